@@ -1,0 +1,71 @@
+"""What a change breaks, through which chain, and why the code was so.
+
+The names in `__all__` are the public API. Every submodule is private.
+"""
+
+# Importing `typing` here would let a repository's own `typing.py` run under `python -m`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from codegraph.errors import CodegraphError, UserError
+    from codegraph.model import (
+        BlindSpot,
+        Change,
+        Changed,
+        CheckReport,
+        DepsReport,
+        Edge,
+        Finding,
+        GraphExport,
+        Impacted,
+        ImpactReport,
+        ImpactSummary,
+        Node,
+        PathReport,
+        Related,
+        SelectedTest,
+        Skipped,
+        Status,
+        Step,
+        TestsReport,
+        as_json,
+    )
+    from codegraph.workspace import Workspace
+
+__version__ = "0.1.0"
+__all__ = [
+    "BlindSpot",
+    "Change",
+    "Changed",
+    "CheckReport",
+    "CodegraphError",
+    "DepsReport",
+    "Edge",
+    "Finding",
+    "GraphExport",
+    "ImpactReport",
+    "ImpactSummary",
+    "Impacted",
+    "Node",
+    "PathReport",
+    "Related",
+    "SelectedTest",
+    "Skipped",
+    "Status",
+    "Step",
+    "TestsReport",
+    "UserError",
+    "Workspace",
+    "as_json",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Lazy, so that `--help` and the indexing workers load only what they use.
+    if name in __all__:
+        from importlib import import_module
+
+        for home in ("errors", "model", "workspace"):
+            module = import_module(f"codegraph.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'codegraph' has no attribute {name!r}")

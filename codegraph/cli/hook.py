@@ -1,0 +1,82 @@
+"""`codegraph hook git EVENT`. Whatever goes wrong here, the commit goes through."""
+
+import os
+import sys
+import threading
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from codegraph.cli.terminal import ProgressBar, new_page, warn
+from codegraph.errors import CodegraphError
+from codegraph.text import one_line
+
+
+def hook_command(parser: ArgumentParser) -> Callable[[Namespace], int]:
+    parser.add_argument("host", choices=("git",))
+    parser.add_argument("event", metavar="EVENT", help="pre-commit, post-merge or post-rewrite")
+    parser.add_argument("details", nargs="*", metavar="ARGUMENT", help="what git gave the hook")
+    parser.add_argument("--stop-status", type=int, default=1, help=SUPPRESS)
+    parser.add_argument("--format", choices=("text",), help=SUPPRESS)
+    parser.add_argument("--agent", metavar="NAME", help="act as this agent")
+    parser.epilog = "CODEGRAPH_SKIP=1 skips it.\n\nExample:\n  codegraph hook git pre-commit"
+
+    def run(options: Namespace) -> int:
+        if os.environ.get("CODEGRAPH_SKIP", "") not in ("", "0"):
+            return 0
+        try:
+            return options.stop_status if _should_stop(options) else 0
+        except Exception as error:
+            cause = error.message if isinstance(error, CodegraphError) else repr(error)
+            warn(f"nothing was checked: {one_line(cause)}")
+            return 0
+
+    return run
+
+
+def _should_stop(options: Namespace) -> bool:
+    # Imported here, so that a broken installation is one more failure that lets the commit through.
+    from codegraph.config import read_settings
+    from codegraph.git import merges
+    from codegraph.git.repository import Repository
+    from codegraph.model import Change
+    from codegraph.render import text
+    from codegraph.workspace import Workspace
+
+    progress = ProgressBar()
+    workspace = Workspace.open(options.folder, options.agent, progress=progress, warn=warn)
+    # pre-commit hands git's arguments on in the environment.
+    rewritten_by = next(iter(options.details), os.environ.get("PRE_COMMIT_REWRITE_COMMAND"))
+    change: Change | None = None
+    if options.event == "pre-commit":
+        change = Change.staged()
+    elif options.event == "post-merge":
+        change = merges.just_merged(Repository.discover(Path(options.folder)))
+    elif options.event == "post-rewrite" and rewritten_by == "rebase":
+        change = merges.just_rebased(Repository.discover(Path(options.folder)))
+    if change is None:
+        return False
+
+    seconds = min(read_settings(workspace.root).timeout, threading.TIMEOUT_MAX)
+    watchdog = threading.Timer(seconds, _give_up, (seconds, progress))
+    watchdog.start()
+    try:
+        report = workspace.check(change)
+    finally:
+        watchdog.cancel()
+
+    is_commit = options.event == "pre-commit"
+    page = new_page()
+    text.check(page, report, with_impact=is_commit)
+    if stops := is_commit and report.fails():
+        page.gap()
+        page.line(f'Stopped by fail_on = "{report.fail_on}". CODEGRAPH_SKIP=1 commits anyway.')
+    sys.stdout.write(str(page))
+    return stops
+
+
+def _give_up(seconds: float, progress: ProgressBar) -> None:
+    progress.clear()
+    warn(f"nothing was checked: it took over {seconds:g} s. `codegraph index` catches up.")
+    sys.stderr.flush()
+    os._exit(0)  # What was indexed so far is committed, and the workers end with their pipes.

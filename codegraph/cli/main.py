@@ -1,0 +1,124 @@
+"""Finds the command, runs it, and turns what goes wrong into a message and an exit status."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from codegraph import __version__
+from codegraph.errors import CodegraphError, UserError
+from codegraph.text import near_matches, printable
+
+# Under each heading: the command, the module that holds it, and what it does.
+_COMMANDS = {
+    "Every day": [
+        ("init", "setup", "Build the graph and install the git hooks"),
+        ("check", "check", "Say what a change breaks"),
+        ("impact", "code", "Show what a change or a symbol reaches, and how"),
+        ("tests", "code", "List the test files worth running"),
+    ],
+    "The graph": [
+        ("deps", "code", "Show what something depends on, or what depends on it"),
+        ("path", "code", "Show how a change to one thing reaches another"),
+        ("export", "code", "Print the whole graph"),
+        ("status", "code", "Count what is in the graph, and list what is not"),
+        ("index", "code", "Bring the graph up to date now"),
+    ],
+    "Set-up": [
+        ("demo", "demo", "Show the hook at work on a sample repository"),
+        ("uninstall", "setup", "Take out what init put in"),
+        ("hook", "hook", "What the installed hooks call"),
+    ],
+}
+_EXAMPLES = """\
+Examples:
+  codegraph init                   check every commit from now on
+  codegraph check                  what do my uncommitted edits break?
+  codegraph impact User.save       what would a change to this method reach?
+  codegraph tests | xargs pytest   run just the tests that my edits reach
+
+`codegraph COMMAND --help` says more."""
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    listing = [
+        f"{heading}:\n" + "\n".join(f"  {name:<11}{summary}" for name, _, summary in commands)
+        for heading, commands in _COMMANDS.items()
+    ]
+    parser = argparse.ArgumentParser(
+        prog="codegraph",
+        usage="codegraph [-C DIR] COMMAND ...",
+        description="\n\n".join(["Says what a change breaks, and through which chain.", *listing]),
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("-C", dest="folder", metavar="DIR", default=".", help="run as if in DIR")
+    parser.add_argument("--version", action="version", version=f"codegraph {__version__}")
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    return parser
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    top = _top_parser()
+    chosen = top.parse_args(arguments)
+    if not chosen.words or chosen.words == ["help"]:
+        top.print_help()
+        return 0
+    name, *rest = chosen.words
+    known = {entry[0]: entry[1:] for commands in _COMMANDS.values() for entry in commands}
+    if name not in known:
+        near = near_matches(name, known, most=1, cutoff=0.6)
+        hint = f"Did you mean `codegraph {near[0]}`?" if near else "`codegraph --help` lists them."
+        raise UserError(f"{name!r} is not a command.", hint=hint)
+    module, summary = known[name]
+    parser = argparse.ArgumentParser(
+        prog=f"codegraph {name}",
+        description=f"{summary}.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(folder=chosen.folder)
+    # A command is a function that adds its options to the parser and returns what to run.
+    action = getattr(import_module(f"codegraph.cli.{module}"), f"{name}_command")(parser)
+    return int(action(parser.parse_intermixed_args(rest)) or 0)
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        try:
+            return _dispatch(arguments)
+        except SystemExit as leaving:
+            return int(leaving.code or 0)
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        return 0  # The reader, such as `head`, has all that it wants.
+    except KeyboardInterrupt:
+        return 130
+    except (CodegraphError, OSError) as error:
+        print(printable(f"codegraph: {error}"), file=sys.stderr)
+        return 2 if isinstance(error, UserError) else 3
+    except Exception as error:
+        if os.environ.get("CODEGRAPH_DEBUG"):
+            import traceback
+
+            traceback.print_exc()
+        message = f"codegraph failed, and the fault is its own: {type(error).__name__}: {error}"
+        print(printable(message), "CODEGRAPH_DEBUG=1 shows where.", sep="\n", file=sys.stderr)
+        return 3
+
+
+def run() -> NoReturn:
+    # A command builds many small objects and frees few, so frequent collections only cost time.
+    gc.set_threshold(200_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = main(sys.argv[1:])
+    sys.stderr.flush()
+    os._exit(status)  # Everything is closed by now, and freeing a large graph takes a while.

@@ -1,0 +1,67 @@
+"""The options and the output that commands share."""
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from functools import cache
+
+from codegraph.cli.terminal import ProgressBar, new_page, warn
+from codegraph.model import Change, as_json
+from codegraph.render.page import Page
+from codegraph.workspace import Workspace
+
+Action = Callable[[Namespace], int | None]
+
+TARGET_HELP = "a file, a folder, a symbol's name, path::Symbol or path:line"
+
+
+def add_common(parser: ArgumentParser, *examples: str, formats: tuple[str, ...] = ()) -> None:
+    parser.add_argument(
+        "--format", choices=("text", "json", *formats), default="text", help="default: text"
+    )
+    parser.add_argument("--agent", metavar="NAME", help="act as this agent")
+    if examples:
+        parser.epilog = "Examples:\n" + "\n".join(f"  {parser.prog} {each}" for each in examples)
+
+
+def add_change(parser: ArgumentParser) -> None:
+    described = parser.add_argument_group("the change (default: the working tree against HEAD)")
+    group = described.add_mutually_exclusive_group()
+    group.add_argument("--staged", action="store_true", help="the git index against HEAD")
+    group.add_argument("--diff", metavar="REVS", help="REV, A..B or A...B, as for `git diff`")
+    group.add_argument("--base", metavar="REV", help="the working tree against its base with REV")
+    group.add_argument("--merge", metavar="REV", help="what merging REV would do")
+
+
+def chosen_change(options: Namespace) -> Change | None:
+    for form in (Change.diff, Change.base, Change.merge):
+        revision = getattr(options, form.__name__)
+        if revision is not None:
+            return form(revision)
+    return Change.staged() if options.staged else None
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(written: str) -> int:
+        if not written.isdecimal() or int(written) < least:
+            raise ArgumentTypeError(f"{written!r} is not a whole number of {least} or more")
+        return int(written)
+
+    return number
+
+
+def open_workspace(options: Namespace) -> Workspace:
+    return Workspace.open(options.folder, options.agent, progress=ProgressBar(), warn=cache(warn))
+
+
+def show(options: Namespace, result: object, draw: Callable[[Page], object]) -> None:
+    if options.format == "json":
+        # Indenting is for people, and makes the encoder several times slower.
+        indent = 2 if sys.stdout.isatty() else None
+        written = json.dumps(as_json(result), indent=indent, ensure_ascii=bool(indent))
+        sys.stdout.write(f"{written}\n")
+    else:
+        page = new_page()
+        draw(page)
+        sys.stdout.write(str(page))

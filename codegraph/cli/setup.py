@@ -1,0 +1,41 @@
+"""`codegraph init` and `codegraph uninstall`."""
+
+import shutil
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from codegraph.cli.options import Action, add_common, open_workspace, show
+from codegraph.git import hooks
+from codegraph.git.repository import Repository
+from codegraph.text import count
+
+
+def init_command(parser: ArgumentParser) -> Action:
+    add_common(parser, "")
+
+    def run(options: Namespace) -> None:
+        files = open_workspace(options).index()
+        done = hooks.install(Repository.discover(Path(options.folder).resolve()))
+        lines = [f"Indexed {count(files, 'file')}.", *done]
+        show(options, {"files": files, "done": done}, lambda page: page.write(lines))
+
+    return run
+
+
+def uninstall_command(parser: ArgumentParser) -> Action:
+    parser.add_argument("--purge", action="store_true", help="delete recorded memory too")
+    add_common(parser, "", "--purge")
+
+    def run(options: Namespace) -> None:
+        repository = Repository.discover(Path(options.folder).resolve())
+        done = hooks.uninstall(repository)
+        data = repository.data_dir if options.purge else repository.data_dir / "index"
+        if data.exists():
+            shutil.rmtree(data)
+            done.append(
+                "Deleted all of codegraph's data." if options.purge else "Deleted the index."
+            )
+        lines = done or ["codegraph was not set up here."]
+        show(options, {"done": done}, lambda page: page.write(lines))
+
+    return run

@@ -1,0 +1,44 @@
+"""What depends on whether a person is watching: colour, width and the progress bar."""
+
+import os
+import sys
+import time
+
+from codegraph.render.page import Page
+from codegraph.text import printable
+
+_QUIET_SECONDS = 0.4
+_BAR = 24
+
+
+def new_page() -> Page:
+    watched = sys.stdout.isatty()
+    colour = watched and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Page(colour=colour, width=(os.get_terminal_size().columns or 100) if watched else 120)
+
+
+def warn(message: str) -> None:
+    print(printable(f"codegraph: {message}"), file=sys.stderr)
+
+
+class ProgressBar:
+    """Shows on a terminal once work has taken a while, and leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self._wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._next_draw = time.monotonic() + _QUIET_SECONDS
+        self._drawn = False
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        if done >= total:
+            self.clear()
+        elif self._wanted and time.monotonic() >= self._next_draw:
+            self._next_draw, self._drawn = time.monotonic() + 0.05, True
+            full = _BAR * done // total
+            bar = "█" * full + "░" * (_BAR - full)
+            print(f"\r{doing} {bar} {done:,}/{total:,}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._drawn:
+            self._drawn = False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

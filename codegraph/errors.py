@@ -1,0 +1,17 @@
+"""The errors that codegraph raises on purpose."""
+
+
+class CodegraphError(Exception):
+    """codegraph could not do its work. `hint` says what to try."""
+
+    def __init__(self, message: str, *, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.hint}" if self.hint else self.message
+
+
+class UserError(CodegraphError):
+    """The input is wrong: an unknown target, a bad revision, unreadable settings."""

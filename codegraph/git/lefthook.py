@@ -1,0 +1,103 @@
+"""codegraph's entries in lefthook's settings.
+
+The file is edited by line, because a YAML library would lose its comments and layout.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+_NAMES = ("lefthook", ".lefthook", ".config/lefthook")
+_MARK = "  # codegraph"
+
+
+def settings_file(root: Path) -> Path | None:
+    files = (
+        root / f"{name}.{ending}" for ending in ("yml", "yaml", "toml", "json") for name in _NAMES
+    )
+    return next((file for file in files if file.is_file()), None)
+
+
+def _command(event: str) -> str:
+    argument = "" if event == "pre-commit" else " {1}"
+    launcher = '"$(git rev-parse --git-common-dir)/codegraph/hook"'
+    return f'h={launcher}; [ ! -f "$h" ] || sh "$h" {event}{argument}'
+
+
+def install(file: Path, events: Sequence[str], hooks: Path) -> list[str]:
+    lines, line_end = _read(file)
+    lines, done = _without_ours(lines), []
+    for event in events:
+        if file.suffix in (".yml", ".yaml") and _add(lines, event):
+            done.append(f"Added the {event} hook to {file.name}.")
+        else:
+            done.append(
+                f"Add this as {event}.commands.codegraph.run to {file.name}: {_command(event)}"
+            )
+    _write(file, lines, line_end)
+    if not all((hooks / event).exists() for event in events):
+        done.append("Run `lefthook install`, so that git calls them.")
+    return done
+
+
+def uninstall(file: Path) -> bool:
+    lines, line_end = _read(file)
+    kept = _without_ours(lines)
+    if kept != lines:
+        _write(file, kept, line_end)
+    return kept != lines
+
+
+def _read(file: Path) -> tuple[list[str], str]:
+    text = file.read_bytes().decode("utf-8", "surrogateescape")
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    return text.split(line_end), line_end
+
+
+def _write(file: Path, lines: list[str], line_end: str) -> None:
+    file.write_bytes(line_end.join(lines).encode("utf-8", "surrogateescape"))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _children(lines: list[str], parent: int) -> list[int]:
+    """The lines of the keys directly below a key. -1 is the document."""
+    outer, inside = _indent(lines[parent]) if parent >= 0 else -1, []
+    for number, line in enumerate(lines[parent + 1 :], parent + 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            if _indent(line) <= outer:
+                break
+            inside.append(number)
+    return [number for number in inside if _indent(lines[number]) == _indent(lines[inside[0]])]
+
+
+def _add(lines: list[str], event: str) -> bool:
+    """False where a key on the way is written inline."""
+    parent = -1
+    for key in (event, "commands", "codegraph", f"run: '{_command(event)}'"):
+        children = _children(lines, parent)
+        written = re.compile(rf"""[\s\ufeff]*["']?{re.escape(key)}["']?\s*:(.*)""")
+        found = next(((n, m) for n in children if (m := written.fullmatch(lines[n]))), None)
+        if found:
+            if key == "codegraph":
+                return True  # The user's own entry.
+            if found[1][1].partition("#")[0].strip():
+                return False
+            parent = found[0]
+            continue
+        deeper = _indent(lines[parent]) + 2 if parent >= 0 else 0
+        indent = _indent(lines[children[0]]) if children else deeper
+        parent = parent + 1 if parent >= 0 else len(lines) - (lines[-1] == "")
+        lines.insert(parent, f"{' ' * indent}{key}{'' if ':' in key else ':'}{_MARK}")
+    return True
+
+
+def _without_ours(lines: list[str]) -> list[str]:
+    kept = list(lines)
+    for number in reversed(range(len(kept))):
+        # A key that we added stays if the user has since put something under it.
+        if kept[number].endswith(_MARK) and not _children(kept, number):
+            del kept[number]
+    return kept

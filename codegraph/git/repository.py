@@ -1,0 +1,159 @@
+"""Finding a repository and running git in it."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from codegraph.errors import CodegraphError, UserError
+
+# A hook inherits these. They describe the commit in progress, and only in its own repository.
+_LOCAL_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+)
+# Reading takes no lock, and a partial clone fetches nothing behind the user's back.
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+
+
+def as_text(output: bytes) -> str:
+    return output.decode("utf-8", "surrogateescape")
+
+
+def neutral_environment() -> dict[str, str]:
+    """The caller's environment, tied to no repository."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
+
+
+class Running:
+    """A git command that was started, so that several can run side by side."""
+
+    def __init__(self, args: Iterable[str], folder: Path, environment: Mapping[str, str]) -> None:
+        self._args = list(args)
+        try:
+            self.process = subprocess.Popen(
+                ["git", *self._args],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError:
+            raise CodegraphError("git was not found.", hint="Put git on the PATH.") from None
+
+    def finish(self, stdin: bytes = b"") -> tuple[int, str, str]:
+        output, errors = self.process.communicate(stdin)
+        return self.process.returncode, as_text(output), as_text(errors).strip()
+
+    def output(self, stdin: bytes = b"") -> str:
+        status, output, errors = self.finish(stdin)
+        if status:
+            raise CodegraphError(f"`git {' '.join(self._args)}` failed: {errors}")
+        return output
+
+
+class Repository:
+    """One worktree of a git repository."""
+
+    def __init__(
+        self, root: Path, git_dir: Path, common_dir: Path, environment: Mapping[str, str]
+    ) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.environment = environment
+
+    @classmethod
+    def discover(cls, folder: Path) -> "Repository":
+        if not folder.is_dir():
+            raise UserError(f"{folder} is not a folder.")
+        named = os.environ.get("GIT_DIR")
+        if named and "GIT_WORK_TREE" in os.environ and folder.samefile("."):
+            absolute = {n: os.path.abspath(os.environ[n]) for n in ("GIT_DIR", "GIT_WORK_TREE")}
+            return cls._locate(folder, {**os.environ, **absolute, **_QUIET})
+        found = cls._locate(folder, neutral_environment() | _QUIET)
+        ours = Path(named).resolve() == found.git_dir if named else found._holds(Path.cwd())
+        if ours and "GIT_INDEX_FILE" in os.environ:
+            # `git commit -a` and `git commit PATH` stage into a temporary index.
+            index = {"GIT_INDEX_FILE": os.environ["GIT_INDEX_FILE"]}
+            found.environment = {**found.environment, **index}
+        return found
+
+    @classmethod
+    def _locate(cls, folder: Path, environment: Mapping[str, str]) -> "Repository":
+        asked = ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
+        status, output, errors = Running(asked, folder, environment).finish()
+        if status:
+            plain = "not a git repository" in errors
+            raise UserError(
+                f"{folder} is not inside a git worktree.",
+                hint="Run codegraph in a repository, or name one with -C." if plain else errors,
+            )
+        root, git_dir, common_dir = output.rstrip("\n").split("\n")
+        return cls(Path(root), Path(git_dir), (folder / common_dir).resolve(), environment)
+
+    def _holds(self, folder: Path) -> bool:
+        """Whether the folder is in this worktree, and not in another one nested inside it."""
+        for above in (folder, *folder.parents):
+            if above == self.root or (above / ".git").exists():
+                return above == self.root
+        return False
+
+    @property
+    def data_dir(self) -> Path:
+        return self.common_dir / "codegraph"
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+    def start(self, *args: str) -> Running:
+        return Running(args, self.root, self.environment)
+
+    def git(self, *args: str, stdin: bytes = b"") -> str:
+        return self.start(*args).output(stdin)
+
+    def try_git(self, *args: str) -> str | None:
+        """The output's text, or None if git says no."""
+        status, output, _ = self.start(*args).finish()
+        return None if status else output.rstrip("\n")
+
+    def find_commit(self, revision: str) -> str | None:
+        if not revision or revision.startswith("-"):
+            return None
+        found = self.try_git("rev-parse", "--verify", "--quiet", revision)
+        if not found or not found.isalnum():
+            return None
+        return self.try_git("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.try_git("rev-parse", "--verify", "--quiet", "HEAD")
+
+    def commit(self, revision: str) -> str:
+        found = self.find_commit(revision)
+        if found is None:
+            raise UserError(
+                f"{revision!r} is not a commit of this repository.",
+                hint=self._shallow_hint() or "Give a branch, a tag or a hash, as for `git log`.",
+            )
+        return found
+
+    def merge_base(self, one: str, other: str) -> str:
+        found = self.try_git("merge-base", self.commit(one), self.commit(other))
+        if found is None:
+            raise UserError(f"{one} and {other} share no history.", hint=self._shallow_hint())
+        return found
+
+    def _shallow_hint(self) -> str | None:
+        return "This clone is shallow: run `git fetch --unshallow`." if self.is_shallow else None
+
+    def ignores_any(self, paths: Iterable[str]) -> bool:
+        listed = "\0".join(paths).encode("utf-8", "surrogateescape")
+        return self.start("check-ignore", "-z", "--stdin").finish(listed)[0] == 0

@@ -1,0 +1,169 @@
+"""A snapshot maps paths to blobs: the git index, a commit, or the working tree."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from codegraph.errors import UserError
+from codegraph.git.blobs import MAX_FILE_BYTES, TooLarge
+from codegraph.git.repository import Repository
+from codegraph.model import Change
+
+# An entry that has no content to read starts with one of these marks, not with a hash.
+_MARK_OF_MODE = {"120000": "@", "160000": "+"}
+_REASON_OF_MARK = {"@": "symbolic link", "+": "submodule", "!": str(TooLarge()), "?": "unreadable"}
+
+
+def why_unreadable(blob: str) -> str | None:
+    return _REASON_OF_MARK.get(blob[0])
+
+
+class Snapshot(NamedTuple):
+    """`unstored` holds the content of the blobs that git does not have."""
+
+    blobs: Mapping[str, str]
+    unstored: Mapping[str, bytes] = {}
+
+
+class Comparison(NamedTuple):
+    """The two sides of a change.
+
+    `old_commit` is None before the first commit. `new_commit` is None unless the newer side is
+    one. `merged` is the other line of history where the change joins two.
+    """
+
+    old: Snapshot
+    new: Snapshot
+    old_commit: str | None
+    new_commit: str | None = None
+    merged: Snapshot | None = None
+
+
+class Snapshots:
+    """The states of one worktree, as they are at the moment of first use."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, str], list[str]]:
+        """The git index, and the paths in it that git was told not to look at."""
+        blobs: dict[str, str] = {}
+        unwatched = []
+        for entry in self._repository.git("ls-files", "-z", "--stage", "-v").split("\0")[:-1]:
+            # As in "H 100644 <hash> 0\t<path>".
+            fields, _, path = entry.partition("\t")
+            if fields.startswith("H 100"):
+                blobs[path] = fields[9:-2]
+                continue
+            if fields[-1] != "3" or path not in blobs:  # In a conflict, ours stands.
+                blobs[path] = _MARK_OF_MODE.get(fields[2:8], "") + fields[9:-2]
+            if fields[0] == "h":
+                unwatched.append(path)
+        return blobs, unwatched
+
+    def staged(self) -> Snapshot:
+        return Snapshot(self._index[0])
+
+    def of(self, tree: str | None) -> Snapshot:
+        """A commit or a tree, read as its difference from the index: far quicker than ls-tree."""
+        if tree is None:
+            return Snapshot({})
+        options = ("--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
+        running = self._repository.start("diff-index", *options, tree, "--")
+        blobs = dict(self._index[0])
+        entries = running.output().split("\0")
+        for fields, path in zip(entries[0::2], entries[1::2], strict=False):
+            mode, _, blob, *_ = fields[1:].split()
+            if mode == "000000":
+                blobs.pop(path, None)
+            else:
+                blobs[path] = _MARK_OF_MODE.get(mode, "") + blob
+        return Snapshot(blobs)
+
+    def of_every_worktree(self) -> Iterator[Snapshot]:
+        """The commit that each worktree has checked out."""
+        listed = self._repository.git("worktree", "list", "--porcelain").split("\n")
+        heads = {line.removeprefix("HEAD ") for line in listed if line.startswith("HEAD ")}
+        return (self.of(head) for head in heads if head.strip("0"))
+
+    def working(self) -> Snapshot:
+        # Whatever the user's settings, an edit that keeps size and mtime must be seen.
+        careful = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
+        modified = self._repository.start(*careful, "ls-files", "-z", "--modified")
+        untracked = self._repository.start("ls-files", "-z", "--others", "--exclude-standard")
+        blobs, unstored = dict(self._index[0]), {}
+        listed = (modified.output() + untracked.output()).split("\0")[:-1]
+        for path in {*listed, *self._index[1]}:
+            blob, content = self._read_file(path)
+            if blob:
+                blobs[path] = blob
+                if content is not None:
+                    unstored[blob] = content
+            elif not blobs.get(path, "").startswith("+"):
+                blobs.pop(path, None)
+        return Snapshot(blobs, unstored)
+
+    def _read_file(self, path: str) -> tuple[str | None, bytes | None]:
+        import hashlib
+
+        file = self._repository.root / path
+        try:
+            status = os.lstat(file)
+            if stat.S_ISLNK(status.st_mode):
+                return f"@{os.readlink(file)}", None
+            if not stat.S_ISREG(status.st_mode):
+                return None, None
+            if status.st_size > MAX_FILE_BYTES:
+                return f"!{status.st_size}-{status.st_mtime_ns}", None
+            content = file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None, None
+        except OSError:
+            return "?", None
+        # Git's own hash, so that the file is not parsed again once it is staged.
+        digest = hashlib.new(self._hash_name, b"blob %d\0" % len(content), usedforsecurity=False)
+        digest.update(content)
+        return digest.hexdigest(), content
+
+    @cached_property
+    def _hash_name(self) -> str:
+        return self._repository.git("rev-parse", "--show-object-format").strip()
+
+    def compare(self, change: Change) -> Comparison:
+        repository, revision = self._repository, change._revision
+        match change._form:
+            case "working" | "staged":
+                head = repository.head()
+                old = self.of(head)
+                new = self.staged() if change._form == "staged" else self.working()
+                merging = (repository.git_dir / "MERGE_HEAD").exists()
+                merged = self.of(repository.find_commit("MERGE_HEAD")) if merging else None
+                return Comparison(old, new, head, None, merged)
+            case "base":
+                return self._working_against(repository.merge_base("HEAD", revision))
+            case "merge":
+                return self._trial_merge(repository.commit("HEAD"), repository.commit(revision))
+            case "diff" if ".." not in revision:
+                return self._working_against(repository.commit(revision))
+        left, dots, right = revision.partition("..." if "..." in revision else "..")
+        left, right = left or "HEAD", right or "HEAD"
+        older = repository.merge_base(left, right) if dots == "..." else repository.commit(left)
+        newer = repository.commit(right)
+        joined = change._merged or repository.find_commit(f"{newer}^2")
+        other = self.of(joined) if joined else None
+        return Comparison(self.of(older), self.of(newer), older, newer, other)
+
+    def _working_against(self, commit: str) -> Comparison:
+        return Comparison(self.of(commit), self.working(), commit)
+
+    def _trial_merge(self, head: str, other: str) -> Comparison:
+        # Status 1 is a merge with conflicts. Their markers then read as syntax errors.
+        running = self._repository.start("merge-tree", "--write-tree", head, other)
+        status, output, errors = running.finish()
+        if status not in (0, 1) or not output:
+            old_git = "--merge needs git 2.38 or later." if status == 129 else None
+            raise UserError(f"git cannot try that merge: {errors}", hint=old_git)
+        return Comparison(self.of(head), self.of(output.split()[0]), head, None, self.of(other))

@@ -1,0 +1,21 @@
+"""Path patterns, read as in `.gitignore`."""
+
+import re
+from collections.abc import Callable, Sequence
+
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """A pattern with no slash matches at any depth, and one that names a folder covers it."""
+    if not patterns:
+        return lambda path: False
+    compiled = re.compile("|".join(map(_translate, patterns)), re.DOTALL)
+    return lambda path: compiled.fullmatch(path) is not None
+
+
+def _translate(pattern: str) -> str:
+    pattern = pattern.replace("\\", "/").rstrip("/")
+    anywhere = "" if "/" in pattern else _WILDCARDS["**/"]
+    parts = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").lstrip("/"))
+    return f"{anywhere}{''.join(_WILDCARDS.get(p) or re.escape(p) for p in parts)}(?:/.*)?"

@@ -1,0 +1,166 @@
+"""The answers: impact, tests, paths and dependencies, for a change or for named targets."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from codegraph.impact import seeds, selection, walk
+from codegraph.impact.breaks import broken_uses
+from codegraph.impact.delta import Delta
+from codegraph.impact.findings import findings
+from codegraph.impact.suspects import suspects
+from codegraph.impact.walk import Reached, Seed
+from codegraph.index.files import IndexedFiles
+from codegraph.index.graph import Graph
+from codegraph.index.ids import path_of, split_id
+from codegraph.index.linker import Budget
+from codegraph.languages import facts, language_name
+from codegraph.model import (
+    BlindSpot,
+    Changed,
+    CheckReport,
+    DepsReport,
+    FailOn,
+    Impacted,
+    ImpactReport,
+    ImpactSummary,
+    PathReport,
+    Related,
+    TestsReport,
+)
+from codegraph.text import count
+
+# What keeps a check's cost in step with the change, and not with the repository.
+_SUMMARY_FILES = 80
+_SUMMARY_NODES = 300
+
+
+class Spread:
+    """Everything that some seeds reach. `opaque` are the files whose effect is unknown."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        starts: Sequence[Seed],
+        changed: Iterable[Changed],
+        opaque: Sequence[BlindSpot],
+        depth: int | None,
+    ) -> None:
+        self._graph, self._starts, self._depth = graph, starts, depth
+        self._changed, self._opaque = tuple(changed), opaque
+
+    @classmethod
+    def of_change(cls, delta: Delta, depth: int | None) -> "Spread":
+        starts = seeds.of_change(delta, suspects(delta))
+        opaque = [*delta.unreadable, *selection.unmapped(delta.new, delta.paths)]
+        return cls(delta.new, starts, delta.changes.values(), opaque, depth)
+
+    @classmethod
+    def of_targets(cls, graph: Graph, nodes: Sequence[str], depth: int | None) -> "Spread":
+        paths = list(dict.fromkeys(filter(None, map(path_of, nodes))))
+        unread = [
+            BlindSpot(path=path, line=None, reason=f"not read: {reason}")
+            for path in paths
+            if (reason := graph.files.why_skipped(path))
+        ]
+        opaque = [*unread, *selection.unmapped(graph, paths)]
+        return cls(graph, seeds.of_targets(graph, nodes), (), opaque, depth)
+
+    @cached_property
+    def _reached(self) -> list[Reached]:
+        return list(walk.reach(self._graph, self._starts, self._depth))
+
+    def _unknown(self) -> tuple[BlindSpot, ...]:
+        languages = {language_name(split_id(seed.node)[0]) for seed in self._starts}
+        others = (s for s in blind_spots(self._graph.files) if language_name(s.path) in languages)
+        return tuple(dict.fromkeys((*self._opaque, *others)))
+
+    def impact(self, limit: int) -> ImpactReport:
+        shown = self._reached[: limit or None]
+        return ImpactReport(
+            changed=self._changed,
+            impacted=tuple(map(_impacted, shown)),
+            tests=tuple(selection.select(self._graph, self._starts, self._reached)),
+            unknown=self._unknown(),
+            omitted=len(self._reached) - len(shown),
+        )
+
+    def tests(self) -> TestsReport:
+        selected = selection.select(self._graph, self._starts, self._reached)
+        if self._opaque:
+            selected = selection.with_every_test(self._graph, selected)
+        reasons = (f"the effect of {s.path} is unknown ({s.reason})" for s in self._opaque)
+        return TestsReport(
+            tests=tuple(selected), unknown=self._unknown(), incomplete=tuple(reasons)
+        )
+
+
+def _impacted(reached: Reached) -> Impacted:
+    score = float(f"{reached.score:.3g}")
+    return Impacted(id=reached.node, path=path_of(reached.node), score=score, chain=reached.chain())
+
+
+def blind_spots(files: IndexedFiles) -> Iterator[BlindSpot]:
+    for path in files.mentioning(facts.BLIND_KEY):
+        outline = files.outline(path)
+        errors = [(line, "syntax error") for line in outline.syntax_errors[:1]]
+        for line, reason in (*errors, *outline.blind_spots):
+            yield BlindSpot(path=path, line=line, reason=reason)
+
+
+def check(
+    delta: Delta, ignore: Collection[str], fail_on: FailOn, is_ignored: Callable[[list[str]], bool]
+) -> CheckReport:
+    sites = suspects(delta)
+    found = findings(broken_uses(delta, sites, is_ignored), delta.written, ignore)
+
+    budget = Budget(_SUMMARY_FILES)
+    starts = seeds.of_change(delta, sites, budget)
+    reached = list(islice(walk.reach(delta.new, starts, None, budget), _SUMMARY_NODES))
+    summary = ImpactSummary(
+        changed=tuple(delta.changes.values()),
+        impacted=tuple(map(_impacted, reached)),
+        tests=tuple(selection.select(delta.new, starts, reached)),
+        partial=budget.ran_out or len(reached) == _SUMMARY_NODES,
+    )
+    # A file that was never read, such as a bundle, leaves nothing more unchecked by changing.
+    lost = [spot for spot in delta.unreadable if spot.line or spot.path in delta.held]
+    return CheckReport(
+        findings=tuple(found),
+        unknown=(*delta.unreadable, *selection.unmapped(delta.new, delta.paths)),
+        incomplete=tuple(
+            f"{spot.path}{f':{spot.line}' if spot.line else ''} was not checked ({spot.reason})"
+            for spot in lost
+        ),
+        fail_on=fail_on,
+        summary=summary,
+    )
+
+
+def deps(graph: Graph, nodes: Sequence[str], depth: int | None, *, reverse: bool) -> DepsReport:
+    starts = seeds.of_targets(graph, nodes)
+    if reverse:
+        reached = walk.reach(graph, starts, depth, named_only=True)
+    else:
+        reached = walk.needs(graph, (seed.node for seed in starts), depth)
+    related = (Related(id=r.node, path=path_of(r.node), chain=r.chain()) for r in reached)
+    return DepsReport(deps=tuple(related))
+
+
+def path_between(graph: Graph, sources: Sequence[str], goals: Sequence[str]) -> PathReport:
+    starts = seeds.of_targets(graph, sources)
+    wanted = {seed.node for seed in seeds.of_targets(graph, goals)}
+    if wanted <= {seed.node for seed in starts}:
+        return PathReport(found=True, chain=(), reason=None)
+    searched = 0
+    for reached in walk.reach(graph, starts):
+        if reached.node in wanted:
+            return PathReport(found=True, chain=reached.chain(), reason=None)
+        searched += 1
+    blind = sum(1 for _ in blind_spots(graph.files))
+    reason = (
+        f"Followed every link from it, to {count(searched, 'symbol')} and files. That is no proof "
+        "of safety: the graph cannot see names built at run time, code in other languages, "
+        f"or {count(blind, 'place')} with a dynamic import or a syntax error."
+    )
+    return PathReport(found=False, chain=(), reason=reason)

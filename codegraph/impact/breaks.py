@@ -1,0 +1,234 @@
+"""`broken-reference` and `broken-call`: uses that were sound before a change, and are not after."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from posixpath import basename, dirname
+from typing import NamedTuple
+
+from codegraph.impact.delta import Delta
+from codegraph.impact.findings import Alarm
+from codegraph.index.graph import Graph
+from codegraph.index.ids import node_id, split_id
+from codegraph.index.linker import Site
+from codegraph.languages import expressions as ex
+from codegraph.languages import facts, language_name, values
+from codegraph.languages.values import Value
+from codegraph.model import Changed
+
+# Other names are for files that a build makes or a bundler pretends: `_version`, `./$types`.
+_HAND_WRITTEN = re.compile(r"[^\W_][\w-]*(?:\.(?:py|[cm]?[jt]sx?))?")
+
+
+class _Fault(NamedTuple):
+    """`value` is what is missing, or what is called. `misfit` is None in the first case."""
+
+    site: Site
+    value: Value
+    misfit: str | None = None
+
+    @property
+    def likeness(self) -> tuple[object, ...]:
+        """What stays the same when faulty code is only moved."""
+        return self.site.use.name, self.misfit, self.site.use.kind
+
+
+def broken_uses(
+    delta: Delta, sites: Sequence[Site], is_ignored: Callable[[list[str]], bool]
+) -> Iterator[Alarm]:
+    """`is_ignored` says whether git would ignore one of the paths, as it does generated files."""
+    blind = {spot.path for spot in delta.unreadable}
+    faults = [f for site in sites if site.path not in blind and (f := _fault(delta.new, site))]
+    reported: set[tuple[str, str]] = set()
+    # An import that breaks stands for every use of its name in that file.
+    for fault in sorted(_caused(delta, faults), key=lambda each: each.site.use.kind != "import"):
+        path, use = fault.site
+        key = (path, fault.value.name.rpartition(".")[2])
+        if fault.misfit:
+            alarm = _broken_call(delta, fault)
+        else:
+            alarm = None if key in reported else _broken_reference(delta, fault, is_ignored)
+        if alarm:
+            reported.update([key] * (use.kind == "import"))
+            yield alarm
+
+
+def _meaning(graph: Graph, path: str, use: facts.Use, *, of_module: bool = False) -> Value:
+    evaluator = graph.linker.evaluator(path)
+    if of_module:
+        return evaluator.evaluate(path, use.expression.partition(ex.STEP)[0])
+    return evaluator.target(path, use)
+
+
+def _fault(graph: Graph, site: Site) -> _Fault | None:
+    path, use = site
+    if use.flags & (facts.GUARDED | facts.STORE):
+        return None
+    rules = graph.linker.evaluator(path).rules
+    if use.kind == "import":
+        module = _meaning(graph, path, use, of_module=True)
+        if module.kind == values.MISSING:
+            return _Fault(site, module)
+        if module.kind == values.EXTERNAL:
+            # What was a module of the project now reads as the name of a package.
+            return _Fault(site, module._replace(via="module")) if module.path else None
+    value = _meaning(graph, path, use)
+    if value.kind == values.MISSING:
+        return _Fault(site, value)
+    if value.kind == values.SYMBOL and use.kind == "call" and use.detail and not value.others:
+        misfit = rules.misfit(value, use.detail)
+        return _Fault(site, value, misfit) if misfit else None
+    return None
+
+
+def _caused(delta: Delta, faults: list[_Fault]) -> Iterator[_Fault]:
+    """Leave out what was broken already, also where the change moves it."""
+    changed = set(delta.paths)
+    edited: dict[tuple[object, ...], list[_Fault]] = defaultdict(list)
+    for fault in faults:
+        if fault.site.path in changed and fault.value.kind != values.EXTERNAL:
+            edited[fault.likeness].append(fault)
+        elif fault.value.kind == values.EXTERNAL or not _fault(delta.old, fault.site):
+            yield fault
+    for likeness, alike in edited.items():
+        name = alike[0].site.use.name
+        earlier = [
+            (path, use.scope)
+            for path in delta.sources
+            for use in delta.old.files.uses(path, name)
+            if (old := _fault(delta.old, Site(path, use))) and old.likeness == likeness
+            if old.value.kind != values.EXTERNAL
+        ]
+        moved = [place for place in earlier if not _still_has(delta.new, place, name)]
+        for fault in alike:
+            place = (fault.site.path, fault.site.use.scope)
+            if place in earlier:
+                earlier.remove(place)
+            elif moved:
+                moved.pop()
+            else:
+                yield fault
+
+
+def _still_has(graph: Graph, place: tuple[str, str], name: str) -> bool:
+    return any(use.scope == place[1] for use in graph.files.uses(place[0], name))
+
+
+def _earlier(delta: Delta, site: Site, *, of_module: bool = False) -> Iterable[tuple[Graph, Value]]:
+    """What the use meant, or would have meant, on each side that the change starts from."""
+    yield (
+        delta.old,
+        _meaning(delta.old, delta.former_path(site.path), site.use, of_module=of_module),
+    )
+    if delta.merged:
+        yield delta.merged, _meaning(delta.merged, *site, of_module=of_module)
+
+
+def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
+    (path, use), called = fault.site, fault.value
+    # A receiver's inferred type may be wrong, so only a call that used to fit counts.
+    if not called.exact and not any(
+        value[:3] == called[:3] and not graph.linker.evaluator(path).rules.misfit(value, use.detail)
+        for graph, value in _earlier(delta, fault.site)
+    ):
+        return None
+    evaluator = delta.new.linker.evaluator(path)
+    is_class = evaluator.definition(called).kind == "class"
+    signed = (evaluator.constructor(called) if is_class else None) or called
+    return Alarm(
+        kind="broken-call",
+        level="error" if called.exact else "warning",
+        path=path,
+        line=use.line,
+        message=f"the call to `{called.name}` {fault.misfit}",
+        subject=(use.scope, called.name),
+        cause=_cause(delta, node_id(signed.path, signed.name)),
+    )
+
+
+def _broken_reference(
+    delta: Delta, fault: _Fault, is_ignored: Callable[[list[str]], bool]
+) -> Alarm | None:
+    (path, use), missing = fault.site, fault.value
+    of_module = missing.via == "module" and use.kind == "import" and _lacks_module(delta, fault)
+    earlier = [value for _, value in _earlier(delta, fault.site, of_module=of_module)]
+    was = next((v for v in earlier if v.is_local), None)
+    if missing.via == "name" and was is None:
+        was = next((v for v in earlier if v.kind == values.EXTERNAL), None)
+    if missing.kind == values.EXTERNAL:
+        rules = delta.new.linker.evaluator(path).rules
+        if was is None or rules.is_supplied(path, missing):
+            return None
+    elif was is None and (use.kind != "import" or not _cannot_exist(delta, missing, is_ignored)):
+        return None
+    if missing.via == "member" and _defined_by_heir(delta.new, missing):
+        return None
+    symbol = was.name if was and was.kind == values.SYMBOL else ""
+    cause = _cause(delta, node_id(was.path, symbol)) if was and was.kind != values.FOLDER else None
+    return Alarm(
+        kind="broken-reference",
+        level="error" if missing.exact else "warning",
+        path=path,
+        line=use.line,
+        message=_explain(missing, was, cause),
+        subject=(use.scope, missing.name),
+        cause=cause or _cause(delta, missing.path),
+    )
+
+
+def _lacks_module(delta: Delta, fault: _Fault) -> bool:
+    module = _meaning(delta.new, *fault.site, of_module=True)
+    return module.kind in (values.MISSING, values.EXTERNAL)
+
+
+def _cannot_exist(delta: Delta, missing: Value, is_ignored: Callable[[list[str]], bool]) -> bool:
+    """Whether an import of something that never was in the repository is sure to fail."""
+    if not missing.exact or missing.via not in ("export", "module") or not missing.path:
+        return False
+    file = missing.path
+    if missing.via == "export":
+        if not basename(file).startswith("__init__."):
+            return True
+        file = f"{dirname(file)}/{missing.name}.py"  # It could be a submodule.
+    if not _HAND_WRITTEN.fullmatch(basename(file)) or not delta.new.files.has_folder(dirname(file)):
+        return False
+    stem = file.rpartition(".")[0] if language_name(file) else file
+    # Not `.so`: most projects ignore it, and an extension module shows by its source.
+    return not is_ignored([f"{stem}{ending}" for ending in ("/", ".py", ".ts", ".js", ".json")])
+
+
+def _defined_by_heir(graph: Graph, missing: Value) -> bool:
+    """A base class may call what only its subclasses define."""
+    cls, _, name = missing.name.rpartition(".")
+    for heir in graph.heirs(node_id(missing.path, cls)) if cls else ():
+        for base in graph.ancestors(heir):
+            definition = graph.definition(base)
+            if f"{base}.{name}" in graph or (definition and name in definition.fields):
+                return True
+    return False
+
+
+def _cause(delta: Delta, node: str) -> Changed | None:
+    entry = delta.changes.get(node)
+    return entry if entry and entry.change != "cosmetic" else None
+
+
+def _explain(missing: Value, was: Value | None, cause: Changed | None) -> str:
+    name = f"`{missing.name}`"
+    if cause and cause.change in ("removed", "renamed"):
+        path, symbol = split_id(cause.id)
+        to_path, to_symbol = split_id(cause.counterpart or "")
+        if not symbol:
+            return f"{path} was moved to {to_path}" if to_path else f"{path} was deleted"
+        if not to_path:
+            return f"`{symbol}` was removed from {path}"
+        if to_path == path:
+            return f"`{symbol}` was renamed to `{to_symbol}` in {path}"
+        return f"`{symbol}` was moved from {path} to {to_path}"
+    if missing.via == "module":
+        return f"the module {name} {'can no longer' if was else 'cannot'} be found"
+    if missing.via == "name":
+        return f"{name} is no longer defined or imported here"
+    if was is None:
+        return f"{missing.path} has no {name} to import"
+    return f"{missing.path} no longer {'exports' if missing.via == 'export' else 'has'} {name}"

@@ -1,0 +1,186 @@
+"""A change, symbol by symbol."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from codegraph.impact.documentation import is_documentation
+from codegraph.impact.renames import Candidate, find_renames
+from codegraph.impact.version import Version
+from codegraph.index.files import IndexedFiles
+from codegraph.index.graph import Graph
+from codegraph.index.ids import node_id, split_id
+from codegraph.languages import expressions as ex
+from codegraph.languages import facts, language_name, values
+from codegraph.model import BlindSpot, Changed, ChangeKind
+
+
+class Delta:
+    """The two sides of a change, and `merged`, the other parent where it is a merge.
+
+    A file that the change leaves unreadable is `held`: `new` shows it as it was, so that a
+    half-typed line never makes symbols look removed.
+    """
+
+    def __init__(self, old: IndexedFiles, new: IndexedFiles, merged: IndexedFiles | None) -> None:
+        differing = old.snapshot.blobs.items() ^ new.snapshot.blobs.items()
+        self.paths = sorted({path for path, _ in differing})
+        self.written = new
+        self.unreadable = [spot for path in self.paths if (spot := _unreadable(old, new, path))]
+        parsed = (s.path for s in self.unreadable if old.outline(s.path) is not facts.UNREAD)
+        self.held = list(parsed)
+        self.old = Graph(old)
+        self.new = Graph(new.with_files_of(old, self.held) if self.held else new)
+        self.merged = Graph(merged) if merged else None
+        self.runs_differently: set[str] = set()
+        """The files whose top-level code changed. `changes` fills it."""
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """The changed files whose facts can be compared."""
+        blind = {spot.path for spot in self.unreadable}
+        return [path for path in self.paths if language_name(path) and path not in blind]
+
+    @cached_property
+    def changes(self) -> dict[str, Changed]:
+        found: dict[str, Changed] = {}
+        removed: list[Candidate] = []
+        added: list[Candidate] = []
+        for path in self.paths:
+            before, after = Version(self.old.files, path), Version(self.written, path)
+            kinds = dict(self._compare(before, after))
+            for name, kind in kinds.items():
+                version = before if kind == "removed" or path in self.held else after
+                line = version.definitions[name].line if name else None
+                node = node_id(path, name)
+                found[node] = Changed(id=node, path=path, change=kind, line=line)
+                if name and kind in ("added", "removed"):
+                    (added if kind == "added" else removed).append(Candidate(version, name))
+        renames = find_renames(removed, added)
+        for pair in (renames | self._moved_files(found, renames)).items():
+            for node, other in (pair, pair[::-1]):
+                path, line = found[node].path, found[node].line
+                found[node] = Changed(
+                    id=node, path=path, change="renamed", line=line, counterpart=other
+                )
+        return found
+
+    def _compare(self, before: Version, after: Version) -> Iterator[tuple[str, ChangeKind]]:
+        path = before.path
+        if path not in self.old.files or path not in self.written:
+            kind: ChangeKind = "added" if path in self.written else "removed"
+            yield from ((name, kind) for name in ("", *before.definitions, *after.definitions))
+        elif path in self.held:
+            yield "", "body"
+            source = b"" if self.written.why_skipped(path) else after.source
+            for name in before.definitions:
+                if not all(part.strip() in source for part in before.text(name)):
+                    yield name, "body"
+        elif path not in self.sources or self.old.files.why_skipped(path):
+            yield (
+                "",
+                "cosmetic" if is_documentation(path) and not self.new.importers(path) else "body",
+            )
+            self.runs_differently.add(path)
+        else:
+            yield from self._compare_symbols(before, after)
+
+    def _compare_symbols(self, before: Version, after: Version) -> Iterator[tuple[str, ChangeKind]]:
+        kinds: dict[str, ChangeKind] = {}
+        for name in dict.fromkeys(("", *after.definitions, *before.definitions)):
+            if name and name not in before.definitions:
+                kinds[name] = "added"
+            elif name and name not in after.definitions:
+                kinds[name] = "removed"
+            elif kind := _compare_symbol(before, after, name):
+                kinds[name] = kind
+        if kinds.get("") == "body" or self._side_effects_differ(before.path):
+            self.runs_differently.add(before.path)
+        if self._bindings(self.old, before.path) != self._bindings(self.new, before.path):
+            kinds[""] = "body"
+        # The blank lines around a new member are no change to its class or file.
+        owners = {name.rpartition(".")[0] for name in kinds if name}
+        for name, kind in kinds.items():
+            if kind != "cosmetic" or (name not in owners and (name or not owners)):
+                yield name, kind
+        if not kinds:
+            yield "", "cosmetic"
+
+    @staticmethod
+    def _bindings(graph: Graph, path: str) -> object:
+        outline = graph.files.outline(path)
+        imports = {
+            (use.expression, use.detail, use.flags) for use in outline.imports if not use.scope
+        }
+        defined = outline.definitions
+        # Exporting a symbol under its own name is part of that symbol.
+        exports = {k: v for k, v in (outline.exports or {}).items() if k != v or k not in defined}
+        return imports, exports, set(outline.listed or ())
+
+    def _side_effects_differ(self, path: str) -> bool:
+        old, new = (
+            {u.expression for u in g.files.outline(path).imports} for g in (self.old, self.new)
+        )
+        return _has_effect(self.old, path, old - new) or _has_effect(self.new, path, new - old)
+
+    def _moved_files(self, changes: dict[str, Changed], renames: dict[str, str]) -> dict[str, str]:
+        """A removed file lives on in an added one that has its bytes, or most of its symbols."""
+        gone, new = (
+            [p for p in self.paths if p in changes and changes[p].change == kind]
+            for kind in ("removed", "added")
+        )
+        by_blob = {self.written.snapshot.blobs[path]: path for path in new}
+        flows = Counter((split_id(old)[0], split_id(to)[0]) for old, to in renames.items())
+        by_symbols = {
+            old: to
+            for (old, to), symbols in flows.items()
+            if 2 * symbols > len(self.old.files.outline(old).definitions)
+        }
+        free, moved = set(new), {}
+        for path in gone:
+            to = by_symbols.get(path) or by_blob.get(self.old.files.snapshot.blobs[path])
+            if to and to in free:
+                free.remove(to)
+                moved[path] = to
+        return moved
+
+    def former_path(self, path: str) -> str:
+        entry = self.changes.get(path) if path not in self.old.files else None
+        return entry.counterpart if entry and entry.counterpart else path
+
+
+def _unreadable(old: IndexedFiles, new: IndexedFiles, path: str) -> BlindSpot | None:
+    if reason := new.why_skipped(path):
+        return BlindSpot(path=path, line=None, reason=f"not read: {reason}")
+    errors = new.outline(path).syntax_errors
+    # As many errors as before are most likely syntax that the grammar does not know.
+    if len(errors) > len(old.outline(path).syntax_errors):
+        return BlindSpot(path=path, line=errors[0], reason="syntax error")
+    return None
+
+
+def _compare_symbol(before: Version, after: Version, name: str) -> ChangeKind | None:
+    old, new = before.definitions.get(name), after.definitions.get(name)
+    if old and new and old.flags & facts.RECORD and old.signatures != new.signatures:
+        return "signature"
+    if before.text(name) == after.text(name):
+        return None
+    if before.header_tokens(name) != after.header_tokens(name):
+        return "signature"
+    return "cosmetic" if before.body_tokens(name) == after.body_tokens(name) else "body"
+
+
+def _has_effect(graph: Graph, path: str, imports: set[str]) -> bool:
+    """A module that is imported and never used must be there for what loading it does."""
+    if not imports:
+        return False
+    outline = graph.files.outline(path)
+    uses = (use.expression for use in graph.files.all_uses(path) if use.kind != "import")
+    used = {*uses, *(outline.exports or {}).values()}
+    dotted = "\n".join(used).replace(ex.STEP, ".")
+    return any(
+        graph.linker.evaluator(path).evaluate(path, use.expression).kind == values.MODULE
+        for use in outline.imports
+        if use.expression in imports and not use.scope and not use.flags & facts.STAR
+        if use.expression.replace(ex.STEP, ".") not in dotted
+    )

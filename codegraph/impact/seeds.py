@@ -1,0 +1,106 @@
+"""Where the impact of a change, or of named targets, starts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from codegraph.impact.delta import Delta
+from codegraph.impact.walk import Seed
+from codegraph.index.graph import Graph
+from codegraph.index.ids import node_id, split_id
+from codegraph.index.linker import Budget, Link, Site
+from codegraph.languages import facts, values
+from codegraph.languages.expressions import STEP
+from codegraph.languages.values import Value
+from codegraph.model import Certainty, Changed
+
+_WEIGHT = {"removed": 1.0, "renamed": 1.0, "signature": 1.0, "body": 0.8, "added": 0.6}
+
+
+def of_targets(graph: Graph, nodes: Iterable[str]) -> list[Seed]:
+    return [Seed(each) for each in dict.fromkeys(n for node in nodes for n in graph.within(node))]
+
+
+def of_change(delta: Delta, suspects: Sequence[Site], budget: Budget | None = None) -> list[Seed]:
+    rebound = _rebound(delta, suspects)
+    seeds = []
+    for node, entry in delta.changes.items():
+        if entry.change == "cosmetic":
+            continue
+        weight = _WEIGHT[entry.change]
+        if node in delta.new:
+            seeds.append(Seed(node, weight, _spreads(delta, entry), rebound.get(node, ())))
+        else:
+            seeds.append(Seed(node, weight, False, list(_former_users(delta, node, budget))))
+    return seeds
+
+
+def _spreads(delta: Delta, entry: Changed) -> bool:
+    path, name = split_id(entry.id)
+    # A new file can already have users by convention, as a `conftest.py` has.
+    return bool(name) or path in delta.runs_differently or path not in delta.old.files
+
+
+def _former_users(delta: Delta, node: str, budget: Budget | None) -> Iterator[Link]:
+    changed = set(delta.paths)
+    for link in delta.old.dependents(node, budget):
+        if link.source not in delta.new:
+            continue
+        if link.path not in changed:
+            yield link
+        elif (before := delta.old.definition(link.source)) and (
+            after := delta.new.definition(link.source)
+        ):
+            yield link._replace(line=link.line and link.line + after.line - before.line)
+
+
+def _rebound(delta: Delta, suspects: Sequence[Site]) -> dict[str, list[Link]]:
+    """Code that reads as before, but whose names an import or export now binds to something else.
+
+    The links start at the file that rebinds them.
+    """
+    links: dict[str, list[Link]] = defaultdict(list)
+    rebinding = [path for path in delta.paths if _is_edited(delta, path)]
+    for path, use in suspects:
+        source = node_id(path, use.scope)
+        entry = delta.changes.get(source)
+        if use.kind == "export" or (use.scope and entry and entry.change != "cosmetic"):
+            continue
+        now = delta.new.linker.target(path, use)
+        if path in rebinding and use.kind == "import":
+            continue
+        was = _former_meaning(delta, path, use)
+        if was is None or was[:3] == now[:3] or _is_gone(delta, was):
+            continue
+        binders = (p for p in (path, *rebinding) if p in rebinding and _binds(delta, p, use))
+        if origin := next(binders, rebinding[0] if rebinding else None):
+            passive = use.kind == "import" and not use.scope
+            certainty: Certainty = "resolved" if was.exact else "inferred"
+            links[origin].append(Link(source, origin, use.kind, certainty, path, use.line, passive))
+    return links
+
+
+def _is_edited(delta: Delta, path: str) -> bool:
+    entry = delta.changes.get(path)
+    return entry is not None and entry.change == "body"
+
+
+def _former_meaning(delta: Delta, path: str, use: facts.Use) -> Value | None:
+    """A use's expression has its import built in, so the old binding is looked up by name."""
+    expression = use.expression
+    before = delta.old.files.outline(path).bindings
+    for name, bound in delta.new.files.outline(path).bindings.items():
+        if (expression + STEP).startswith(bound[0] + STEP) and before.get(name) != bound:
+            expression = name + expression.removeprefix(bound[0])
+            break
+    was = delta.old.linker.evaluator(path).evaluate(path, expression)
+    return was if was.kind in (values.SYMBOL, values.MODULE, values.EXTERNAL) else None
+
+
+def _is_gone(delta: Delta, was: Value) -> bool:
+    """What is gone is a seed of its own."""
+    return was.kind == values.SYMBOL and node_id(was.path, was.name) not in delta.new
+
+
+def _binds(delta: Delta, path: str, use: facts.Use) -> bool:
+    outlines = (graph.files.outline(path) for graph in (delta.old, delta.new))
+    return any(use.name in each.bindings or use.name in (each.exports or ()) for each in outlines)

@@ -1,0 +1,59 @@
+"""Which test files are worth running."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from posixpath import basename
+
+from codegraph.impact.documentation import is_documentation
+from codegraph.impact.walk import Reached, Seed
+from codegraph.index.graph import Graph
+from codegraph.index.ids import split_id
+from codegraph.languages import language_name
+from codegraph.model import BlindSpot, SelectedTest
+
+_TEST_WORDS = re.compile(r"^(?:test_?|_+)|[._-](?:test|spec)\b.*|\.\w+$")
+_NAMED_AFTER_BONUS = 1.5
+
+
+def select(graph: Graph, seeds: Sequence[Seed], reached: Iterable[Reached]) -> list[SelectedTest]:
+    """The likeliest to fail first: those that changed, then those that are reached best."""
+    seed_paths = {split_id(seed.node)[0] for seed in seeds}
+    edited = sorted(path for path in seed_paths if graph.is_test(path))
+    best: dict[str, Reached] = {}
+    hits: Counter[str] = Counter()
+    for each in reached:
+        path = split_id(each.node)[0]
+        if path not in seed_paths and graph.is_test(path):
+            hits[path] += each.score >= best.setdefault(path, each).score / 2
+    subjects = set(map(_subject, seed_paths))
+
+    def promise(path: str) -> float:
+        bonus = _NAMED_AFTER_BONUS if _subject(path) in subjects else 1
+        return best[path].score * bonus * (1 + math.log(hits[path]) / 10)
+
+    ranked = sorted(best, key=lambda path: (-promise(path), path))
+    return [
+        *(SelectedTest(path=path, chain=()) for path in edited),
+        *(SelectedTest(path=path, chain=best[path].chain()) for path in ranked),
+    ]
+
+
+def _subject(path: str) -> str:
+    return _TEST_WORDS.sub("", basename(path))
+
+
+def with_every_test(graph: Graph, selected: list[SelectedTest]) -> list[SelectedTest]:
+    listed = {test.path for test in selected}
+    others = (path for path in graph.files.sources() if path not in listed and graph.is_test(path))
+    return [*selected, *(SelectedTest(path=path, chain=()) for path in others)]
+
+
+def unmapped(graph: Graph, paths: Iterable[str]) -> list[BlindSpot]:
+    """The files among these whose effect the graph cannot tell."""
+    return [
+        BlindSpot(path=path, line=None, reason="not in a language that codegraph reads")
+        for path in paths
+        if not language_name(path) and not is_documentation(path) and not graph.importers(path)
+    ]

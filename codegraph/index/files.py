@@ -1,0 +1,162 @@
+"""One snapshot's files, with the facts of those that are source."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from codegraph import globs
+from codegraph.git.blobs import BlobReader, Unreadable
+from codegraph.git.snapshots import Snapshot, why_unreadable
+from codegraph.index.packing import blob_key, unpack_outline, unpack_uses
+from codegraph.index.store import Store
+from codegraph.languages import LANGUAGE_OF_EXTENSION, language_name
+from codegraph.languages.facts import UNREAD, Outline, Use
+from codegraph.text import decode
+
+_LAST_CHARACTER = "\U0010ffff"
+_VENDORED = ("node_modules/", "site-packages/")
+
+
+class Shelf:
+    """What has been loaded from the store, shared by the snapshots of one read."""
+
+    def __init__(self, store: Store, reader: BlobReader, ids: Mapping[str, int]) -> None:
+        self.store, self.reader, self.ids = store, reader, ids
+        self.outlines: dict[int, Outline] = {}
+        self.uses: dict[int, dict[str, list[tuple[Any, ...]]]] = {}
+        self.contents: dict[str, bytes] = {}
+
+
+def without(snapshot: Snapshot, exclude: Sequence[str]) -> Snapshot:
+    if not exclude:
+        return snapshot
+    excluded = globs.matcher(exclude)
+    return snapshot._replace(blobs={p: b for p, b in snapshot.blobs.items() if not excluded(p)})
+
+
+def source_keys(snapshot: Snapshot) -> dict[str, str]:
+    """The key of each file that is to be parsed."""
+    return {
+        path: blob_key(blob, extension)
+        for path, blob in snapshot.blobs.items()
+        if (extension := path[path.rfind(".") + 1 :]) in LANGUAGE_OF_EXTENSION
+        and "." in path
+        and not _why_left_out(path, blob)
+    }
+
+
+def _why_left_out(path: str, blob: str) -> str | None:
+    if _VENDORED[0] in path or _VENDORED[1] in path:
+        return "installed package"
+    return "minified" if path.endswith(".min.js") else why_unreadable(blob)
+
+
+class IndexedFiles:
+    def __init__(self, snapshot: Snapshot, keys: Mapping[str, str], shelf: Shelf) -> None:
+        self.snapshot = snapshot
+        self.keys = keys
+        self.shelf = shelf
+        self._outlines: dict[str, Outline] = {}
+        self._mentioning: dict[str, list[str]] = {}
+
+    def with_files_of(self, other: "IndexedFiles", paths: Sequence[str]) -> "IndexedFiles":
+        blobs = {**self.snapshot.blobs, **{path: other.snapshot.blobs[path] for path in paths}}
+        keys = {**self.keys, **{path: other.keys[path] for path in paths}}
+        unstored = {**self.snapshot.unstored, **other.snapshot.unstored}
+        return IndexedFiles(Snapshot(blobs, unstored), keys, self.shelf)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.snapshot.blobs
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self.snapshot.blobs)
+
+    def starting_with(self, prefix: str) -> Sequence[str]:
+        paths = self.paths
+        return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + _LAST_CHARACTER)]
+
+    def has_folder(self, folder: str) -> bool:
+        position = bisect_left(self.paths, f"{folder}/")
+        following = self.paths[position] if position < len(self.paths) else ""
+        return not folder or following.startswith(f"{folder}/")
+
+    def named(self, *names: str) -> list[str]:
+        ending = [path for path in self.paths if path.endswith(names)]
+        return [p for p in ending if p.rpartition("/")[2] in names and _VENDORED[0] not in p]
+
+    def content(self, path: str) -> bytes | None:
+        blob = self.snapshot.blobs.get(path)
+        if blob is None or why_unreadable(blob):
+            return None
+        if blob not in self.snapshot.unstored and blob not in self.shelf.contents:
+            try:
+                self.shelf.contents[blob] = self.shelf.reader.read(blob)
+            except Unreadable:
+                return None
+        return self.snapshot.unstored.get(blob, self.shelf.contents.get(blob))
+
+    def text(self, path: str) -> str | None:
+        content = self.content(path)
+        return None if content is None else decode(content)
+
+    def _id(self, path: str) -> int:
+        return self.shelf.ids.get(self.keys.get(path, ""), 0)
+
+    def outline(self, path: str) -> Outline:
+        outline = self._outlines.get(path)
+        if outline is None:
+            blob = self._id(path)
+            if blob not in self.shelf.outlines:
+                data = self.shelf.store.outline(blob)
+                self.shelf.outlines[blob] = unpack_outline(data) if data else UNREAD
+            outline = self._outlines[path] = self.shelf.outlines[blob]
+        return outline
+
+    def _uses(self, path: str) -> dict[str, list[tuple[Any, ...]]]:
+        blob = self._id(path)
+        if blob not in self.shelf.uses:
+            data = self.shelf.store.uses(blob)
+            self.shelf.uses[blob] = unpack_uses(data) if data else {}
+        return self.shelf.uses[blob]
+
+    def uses(self, path: str, name: str) -> list[Use]:
+        return [tuple.__new__(Use, use) for use in self._uses(path).get(name, ())]
+
+    def all_uses(self, path: str) -> list[Use]:
+        return [tuple.__new__(Use, use) for uses in self._uses(path).values() for use in uses]
+
+    @cached_property
+    def _paths_of_id(self) -> dict[int, list[str]]:
+        paths: dict[int, list[str]] = {}
+        for path, key in self.keys.items():
+            paths.setdefault(self.shelf.ids.get(key, 0), []).append(path)
+        return paths
+
+    def mentioning(self, key: str) -> list[str]:
+        if key not in self._mentioning:
+            paths = self._paths_of_id
+            blobs = self.shelf.store.mentioning(key)
+            self._mentioning[key] = sorted(p for blob in blobs for p in paths.get(blob, ()))
+        return self._mentioning[key]
+
+    def keys_starting(self, prefix: str) -> set[str]:
+        filed = self.shelf.store.mentions_starting(prefix)
+        return {key.removeprefix(prefix) for key, blob in filed if blob in self._paths_of_id}
+
+    def why_skipped(self, path: str) -> str | None:
+        """Why a source file has no facts, if it has none."""
+        if path not in self or language_name(path) is None:
+            return None
+        if path not in self.keys:
+            return _why_left_out(path, self.snapshot.blobs[path])
+        return self._skipped.get(self._id(path)) if self._id(path) else "not in this clone"
+
+    @cached_property
+    def _skipped(self) -> dict[int, str]:
+        return self.shelf.store.skipped()
+
+    def sources(self) -> Iterator[str]:
+        """The files that were parsed, in order."""
+        return (path for path in sorted(self.keys) if not self.why_skipped(path))

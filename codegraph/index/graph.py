@@ -1,0 +1,313 @@
+"""The graph of one snapshot. Nothing is linked until a question needs it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from codegraph.index.files import IndexedFiles
+from codegraph.index.ids import PACKAGE_PREFIX, node_id, split_id
+from codegraph.index.linker import Budget, Link, Linker, Site
+from codegraph.languages import facts, language_name, language_of, values
+from codegraph.languages.facts import Definition
+from codegraph.languages.values import Value
+
+NAMED_KINDS = ("import", "call", "reference", "inherit")
+"""The kinds of link where one's source names the other. The rest are IMPACTS edges alone."""
+
+_MOST_NAMESAKES = 5
+
+
+class _Found(NamedTuple):
+    """The uses of one name: links by their target, and the uses on an unknown receiver."""
+
+    links: dict[str, list[Link]]
+    untyped: list[Site]
+
+
+class Graph:
+    def __init__(self, files: IndexedFiles) -> None:
+        self.files = files
+        self.linker = Linker(files)
+        self._found: dict[tuple[str | None, str, str], _Found] = {}
+        self._members: dict[tuple[str | None, str], list[str]] = {}
+        self._tests: dict[str, bool] = {}
+        self._importers: dict[str, list[Site]] = {}
+        self._outgoing: dict[str, dict[str, list[Link]]] = {}
+        self._heirs: dict[str, list[str]] = {}
+
+    def definition(self, node: str) -> Definition | None:
+        path, name = split_id(node)
+        return self.files.outline(path).definitions.get(name) if name else None
+
+    def __contains__(self, node: str) -> bool:
+        return node in self.files or self.definition(node) is not None
+
+    def within(self, node: str) -> list[str]:
+        """The node and every symbol that it holds."""
+        path, name = split_id(node)
+        prefix = f"{name}." if name else ""
+        held = (each for each in self.files.outline(path).definitions if each.startswith(prefix))
+        return [node, *(node_id(path, each) for each in held)]
+
+    def is_test(self, path: str) -> bool:
+        if path not in self._tests:
+            parsed = path in self.files.keys
+            self._tests[path] = parsed and language_of(path).is_test(path, self.files)
+        return self._tests[path]
+
+    def links_from(self, path: str) -> Iterator[Link]:
+        """What the code in a file depends on.
+
+        A member of an unknown receiver is left out where too many members have its name.
+        """
+        for module, use in self.linker.imports(path):
+            if module.kind == values.MODULE and module.path != path:
+                yield Link(path, module.path, "import", "resolved", path, use.line)
+        for use in self.files.all_uses(path):
+            links = self.linker.links(path, use)
+            if links is not None:
+                yield from links
+            elif len(members := self._members_named(use.name, path)) <= _MOST_NAMESAKES:
+                for member in members:
+                    yield from self._possible(member, [Site(path, use)])
+
+    def dependencies(self, node: str) -> list[Link]:
+        """What the node's own source names."""
+        path = split_id(node)[0]
+        if path not in self._outgoing:
+            by_source = self._outgoing[path] = defaultdict(list)
+            for link in self.links_from(path) if path in self.files.keys else ():
+                if link.kind in NAMED_KINDS:
+                    by_source[link.source].append(link)
+        return self._outgoing[path][node]
+
+    def _members_named(self, name: str, like: str) -> list[str]:
+        key = (language_name(like), name)
+        if key not in self._members:
+            self._members[key] = [
+                node_id(path, definition.name)
+                for path in self.files.mentioning(facts.DEFINES_KEY + name)
+                if language_name(path) == key[0]
+                for definition in self.files.outline(path).definitions.values()
+                if definition.name.endswith(f".{name}") and self._has_code(path, definition)
+            ]
+        return self._members[key]
+
+    def namesakes(self, node: str) -> int:
+        """In how many files a symbol of the same name is defined."""
+        name = split_id(node)[1].rpartition(".")[2]
+        return len(self.files.mentioning(facts.DEFINES_KEY + name)) if name else 1
+
+    def _has_code(self, path: str, member: Definition) -> bool:
+        owner = self.files.outline(path).definitions.get(member.owner)
+        return owner is not None and owner.kind != "interface"
+
+    def _possible(self, member: str, sites: Iterable[Site]) -> Iterator[Link]:
+        home = split_id(member)[0]
+        private = self.is_test(home)  # Other files do not call into a test.
+        for path, use in sites:
+            source = node_id(path, use.scope)
+            if source != member and (path == home or not private):
+                passive = bool(use.flags & facts.SCRIPT)
+                yield Link(source, member, use.kind, "possible", path, use.line, passive)
+
+    def dependents(self, node: str, budget: Budget | None = None) -> list[Link]:
+        """What a change to the node reaches in one step.
+
+        With a budget the search is cut short, and leaves out what is only `possible`.
+        """
+        if node.startswith(PACKAGE_PREFIX):
+            every = (
+                link for path in self.files.sources() for link in self._package_links(path, node)
+            )
+            return list(every)
+        path, _ = split_id(node)
+        definition = self.definition(node)
+        if definition is None:
+            links = list(self._file_dependents(path, budget))
+        else:
+            links = list(self._symbol_dependents(path, definition, budget))
+        if language_name(path):
+            implied = self.linker.evaluator(path).rules.implied(path, definition)
+            links += [
+                Link(each.path, node, each.kind, each.certainty, None, None) for each in implied
+            ]
+        return [link for link in links if not budget or link.certainty != "possible"]
+
+    def _package_links(self, path: str, package: str) -> Iterator[Link]:
+        if any(module.path == package for module, _ in self.linker.imports(path)):
+            yield from (link for link in self.links_from(path) if link.target == package)
+
+    def importers(self, path: str, budget: Budget | None = None) -> list[Site]:
+        if budget:
+            return self.linker.importers(path, budget)
+        if path not in self._importers:
+            self._importers[path] = self.linker.importers(path)
+        return self._importers[path]
+
+    def _file_dependents(self, path: str, budget: Budget | None) -> Iterator[Link]:
+        for importer, use in self.importers(path, budget):
+            source = node_id(importer, use.scope)
+            yield Link(source, path, "import", "resolved", importer, use.line)
+        yield from self._uses_of_module(path, budget)
+
+    def _uses_of_module(self, path: str, budget: Budget | None) -> Iterator[Link]:
+        """Where the module itself is passed on, and not just one name taken from it."""
+        for importer, name in dict.fromkeys(
+            (p, use.name) for p, use in self.importers(path, budget)
+        ):
+            for use in self.files.uses(importer, name):
+                yield from (k for k in self.linker.links(importer, use) or () if k.target == path)
+
+    def _symbol_dependents(
+        self, path: str, definition: Definition, budget: Budget | None
+    ) -> Iterator[Link]:
+        node = node_id(path, definition.name)
+        found = self._search(definition.short_name, path, budget)
+        named = found.links.get(node, [])
+        yield from named
+        owner = self.files.outline(path).definitions.get(definition.owner)
+        if owner:
+            yield from self._member_dependents(path, definition, owner, found, budget)
+            return
+        # Whoever holds the whole module may use any of it, and most likely its default export.
+        for link in found.links.get(path, ()):
+            yield link._replace(target=node, certainty="inferred")
+        if not budget:
+            exports = self.files.outline(path).exports
+            if exports is None or definition.name in exports:
+                for link in self._uses_of_module(path, None):
+                    yield link._replace(target=node, certainty="possible")
+            if definition.decorators and not named and not self.is_test(path):
+                # Nothing names it, so a decorator must have put it where it is called from.
+                yield Link(path, node, "reference", "possible", path, definition.line)
+
+    def _member_dependents(
+        self, path: str, member: Definition, owner: Definition, found: _Found, budget: Budget | None
+    ) -> Iterator[Link]:
+        node, cls = node_id(path, member.name), node_id(path, owner.name)
+        evaluator = self.linker.evaluator(path)
+        is_named = node in found.links
+        is_constructor = member.short_name in evaluator.rules.constructors
+        if is_constructor:
+            yield from self._search(owner.short_name, path, budget, heirs=True).links.get(node, ())
+        else:
+            for base in self._overridden(cls, member.short_name, mixins=not budget):
+                for link in found.links.get(base, ()):
+                    if not link.exclusive and link.source != node:
+                        is_named = True
+                        yield link._replace(target=node, kind="override", certainty="inferred")
+            if not budget and self._has_code(path, member):
+                for link in self._possible(node, found.untyped):
+                    is_named = True
+                    yield link
+        is_part_of_type = owner.kind in ("interface", "enum") or (
+            owner.flags & facts.RECORD and member.kind == "variable"
+        )
+        if is_part_of_type or (evaluator.rules.is_implicit(member) and not is_constructor):
+            yield Link(cls, node, "member", "inferred", path, member.line)
+        elif (
+            is_constructor
+            or not is_named
+            or member.kind in ("variable", "class")
+            or not evaluator.ancestry(Value(values.SYMBOL, path, owner.name)).complete
+        ):
+            # A framework, a metaclass or a computed name may reach it, for whoever has the class.
+            yield Link(cls, node, "member", "possible", path, member.line)
+
+    def _overridden(self, cls: str, name: str, *, mixins: bool) -> list[str]:
+        """The members that this class's member stands in for.
+
+        A mixin overrides what comes after it in a subclass's bases, without inheriting it.
+        """
+        found: dict[str, None] = {}
+        for each in (cls, *(self.heirs(cls) if mixins else ())):
+            if each == cls or len((self.definition(each) or _NOTHING).bases) > 1:
+                line = self.ancestors(each)
+                found |= dict.fromkeys(line[line.index(cls) + 1 :] if cls in line else ())
+        return [f"{base}.{name}" for base in found if f"{base}.{name}" in self]
+
+    def overridden_by(self, path: str, member: Definition) -> str | None:
+        """The nearest member that this one overrides."""
+        if member.short_name in self.linker.evaluator(path).rules.constructors:
+            return None
+        bases = self._overridden(node_id(path, member.owner), member.short_name, mixins=False)
+        return bases[0] if bases else None
+
+    def ancestors(self, cls: str) -> list[str]:
+        """The class and its bases, in lookup order."""
+        path, name = split_id(cls)
+        ancestry = self.linker.evaluator(path).ancestry(Value(values.SYMBOL, path, name))
+        return [node_id(each.path, each.name) for each in ancestry.classes]
+
+    def heirs(self, cls: str, budget: Budget | None = None) -> list[str]:
+        if not budget and cls in self._heirs:
+            return self._heirs[cls]
+        found, seen = [cls], {cls}
+        for base in found:
+            path, name = split_id(base)
+            for link in self._search(name.rpartition(".")[2], path, budget).links.get(base, ()):
+                heir = self.definition(link.source) if link.kind == "inherit" else None
+                if heir and heir.bases and link.source not in seen:
+                    seen.add(link.source)
+                    found.append(link.source)
+        if not budget:
+            self._heirs[cls] = found[1:]
+        return found[1:]
+
+    def overrides(self, node: str, budget: Budget | None = None) -> list[Link]:
+        """The members that override this one, and so must follow its signature."""
+        path, member = split_id(node)[0], self.definition(node)
+        if member is None or not member.owner or member.kind not in ("method", "property"):
+            return []
+        if member.short_name in self.linker.evaluator(path).rules.constructors:
+            return []
+        heirs = self.heirs(node_id(path, member.owner), budget)
+        candidates = (f"{heir}.{member.short_name}" for heir in heirs)
+        return [
+            Link(other, node, "override", "inferred", split_id(other)[0], definition.line)
+            for other in candidates
+            if (definition := self.definition(other))
+        ]
+
+    def _search(
+        self, name: str, home: str, budget: Budget | None, *, heirs: bool = False
+    ) -> _Found:
+        def follow(site: Site) -> bool:
+            return heirs or site.use.kind != "inherit"
+
+        if budget:
+            return self._link(self.linker.sites(name, home, follow, budget))
+        # The search finds the same from any file that is filed under the name, so those share it.
+        filed = self.files.mentioning(name)
+        shared = name != facts.DEFAULT and home in filed
+        key = (language_name(home), name + "+" * heirs, "" if shared else home)
+        if key not in self._found:
+            first = next((p for p in filed if language_name(p) == key[0]), None)
+            if shared or first is None or name == facts.DEFAULT:
+                self._found[key] = self._link(self.linker.sites(name, home, follow))
+            else:
+                own = self._link(Site(home, use) for use in self.files.uses(home, name))
+                self._found[key] = _joined(own, self._search(name, first, None, heirs=heirs))
+        return self._found[key]
+
+    def _link(self, sites: Iterable[Site]) -> _Found:
+        found = _Found(defaultdict(list), [])
+        for site in sites:
+            links = self.linker.links(*site)
+            if links is None:
+                found.untyped.append(site)
+            for link in links or ():
+                found.links[link.target].append(link)
+        return found
+
+
+_NOTHING = Definition("", "", 0, (), (), "", (), (), {}, 0)
+
+
+def _joined(own: _Found, shared: _Found) -> _Found:
+    """A file's own uses of a name, with what all other files have."""
+    links = {**shared.links}
+    for target, found in own.links.items():
+        links[target] = list(dict.fromkeys((*found, *links.get(target, ()))))
+    return _Found(links, shared.untyped)

@@ -1,0 +1,180 @@
+"""Turns the uses in one snapshot into links, and finds where a name is used."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from codegraph.index.files import IndexedFiles
+from codegraph.index.ids import node_id
+from codegraph.languages import expressions as ex
+from codegraph.languages import facts, language_name, language_of, values
+from codegraph.languages.evaluator import Evaluator
+from codegraph.languages.facts import Use
+from codegraph.model import Certainty
+
+
+class Link(NamedTuple):
+    """`source` depends on `target`, as `path` shows at `line`.
+
+    If `passive`, a change to the target reaches the source and goes no further: the source only
+    imports it, or only uses it when run as a program. If `exclusive`, an override is never meant.
+    """
+
+    source: str
+    target: str
+    kind: str
+    certainty: Certainty
+    path: str | None
+    line: int | None
+    passive: bool = False
+    exclusive: bool = False
+
+
+class Site(NamedTuple):
+    path: str
+    use: Use
+
+
+class Budget:
+    """How many more files a search may open. It records whether it held any back."""
+
+    def __init__(self, files: int) -> None:
+        self.left = files
+        self.ran_out = False
+        self._opened: set[str] = set()
+
+    def allow(self, paths: Iterable[str]) -> list[str]:
+        # No one name gets more than half, or a common one would leave nothing for the rest.
+        share, allowed = (self.left + 1) // 2, []
+        for path in paths:
+            if path not in self._opened:
+                if not share:
+                    self.ran_out = True
+                    continue
+                self._opened.add(path)
+                share, self.left = share - 1, self.left - 1
+            allowed.append(path)
+        return allowed
+
+
+class Linker:
+    def __init__(self, files: IndexedFiles) -> None:
+        self.files = files
+        self._evaluators: dict[str | None, Evaluator] = {}
+        self._imports: dict[str, list[tuple[values.Value, Use]]] = {}
+
+    def evaluator(self, path: str) -> Evaluator:
+        language = language_name(path)
+        if language not in self._evaluators:
+            self._evaluators[language] = Evaluator(self.files, language_of(path).rules)
+        return self._evaluators[language]
+
+    def target(self, path: str, use: Use) -> values.Value:
+        return self.evaluator(path).target(path, use)
+
+    def links(self, path: str, use: Use) -> list[Link] | None:
+        """None where only the name of a member is known, and any member of that name may do."""
+        if use.kind == "export":
+            return []
+        evaluator = self.evaluator(path)
+        value = evaluator.target(path, use)
+        if value is values.UNKNOWN or value.kind == values.MISSING:
+            is_member = use.kind != "import" and use.expression.endswith(ex.STEP + use.name)
+            return None if is_member and value.via in ("", "member") else []
+        source, found = node_id(path, use.scope), []
+        passive = bool(use.flags & facts.SCRIPT) or (use.kind == "import" and not use.scope)
+        for meaning in (value, *value.others) if value.kind != values.MANY else ():
+            targets = []
+            if meaning.kind == values.SYMBOL:
+                targets.append(node_id(meaning.path, meaning.name))
+                if use.kind == "call" and (made_by := self._constructor(evaluator, meaning)):
+                    targets.append(node_id(made_by.path, made_by.name))
+            elif meaning.kind == values.EXTERNAL and meaning.path:
+                targets.append(meaning.path)
+            elif meaning.kind == values.MODULE and use.kind != "import":
+                is_data = language_name(meaning.path) is None
+                targets += [meaning.path] * (is_data or not use.flags & facts.QUALIFIER)
+            certainty: Certainty = "resolved" if value.exact else "inferred"
+            exclusive = meaning.via == values.SUPER
+            found += [
+                Link(source, target, use.kind, certainty, path, use.line, passive, exclusive)
+                for target in targets
+                if target != source
+            ]
+        return found
+
+    @staticmethod
+    def _constructor(evaluator: Evaluator, called: values.Value) -> values.Value | None:
+        is_class = evaluator.definition(called).kind == "class"
+        return evaluator.constructor(called) if is_class else None
+
+    def imports(self, path: str) -> list[tuple[values.Value, Use]]:
+        """Each import of the file, with the module that it loads."""
+        if path not in self._imports:
+            rules, uses = self.evaluator(path).rules, self.files.outline(path).imports
+            loaded = [rules.imported(path, *ex.split_import(use.expression)) for use in uses]
+            self._imports[path] = list(zip(loaded, uses, strict=True))
+        return self._imports[path]
+
+    def importers(self, path: str, budget: Budget | None = None) -> list[Site]:
+        """The imports that load this file."""
+        candidates = {
+            importer
+            for like in self._importing_languages(path)
+            for key in self.evaluator(like).rules.import_keys(path)
+            for importer in self.files.mentioning(facts.IMPORTS_KEY + key)
+            if language_name(importer) == language_name(like) and importer != path
+        }
+        return [
+            Site(importer, use)
+            for importer in (budget.allow(sorted(candidates)) if budget else sorted(candidates))
+            for module, use in self.imports(importer)
+            if module.path == path and module.kind == values.MODULE
+        ]
+
+    def _importing_languages(self, path: str) -> Iterable[str]:
+        """One file of each language that can import this one. Any may import data."""
+        if language_name(path):
+            return [path]
+        return {language_name(source): source for source in self.files.keys}.values()
+
+    def sites(
+        self,
+        name: str,
+        home: str,
+        follow: Callable[[Site], bool] = lambda site: site.use.kind != "inherit",
+        budget: Budget | None = None,
+    ) -> Iterator[Site]:
+        """Every use that may mean `name` in `home`.
+
+        Where `follow` agrees, the search goes on under the name that an alias or a subclass gives.
+        """
+        language = language_name(home)
+        waiting = deque([(name, home)])
+        searched: set[tuple[str, str]] = set()
+        filed_under: set[str] = set()
+        while waiting:
+            name, home = waiting.popleft()
+            if (
+                name in (facts.DEFAULT, facts.WHOLE)
+                and self.files.outline(home).exports is not None
+            ):
+                importers = dict.fromkeys(site.path for site in self.importers(home, budget))
+                places = [(key, p) for p in importers for key in (facts.DEFAULT, facts.WHOLE)]
+                places.append((name, home))
+            else:
+                others = [] if name in filed_under else self.files.mentioning(name)
+                filed_under.add(name)
+                paths = [home, *(path for path in others if language_name(path) == language)]
+                places = [(name, path) for path in (budget.allow(paths) if budget else paths)]
+            for place in places:
+                if place in searched:
+                    continue
+                searched.add(place)
+                key, path = place
+                for use in self.files.uses(path, key):
+                    site = Site(path, use)
+                    yield site
+                    if (use.flags & facts.ALIAS or use.kind == "inherit") and follow(site):
+                        heir = use.scope.rpartition(".")[2]
+                        waiting.append((heir if use.kind == "inherit" else use.detail, path))

@@ -1,0 +1,246 @@
+"""Evaluates expressions across files: the part of name resolution that languages share."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from codegraph.languages import expressions as ex
+from codegraph.languages import facts, values
+from codegraph.languages.facts import Definition, Signature, Use
+from codegraph.languages.protocol import Files, Rules
+from codegraph.languages.values import PLAIN, UNKNOWN, Value
+
+_DEEPEST = 120
+_TYPES = ("class", "interface")
+_HOLDERS = ("variable", "property", "type")
+
+
+class Ancestry(NamedTuple):
+    """A class and its bases in lookup order. If not `complete`, some base is unknown."""
+
+    classes: tuple[Value, ...]
+    complete: bool
+
+
+class Evaluator:
+    """One language's view of one snapshot."""
+
+    def __init__(self, files: Files, make_rules: Callable[["Evaluator"], Rules]) -> None:
+        self.files = files
+        self._known: dict[tuple[str, str], Value] = {}
+        self._ancestries: dict[tuple[str, str], Ancestry] = {}
+        self._active: set[tuple[str, str]] = set()
+        self._cycles = 0
+        self.rules = make_rules(self)
+
+    def definition(self, value: Value) -> Definition:
+        return self.files.outline(value.path).definitions[value.name]
+
+    def target(self, path: str, use: Use) -> Value:
+        value = self.evaluate(path, use.expression)
+        if value.kind == values.MODULE and not use.flags & (facts.QUALIFIER | facts.STAR):
+            return self.rules.whole(value)
+        return value
+
+    def evaluate(self, path: str, expression: str) -> Value:
+        key = (path, expression)
+        value = self._known.get(key)
+        if value is not None:
+            return value
+        if key in self._active or len(self._active) > _DEEPEST:
+            self._cycles += 1
+            return UNKNOWN
+        cycles = self._cycles
+        self._active.add(key)
+        try:
+            head, joined, last = expression.rpartition(ex.STEP)
+            value = self._step(self.evaluate(path, head), last) if joined else self._root(*key)
+        finally:
+            self._active.remove(key)
+        # A result that ran into a cycle depends on where the evaluation began.
+        if cycles == self._cycles:
+            self._known[key] = value
+        return value
+
+    def _root(self, path: str, root: str) -> Value:
+        mark, rest = root[:1], root[1:]
+        if mark in ("", ex.UNKNOWN):
+            return UNKNOWN
+        if mark == ex.PLAIN:
+            return PLAIN
+        if mark == ex.IMPORT:
+            return self.rules.module(path, rest)
+        if mark == ex.DEFINITION:
+            defined = rest in self.files.outline(path).definitions
+            return Value(values.SYMBOL, path, rest) if defined else UNKNOWN
+        if mark == ex.SHAPE:
+            return Value(values.SHAPE, path, rest, exact=False)
+        return self.rules.lookup(path, root)
+
+    def _step(self, base: Value, step: str) -> Value:
+        if base is UNKNOWN or base.kind == values.MISSING:
+            return UNKNOWN
+        if step == ex.GUESS:
+            return base.guessed()
+        if step == ex.CALL:
+            return self._result(self.settle(base))
+        if step == ex.INSTANCE:
+            return self._instance(base)
+        if step in (ex.SELF, ex.SUPER):
+            kind = values.INSTANCE if step == ex.SELF else values.SUPER
+            is_symbol = base.kind == values.SYMBOL
+            return Value(kind, base.path, base.name, base.exact) if is_symbol else UNKNOWN
+        if step in (ex.LIST_OF, ex.MAP_OF):
+            return Value(values.MANY, name=step, exact=False, others=(base,))
+        if step in (ex.ITEM, ex.EACH, ex.ENTER):
+            return self._content(self.settle(base), step)
+        if step.startswith(ex.PARAMETER):
+            return self._parameter(self.settle(base), int(step[1:]))
+        return self.member(base, step)
+
+    def settle(self, value: Value) -> Value:
+        """From a variable, field or property to what it holds."""
+        for _ in range(8):
+            if value.kind == values.FIELD:
+                held = self.definition(value).fields[value.via]
+            elif value.kind == values.SYMBOL and self.definition(value).kind in _HOLDERS:
+                held = self.definition(value).value
+                if held == ex.DEFINITION + value.name:  # An object whose members are symbols.
+                    return value
+            else:
+                return value
+            value = self.evaluate(value.path, held).guessed()
+        return UNKNOWN
+
+    def _instance(self, base: Value) -> Value:
+        base = self.settle(base)
+        if base.kind == values.SYMBOL and self.definition(base).kind in _TYPES:
+            return Value(values.INSTANCE, base.path, base.name, exact=False)
+        # A type alias already holds a value of its type.
+        return base if base.kind in (values.INSTANCE, values.SHAPE, values.MANY) else UNKNOWN
+
+    def _result(self, callee: Value) -> Value:
+        if callee.kind == values.MODULE:
+            callee = self.settle(self.rules.whole(callee))
+        if callee.kind == values.SYMBOL:
+            definition = self.definition(callee)
+            has_prototype = definition.kind == "function" and definition.flags & facts.OPEN
+            if definition.kind == "class" or (has_prototype and not definition.value):
+                return Value(values.INSTANCE, callee.path, callee.name, callee.exact)
+            if definition.kind in ("function", "method"):
+                return self.evaluate(callee.path, definition.value).guessed()
+        for path, (_, result) in self._signatures(callee):
+            if (value := self.evaluate(path, result)) is not UNKNOWN:
+                return value.guessed()
+        return UNKNOWN
+
+    def _content(self, holder: Value, step: str) -> Value:
+        if holder.kind == values.MANY:
+            iterates_keys = holder.name == ex.MAP_OF and step != ex.ITEM
+            return UNKNOWN if iterates_keys else holder.others[0].guessed()
+        if holder.kind == values.INSTANCE and step != ex.EACH:
+            method = self.member(holder, "__enter__" if step == ex.ENTER else "__getitem__")
+            return self._step(method, ex.CALL)
+        return UNKNOWN
+
+    def _parameter(self, callee: Value, position: int) -> Value:
+        """The first overload that says something about this argument decides."""
+        for path, (parameters, _) in self._signatures(callee):
+            if position < len(parameters):
+                written = parameters[position][3]
+            elif parameters and parameters[-1][1] == facts.REST:
+                written = parameters[-1][3]
+            else:
+                continue
+            value = self.evaluate(path, written)
+            if value.kind in (values.INSTANCE, values.SHAPE, values.MANY):
+                return value
+        return UNKNOWN
+
+    def _signatures(self, callee: Value) -> list[tuple[str, Signature]]:
+        if callee.kind == values.SHAPE:
+            shapes = self.files.outline(callee.path).shapes[int(callee.name) :]
+            return [(callee.path, shape) for shape in shapes[:1]]
+        if callee.kind not in (values.SYMBOL, values.INSTANCE):
+            return []
+        if callee.kind == values.SYMBOL and self.definition(callee).kind == "class":
+            callee = self.constructor(callee) or callee
+        return [(callee.path, signature) for signature in self.definition(callee).signatures]
+
+    def member(self, base: Value, name: str) -> Value:
+        if base.kind == values.SYMBOL and self.definition(base).kind not in _TYPES:
+            nested = f"{base.name}.{name}"
+            if nested in self.files.outline(base.path).definitions:
+                return Value(values.SYMBOL, base.path, nested, base.exact)
+        base = self.settle(base)
+        if base.kind in (values.MODULE, values.FOLDER):
+            found = self.rules.member(base, name)
+        elif base.kind in (values.SYMBOL, values.INSTANCE, values.SUPER):
+            found = self._member_of_type(base, name)
+        elif base.kind == values.EXTERNAL and (base.exact or not base.name):
+            found = base._replace(name=f"{base.name}.{name}") if base.name else PLAIN
+        else:
+            found = PLAIN if base.kind == values.MANY else UNKNOWN
+        return found if base.exact else found.guessed()
+
+    def _member_of_type(self, base: Value, name: str) -> Value:
+        ancestry = self.ancestry(base)
+        classes = ancestry.classes[base.kind == values.SUPER :]
+        via = "class" if base.kind == values.SYMBOL else base.kind
+        assigners = [owner for owner in classes if name in self.definition(owner).fields]
+        for owner in classes:
+            nested = f"{owner.name}.{name}"
+            if nested in self.files.outline(owner.path).definitions:
+                return Value(values.SYMBOL, owner.path, nested, not assigners, via)
+        if assigners:
+            return Value(values.FIELD, assigners[0].path, assigners[0].name, via=name)
+        closed = ancestry.complete and self.definition(base).kind in (*_TYPES, "enum")
+        if closed and not any(self._may_hide(owner, name) for owner in classes):
+            return Value(values.MISSING, base.path, f"{base.name}.{name}", via="member")
+        return UNKNOWN
+
+    def _may_hide(self, owner: Value, name: str) -> bool:
+        unseen = self.files.outline(owner.path).unseen
+        return name in unseen or bool(self.definition(owner).flags & facts.OPEN)
+
+    def constructor(self, cls: Value) -> Value | None:
+        for owner in self.ancestry(cls).classes:
+            for name in self.rules.constructors:
+                nested = f"{owner.name}.{name}"
+                if nested in self.files.outline(owner.path).definitions:
+                    return Value(values.SYMBOL, owner.path, nested, cls.exact, values.INSTANCE)
+        return None
+
+    def ancestry(self, cls: Value) -> Ancestry:
+        key = (cls.path, cls.name)
+        found = self._ancestries.get(key)
+        if found is not None:
+            return found
+        itself = Value(values.SYMBOL, *key)
+        guard = (cls.path, f"{cls.name}{ex.STEP}{ex.SUPER}{ex.SUPER}")
+        if guard in self._active:
+            self._cycles += 1
+            return Ancestry((itself,), complete=False)
+        cycles = self._cycles
+        self._active.add(guard)
+        try:
+            lines = [self._line_of(cls.path, base) for base in self.definition(cls).bases]
+        finally:
+            self._active.remove(guard)
+        # Keeping the last place of each class puts a shared base after all that inherit from it.
+        inherited = [owner for line in lines for owner in line.classes if owner != itself]
+        ordered = reversed(dict.fromkeys(reversed(inherited)))
+        found = Ancestry((itself, *ordered), all(line.complete for line in lines))
+        if cycles == self._cycles:
+            self._ancestries[key] = found
+        return found
+
+    def _line_of(self, path: str, expression: str) -> Ancestry:
+        base = self.evaluate(path, expression)
+        if base.kind == values.MODULE:
+            base = self.rules.whole(base)
+        certain = base.exact
+        base = self.settle(base)
+        if base.kind in (values.SYMBOL, values.INSTANCE) and self.definition(base).kind in _TYPES:
+            line = self.ancestry(base)
+            return line if certain and base.exact else line._replace(complete=False)
+        return Ancestry((), base.kind == values.EXTERNAL and self.rules.is_harmless_base(base))

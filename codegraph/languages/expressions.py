@@ -1,0 +1,59 @@
+"""How facts say what a piece of source refers to, before other files are known.
+
+An expression is a root and then steps, joined by `STEP`. After `from shop import Cart`,
+`Cart().total` is the root `@shop` with the steps `Cart`, `()` and `total`. Local variables are
+already replaced by what they hold, so an expression means the same wherever it stands in its file.
+"""
+
+STEP = "\t"
+
+# Roots. Any other root is a name in the file's top-level scope.
+UNKNOWN = "?"
+PLAIN = "'"  # A string, number or other built-in value, whose members are never the project's.
+IMPORT = "@"  # Followed by a module specifier.
+DEFINITION = "="  # Followed by the qualified name of a symbol in this file.
+SHAPE = "&"  # Followed by an index into `Outline.shapes`.
+PROVIDED = "%"  # Followed by a name that a framework supplies, such as a pytest fixture.
+
+# Steps. Any other step is a member's name.
+CALL = "()"
+SELF = "."  # The instance that a method of this class runs on.
+SUPER = "^"
+INSTANCE = ":"  # A value of this type.
+GUESS = "~"  # The same value, but reached through a variable: no longer certain.
+LIST_OF = "["
+MAP_OF = "{"
+ITEM = "[]"
+EACH = ">"
+ENTER = "!"  # What a `with` statement binds.
+PARAMETER = "<"  # Followed by a position: a value of that parameter's type.
+
+_MOST_STEPS = 16
+
+
+def step(expression: str, name: str) -> str:
+    """One more step, which leads nowhere from a value that is not known."""
+    if expression in (UNKNOWN, PLAIN, "") or expression.count(STEP) >= _MOST_STEPS:
+        return UNKNOWN
+    return f"{expression}{STEP}{name}"
+
+
+def guess(expression: str) -> str:
+    if expression in (UNKNOWN, PLAIN, "") or expression.endswith((GUESS, INSTANCE)):
+        return expression
+    return f"{expression}{STEP}{GUESS}"
+
+
+def is_known(expression: str) -> bool:
+    return expression not in (UNKNOWN, PLAIN, "")
+
+
+def imported(specifier: str, name: str = "") -> str:
+    root = IMPORT + specifier.replace(STEP, " ")
+    return f"{root}{STEP}{name}" if name else root
+
+
+def split_import(expression: str) -> tuple[str, str]:
+    """The specifier and the name of an expression that `imported` made."""
+    specifier, _, name = expression[1:].partition(STEP)
+    return specifier, name

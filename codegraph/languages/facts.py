@@ -1,0 +1,126 @@
+"""What one file says, whatever its path and whatever other files hold.
+
+Facts are stored with `marshal`, which takes only built-in types. So the small records are plain
+tuples, and the named ones are wrapped when they are loaded.
+"""
+
+from typing import Any, NamedTuple
+
+# Parameter: name, how it is passed, whether it is required, an expression for its type.
+Parameter = tuple[str, str, bool, str]
+POSITIONAL, EITHER, KEYWORD, REST, KEYWORDS = "positional", "either", "keyword", "*", "**"
+# Signature: parameters, and an expression for the result.
+Signature = tuple[tuple[Parameter, ...], str]
+# Arguments: how many are passed by position, and the keywords.
+Arguments = tuple[int, tuple[str, ...]]
+# Span: first byte, first byte after the header, end byte, first line, last line.
+Span = tuple[int, int, int, int, int]
+
+# Flags of a definition.
+STATIC = 1
+CLASS_METHOD = 2
+UNCHECKED = 4  # Its signatures may not be what callers see.
+TRANSPARENT = 8  # As a decorator, it keeps the signature of what it wraps.
+TRANSPARENT_FACTORY = 16  # Called, it returns such a decorator.
+RECORD = 32  # A class whose constructor is made from its fields.
+OPEN = 64  # It may have members that the source does not show.
+FIXTURE = 128
+AUTOUSE = 256
+
+
+class Definition(NamedTuple):
+    """A symbol. Overloads, accessors and conditional definitions of one name are merged.
+
+    `kind` is function, method, property, variable, class, interface, type, enum or namespace.
+    `value` is an expression for what a variable holds or a function returns. `fields` are the
+    attributes that methods assign, which are no symbols.
+    """
+
+    name: str
+    kind: str
+    line: int
+    spans: tuple[Span, ...]
+    signatures: tuple[Signature, ...]
+    value: str
+    bases: tuple[str, ...]
+    decorators: tuple[str, ...]
+    fields: dict[str, str]
+    flags: int
+
+    @property
+    def owner(self) -> str:
+        return self.name.rpartition(".")[0]
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+# Flags of a use.
+QUALIFIER = 1  # It stands before a dot.
+STORE = 2  # It is assigned to.
+GUARDED = 4  # The code expects that it may fail.
+SCRIPT = 8  # It runs only when the file is the program, not when it is imported.
+ALIAS = 16  # Other files can reach the same thing under the name in `detail`.
+STAR = 32
+
+# The names that uses of a whole module, and of its default export, are filed under.
+WHOLE, DEFAULT = "*", "default"
+
+
+class Use(NamedTuple):
+    """A place that names something.
+
+    `name` is what it is filed under. `scope` is the enclosing symbol, or "" in top-level code.
+    `kind` is import, export, call, reference, inherit or fixture. `detail` is a call's
+    `Arguments` (None where they cannot be counted), or the name that an import or export binds.
+    """
+
+    name: str
+    expression: str
+    scope: str
+    line: int
+    kind: str
+    flags: int
+    detail: Any
+
+
+class Outline(NamedTuple):
+    """What other files need to know of this one.
+
+    `bindings` are its imported top-level names, with each expression that one is bound to.
+    `exports` is None where every top-level name can be imported; `listed` is then what a star
+    import takes, if the file says. `unseen` are names that may exist though no definition shows,
+    and `is_open` says that any name may. `shapes` are the signatures of unnamed function types.
+    """
+
+    definitions: dict[str, Definition]
+    imports: tuple[Use, ...]
+    bindings: dict[str, tuple[str, ...]]
+    exports: dict[str, str] | None
+    listed: tuple[str, ...] | None
+    unseen: frozenset[str]
+    is_open: bool
+    shapes: tuple[Signature, ...]
+    syntax_errors: tuple[int, ...]
+    blind_spots: tuple[tuple[int, str], ...]
+
+    @property
+    def stars(self) -> list[str]:
+        """The expressions of the modules whose names it takes over."""
+        return [use.expression for use in self.imports if use.flags & STAR]
+
+
+UNREAD = Outline({}, (), {}, None, None, frozenset(), True, (), (), ())
+"""The outline of a file that was not read: it shows nothing, and may hold anything."""
+
+# Besides the names that it uses, a file is filed under keys with these prefixes.
+DEFINES_KEY, IMPORTS_KEY, BLIND_KEY = "defines ", "imports ", "is blind"
+
+
+class Facts(NamedTuple):
+    """`uses` holds plain tuples in the order of `Use`. `mentions` are the keys to file it under."""
+
+    outline: Outline
+    uses: dict[str, list[tuple[Any, ...]]]
+    mentions: set[str]

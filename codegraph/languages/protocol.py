@@ -1,0 +1,100 @@
+"""What a language provides, and what it is given."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from codegraph.languages.facts import Arguments, Definition, Facts, Outline
+from codegraph.languages.values import Value
+from codegraph.model import Certainty
+
+if TYPE_CHECKING:
+    from tree_sitter import Tree
+
+    from codegraph.languages.evaluator import Evaluator
+    from codegraph.languages.tokens import Syntax
+
+
+class Files(Protocol):
+    """One snapshot of the repository."""
+
+    def __contains__(self, path: str) -> bool: ...
+
+    def has_folder(self, folder: str) -> bool: ...
+
+    def starting_with(self, prefix: str) -> Sequence[str]: ...
+
+    def named(self, *names: str) -> list[str]:
+        """The paths of the files with one of these base names."""
+
+    def text(self, path: str) -> str | None: ...
+
+    def outline(self, path: str) -> Outline: ...
+
+    def mentioning(self, key: str) -> list[str]: ...
+
+
+class Implied(NamedTuple):
+    """A file that a convention, and no line of source, makes depend on something."""
+
+    path: str
+    kind: str
+    certainty: Certainty
+
+
+class Rules(Protocol):
+    """A language's way of resolving names, for one snapshot."""
+
+    constructors: tuple[str, ...]
+
+    def lookup(self, path: str, name: str) -> Value:
+        """What a name means in the top-level scope of a file."""
+
+    def module(self, importer: str, specifier: str) -> Value: ...
+
+    def member(self, module: Value, name: str) -> Value: ...
+
+    def whole(self, module: Value) -> Value:
+        """What a module stands for when it is called or passed on."""
+
+    def imported(self, importer: str, specifier: str, name: str) -> Value:
+        """The module that an import statement loads."""
+
+    def import_keys(self, path: str) -> Iterable[str]:
+        """Every key that an import of this file can be filed under."""
+
+    def star_names(self, path: str) -> Iterable[str]:
+        """The names that the file passes on to a star import."""
+
+    def layout(self) -> object:
+        """The settings that decide where imports lead, as a value that can be compared."""
+
+    def is_supplied(self, path: str, external: Value) -> bool:
+        """Whether the runtime or a declared dependency has this."""
+
+    def is_harmless_base(self, external: Value) -> bool:
+        """Whether a base class from outside adds no members and calls none."""
+
+    def is_implicit(self, member: Definition) -> bool:
+        """Whether the language itself calls this member."""
+
+    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]: ...
+
+    def misfit(self, target: Value, arguments: Arguments) -> str | None:
+        """What is wrong with a call, if something certainly is."""
+
+
+class Language(Protocol):
+    """A module under `codegraph.languages`."""
+
+    def parse(self, source: bytes, extension: str) -> "Tree": ...
+
+    def extract(self, source: bytes, extension: str) -> Facts: ...
+
+    def syntax(self) -> "Syntax": ...
+
+    def rules(self, evaluator: "Evaluator") -> Rules: ...
+
+    def is_test(self, path: str, files: Files) -> bool: ...
+
+    def expects_error(self, lines: Sequence[str], line: int) -> bool:
+        """Whether the source tells its own compiler to expect an error on this line."""

@@ -1,0 +1,14 @@
+"""Python."""
+
+from collections.abc import Sequence
+
+from codegraph.languages.python.extract import extract
+from codegraph.languages.python.grammar import parse, syntax
+from codegraph.languages.python.rules import PythonRules as rules
+from codegraph.languages.python.testing import is_test
+
+__all__ = ["expects_error", "extract", "is_test", "parse", "rules", "syntax"]
+
+
+def expects_error(lines: Sequence[str], line: int) -> bool:
+    return False  # `type: ignore` silences a checker, but the call still fails when it runs.

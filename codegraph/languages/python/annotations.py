@@ -1,0 +1,98 @@
+"""Python's type annotations: the names that they use, and the value that they promise."""
+
+import re
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from codegraph.languages import expressions as ex
+from codegraph.languages import facts
+from codegraph.languages.collector import parts
+from codegraph.languages.python.grammar import last_name, string_value
+
+if TYPE_CHECKING:
+    from codegraph.languages.python.names import Names
+
+PLAIN_TYPES = frozenset(("bool", "bytearray", "bytes", "complex", "float", "int", "str"))
+_FIRST_ARGUMENT = {"Annotated", "Awaitable", "ClassVar", "Final", "InitVar", "Mapped", "Optional"}
+_LISTS = {
+    *("AsyncGenerator", "AsyncIterable", "AsyncIterator", "Collection", "Generator", "Iterable"),
+    *("Iterator", "List", "MutableSequence", "Sequence", "Set", "deque", "frozenset", "list"),
+    *("AbstractContextManager", "ContextManager", "set"),
+}
+_MAPS = {"Dict", "Mapping", "MutableMapping", "OrderedDict", "defaultdict", "dict"}
+_DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+_ONE_TYPE = re.compile(r"(?:[\w.]*Optional\[)?([\w.]+)(?:\[.*\])?\]?(?: *\| *None)?")
+
+
+def annotation(names: "Names", node: Node) -> str:
+    shape = node.type
+    inner = parts(node)
+    if shape in ("type", "parenthesized_expression") and inner:
+        return annotation(names, inner[0])
+    if shape in ("identifier", "attribute"):
+        return _instance(names, names.reference(node))
+    if shape in ("union_type", "binary_operator"):
+        return _only([annotation(names, part) for part in inner])
+    if shape in ("generic_type", "subscript"):
+        arguments = parts(inner[1]) if shape == "generic_type" else inner[1:]
+        return _generic(names, inner[0], arguments)
+    if shape == "string":
+        return _quoted(names, node)
+    if shape == "list":
+        for part in inner:
+            annotation(names, part)
+        return ex.UNKNOWN
+    return names.visit(inner[0] if shape == "member_type" else node) and ex.UNKNOWN
+
+
+def _instance(names: "Names", cls: str) -> str:
+    if cls in PLAIN_TYPES or cls in ("dict", "list", "set", "tuple"):
+        return ex.PLAIN
+    if cls.endswith(f"{ex.STEP}Self"):
+        return ex.guess(ex.step(names.scope.this, ex.SELF))
+    return ex.step(cls, ex.INSTANCE)
+
+
+def _only(choices: list[str]) -> str:
+    """The one type of a union that could have members in the project."""
+    real = {choice for choice in choices if choice not in ("", ex.PLAIN)}
+    if len(real) == 1:
+        return real.pop()
+    return ex.UNKNOWN if real else ex.PLAIN
+
+
+def _generic(names: "Names", head: Node, arguments: list[Node]) -> str:
+    cls, name = names.reference(head), last_name(head)
+    typed = 0 if name == "Literal" else 1 if name == "Annotated" else len(arguments)
+    inside = [annotation(names, argument) for argument in arguments[:typed]] or [ex.PLAIN]
+    names.visit_all(arguments[typed:])
+    if name in _FIRST_ARGUMENT or name == "Literal":
+        return inside[0]
+    if name == "Union":
+        return _only(inside)
+    if name in ("type", "Type"):
+        cls, _, last = inside[0].rpartition(ex.STEP)
+        return ex.guess(cls) if last == ex.INSTANCE else ex.UNKNOWN
+    if name in _LISTS:
+        return ex.step(inside[0], ex.LIST_OF)
+    if name in _MAPS:
+        return ex.step(inside[-1], ex.MAP_OF)
+    return _instance(names, cls)
+
+
+def _quoted(names: "Names", node: Node) -> str:
+    written = (string_value(node) or "").strip()
+    one_type = _ONE_TYPE.fullmatch(written)
+    promised = ex.UNKNOWN
+    for dotted in _DOTTED.findall(re.sub(r"Literal\[.*?\]", "", written)):
+        first, *rest = dotted.split(".")
+        # Nothing evaluates a quoted annotation, so it cannot fail.
+        found = names.name(first, node, "reference", facts.GUARDED | facts.QUALIFIER * bool(rest))
+        for member in rest:
+            found = ex.step(found, member)
+            if found != ex.UNKNOWN:
+                names.use(member, found, node, "reference", facts.GUARDED | facts.QUALIFIER)
+        if one_type and dotted == one_type[1]:
+            promised = _instance(names, found)
+    return promised

@@ -1,0 +1,108 @@
+"""Parsing Python, and what in it is only appearance."""
+
+from functools import cache
+
+from tree_sitter import Language, Node, Parser, Tree
+
+from codegraph.languages.tokens import Syntax, text_of, unquoted
+
+_IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+
+
+@cache
+def _language() -> Language:
+    import tree_sitter_python
+
+    return Language(tree_sitter_python.language())
+
+
+def parse(source: bytes, extension: str) -> Tree:
+    return Parser(_language()).parse(source)
+
+
+def syntax() -> Syntax:
+    special = ("expression_statement", "string", "concatenated_string", "integer", "float")
+    return Syntax(
+        frozenset((*special, *_IMPORTS, "if_statement", "pass_statement")),
+        _spell,
+        frozenset(("parenthesized_expression", "module", "expression_statement")),
+    )
+
+
+def _spell(node: Node) -> str | None:
+    kind = node.type
+    if kind == "expression_statement":
+        first = node.named_children[0]
+        is_docstring = first.type in ("string", "concatenated_string") and _spell(first)
+        lists_names = text_of(first).startswith("__all__")
+        return "" if lists_names or (is_docstring and node.named_child_count == 1) else None
+    if kind == "if_statement":
+        condition, *rest = (part for part in node.named_children if not part.is_extra)
+        inside = (part for block in rest for part in block.named_children if not part.is_extra)
+        for_types = last_name(condition) == "TYPE_CHECKING"
+        return "" if for_types and all(part.type in _IMPORTS for part in inside) else None
+    if kind in ("integer", "float"):
+        return text_of(node).lower().replace("_", "")
+    if kind in ("string", "concatenated_string"):
+        strings = [node] if kind == "string" else node.named_children
+        pieces = [piece for string in strings for piece in string.named_children]
+        if any(piece.type == "interpolation" for piece in pieces):
+            return None if kind == "concatenated_string" else _joined(pieces)
+        return _joined(pieces)
+    # Imports are compared by what they bind. A `pass` does nothing.
+    return "" if kind == "pass_statement" or _is_top_level(node) else None
+
+
+def _is_top_level(node: Node) -> bool:
+    while node.parent and node.type not in ("function_definition", "class_definition"):
+        node = node.parent
+    return node.parent is None
+
+
+def _joined(pieces: list[Node]) -> str:
+    prefixes: set[str] = set()
+    content = []
+    for piece in pieces:
+        if piece.type == "string_start":
+            prefixes.update(text_of(piece).lower().strip("'\"u"))
+        elif piece.type == "interpolation":
+            content.append(text_of(piece).replace("'", '"'))
+        elif piece.type != "string_end":
+            content.append(unquoted(text_of(piece)))
+    return f'{"".join(sorted(prefixes))}"{"".join(content)}"'
+
+
+def string_value(node: Node | None) -> str | None:
+    """The text of a plain string literal."""
+    if node is None or node.type != "string":
+        return None
+    inner = node.named_children[1:-1]
+    return None if any(p.type != "string_content" for p in inner) else "".join(map(text_of, inner))
+
+
+def strings_in(node: Node) -> list[str]:
+    return [value for part in descendants(node) if (value := string_value(part)) is not None]
+
+
+def descendants(node: Node) -> list[Node]:
+    found = [node]
+    for each in found:
+        found += each.named_children
+    return found
+
+
+def last_name(node: Node | None) -> str:
+    """`c` for `c`, `a.b.c` and `a.b.c(...)`."""
+    if node is not None and node.type == "call":
+        node = node.child_by_field_name("function")
+    if node is not None and node.type == "attribute":
+        node = node.child_by_field_name("attribute")
+    return text_of(node) if node is not None and node.type == "identifier" else ""
+
+
+def keyword_value(call: Node, keyword: str) -> Node | None:
+    arguments = call.child_by_field_name("arguments") if call.type == "call" else None
+    for argument in arguments.named_children if arguments else ():
+        if argument.type == "keyword_argument" and text_of(argument.children[0]) == keyword:
+            return argument.child_by_field_name("value")
+    return None

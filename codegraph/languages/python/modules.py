@@ -1,0 +1,118 @@
+"""From a Python module's name to its file."""
+
+import sys
+from functools import cached_property
+from posixpath import dirname, join
+
+from codegraph.languages import values
+from codegraph.languages.paths import folders_above
+from codegraph.languages.protocol import Files
+from codegraph.languages.python.projects import Project, projects
+from codegraph.languages.values import UNKNOWN, Value
+
+_FORMS = ("/__init__.py", "/__init__.pyi", ".py", ".pyi")
+_BUILT_FROM = (".pyx", ".c", ".cpp", ".rs", ".so", ".pyd", ".py.in")
+
+
+def is_package(path: str) -> bool:
+    return path.rpartition("/")[2].startswith("__init__.")
+
+
+class Modules:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._found: dict[tuple[str, str], Value] = {}
+        self._roots: dict[str, list[str]] = {}
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        return projects(self._files)
+
+    def find(self, importer: str, specifier: str) -> Value:
+        key = (dirname(importer), specifier)
+        if key not in self._found:
+            relative = specifier.startswith(".")
+            self._found[key] = (self._relative if relative else self._absolute)(importer, specifier)
+        return self._found[key]
+
+    def submodule(self, package: Value, name: str) -> Value | None:
+        if package.kind == values.FOLDER:
+            joint = "" if package.name.endswith(".") else "."
+            return self.find(package.path, f"{package.name}{joint}{name}")
+        if not is_package(package.path):
+            return None
+        return self.find(package.path, f".{name}")
+
+    def _relative(self, importer: str, specifier: str) -> Value:
+        dotted = specifier.lstrip(".")
+        above = list(folders_above(importer))[len(specifier) - len(dotted) - 1 :]
+        if not above:
+            return UNKNOWN
+        stem = join(above[0], dotted.replace(".", "/")).rstrip("/")
+        found = self._at(stem, importer, specifier, packages_only=not dotted)
+        return found or self._missing(stem, specifier)
+
+    def _absolute(self, importer: str, specifier: str) -> Value:
+        top, relative = specifier.partition(".")[0], specifier.replace(".", "/")
+        if top in sys.stdlib_module_names:
+            # Only a script's own folder comes before the standard library.
+            beside = self._file(join(dirname(importer), relative))
+            if beside and beside != importer and not self._top_package(importer):
+                return Value(values.MODULE, beside)
+            return Value(values.EXTERNAL, "", specifier)
+        folder = owner = None
+        for root in self._roots_of(importer):
+            found = self._at(join(root, relative), importer, specifier)
+            if found and found.kind == values.MODULE and found.path != importer:
+                return found
+            if self._file(join(root, top)) not in (None, importer):
+                owner = root
+                if self._file(join(root, top), packages_only=True) and not found:
+                    break
+            if found and found.kind == values.FOLDER:
+                folder = folder or found
+        if folder:
+            return folder
+        if owner is not None:
+            return self._missing(join(owner, relative), specifier)
+        return Value(values.EXTERNAL, f"pkg:pypi/{top}", specifier)
+
+    def _at(
+        self, stem: str, importer: str, specifier: str, *, packages_only: bool = False
+    ) -> Value | None:
+        if path := self._file(stem, packages_only=packages_only):
+            return Value(values.MODULE, path)
+        inside = self._files.starting_with(f"{stem}/" if stem else "")
+        if any(path.endswith((".py", ".pyi")) for path in inside):
+            return Value(values.FOLDER, importer, specifier)
+        return None
+
+    def _file(self, stem: str, *, packages_only: bool = False) -> str | None:
+        paths = ((stem + form).lstrip("/") for form in (_FORMS[:2] if packages_only else _FORMS))
+        return next((path for path in paths if path in self._files), None)
+
+    def _missing(self, stem: str, specifier: str) -> Value:
+        sources = (stem.removesuffix("_pb2") + ".proto", *(stem + form for form in _BUILT_FROM))
+        # A module such as `six` can put submodules in place while it runs.
+        made_by_parent = f"{dirname(stem)}.py" in self._files
+        if made_by_parent or any(path in self._files for path in sources):
+            return UNKNOWN
+        return Value(values.MISSING, f"{stem}.py", specifier, via="module")
+
+    def _top_package(self, path: str) -> str | None:
+        packages = [f for f in folders_above(path) if f and f"{f}/__init__.py" in self._files]
+        return packages[-1] if packages else None
+
+    def _roots_of(self, importer: str) -> list[str]:
+        """Where the file's absolute imports may start, likeliest first."""
+        folder = dirname(importer)
+        if folder not in self._roots:
+            above = list(folders_above(importer))
+            plain = [f for f in above if join(f, "__init__.py") not in self._files]
+            # A folder without `__init__.py` inside a package may be a namespace or hold scripts.
+            own = dirname(self._top_package(importer) or importer)
+            around = [p for f in above for p in self.projects if p.folder == f]
+            nearest = [own, *(root for project in around for root in project.roots), *plain]
+            elsewhere = [root for project in self.projects for root in project.roots]
+            self._roots[folder] = list(dict.fromkeys((*nearest, *elsewhere)))
+        return self._roots[folder]

@@ -1,0 +1,85 @@
+"""What Python's manifests say: where import names start, and which packages are needed."""
+
+import posixpath
+import re
+from typing import Any, NamedTuple
+
+from codegraph.languages.paths import joined
+from codegraph.languages.protocol import Files
+
+_BUILDS = ("pyproject.toml", "setup.py", "setup.cfg")
+# In `setup.py`, `setup.cfg` and pytest's ini files, which are read as text and never run.
+_ROOT_IN_TEXT = re.compile(
+    r"""(?: package_dir \s*=\s* (?:\{\s*["']{2}\s*:|=) | \bwhere\s*= | \bpythonpath\s*=
+          | find_(?:namespace_)?packages\( )
+        \s* (?: ["']([\w./-]+)["'] | ([\w./ -]+)$ )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_ROOT_SETTINGS = (
+    "setuptools.packages.find.where",
+    "setuptools.package-dir.",
+    "pytest.ini_options.pythonpath",
+    "pytest.pythonpath",
+    "poetry.packages.from",
+    "pdm.build.package-dir",
+    "maturin.python-source",
+    "uv.build-backend.module-root",
+    "hatch.build.targets.wheel.sources",
+)
+
+
+class Project(NamedTuple):
+    folder: str
+    roots: tuple[str, ...]
+
+
+def projects(files: Files) -> list[Project]:
+    """Each folder with a manifest, and the repository's root in any case."""
+    declared: dict[str, list[str]] = {"": []}
+    for path in files.named(*_BUILDS, "pytest.ini", "tox.ini"):
+        folder, name = posixpath.split(path)
+        text = files.text(path) or ""
+        roots = _roots_in_toml(text) if name.endswith(".toml") else _roots_in_text(text)
+        if roots or name in _BUILDS:
+            declared.setdefault(folder, []).extend(roots)
+    found = []
+    for folder, written in sorted(declared.items()):
+        usual = [] if joined(folder, "src/__init__.py") in files else ["src"]
+        every = dict.fromkeys(joined(folder, root) for root in (*written, ".", *usual))
+        found.append(Project(folder, tuple(root for root in every if files.has_folder(root))))
+    return found
+
+
+def _roots_in_text(text: str) -> list[str]:
+    return [root for pair in _ROOT_IN_TEXT.findall(text) for root in "".join(pair).split()]
+
+
+def _roots_in_toml(text: str) -> list[str]:
+    import tomllib
+
+    try:
+        tools = tomllib.loads(text).get("tool")
+    except tomllib.TOMLDecodeError:
+        return []
+    roots = [root for setting in _ROOT_SETTINGS for root in _strings(tools, setting.split("."))]
+    packages = _strings(tools, ["hatch", "build", "targets", "wheel", "packages"])
+    return roots + [posixpath.dirname(package) or "." for package in packages]
+
+
+def _strings(value: Any, keys: list[str]) -> list[str]:
+    if isinstance(value, list):
+        return [found for item in value for found in _strings(item, keys)]
+    if keys:
+        return _strings(value.get(keys[0]), keys[1:]) if isinstance(value, dict) else []
+    return [value] if isinstance(value, str) else []
+
+
+def requires(files: Files, package: str) -> bool:
+    """Whether a manifest or a requirements file lists the package."""
+    name = re.escape(package).replace("_", "[-_.]")
+    listed = re.compile(
+        rf"""^\s*{name}\s*(?:$|[\[<>=~!;@#])|(?<!name = )["']{name}\s*["'\[<>=~!;@]""",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    paths = {*files.named(*_BUILDS, "requirements.txt"), *files.starting_with("requirements")}
+    return any(listed.search(files.text(path) or "") for path in paths)

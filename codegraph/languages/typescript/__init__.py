@@ -1,0 +1,29 @@
+"""TypeScript, TSX and JavaScript, which import each other and so share one set of rules."""
+
+import re
+from collections.abc import Sequence
+
+from codegraph.languages.protocol import Files
+from codegraph.languages.typescript.extract import extract
+from codegraph.languages.typescript.grammar import parse, syntax
+from codegraph.languages.typescript.rules import TypeScriptRules as rules
+
+__all__ = ["extract", "parse", "rules", "syntax"]
+
+_TEST_NAME = re.compile(r"[._-](?:test|spec|cy|test-d|e2e-spec)\.\w+$")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:__tests__|tests?|spec|e2e)(?:/|\.\w+$)")
+
+
+def is_test(path: str, files: Files) -> bool:
+    if _TEST_NAME.search(path):
+        return True
+    # Such a folder also holds helpers and fixtures, which declare no test.
+    return bool(_TEST_FOLDER.search(path)) and any(
+        path in files.mentioning(name) for name in ("describe", "it", "test", "suite")
+    )
+
+
+def expects_error(lines: Sequence[str], line: int) -> bool:
+    above = lines[line - 2] if line > 1 else ""
+    unchecked = any("@ts-nocheck" in text for text in lines[:20])
+    return unchecked or "@ts-expect-error" in above or "@ts-ignore" in above

@@ -1,0 +1,206 @@
+"""From a JavaScript or TypeScript specifier to its file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from posixpath import basename, dirname
+from typing import Any
+
+from codegraph.languages import extension_of, values
+from codegraph.languages.paths import joined
+from codegraph.languages.protocol import Files
+from codegraph.languages.typescript.grammar import TYPED
+from codegraph.languages.typescript.projects import (
+    Projects,
+    import_key,
+    split_package,
+    strings,
+    table,
+)
+from codegraph.languages.typescript.runtime import NODE_MODULES
+from codegraph.languages.values import UNKNOWN, Value
+
+_TYPED_FIRST = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json")
+_PLAIN_FIRST = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".json", ".d.ts")
+_SOURCES_OF = {
+    "js": ("ts", "tsx", "d.ts", "jsx"),
+    "jsx": ("tsx",),
+    "mjs": ("mts", "d.mts"),
+    "cjs": ("cts", "d.cts"),
+}
+_OUTPUT_EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]s$")
+_OUTPUT_FOLDER = re.compile(r"(?:dist|lib|build|out|esm?|cjs)(?:/(?:esm?|cjs|types|src))?(?=/|$)")
+_PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
+
+
+class Modules:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self.projects = Projects(files)
+        self._found: dict[tuple[str, str], Value] = {}
+
+    def find(self, importer: str, specifier: str) -> Value:
+        key = (importer, specifier)
+        if key not in self._found:
+            self._found[key] = self._find(importer, specifier.partition("?")[0])
+        return self._found[key]
+
+    def _find(self, importer: str, specifier: str) -> Value:
+        typed = extension_of(importer) in TYPED
+        if specifier.partition("/")[0] in (".", ".."):
+            stem = joined(dirname(importer), specifier)
+            is_folder = specifier.rpartition("/")[2] in ("", ".", "..")
+            found = (None if is_folder else self._file(stem, typed)) or self._folder(stem, typed)
+            if found:
+                return Value(values.MODULE, found)
+            return Value(values.MISSING, stem, specifier, via="module")
+        for stem in self._aliased(importer, specifier):
+            if found := self._file(stem, typed) or self._folder(stem, typed):
+                return Value(values.MODULE, found)
+        name, subpath = split_package(specifier)
+        if name in NODE_MODULES or ":" in name:
+            return Value(values.EXTERNAL, "", specifier)
+        home = self._package_folder(importer, name)
+        if home is not None:
+            found = self._in_package(home, specifier if name.startswith("#") else subpath)
+            if found:
+                return Value(values.MODULE, found)
+        elif _PACKAGE_NAME.fullmatch(name):
+            return Value(values.EXTERNAL, f"pkg:npm/{name}", specifier)
+        return Value(values.MISSING, "", specifier, via="module") if specifier else UNKNOWN
+
+    def _file(self, stem: str, typed: bool) -> str | None:
+        base, _, extension = stem.rpartition(".")
+        sources = [f"{base}.{source}" for source in _SOURCES_OF.get(extension, ())]
+        written = [*sources, stem] if typed else [stem, *sources]
+        completed = (stem + ending for ending in (_TYPED_FIRST if typed else _PLAIN_FIRST))
+        return next((path for path in (*written, *completed) if path in self._files), None)
+
+    def _folder(self, folder: str, typed: bool) -> str | None:
+        if joined(folder, "package.json") in self._files and (main := self._main(folder)):
+            return main
+        return self._file(joined(folder, "index"), typed)
+
+    def _aliased(self, importer: str, specifier: str) -> Iterator[str]:
+        config = self.projects.config_for(importer)
+        base = config.paths_home if config.base_url is None else config.base_url
+        targets, captured = _best_match(dict(config.paths), specifier)
+        for target in targets or ():
+            yield joined(base, target.replace("*", captured))
+        if config.base_url is not None and specifier not in NODE_MODULES:
+            yield joined(base, specifier)
+
+    def _package_folder(self, importer: str, name: str) -> str | None:
+        """Where a package lies, if a bare specifier can mean one in this repository."""
+        own = next(self.projects.packages_around(importer), None)
+        if own is not None:
+            package = self.projects.package(own)
+            if name.startswith("#") or (package.get("name") == name and "exports" in package):
+                return own
+        folder, version = self.projects.version_wanted(importer, name) or ("", "")
+        protocol, _, place = version.partition(":")
+        if protocol in ("file", "link", "portal") and self._files.has_folder(joined(folder, place)):
+            return joined(folder, place)
+        return self.projects.workspace_members.get(name)
+
+    def _in_package(self, folder: str, subpath: str) -> str | None:
+        mapping = self._subpaths(folder)
+        if subpath.startswith(".") and "exports" not in self.projects.package(folder):
+            return self._main(folder) if subpath == "." else self._source_of(folder, subpath)
+        targets, captured = _best_match(mapping, subpath)
+        found = (self._source_of(folder, t.replace("*", captured)) for t in _targets(targets))
+        return min(filter(None, found), key=lambda path: ".d." in path, default=None)
+
+    def _subpaths(self, folder: str) -> dict[str, Any]:
+        package = self.projects.package(folder)
+        exports = package.get("exports")
+        by_subpath = any(key.startswith(".") for key in table(exports))
+        return (table(exports) if by_subpath else {".": exports}) | table(package.get("imports"))
+
+    def _main(self, folder: str) -> str | None:
+        package = self.projects.package(folder)
+        fields = ("source", "module", "main", "types", "typings")
+        entries = [entry for field in fields for entry in strings(package.get(field))]
+        found = (self._source_of(folder, entry) for entry in (*entries, "index", "src/index"))
+        return next(filter(None, found), None)
+
+    def _source_of(self, folder: str, target: str) -> str | None:
+        """The file that a package points at, or the source that it is built from."""
+        path = joined(folder, target)
+        stem = _OUTPUT_EXTENSION.sub("", path)
+        stems = []
+        for config in self.projects.configs_in(folder):
+            if config.out_dir and stem.startswith(f"{config.out_dir}/"):
+                roots = [config.root_dir] if config.root_dir else [joined(folder, "src"), folder]
+                stems += [joined(root, stem[len(config.out_dir) + 1 :]) for root in roots]
+        inside = stem[len(folder) :].lstrip("/")
+        guessed = [
+            joined(folder, "src" + inside[m.end() :]) for m in [_OUTPUT_FOLDER.match(inside)] if m
+        ]
+        for each in (*stems, path, *guessed):
+            if found := self._file(each, True) or self._file(joined(each, "index"), True):
+                return found
+        return None
+
+    def import_keys(self, path: str) -> set[str]:
+        keys = {import_key(path), *self._fixed_aliases.get(path, ())}
+        if "index" in keys:
+            keys |= {".", import_key(dirname(path))}
+        segments = [*dirname(path).split("/"), import_key(path)]
+        for pattern in self._reshaping_aliases:
+            keys.update(import_key(pattern.replace("*", segment)) for segment in segments)
+        return keys
+
+    def _aliases(self) -> Iterator[tuple[str, str, list[str]]]:
+        """Each alias of the repository: its pattern, and its targets with their folder."""
+        for config in self.projects.every_config:
+            base = config.paths_home if config.base_url is None else config.base_url
+            for pattern, targets in config.paths:
+                yield pattern, base, list(targets)
+        for folder in self.projects.package_folders:
+            for subpath, target in self._subpaths(folder).items():
+                if subpath != ".":
+                    yield subpath, folder, list(_targets(target))
+
+    @cached_property
+    def _fixed_aliases(self) -> Mapping[str, set[str]]:
+        """The keys of specifiers that say nothing of the name of the file that they lead to."""
+        keys: dict[str, set[str]] = defaultdict(set)
+        for pattern, folder, targets in self._aliases():
+            for target in targets:
+                if "*" not in target:
+                    found = self._source_of(folder, target) or self._main(joined(folder, target))
+                    keys[found or ""].add(import_key(pattern))
+        for folder in self.projects.package_folders:
+            names = (*strings(self.projects.package(folder).get("name")), basename(folder), ".")
+            for entry in (self._in_package(folder, "."), self._main(folder)):
+                keys[entry or ""].update(map(import_key, names))
+        return keys
+
+    @cached_property
+    def _reshaping_aliases(self) -> set[str]:
+        return {
+            pattern
+            for pattern, _, targets in self._aliases()
+            if "*" in pattern and {import_key(each) for each in (pattern, *targets)} != {"*"}
+        }
+
+
+def _best_match(mapping: Mapping[str, Any], specifier: str) -> tuple[Any, str]:
+    """The exact key's value, or that of the pattern with the longest prefix and what `*` took."""
+    if specifier in mapping:
+        return mapping[specifier], ""
+    for pattern in sorted(mapping, key=lambda key: (-key.find("*"), -len(key))):
+        prefix, star, suffix = pattern.partition("*")
+        if star and specifier.startswith(prefix) and specifier[len(prefix) :].endswith(suffix):
+            return mapping[pattern], specifier[len(prefix) : len(specifier) - len(suffix)]
+    return None, ""
+
+
+def _targets(value: object) -> Iterable[str]:
+    """Every file that an entry of `exports` may mean, in the order of its conditions."""
+    if isinstance(value, str):
+        return [value]
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [target for each in inner for target in _targets(each)]

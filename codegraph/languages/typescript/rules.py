@@ -1,0 +1,139 @@
+"""JavaScript's and TypeScript's rules for what a name means and which calls fit."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from codegraph.languages import calls, extension_of, facts, language_name, values
+from codegraph.languages import expressions as ex
+from codegraph.languages.facts import Arguments, Definition
+from codegraph.languages.protocol import Implied
+from codegraph.languages.typescript.grammar import TYPED
+from codegraph.languages.typescript.modules import Modules
+from codegraph.languages.typescript.projects import split_package
+from codegraph.languages.typescript.runtime import GLOBALS
+from codegraph.languages.values import UNKNOWN, Value
+
+if TYPE_CHECKING:
+    from codegraph.languages.evaluator import Evaluator
+
+_CALLED_BY_THE_RUNTIME = ("constructor", "then", "toJSON", "toString", "valueOf")
+
+
+class TypeScriptRules:
+    constructors: tuple[str, ...] = ("constructor",)
+
+    def __init__(self, evaluator: "Evaluator") -> None:
+        self._evaluator = evaluator
+        self._files = evaluator.files
+        self._modules = Modules(evaluator.files)
+        self._offers: dict[str, tuple[dict[str, str], bool]] = {}
+
+    def module(self, importer: str, specifier: str) -> Value:
+        return self._modules.find(importer, specifier)
+
+    def imported(self, importer: str, specifier: str, name: str) -> Value:
+        return self._modules.find(importer, specifier)
+
+    def lookup(self, path: str, name: str) -> Value:
+        outline = self._files.outline(path)
+        if name in outline.bindings:
+            return self._evaluator.evaluate(path, outline.bindings[name][0])
+        if name in outline.definitions:
+            return Value(values.SYMBOL, path, name)
+        if name in GLOBALS:
+            return Value(values.EXTERNAL, "", name)
+        for other in self._files.mentioning(facts.DEFINES_KEY + name):
+            script = self._files.outline(other) if other.endswith(".d.ts") else facts.UNREAD
+            if name in script.definitions and not script.exports and not script.imports:
+                return Value(values.SYMBOL, other, name, exact=False)
+        return UNKNOWN if name in outline.unseen else Value(values.MISSING, path, name, via="name")
+
+    def whole(self, module: Value) -> Value:
+        """`module.exports = x` makes the module stand for `x`."""
+        for _ in range(8):
+            exported = (self._files.outline(module.path).exports or {}).get(facts.WHOLE)
+            found = self._evaluator.evaluate(module.path, exported) if exported else UNKNOWN
+            if found.kind != values.MODULE:
+                return found if found.kind == values.SYMBOL else module
+            module = found
+        return module
+
+    def member(self, module: Value, name: str) -> Value:
+        if language_name(module.path) is None:  # Data or an asset: all of it is one thing.
+            return module if name == facts.DEFAULT else UNKNOWN
+        outline = self._files.outline(module.path)
+        exports = outline.exports or {}
+        if name in exports:
+            return self._evaluator.evaluate(module.path, exports[name])
+        homes, is_open = self._offer(module.path)
+        if name in homes:
+            return self.member(Value(values.MODULE, homes[name]), name)
+        if facts.WHOLE in exports:
+            whole = self.whole(module)
+            if name == facts.DEFAULT:
+                return whole
+            if whole.kind == values.SYMBOL:
+                return self._evaluator.member(whole, name)
+            is_open |= bool(exports[facts.WHOLE]) and not outline.stars
+        # A declaration file exports all that it declares, and may describe CommonJS.
+        declares = ".d." in module.path
+        if declares and name in outline.definitions:
+            return Value(values.SYMBOL, module.path, name)
+        if is_open or name in outline.unseen or (declares and name == facts.DEFAULT):
+            return UNKNOWN
+        # Only an ES module is sure to have no more than it shows.
+        is_static = bool(homes) and facts.WHOLE not in exports and not declares
+        return Value(values.MISSING, module.path, name, via="export" if is_static else "member")
+
+    def _offer(self, path: str) -> tuple[dict[str, str], bool]:
+        """For each name that the file exports, the file that has it; and whether there are more."""
+        if path not in self._offers:
+            homes: dict[str, str] = {}
+            is_open, reached = False, [path]
+            for each in reached:
+                outline = self._files.outline(each)
+                is_open |= outline.is_open or (each != path and bool(outline.syntax_errors))
+                for name in outline.exports or ():
+                    if each == path or name not in (facts.DEFAULT, facts.WHOLE):
+                        homes.setdefault(name, each)
+                for star in outline.stars:
+                    source = self.module(each, ex.split_import(star)[0])
+                    if source.kind != values.MODULE:
+                        is_open |= source.kind != values.MISSING or not source.path
+                    elif source.path not in reached:
+                        reached.append(source.path)
+            self._offers[path] = homes, is_open
+        return self._offers[path]
+
+    def star_names(self, path: str) -> Iterable[str]:
+        return self._offer(path)[0]
+
+    def import_keys(self, path: str) -> Iterable[str]:
+        return self._modules.import_keys(path)
+
+    def layout(self) -> object:
+        return self._modules.projects.layout()
+
+    def is_supplied(self, path: str, external: Value) -> bool:
+        name = split_package(external.path.removeprefix("pkg:npm/"))[0]
+        return not name or self._modules.projects.version_wanted(path, name) is not None
+
+    def is_harmless_base(self, external: Value) -> bool:
+        return False
+
+    def is_implicit(self, member: Definition) -> bool:
+        return member.short_name in _CALLED_BY_THE_RUNTIME
+
+    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]:
+        return ()
+
+    def misfit(self, target: Value, arguments: Arguments) -> str | None:
+        if self._evaluator.definition(target).kind == "class":
+            target = self._evaluator.constructor(target) or target
+        definition = self._evaluator.definition(target)
+        # JavaScript takes any number of arguments, so only TypeScript's signatures bind.
+        if extension_of(target.path) not in TYPED or definition.flags & facts.UNCHECKED:
+            return None
+        if definition.kind not in ("function", "method"):
+            return None
+        return calls.misfit([parameters for parameters, _ in definition.signatures], arguments)

@@ -1,0 +1,41 @@
+"""What an expression turns out to mean, once other files are known."""
+
+from typing import NamedTuple
+
+SYMBOL = "symbol"  # The definition `name` in `path`.
+INSTANCE = "instance"  # A value of that class or interface.
+SUPER = "super"  # What that class inherits.
+FIELD = "field"  # The attribute `via` that methods of that class assign.
+MODULE = "module"  # The file `path`.
+FOLDER = "folder"  # The package `name` with no file of its own, as `path` sees it.
+SHAPE = "shape"  # A function of the type `Outline.shapes[int(name)]` in `path`.
+MANY = "many"  # A list or a map, as `name` says, of `others[0]`.
+EXTERNAL = "external"  # `name`, from the package id `path`, or from the runtime if that is "".
+MISSING = "missing"  # `path` has no `name`. `via` is module, export, member or name.
+
+
+class Value(NamedTuple):
+    """`exact` is true while the language's own rules alone led here.
+
+    For a symbol that is a member, `via` says whether it was reached through an instance, a class
+    or `super`. `others` are what else a name with several bindings may mean.
+    """
+
+    kind: str
+    path: str = ""
+    name: str = ""
+    exact: bool = True
+    via: str = ""
+    others: tuple["Value", ...] = ()
+
+    def guessed(self) -> "Value":
+        return self._replace(exact=False) if self.exact else self
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is something in this repository."""
+        return self.kind in (SYMBOL, MODULE, FOLDER, FIELD)
+
+
+UNKNOWN = Value("unknown", exact=False)
+PLAIN = Value(EXTERNAL)

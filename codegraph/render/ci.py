@@ -1,0 +1,111 @@
+"""A check's findings for CI: SARIF, GitHub annotations and Markdown."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from codegraph import __version__
+from codegraph.model import FINDING_KINDS, CheckReport, Finding
+from codegraph.render import text
+from codegraph.render.page import Page
+from codegraph.text import one_line
+
+_MOST_ROWS = 50
+
+
+def sarif(report: CheckReport) -> str:
+    rules = [
+        {
+            "id": kind,
+            "shortDescription": {"text": meaning},
+            "fullDescription": {"text": meaning},
+            "help": {
+                "text": f"{meaning} To allow it, add the comment `codegraph: ignore[{kind}]`."
+            },
+        }
+        for kind, meaning in FINDING_KINDS.items()
+    ]
+    notes = [{"level": "warning", "message": {"text": reason}} for reason in report.incomplete]
+    run = {
+        "tool": {"driver": {"name": "codegraph", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": [_result(finding, report) for finding in report.findings],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _result(finding: Finding, report: CheckReport) -> dict[str, Any]:
+    """A pull request shows only alerts on lines that it changed, so the edit comes first."""
+    result: dict[str, Any] = {
+        "ruleId": finding.kind,
+        "level": finding.level,
+        "message": {"text": finding.message},
+        "locations": [_location(finding.path, finding.line)],
+        "partialFingerprints": {"codegraph/v1": finding.id},
+    }
+    changed = {entry.id: entry for entry in report.summary.changed}
+    edit = finding.cause
+    if edit and edit.counterpart:
+        edit = changed[edit.counterpart]
+    is_edited = any(entry.path == finding.path for entry in changed.values())
+    if edit and edit.line and edit.change != "removed" and not is_edited:
+        result["message"] = {"text": f"{finding.path}:{finding.line}: {finding.message}"}
+        result["relatedLocations"] = [{"id": 1, **result["locations"][0]}]
+        result["locations"] = [_location(edit.path, edit.line)]
+    return result
+
+
+def _location(path: str, line: int) -> dict[str, Any]:
+    region = {"startLine": line, "startColumn": 1, "endLine": line + 1, "endColumn": 1}
+    uri = quote(path, errors="surrogateescape")
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def github(report: CheckReport) -> str:
+    lines = [
+        f"::{each.level} file={_escaped(each.path, ':,')},line={each.line},title={each.kind}"
+        f"::{_escaped(one_line(each.message))}"
+        for each in report.findings
+    ]
+    lines += [f"::notice title=codegraph::{_escaped(one_line(why))}" for why in report.incomplete]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _escaped(value: str, also: str = "") -> str:
+    return "".join(f"%{ord(c):02X}" if c in "%" + also or c < " " else c for c in value)
+
+
+def markdown(report: CheckReport) -> str:
+    verdict = text.tally(report.findings) or "nothing found"
+    lines = [f"### codegraph: {verdict}{', but not all was checked' * bool(report.incomplete)}", ""]
+    if report.findings:
+        lines += ["| Level | Kind | Where | What |", "|---|---|---|---|"]
+    for each in report.findings[:_MOST_ROWS]:
+        where = _code(f"{each.path}:{each.line}")
+        lines.append(f"| {each.level} | {each.kind} | {where} | {_prose(each.message)} |")
+    if len(report.findings) > _MOST_ROWS:
+        lines += ["", f"And {len(report.findings) - _MOST_ROWS} more."]
+    lines += ["", *(f"- {_prose(reason)}" for reason in report.incomplete), ""]
+    page = Page()
+    text.summary(page, report.summary, "The change reaches")
+    if page.lines:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", str(page)))])
+        lines += [f"{fence}text", *page.lines, fence]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() + "\n"
+
+
+def _code(value: str) -> str:
+    inside = one_line(value).replace("`", "'").replace("|", "\\|")
+    return f"`{inside}`"
+
+
+def _prose(message: str) -> str:
+    """Only our own code spans stay markup."""
+    pieces = re.split(r"`([^`]+)`", one_line(message))
+    escape = re.compile(r"[\\`*_\[\]<>|&!#@~$]")
+    return "".join(
+        _code(piece) if number % 2 else escape.sub(r"\\\g<0>", piece)
+        for number, piece in enumerate(pieces)
+    )

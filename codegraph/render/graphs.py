@@ -1,0 +1,67 @@
+"""An exported graph in the formats of other tools."""
+
+from collections.abc import Iterator
+
+from codegraph.model import Edge, GraphExport
+from codegraph.text import one_line
+
+
+def _drawn(graph: GraphExport) -> Iterator[Edge]:
+    """A picture needs no IMPACTS edge that only mirrors a DEPENDS_ON."""
+    named = {(e.target, e.source, e.kind) for e in graph.edges if e.type == "DEPENDS_ON"}
+    return (
+        e for e in graph.edges if e.type != "IMPACTS" or (e.source, e.target, e.kind) not in named
+    )
+
+
+def _caption(edge: Edge) -> str:
+    return edge.kind if edge.type == "DEPENDS_ON" else f"{edge.type} ({edge.kind})"
+
+
+def text(graph: GraphExport) -> str:
+    rows = ((e.source, e.type, e.target, e.kind, e.certainty) for e in graph.edges)
+    return "".join("\t".join(map(one_line, row)) + "\n" for row in rows)
+
+
+def dot(graph: GraphExport) -> str:
+    def quoted(value: str) -> str:
+        return '"' + one_line(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    style = {"resolved": "solid", "inferred": "dashed", "possible": "dotted"}
+    lines = ["digraph codegraph {", "  rankdir=LR;", "  node [shape=box];"]
+    lines += [f"  {quoted(node.id)};" for node in graph.nodes]
+    lines += [
+        f"  {quoted(e.source)} -> {quoted(e.target)}"
+        f" [label={quoted(_caption(e))}, style={style[e.certainty]}];"
+        for e in _drawn(graph)
+    ]
+    return "\n".join([*lines, "}", ""])
+
+
+def mermaid(graph: GraphExport) -> str:
+    def quoted(value: str) -> str:
+        safe = (c if c.isalnum() or c in " ./:-_()" else f"#{ord(c)};" for c in one_line(value))
+        return f'"{"".join(safe)}"'
+
+    names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes)}
+    lines = ["flowchart LR", *(f"  {name}[{quoted(node)}]" for node, name in names.items())]
+    for edge in _drawn(graph):
+        arrow = "-->" if edge.certainty == "resolved" else "-.->"
+        lines.append(
+            f"  {names[edge.source]} {arrow}|{quoted(_caption(edge))}| {names[edge.target]}"
+        )
+    return "\n".join([*lines, ""])
+
+
+def graphml(graph: GraphExport) -> str:
+    import networkx
+
+    network = networkx.MultiDiGraph()
+    for node in graph.nodes:
+        network.add_node(one_line(node.id), label=node.label, path=one_line(node.path or ""))
+    for number, edge in enumerate(graph.edges):
+        described = {"type": edge.type, "kind": edge.kind, "certainty": edge.certainty}
+        evidence = {"path": one_line(edge.path or ""), "line": edge.line or 0}
+        ends = one_line(edge.source), one_line(edge.target)
+        network.add_edge(*ends, key=f"e{number}", **described, **evidence)
+    return "\n".join(networkx.generate_graphml(network)) + "\n"

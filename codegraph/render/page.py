@@ -1,0 +1,78 @@
+"""Lines for a terminal. All text passes through here, so none of it can steer the terminal."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from codegraph.text import printable
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_MOST_PADDING = 56
+
+
+class Styled(NamedTuple):
+    text: str
+    styles: tuple[str, ...] = ()
+
+
+Piece = str | Styled
+
+
+def bold(text: str) -> Styled:
+    return Styled(text, ("bold",))
+
+
+def dim(text: str) -> Styled:
+    return Styled(text, ("dim",))
+
+
+def place(path: str | None, line: int | None = None) -> Styled:
+    return Styled(f"{path}:{line}" if line else path or "", ("cyan",))
+
+
+def _width(pieces: list[Piece]) -> int:
+    return sum(len(piece if isinstance(piece, str) else piece.text) for piece in pieces)
+
+
+class Page:
+    def __init__(self, *, colour: bool = False, width: int = 100) -> None:
+        self.width = width
+        self.lines: list[str] = []
+        self._colour = colour
+
+    def line(self, *pieces: Piece) -> None:
+        self.lines.append("".join(map(self._paint, pieces)).rstrip())
+
+    def write(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.line(line)
+
+    def gap(self) -> None:
+        if self.lines and self.lines[-1]:
+            self.lines.append("")
+
+    def columns(self, rows: list[tuple[list[Piece], list[Piece]]]) -> None:
+        widest = max((w for left, _ in rows if (w := _width(left)) <= _MOST_PADDING), default=0)
+        for left, right in rows:
+            self.line(*left, " " * (max(0, widest - _width(left)) + 2), *right)
+
+    def paragraph(self, text: str, indent: str = "", lead: Piece = "") -> None:
+        from textwrap import wrap
+
+        hanging = " " * _width([lead])
+        room = max(30, min(self.width, 110) - len(indent) - len(hanging))
+        for number, part in enumerate(wrap(printable(text), room, break_on_hyphens=False)):
+            self.line(indent, hanging if number else lead, part)
+
+    def _paint(self, piece: Piece) -> str:
+        text, styles = (piece, ()) if isinstance(piece, str) else piece
+        text = printable(text).replace("\n", "\\n").replace("\t", " ")
+        if not (self._colour and styles and text):
+            return text
+        return f"\x1b[{';'.join(str(_CODES[style]) for style in styles)}m{text}\x1b[0m"
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for line in self.lines).rstrip("\n") + "\n" * bool(self.lines)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"

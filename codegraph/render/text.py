@@ -1,0 +1,211 @@
+"""Each result as a person reads it: the worst first, and one screen unless asked for more."""
+
+from collections.abc import Sequence
+
+from codegraph.model import (
+    BlindSpot,
+    Changed,
+    CheckReport,
+    DepsReport,
+    Finding,
+    Impacted,
+    ImpactReport,
+    ImpactSummary,
+    PathReport,
+    SelectedTest,
+    Status,
+)
+from codegraph.render import chains
+from codegraph.render.page import Page, Piece, Styled, bold, dim, place, shortened
+from codegraph.text import count
+
+_COLOUR = {"error": "red", "warning": "yellow"}
+_FINDING_LINES = 16
+_TREE_LINES = 18
+_SUMMARY_TREE_LINES = 7
+_MOST_LISTED = 5
+
+
+def check(
+    page: Page, report: CheckReport, *, everything: bool = False, with_impact: bool = True
+) -> None:
+    """Nothing at all where nothing breaks and nothing beyond the changed files is reached."""
+    if report.findings:
+        page.line(bold(f"codegraph: {tally(report.findings)}"))
+        findings(page, report.findings, None if everything else _FINDING_LINES)
+        page.gap()
+    if with_impact:
+        lead = "The change reaches" if report.findings else "codegraph: this change reaches"
+        summary(page, report.summary, lead)
+    most = None if everything else 3
+    for reason in report.incomplete[:most]:
+        page.line(Styled(f"codegraph: {reason}", ("yellow",)))
+    _more(page, len(report.incomplete), most)
+
+
+def summary(page: Page, near: ImpactSummary, lead: str) -> None:
+    changed_paths = {entry.path for entry in near.changed}
+    if any(node.path not in changed_paths for node in near.impacted):
+        page.line(f"{lead} {'at least ' * near.partial}{_extent(near.impacted)}")
+        _tree(page, near.changed, near.impacted, near.tests, _SUMMARY_TREE_LINES)
+        _tests(page, near.tests, 3, partial=near.partial)
+
+
+def tally(found: Sequence[Finding]) -> str:
+    counts = ((level, sum(each.level == level for each in found)) for level in _COLOUR)
+    return " and ".join(count(number, level) for level, number in counts if number)
+
+
+def findings(page: Page, found: Sequence[Finding], most_lines: int | None) -> None:
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    for each in found:
+        groups.setdefault((each.level, each.kind, each.message), []).append(each)
+    # Every cause gets some room before any one gets a lot.
+    left = most_lines or 3 * len(found)
+    hidden = 0
+    for position, ((level, kind, message), group) in enumerate(groups.items()):
+        later = min(len(groups) - position - 1, 3)
+        shown = group[: max(1, left - 2 - 4 * later)] if left >= 3 else []
+        hidden += len(group) - len(shown)
+        if not shown:
+            continue
+        left -= len(shown) + 2
+        page.gap()
+        page.line(Styled(level, (_COLOUR[level], "bold")), dim(f"[{kind}]"), ": ", bold(message))
+        room = max(30, page.width - 10 - max(len(each.path) for each in shown))
+        page.columns([(["  ", place(f.path, f.line)], [shortened(f.code, room)]) for f in shown])
+    if hidden:
+        page.line(dim(f"  … and {hidden} more: add --all to `codegraph check`"))
+
+
+def impact(page: Page, report: ImpactReport, *, everything: bool) -> None:
+    real = [entry for entry in report.changed if entry.change != "cosmetic"]
+    if report.changed and not real:
+        page.line("Only comments, layout or documents changed. Nothing is impacted.")
+        return
+    _changed(page, real, None if everything else _MOST_LISTED)
+    page.gap()
+    if report.impacted:
+        total = len(report.impacted) + report.omitted
+        extent = f"{total:,} symbols and files" if report.omitted else _extent(report.impacted)
+        page.line(bold(f"Reaches {extent}"))
+        left_out = _tree(
+            page, real, report.impacted, report.tests, None if everything else _TREE_LINES
+        )
+        if left_out or report.omitted:
+            page.line(dim("… and more: --limit N shows N, and --limit 0 all"))
+        page.gap()
+    else:
+        page.line("Nothing in the graph depends on it.")
+    _tests(page, report.tests, None if everything else _MOST_LISTED)
+    _unknown(page, report.unknown, None if everything else 2)
+
+
+def _changed(page: Page, changed: Sequence[Changed], most: int | None) -> None:
+    by_id = {entry.id: entry for entry in changed}
+    order = ("removed", "renamed", "signature", "body", "added")
+    listed: list[Changed] = []
+    for entry in changed:
+        # A new or removed class or file stands for all that it holds.
+        path, _, name = entry.id.rpartition("::")
+        owner = by_id.get(f"{path}::{name.rpartition('.')[0]}" if "." in name else path)
+        if not (owner and owner.change == entry.change and entry.change in (*order[:2], "added")):
+            listed += [entry] * (entry.counterpart not in {each.id for each in listed[-200:]})
+    listed.sort(key=lambda entry: order.index(entry.change))
+    if listed:
+        page.line(bold("Changed"))
+    page.columns([(["  ", chains.short_name(each.id)], _note(each)) for each in listed[:most]])
+    _more(page, len(listed), most)
+
+
+def _note(entry: Changed) -> list[Piece]:
+    how = f"{entry.change} ↔ {entry.counterpart}" if entry.counterpart else entry.change
+    return [place(entry.path, entry.line), "  ", dim(how)] if entry.line else [dim(how)]
+
+
+def _worth_showing(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -> list[Impacted]:
+    """Tests have their own list, and a file's import adds nothing to a use inside that file."""
+    test_paths = {test.path for test in tests}
+    with_symbols = {node.path for node in impacted if node.id != node.path}
+    return [
+        node
+        for node in impacted
+        if node.path not in test_paths
+        and not (node.id in with_symbols and node.chain[-1].kind == "import")
+    ]
+
+
+def _extent(impacted: Sequence[Impacted]) -> str:
+    symbols = sum(node.id != node.path for node in impacted)
+    files = count(len({node.path for node in impacted}), "file")
+    return f"{count(symbols, 'symbol')} in {files}" if symbols else files
+
+
+def _tree(
+    page: Page,
+    changed: Sequence[Changed],
+    impacted: Sequence[Impacted],
+    tests: Sequence[SelectedTest],
+    most_lines: int | None,
+) -> bool:
+    """Returns whether something did not fit."""
+    nodes = _worth_showing(impacted, tests) or _worth_showing(impacted, ())
+    notes = {entry.id: _note(entry) for entry in changed}
+    shown = chains.draw(page, (node.chain for node in nodes), most_lines, notes)
+    return any(node.id not in shown for node in nodes)
+
+
+def _tests(
+    page: Page, tests: Sequence[SelectedTest], most: int | None, *, partial: bool = False
+) -> None:
+    if tests:
+        page.line(bold("Tests to run"))
+    for test in tests[:most]:
+        page.line("  ", place(test.path))
+    if most and len(tests) > most:
+        more = "more" if partial else f"{len(tests) - most} more"
+        page.line(dim(f"  … and {more}: `codegraph tests` lists them all"))
+
+
+def _unknown(page: Page, spots: Sequence[BlindSpot], most: int | None) -> None:
+    if spots:
+        page.gap()
+        page.line(bold(f"The graph cannot see past {count(len(spots), 'place')}"))
+    page.columns([(["  ", place(s.path, s.line)], [dim(s.reason)]) for s in spots[:most]])
+
+
+def _more(page: Page, total: int, most: int | None) -> None:
+    if most and total > most:
+        page.line(dim(f"  … and {total - most:,} more"))
+
+
+def deps(page: Page, report: DepsReport, *, reverse: bool, limit: int) -> None:
+    if not report.deps:
+        page.line(
+            "Nothing in the graph depends on it." if reverse else "It depends on nothing here."
+        )
+    shown = chains.draw(page, (each.chain for each in report.deps), limit, {})
+    if hidden := sum(each.id not in shown for each in report.deps):
+        page.line(dim(f"… and {hidden:,} more: --limit 0 shows all"))
+
+
+def path(page: Page, report: PathReport) -> None:
+    if report.reason:
+        page.line(bold("No path found."))
+        page.paragraph(report.reason)
+    elif not report.chain:
+        page.line("The second is part of the first.")
+    chains.draw(page, [report.chain], None, {})
+
+
+def status(page: Page, report: Status) -> None:
+    counts = {"file": report.files, "symbol": report.symbols, "edge": report.edges}
+    page.line(", ".join(count(number, noun) for noun, number in counts.items()))
+    if report.skipped:
+        page.gap()
+        page.line(bold(f"Skipped {count(len(report.skipped), 'file')}"))
+        page.columns([(["  ", place(s.path)], [dim(s.reason)]) for s in report.skipped[:12]])
+        _more(page, len(report.skipped), 12)
+    by_weight = sorted(report.unknown, key=lambda spot: spot.reason != "syntax error")
+    _unknown(page, by_weight, _MOST_LISTED)
+    _more(page, len(by_weight), _MOST_LISTED)
