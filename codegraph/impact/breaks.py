@@ -62,10 +62,8 @@ def _meaning(graph: Graph, path: str, use: facts.Use, *, of_module: bool = False
 
 def _fault(graph: Graph, site: Site) -> _Fault | None:
     path, use = site
-    if use.flags & (facts.GUARDED | facts.STORE):
-        return None
-    rules = graph.linker.evaluator(path).rules
-    if use.kind == "import":
+    must_exist = not use.flags & (facts.GUARDED | facts.STORE)
+    if use.kind == "import" and must_exist:
         module = _meaning(graph, path, use, of_module=True)
         if module.kind == values.MISSING:
             return _Fault(site, module)
@@ -73,10 +71,11 @@ def _fault(graph: Graph, site: Site) -> _Fault | None:
             # What was a module of the project now reads as the name of a package.
             return _Fault(site, module._replace(via="module")) if module.path else None
     value = _meaning(graph, path, use)
-    if value.kind == values.MISSING:
+    if value.kind == values.MISSING and must_exist:
         return _Fault(site, value)
-    if value.kind == values.SYMBOL and use.kind == "call" and use.detail and not value.others:
-        misfit = rules.misfit(value, use.detail)
+    must_fit = use.kind == "call" and use.detail and not use.flags & facts.MAY_MISFIT
+    if value.kind == values.SYMBOL and must_fit and not value.others:
+        misfit = graph.linker.evaluator(path).rules.misfit(value, use.detail)
         return _Fault(site, value, misfit) if misfit else None
     return None
 

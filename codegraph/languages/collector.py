@@ -217,6 +217,11 @@ def parts(node: Node) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra]
 
 
+def part_of(node: Node, position: int = 0) -> Node | None:
+    inner = parts(node)
+    return inner[position] if position < len(inner) else None
+
+
 def _error_lines(root: Node) -> Iterator[int]:
     waiting, found = [root] if root.has_error else [], 0
     while waiting and found < _MOST_SYNTAX_ERRORS:

@@ -59,10 +59,11 @@ class Definition(NamedTuple):
 # Flags of a use.
 QUALIFIER = 1  # It stands before a dot.
 STORE = 2  # It is assigned to.
-GUARDED = 4  # The code expects that it may fail.
+GUARDED = 4  # The code expects that the name may be missing.
 SCRIPT = 8  # It runs only when the file is the program, not when it is imported.
 ALIAS = 16  # Other files can reach the same thing under the name in `detail`.
 STAR = 32
+MAY_MISFIT = 64  # The code expects that the call may not fit.
 
 # The names that uses of a whole module, and of its default export, are filed under.
 WHOLE, DEFAULT = "*", "default"

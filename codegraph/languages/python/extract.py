@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
-from codegraph.languages.collector import Draft, Scope, parts
+from codegraph.languages.collector import Draft, Scope, part_of, parts
 from codegraph.languages.python import signatures
 from codegraph.languages.python.annotations import annotation
 from codegraph.languages.python.grammar import (
@@ -25,7 +25,7 @@ from codegraph.languages.python.signatures import Written
 _PROPERTIES = frozenset(("getter", "setter", "deleter", "expression"))
 _BINDING = {"staticmethod": facts.STATIC, "classmethod": facts.CLASS_METHOD}
 _BOUND_TO_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
-_EXPECTED_ERRORS = re.compile(r"\b(?:Import|ModuleNotFound|Attribute|Type|Name)Error\b")
+_MISSING_NAME = re.compile(r"\b(?:Import|ModuleNotFound|Attribute|Name)Error\b")
 _EXPECTING = re.compile(r"\b(?:raises|assertRaises\w*|suppress)\(")
 _MAIN_GUARD = re.compile(r"""__name__ *== *["']__main__["']""")
 
@@ -35,6 +35,12 @@ def extract(source: bytes, extension: str) -> facts.Facts:
     extractor = _Extractor(source)
     extractor.visit_all(root.named_children)
     return extractor.finish(root)
+
+
+def _guards(handler: str) -> int:
+    """Which failures code expects, by the errors that it names."""
+    misfit = facts.MAY_MISFIT * ("TypeError" in handler)
+    return misfit | facts.GUARDED * bool(_MISSING_NAME.search(handler))
 
 
 class _Extractor(Names):
@@ -130,22 +136,19 @@ class _Extractor(Names):
     def call(self, node: Node) -> str:
         if self.scope is self.top and self.source.startswith(b"__all__.", node.start_byte):
             given = node.named_children[-1]
-            self._list_names(given.named_child(0), self.listed)
+            self._list_names(part_of(given), self.listed)
             return ex.UNKNOWN
         if self.source.startswith(b"pytest.mark.usefixtures", node.start_byte):
             for name in strings_in(node):
                 self.use(name, ex.PROVIDED + name, node, "fixture", facts.GUARDED)
         outer = self.context
-        if node.named_child_count == 2 and self._expects_failure(node):
-            self.context |= facts.GUARDED
+        if b"aises" in self.source[node.start_byte : node.start_byte + 24]:
+            self.context |= _guards(
+                self.text(node)
+            )  # As in `assertRaises(TypeError, lambda: ...)`.
         value = super().call(node)
         self.context = outer
         return value
-
-    def _expects_failure(self, call: Node) -> bool:
-        if b"aises" not in self.source[call.start_byte : call.start_byte + 24]:
-            return False
-        return bool(_EXPECTED_ERRORS.search(self.text(call.named_children[-1])))
 
     def decorated_definition(self, node: Node) -> str:
         *decorators, definition = parts(node)
@@ -256,7 +259,7 @@ class _Extractor(Names):
 
     def _request_fixtures(self, taken: list[Written], decorators: list[Node]) -> None:
         filled = " ".join(
-            self.text(decorator.named_children[-1].named_child(0) or decorator)
+            self.text(part_of(decorator.named_children[-1]) or decorator)
             for decorator in decorators
             if decorator.type == "call" and last_name(decorator) == "parametrize"
         )
@@ -289,7 +292,7 @@ class _Extractor(Names):
             return node.named_children[-1].type in ("string", "set", "tuple", "list")
         while node is not None and not node.type.endswith("statement"):
             node = node.parent
-        reports = node is not None and last_name(node.named_child(0)) == "warn"
+        reports = node is not None and last_name(part_of(node)) == "warn"
         return reports or (node is not None and node.type == "raise_statement")
 
     def class_definition(
@@ -366,7 +369,7 @@ class _Extractor(Names):
 
     def result(self, node: Node) -> str:
         """`return`, and the `yield` of a fixture."""
-        value = self.visit(node.named_child(0)) if node.named_child_count else ""
+        value = self.visit(given) if (given := part_of(node)) else ""
         if draft := self._returning:
             yields = node.type == "yield" and not draft.flags & facts.FIXTURE
             draft.hold(ex.step(value, ex.LIST_OF) if yields else value)
@@ -395,8 +398,7 @@ class _Extractor(Names):
             for clause in clauses
             if clause.type == "except_clause"
         ]
-        expected = any(_EXPECTED_ERRORS.search(header) for header in caught)
-        self._visit_with(facts.GUARDED * expected, [body])
+        self._visit_with(_guards(" ".join(caught)), [body])
         self.visit_all(clauses)
         return ex.UNKNOWN
 
@@ -404,8 +406,8 @@ class _Extractor(Names):
         *header, body = node.named_children
         self.visit_all(header)
         written = self.source[node.start_byte : body.start_byte].decode()
-        expected = bool(_EXPECTING.search(written) and _EXPECTED_ERRORS.search(written))
-        return self._visit_with(facts.GUARDED * expected, body.named_children)
+        guards = _guards(written) if _EXPECTING.search(written) else 0
+        return self._visit_with(guards, body.named_children)
 
     def _visit_with(self, flags: int, nodes: list[Node]) -> str:
         outer = self.context
@@ -420,7 +422,7 @@ class _Extractor(Names):
         parent = node.parent
         caught = parent is not None and parent.type == "except_clause"
         value = ex.step(value, ex.INSTANCE if caught else ex.ENTER)
-        self.bind(target.named_child(0) or target, value)
+        self.bind(part_of(target) or target, value)
         return ex.UNKNOWN
 
     def global_statement(self, node: Node) -> str:

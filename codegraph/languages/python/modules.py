@@ -29,10 +29,14 @@ class Modules:
         return projects(self._files)
 
     def find(self, importer: str, specifier: str) -> Value:
-        key = (dirname(importer), specifier)
+        folder, _, file_name = importer.rpartition("/")
+        # All files of a folder see the same, except that `redis.py` does not import itself.
+        if file_name != f"{specifier.partition('.')[0]}.py":
+            importer = f"{folder}/*" if folder else "*"
+        key = (importer, specifier)
         if key not in self._found:
-            relative = specifier.startswith(".")
-            self._found[key] = (self._relative if relative else self._absolute)(importer, specifier)
+            search = self._relative if specifier.startswith(".") else self._absolute
+            self._found[key] = search(importer, specifier)
         return self._found[key]
 
     def submodule(self, package: Value, name: str) -> Value | None:

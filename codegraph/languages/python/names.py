@@ -1,6 +1,7 @@
 """Python's scopes and expressions: which name a piece of code uses, and what value it has."""
 
 import builtins
+import re
 from typing import Any
 
 from tree_sitter import Node
@@ -16,6 +17,7 @@ BUILTINS = frozenset(dir(builtins)) | {
     *("copyright", "credits", "exit", "help", "license", "quit"),
 }
 _PLAIN_CALLS = PLAIN_TYPES | {"dict", "frozenset", "len", "list", "repr", "set", "sorted", "tuple"}
+_WRITING = re.compile(rb"\.update|\.setdefault|\[[^\n]*\] *=[^=]")
 _IMPORTING = ("import_module", "__import__", "importorskip")
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 
@@ -124,8 +126,8 @@ class Names(Collector):
             return ex.step(self.scope.this, ex.SUPER)
         if name in _IMPORTING and given:
             return self._dynamic_import(node, given)
-        if callee in ("globals", "exec") or (callee in ("locals", "vars") and not self.symbol):
-            self.is_open = True
+        if callee in ("globals", "locals", "vars", "exec"):
+            self.is_open |= not self.symbol or (callee == "globals" and self._is_written_to(node))
         elif callee == "setattr" and given:
             self._open_up(self.text(given[0]))
         return ex.PLAIN if callee in _PLAIN_CALLS else ex.step(callee, ex.CALL)
@@ -139,6 +141,9 @@ class Names(Collector):
             elif shape in ("list_splat", "dictionary_splat"):
                 return None
         return len(given) - len(keywords), tuple(keywords)
+
+    def _is_written_to(self, mapping: Node) -> bool:
+        return _WRITING.match(self.source, mapping.end_byte) is not None
 
     def _open_up(self, written: str) -> None:
         owner = self.scope.this[1:] if written in ("self", "cls") else written

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codegraph.languages import facts
-from codegraph.languages.collector import parts
+from codegraph.languages.collector import part_of, parts
 from codegraph.languages.python.grammar import descendants, keyword_value, last_name
 from codegraph.languages.tokens import text_of
 
@@ -111,7 +111,7 @@ def _inner_functions(function: Node) -> dict[str, Node]:
         node = statement
         if node.type == "decorated_definition":
             *decorators, node = parts(node)
-            if any(last_name(each.named_child(0)) != "wraps" for each in decorators):
+            if any(last_name(part_of(each)) != "wraps" for each in decorators):
                 continue
         if node.type == "function_definition":
             found[last_name(node.child_by_field_name("name"))] = node
@@ -133,7 +133,7 @@ def _own_nodes(function: Node) -> Iterator[Node]:
 
 def _unwrapped(statement: Node) -> str:
     """The name that is returned, seen through `cast`, `update_wrapper` and `wraps`."""
-    node = statement.named_child(0)
+    node = part_of(statement)
     while node is not None and node.type == "call":
         called, given = node.named_children[0], parts(node.named_children[-1])
         if last_name(called) not in ("cast", "update_wrapper", "wraps") or not given:

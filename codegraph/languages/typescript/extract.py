@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
-from codegraph.languages.collector import parts
+from codegraph.languages.collector import part_of, parts
 from codegraph.languages.typescript.declarations import Declarations
 from codegraph.languages.typescript.grammar import parse, required, string_value
 from codegraph.languages.typescript.names import FUNCTIONS, Names, key_of
@@ -34,7 +34,7 @@ class _Extractor(Declarations):
 
     def import_statement(self, node: Node) -> str:
         clause = node.named_children[0]
-        specifier = string_value(node.child_by_field_name("source") or clause.named_child(1))
+        specifier = string_value(node.child_by_field_name("source") or part_of(clause, 1))
         if specifier is None:
             return ex.UNKNOWN
         wanted: list[tuple[str, Node]] = []

@@ -16,9 +16,7 @@ _UNKNOWN_TO_GRAMMAR = re.compile(
     re.VERBOSE,
 )
 # The grammar reads a generic call signature as type arguments of the line before it.
-_SIGNATURE_AFTER_LINE = re.compile(
-    rb"(?<=[\w>\])'\"}])(\s*\n(?:\s|/\*.*?\*/|//[^\n]*)*) (?=<\s*\w)", re.S
-)
+_SIGNATURE_AFTER_LINE = re.compile(rb"^([ \t]*)[ \t](?=<(?:[A-Z]|const |$))", re.MULTILINE)
 
 
 @cache
