@@ -27,8 +27,8 @@ if TYPE_CHECKING:
         Status,
         Step,
         TestsReport,
-        as_json,
     )
+    from codegraph.record import as_json
     from codegraph.workspace import Workspace
 
 __version__ = "0.1.0"
@@ -64,7 +64,7 @@ def __getattr__(name: str) -> object:
     if name in __all__:
         from importlib import import_module
 
-        for home in ("errors", "model", "workspace"):
+        for home in ("errors", "record", "model", "workspace"):
             module = import_module(f"codegraph.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -1,8 +1,9 @@
 """The values that `Workspace` takes and returns. Each result mirrors a command's JSON."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
+
+from codegraph.record import Record
 
 Certainty = Literal["resolved", "inferred", "possible"]
 EdgeType = Literal["DEPENDS_ON", "IMPACTS", "DEFINES"]
@@ -24,8 +25,7 @@ FINDING_KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Record):
     """Which two states of the repository to compare. Build one with a class method."""
 
     _form: Literal["working", "staged", "diff", "base", "merge"] = "working"
@@ -40,26 +40,25 @@ class Change:
     @classmethod
     def staged(cls) -> Self:
         """The git index against HEAD."""
-        return cls("staged")
+        return cls(_form="staged")
 
     @classmethod
     def diff(cls, revisions: str) -> Self:
         """`REV`, `A..B` or `A...B`, as `git diff` reads them."""
-        return cls("diff", revisions)
+        return cls(_form="diff", _revision=revisions)
 
     @classmethod
     def base(cls, revision: str) -> Self:
         """The working tree against its merge base with a revision."""
-        return cls("base", revision)
+        return cls(_form="base", _revision=revision)
 
     @classmethod
     def merge(cls, revision: str) -> Self:
         """What merging a revision into HEAD would do."""
-        return cls("merge", revision)
+        return cls(_form="merge", _revision=revision)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Step:
+class Step(Record):
     """One link of a chain. `path` and `line` show the evidence."""
 
     from_: str
@@ -74,8 +73,7 @@ class Step:
 Chain = tuple[Step, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Changed:
+class Changed(Record):
     """A rename gives two entries, each naming the other as its `counterpart`."""
 
     id: str
@@ -85,31 +83,27 @@ class Changed:
     counterpart: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Impacted:
+class Impacted(Record):
     id: str
     path: str | None
     score: float
     chain: Chain
 
 
-@dataclass(frozen=True, kw_only=True)
-class SelectedTest:
+class SelectedTest(Record):
     """`chain` is empty for a test that changed itself, or that is listed to be safe."""
 
     path: str
     chain: Chain
 
 
-@dataclass(frozen=True, kw_only=True)
-class BlindSpot:
+class BlindSpot(Record):
     path: str
     line: int | None
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class ImpactReport:
+class ImpactReport(Record):
     changed: tuple[Changed, ...]
     impacted: tuple[Impacted, ...]
     tests: tuple[SelectedTest, ...]
@@ -118,8 +112,7 @@ class ImpactReport:
     omitted: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class TestsReport:
+class TestsReport(Record):
     """`incomplete` says why every test is listed, where that is so."""
 
     __test__ = False  # Or pytest would collect it from a user's test module.
@@ -129,8 +122,7 @@ class TestsReport:
     incomplete: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Finding:
+class Finding(Record):
     """`cause` is the place in the change that leads to it, where that is another place."""
 
     id: str
@@ -145,8 +137,7 @@ class Finding:
     cause: Changed | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ImpactSummary:
+class ImpactSummary(Record):
     """The near part of a change's impact. If `partial`, `Workspace.impact` finds more."""
 
     changed: tuple[Changed, ...]
@@ -155,8 +146,7 @@ class ImpactSummary:
     partial: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckReport:
+class CheckReport(Record):
     """`fail_on` is the setting that applies to this change."""
 
     findings: tuple[Finding, ...]
@@ -171,33 +161,28 @@ class CheckReport:
         return any(f.level in failing[fail_on or self.fail_on] for f in self.findings)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Related:
+class Related(Record):
     id: str
     path: str | None
     chain: Chain
 
 
-@dataclass(frozen=True, kw_only=True)
-class DepsReport:
+class DepsReport(Record):
     deps: tuple[Related, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class PathReport:
+class PathReport(Record):
     found: bool
     chain: Chain
     reason: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Skipped:
+class Skipped(Record):
     path: str
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Status:
+class Status(Record):
     files: int
     symbols: int
     edges: int
@@ -206,15 +191,13 @@ class Status:
     unknown: tuple[BlindSpot, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Node:
+class Node(Record):
     id: str
     label: str
     path: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Edge:
+class Edge(Record):
     """`path` and `line` show the first evidence."""
 
     source: str
@@ -226,20 +209,6 @@ class Edge:
     line: int | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class GraphExport:
+class GraphExport(Record):
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
-
-
-def as_json(result: object) -> Any:
-    """A result as the plain lists and dictionaries that `--format json` prints."""
-    if result is None or isinstance(result, str | int | float):
-        return result
-    if isinstance(result, tuple | list):
-        return [as_json(item) for item in result]
-    if isinstance(result, dict):
-        return {key: as_json(value) for key, value in result.items()}
-    if is_dataclass(result):
-        return {f.name.rstrip("_"): as_json(getattr(result, f.name)) for f in fields(result)}
-    raise TypeError(f"{type(result).__name__} is not a codegraph result")

@@ -10,6 +10,7 @@ from codegraph.cli.options import (
     chosen_change,
     open_workspace,
     show,
+    subject_words,
 )
 from codegraph.cli.terminal import warn
 from codegraph.render import text
@@ -36,7 +37,8 @@ def check_command(parser: ArgumentParser) -> Action:
 
             sys.stdout.write(getattr(ci, options.format)(report))
         else:
-            show(options, report, lambda page: text.check(page, report, everything=options.all))
+            flags = subject_words(options)
+            show(options, report, lambda p: text.check(p, report, flags, everything=options.all))
         if options.strict and report.incomplete:
             warn(f"--strict, and the result is incomplete: {report.incomplete[0]}.")
             return 3

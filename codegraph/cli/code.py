@@ -12,6 +12,7 @@ from codegraph.cli.options import (
     chosen_change,
     open_workspace,
     show,
+    subject_words,
 )
 from codegraph.cli.terminal import warn
 from codegraph.render import graphs, text
@@ -46,7 +47,8 @@ def impact_command(parser: ArgumentParser) -> Action:
 
         def draw(page: Page) -> None:
             if options.targets or report.changed:
-                text.impact(page, report, everything=options.limit is not None)
+                everything = options.limit is not None
+                text.impact(page, report, subject_words(options), everything=everything)
             else:
                 page.line("Nothing has changed. Name a target, or compare with --base or --diff.")
 

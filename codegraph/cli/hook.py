@@ -66,9 +66,12 @@ def _should_stop(options: Namespace) -> bool:
         watchdog.cancel()
 
     is_commit = options.event == "pre-commit"
+    stops = is_commit and report.fails()
+    # By the time anyone follows a hint, a commit that was not stopped has been made.
+    flags = " --staged" if stops else f" --diff {change._revision or 'HEAD~'}"
     page = new_page()
-    text.check(page, report, with_impact=is_commit)
-    if stops := is_commit and report.fails():
+    text.check(page, report, flags, with_impact=is_commit)
+    if stops:
         page.gap()
         page.line(f'Stopped by fail_on = "{report.fail_on}". CODEGRAPH_SKIP=1 commits anyway.')
     sys.stdout.write(str(page))

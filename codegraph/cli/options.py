@@ -1,13 +1,15 @@
 """The options and the output that commands share."""
 
 import json
+import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from functools import cache
 
 from codegraph.cli.terminal import ProgressBar, new_page, warn
-from codegraph.model import Change, as_json
+from codegraph.model import Change
+from codegraph.record import as_json
 from codegraph.render.page import Page
 from codegraph.workspace import Workspace
 
@@ -40,6 +42,14 @@ def chosen_change(options: Namespace) -> Change | None:
         if revision is not None:
             return form(revision)
     return Change.staged() if options.staged else None
+
+
+def subject_words(options: Namespace) -> str:
+    """The targets or the change, as they were typed."""
+    words = [*getattr(options, "targets", ()), *["--staged"] * options.staged]
+    for form in ("diff", "base", "merge"):
+        words += [f"--{form}", revision] if (revision := getattr(options, form)) else []
+    return f" {shlex.join(words)}".rstrip()
 
 
 def at_least(least: int) -> Callable[[str], int]:

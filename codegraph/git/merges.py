@@ -6,7 +6,7 @@ from codegraph.model import Change
 
 def just_merged(repository: Repository) -> Change | None:
     before = repository.find_commit("ORIG_HEAD")
-    return Change.diff(f"{before}..HEAD") if before and before != repository.head() else None
+    return Change.diff(f"{before[:12]}..HEAD") if before and before != repository.head() else None
 
 
 def just_rebased(repository: Repository) -> Change | None:
@@ -17,5 +17,5 @@ def just_rebased(repository: Repository) -> Change | None:
             onto, former_tip = (note.read_text(encoding="ascii").strip() for note in notes)
             # Reordering commits on the base that they had joins nothing.
             if repository.try_git("merge-base", "--is-ancestor", onto, former_tip) is None:
-                return Change("diff", f"{onto}..HEAD", former_tip)
+                return Change.diff(f"{onto[:12]}..HEAD")._replace(_merged=former_tip)
     return None

@@ -26,6 +26,12 @@ class Snapshot(NamedTuple):
     blobs: Mapping[str, str]
     unstored: Mapping[str, bytes] = {}
 
+    def differences(self, other: "Snapshot") -> list[str]:
+        """The paths that the two do not have alike, in order."""
+        theirs = other.blobs
+        changed = [path for path, blob in self.blobs.items() if theirs.get(path) != blob]
+        return sorted((*changed, *(theirs.keys() - self.blobs.keys())))
+
 
 class Comparison(NamedTuple):
     """The two sides of a change.

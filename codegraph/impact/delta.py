@@ -23,8 +23,7 @@ class Delta:
     """
 
     def __init__(self, old: IndexedFiles, new: IndexedFiles, merged: IndexedFiles | None) -> None:
-        differing = old.snapshot.blobs.items() ^ new.snapshot.blobs.items()
-        self.paths = sorted({path for path, _ in differing})
+        self.paths = old.snapshot.differences(new.snapshot)
         self.written = new
         self.unreadable = [spot for path in self.paths if (spot := _unreadable(old, new, path))]
         parsed = (s.path for s in self.unreadable if old.outline(s.path) is not facts.UNREAD)

@@ -61,12 +61,14 @@ def reach(
 ) -> Iterator[Reached]:
     """Everything that a change to the seeds can break, best score first, each node once."""
     by_node = {seed.node: seed for seed in seeds}
+    # Under a limit, the same callers may be worth reaching again by a shorter way.
+    given: set[str] | None = None if depth else set()
 
     def onward(here: Reached) -> list[Link]:
         seed = None if here.link else by_node[here.node]
         links = list(seed.links) if seed else []
         if seed is None or seed.spreads:
-            links += graph.dependents(here.node, budget)
+            links += graph.dependents(here.node, budget, given)
         if seed and seed.spreads:
             # Only the start: a change that reaches a base method leaves its overrides alone.
             links += graph.overrides(seed.node, budget)

@@ -15,6 +15,7 @@ from codegraph.languages.facts import UNREAD, Outline, Use
 from codegraph.text import decode
 
 _LAST_CHARACTER = "\U0010ffff"
+_ENDINGS = tuple(f".{extension}" for extension in LANGUAGE_OF_EXTENSION)
 _VENDORED = ("node_modules/", "site-packages/")
 
 
@@ -35,15 +36,25 @@ def without(snapshot: Snapshot, exclude: Sequence[str]) -> Snapshot:
     return snapshot._replace(blobs={p: b for p, b in snapshot.blobs.items() if not excluded(p)})
 
 
-def source_keys(snapshot: Snapshot) -> dict[str, str]:
+def source_keys(blobs: Mapping[str, str]) -> dict[str, str]:
     """The key of each file that is to be parsed."""
     return {
-        path: blob_key(blob, extension)
-        for path, blob in snapshot.blobs.items()
-        if (extension := path[path.rfind(".") + 1 :]) in LANGUAGE_OF_EXTENSION
-        and "." in path
-        and not _why_left_out(path, blob)
+        path: blob_key(blob, path.rpartition(".")[2])
+        for path, blob in blobs.items()
+        if path.endswith(_ENDINGS) and not _why_left_out(path, blob)
     }
+
+
+def keys_of_each(snapshots: Sequence[Snapshot]) -> list[dict[str, str]]:
+    """The sides of a change differ little, so all but the first are derived from it."""
+    first, *others = snapshots
+    keyed = [source_keys(first.blobs)]
+    for other in others:
+        keys, differing = dict(keyed[0]), first.differences(other)
+        for path in differing:
+            keys.pop(path, None)
+        keyed.append(keys | source_keys({p: other.blobs[p] for p in differing if p in other.blobs}))
+    return keyed
 
 
 def _why_left_out(path: str, blob: str) -> str | None:

@@ -106,15 +106,17 @@ class Graph:
         home = split_id(member)[0]
         private = self.is_test(home)  # Other files do not call into a test.
         for path, use in sites:
-            source = node_id(path, use.scope)
-            if source != member and (path == home or not private):
+            if (path == home or not private) and (source := node_id(path, use.scope)) != member:
                 passive = bool(use.flags & facts.SCRIPT)
                 yield Link(source, member, use.kind, "possible", path, use.line, passive)
 
-    def dependents(self, node: str, budget: Budget | None = None) -> list[Link]:
+    def dependents(
+        self, node: str, budget: Budget | None = None, given: set[str] | None = None
+    ) -> list[Link]:
         """What a change to the node reaches in one step.
 
-        With a budget the search is cut short, and leaves out what is only `possible`.
+        With a budget the search is cut short, and leaves out what is only `possible`. Members of
+        one name share most of their callers: a walk that passes `given` gets those only once.
         """
         if node.startswith(PACKAGE_PREFIX):
             every = (
@@ -126,7 +128,7 @@ class Graph:
         if definition is None:
             links = list(self._file_dependents(path, budget))
         else:
-            links = list(self._symbol_dependents(path, definition, budget))
+            links = list(self._symbol_dependents(path, definition, budget, given))
         if language_name(path):
             implied = self.linker.evaluator(path).rules.implied(path, definition)
             links += [
@@ -160,7 +162,7 @@ class Graph:
                 yield from (k for k in self.linker.links(importer, use) or () if k.target == path)
 
     def _symbol_dependents(
-        self, path: str, definition: Definition, budget: Budget | None
+        self, path: str, definition: Definition, budget: Budget | None, given: set[str] | None
     ) -> Iterator[Link]:
         node = node_id(path, definition.name)
         found = self._search(definition.short_name, path, budget)
@@ -168,7 +170,8 @@ class Graph:
         yield from named
         owner = self.files.outline(path).definitions.get(definition.owner)
         if owner:
-            yield from self._member_dependents(path, definition, owner, found, budget)
+            shared = set() if given is None else given
+            yield from self._member_dependents(path, definition, owner, found, budget, shared)
             return
         # Whoever holds the whole module may use any of it, and most likely its default export.
         for link in found.links.get(path, ()):
@@ -183,7 +186,13 @@ class Graph:
                 yield Link(path, node, "reference", "possible", path, definition.line)
 
     def _member_dependents(
-        self, path: str, member: Definition, owner: Definition, found: _Found, budget: Budget | None
+        self,
+        path: str,
+        member: Definition,
+        owner: Definition,
+        found: _Found,
+        budget: Budget | None,
+        given: set[str],
     ) -> Iterator[Link]:
         node, cls = node_id(path, member.name), node_id(path, owner.name)
         evaluator = self.linker.evaluator(path)
@@ -193,14 +202,18 @@ class Graph:
             yield from self._search(owner.short_name, path, budget, heirs=True).links.get(node, ())
         else:
             for base in self._overridden(cls, member.short_name, mixins=not budget):
-                for link in found.links.get(base, ()):
+                is_named |= base in found.links
+                for link in () if base in given else found.links.get(base, ()):
                     if not link.exclusive and link.source != node:
-                        is_named = True
                         yield link._replace(target=node, kind="override", certainty="inferred")
-            if not budget and self._has_code(path, member):
-                for link in self._possible(node, found.untyped):
-                    is_named = True
-                    yield link
+                given.add(base)
+            if found.untyped and not budget and self._has_code(path, member):
+                # Other files do not call into a test.
+                home = path if self.is_test(path) else ""
+                callers = f"{language_name(path)} {home} {member.short_name}"
+                is_named |= not home or any(site.path == home for site in found.untyped)
+                yield from () if callers in given else self._possible(node, found.untyped)
+                given.add(callers)
         is_part_of_type = owner.kind in ("interface", "enum") or (
             owner.flags & facts.RECORD and member.kind == "variable"
         )

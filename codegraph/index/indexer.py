@@ -9,7 +9,7 @@ from codegraph.git.blobs import BlobReader
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
 from codegraph.index import worker
-from codegraph.index.files import IndexedFiles, Shelf, source_keys
+from codegraph.index.files import IndexedFiles, Shelf, keys_of_each, source_keys
 from codegraph.index.packing import Packed
 from codegraph.index.store import DAMAGE, Store
 from codegraph.model import Progress
@@ -61,7 +61,7 @@ class Indexer:
         self._progress = progress or (lambda doing, done, total: None)
 
     def open(self, *snapshots: Snapshot) -> list[IndexedFiles]:
-        keyed = [source_keys(snapshot) for snapshot in snapshots]
+        keyed = keys_of_each(snapshots)
         wanted = {key for keys in keyed for key in keys.values()}
         unstored = {blob: data for each in snapshots for blob, data in each.unstored.items()}
         ids, unavailable = self.store.view(), set[str]()
@@ -100,5 +100,5 @@ class Indexer:
         return left
 
     def collect(self, reachable: Iterable[Snapshot]) -> None:
-        keys = {key for snapshot in reachable for key in source_keys(snapshot).values()}
+        keys = {key for snapshot in reachable for key in source_keys(snapshot.blobs).values()}
         self.store.collect(keys, _GRACE_DAYS)

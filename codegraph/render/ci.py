@@ -89,7 +89,7 @@ def markdown(report: CheckReport) -> str:
         lines += ["", f"And {len(report.findings) - _MOST_ROWS} more."]
     lines += ["", *(f"- {_prose(reason)}" for reason in report.incomplete), ""]
     page = Page()
-    text.summary(page, report.summary, "The change reaches")
+    text.summary(page, report.summary, "The change reaches", "")
     if page.lines:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", str(page)))])
         lines += [f"{fence}text", *page.lines, fence]

@@ -27,28 +27,36 @@ _MOST_LISTED = 5
 
 
 def check(
-    page: Page, report: CheckReport, *, everything: bool = False, with_impact: bool = True
+    page: Page,
+    report: CheckReport,
+    flags: str,
+    *,
+    everything: bool = False,
+    with_impact: bool = True,
 ) -> None:
-    """Nothing at all where nothing breaks and nothing beyond the changed files is reached."""
+    """Nothing at all where nothing breaks and nothing beyond the changed files is reached.
+
+    `flags` name the same change to another command, for the hints on how to see more.
+    """
     if report.findings:
         page.line(bold(f"codegraph: {tally(report.findings)}"))
-        findings(page, report.findings, None if everything else _FINDING_LINES)
+        findings(page, report.findings, flags, None if everything else _FINDING_LINES)
         page.gap()
     if with_impact:
         lead = "The change reaches" if report.findings else "codegraph: this change reaches"
-        summary(page, report.summary, lead)
+        summary(page, report.summary, lead, flags)
     most = None if everything else 3
     for reason in report.incomplete[:most]:
         page.line(Styled(f"codegraph: {reason}", ("yellow",)))
     _more(page, len(report.incomplete), most)
 
 
-def summary(page: Page, near: ImpactSummary, lead: str) -> None:
+def summary(page: Page, near: ImpactSummary, lead: str, flags: str) -> None:
     changed_paths = {entry.path for entry in near.changed}
     if any(node.path not in changed_paths for node in near.impacted):
         page.line(f"{lead} {'at least ' * near.partial}{_extent(near.impacted)}")
         _tree(page, near.changed, near.impacted, near.tests, _SUMMARY_TREE_LINES)
-        _tests(page, near.tests, 3, partial=near.partial)
+        _tests(page, near.tests, flags, 3, partial=near.partial)
 
 
 def tally(found: Sequence[Finding]) -> str:
@@ -56,7 +64,7 @@ def tally(found: Sequence[Finding]) -> str:
     return " and ".join(count(number, level) for level, number in counts if number)
 
 
-def findings(page: Page, found: Sequence[Finding], most_lines: int | None) -> None:
+def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int | None) -> None:
     groups: dict[tuple[str, str, str], list[Finding]] = {}
     for each in found:
         groups.setdefault((each.level, each.kind, each.message), []).append(each)
@@ -75,10 +83,10 @@ def findings(page: Page, found: Sequence[Finding], most_lines: int | None) -> No
         room = max(30, page.width - 10 - max(len(each.path) for each in shown))
         page.columns([(["  ", place(f.path, f.line)], [shortened(f.code, room)]) for f in shown])
     if hidden:
-        page.line(dim(f"  … and {hidden} more: add --all to `codegraph check`"))
+        page.line(dim(f"  … and {hidden} more: codegraph check{flags} --all"))
 
 
-def impact(page: Page, report: ImpactReport, *, everything: bool) -> None:
+def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) -> None:
     real = [entry for entry in report.changed if entry.change != "cosmetic"]
     if report.changed and not real:
         page.line("Only comments, layout or documents changed. Nothing is impacted.")
@@ -97,7 +105,7 @@ def impact(page: Page, report: ImpactReport, *, everything: bool) -> None:
         page.gap()
     else:
         page.line("Nothing in the graph depends on it.")
-    _tests(page, report.tests, None if everything else _MOST_LISTED)
+    _tests(page, report.tests, flags, None if everything else _MOST_LISTED)
     _unknown(page, report.unknown, None if everything else 2)
 
 
@@ -156,7 +164,12 @@ def _tree(
 
 
 def _tests(
-    page: Page, tests: Sequence[SelectedTest], most: int | None, *, partial: bool = False
+    page: Page,
+    tests: Sequence[SelectedTest],
+    flags: str,
+    most: int | None,
+    *,
+    partial: bool = False,
 ) -> None:
     if tests:
         page.line(bold("Tests to run"))
@@ -164,7 +177,7 @@ def _tests(
         page.line("  ", place(test.path))
     if most and len(tests) > most:
         more = "more" if partial else f"{len(tests) - most} more"
-        page.line(dim(f"  … and {more}: `codegraph tests` lists them all"))
+        page.line(dim(f"  … and {more}: codegraph tests{flags}"))
 
 
 def _unknown(page: Page, spots: Sequence[BlindSpot], most: int | None) -> None:

@@ -26,6 +26,9 @@ _ROOT_SETTINGS = (
     "uv.build-backend.module-root",
     "hatch.build.targets.wheel.sources",
 )
+_MAY_SET_ROOT = re.compile(
+    r"""package-dir|(?:where|pythonpath|from|python-source|module-root|sources|packages)["']? *="""
+)
 
 
 class Project(NamedTuple):
@@ -55,6 +58,9 @@ def _roots_in_text(text: str) -> list[str]:
 
 
 def _roots_in_toml(text: str) -> list[str]:
+    # Most manifests set no root, and importing the parser is a twentieth of a hook's run.
+    if not _MAY_SET_ROOT.search(text):
+        return []
     import tomllib
 
     try:
