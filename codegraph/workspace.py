@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self, TypeVar, get_args
 
-from codegraph import config
+from codegraph import config, globs
 from codegraph.config import Settings
 from codegraph.errors import UserError
 from codegraph.git.blobs import Unreadable
@@ -144,12 +144,15 @@ class Workspace:
 
     def check(self, change: Change | None = None) -> CheckReport:
         """What the change breaks. Without one: the working tree against HEAD."""
-        return self._on_change(
-            change or Change.working(),
-            lambda delta, settings: analysis.check(
-                delta, settings.ignore, settings.fail_on, self._repository.ignores_any
-            ),
-        )
+
+        def work(delta: Delta, settings: Settings) -> CheckReport:
+            def is_hidden(paths: list[str]) -> bool:
+                excluded = any(map(globs.matcher(settings.exclude), paths))
+                return excluded or self._repository.ignores_any(paths)
+
+            return analysis.check(delta, settings.ignore, settings.fail_on, is_hidden)
+
+        return self._on_change(change or Change.working(), work)
 
     def _settings(self) -> Settings:
         settings = config.read_settings(self.root)

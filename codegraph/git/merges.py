@@ -10,12 +10,14 @@ def just_merged(repository: Repository) -> Change | None:
 
 
 def just_rebased(repository: Repository) -> Change | None:
-    """The replayed commits against their new base. Git keeps its notes until the hook returns."""
-    for backend in ("rebase-merge", "rebase-apply"):
-        notes = [repository.git_dir / backend / name for name in ("onto", "orig-head")]
-        if all(note.is_file() for note in notes):
-            onto, former_tip = (note.read_text(encoding="ascii").strip() for note in notes)
-            # Reordering commits on the base that they had joins nothing.
-            if repository.try_git("merge-base", "--is-ancestor", onto, former_tip) is None:
-                return Change.diff(f"{onto[:12]}..HEAD")._replace(_merged=former_tip)
-    return None
+    """The replayed commits against their new base, which only the reflog names in every case."""
+    started = ("--walk-reflogs", "--fixed-strings", "--grep-reflog=(start): checkout", "-1")
+    onto, former_tip = (
+        repository.try_git("rev-list", *started, "HEAD"),
+        repository.find_commit("ORIG_HEAD"),
+    )
+    if not onto or not former_tip:
+        return None
+    if repository.try_git("merge-base", "--is-ancestor", onto, former_tip) is not None:
+        return None  # Reordering commits on the base that they had joins nothing.
+    return Change.diff(f"{onto[:12]}..HEAD")._replace(_merged=former_tip)

@@ -109,10 +109,10 @@ def blind_spots(files: IndexedFiles) -> Iterator[BlindSpot]:
 
 
 def check(
-    delta: Delta, ignore: Collection[str], fail_on: FailOn, is_ignored: Callable[[list[str]], bool]
+    delta: Delta, ignore: Collection[str], fail_on: FailOn, is_hidden: Callable[[list[str]], bool]
 ) -> CheckReport:
     sites = suspects(delta)
-    found = findings(broken_uses(delta, sites, is_ignored), delta.written, ignore)
+    found = findings(broken_uses(delta, sites, is_hidden), delta.written, ignore)
 
     budget = Budget(_SUMMARY_FILES)
     starts = seeds.of_change(delta, sites, budget)

@@ -34,20 +34,21 @@ class _Fault(NamedTuple):
 
 
 def broken_uses(
-    delta: Delta, sites: Sequence[Site], is_ignored: Callable[[list[str]], bool]
+    delta: Delta, sites: Sequence[Site], is_hidden: Callable[[list[str]], bool]
 ) -> Iterator[Alarm]:
-    """`is_ignored` says whether git would ignore one of the paths, as it does generated files."""
+    """`is_hidden` says whether one of the paths is ignored or excluded, so may exist unseen."""
     blind = {spot.path for spot in delta.unreadable}
     faults = [f for site in sites if site.path not in blind and (f := _fault(delta.new, site))]
     reported: set[tuple[str, str]] = set()
     # An import that breaks stands for every use of its name in that file.
     for fault in sorted(_caused(delta, faults), key=lambda each: each.site.use.kind != "import"):
         path, use = fault.site
-        key = (path, fault.value.name.rpartition(".")[2])
+        is_module = fault.value.via == "module"
+        key = (path, fault.value.name if is_module else use.expression[1:].replace(ex.STEP, "."))
         if fault.misfit:
             alarm = _broken_call(delta, fault)
         else:
-            alarm = None if key in reported else _broken_reference(delta, fault, is_ignored)
+            alarm = None if key in reported else _broken_reference(delta, fault, is_hidden)
         if alarm:
             reported.update([key] * (use.kind == "import"))
             yield alarm
@@ -146,7 +147,7 @@ def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
 
 
 def _broken_reference(
-    delta: Delta, fault: _Fault, is_ignored: Callable[[list[str]], bool]
+    delta: Delta, fault: _Fault, is_hidden: Callable[[list[str]], bool]
 ) -> Alarm | None:
     (path, use), missing = fault.site, fault.value
     of_module = missing.via == "module" and use.kind == "import" and _lacks_module(delta, fault)
@@ -158,7 +159,7 @@ def _broken_reference(
         rules = delta.new.linker.evaluator(path).rules
         if was is None or rules.is_supplied(path, missing):
             return None
-    elif was is None and (use.kind != "import" or not _cannot_exist(delta, missing, is_ignored)):
+    elif was is None and (use.kind != "import" or not _cannot_exist(delta, missing, is_hidden)):
         return None
     if missing.via == "member" and _defined_by_heir(delta.new, missing):
         return None
@@ -180,7 +181,7 @@ def _lacks_module(delta: Delta, fault: _Fault) -> bool:
     return module.kind in (values.MISSING, values.EXTERNAL)
 
 
-def _cannot_exist(delta: Delta, missing: Value, is_ignored: Callable[[list[str]], bool]) -> bool:
+def _cannot_exist(delta: Delta, missing: Value, is_hidden: Callable[[list[str]], bool]) -> bool:
     """Whether an import of something that never was in the repository is sure to fail."""
     if not missing.exact or missing.via not in ("export", "module") or not missing.path:
         return False
@@ -193,7 +194,7 @@ def _cannot_exist(delta: Delta, missing: Value, is_ignored: Callable[[list[str]]
         return False
     stem = file.rpartition(".")[0] if language_name(file) else file
     # Not `.so`: most projects ignore it, and an extension module shows by its source.
-    return not is_ignored([f"{stem}{ending}" for ending in ("/", ".py", ".ts", ".js", ".json")])
+    return not is_hidden([f"{stem}{ending}" for ending in ("/", ".py", ".ts", ".js", ".json")])
 
 
 def _defined_by_heir(graph: Graph, missing: Value) -> bool:

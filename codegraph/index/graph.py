@@ -33,6 +33,8 @@ class Graph:
         self._tests: dict[str, bool] = {}
         self._importers: dict[str, list[Site]] = {}
         self._outgoing: dict[str, dict[str, list[Link]]] = {}
+        self._passed_on: dict[str, list[Link]] = {}
+        self._behind: dict[tuple[str, bool], list[str]] = {}
         self._heirs: dict[str, list[str]] = {}
 
     def definition(self, node: str) -> Definition | None:
@@ -153,13 +155,22 @@ class Graph:
             yield Link(source, path, "import", "resolved", importer, use.line)
         yield from self._uses_of_module(path, budget)
 
-    def _uses_of_module(self, path: str, budget: Budget | None) -> Iterator[Link]:
+    def _uses_of_module(self, path: str, budget: Budget | None) -> list[Link]:
         """Where the module itself is passed on, and not just one name taken from it."""
-        for importer, name in dict.fromkeys(
-            (p, use.name) for p, use in self.importers(path, budget)
-        ):
-            for use in self.files.uses(importer, name):
-                yield from (k for k in self.linker.links(importer, use) or () if k.target == path)
+        if not budget and path in self._passed_on:
+            return self._passed_on[path]
+        evaluate = self.linker.evaluator
+        names = dict.fromkeys(
+            (importer, use.name)
+            for importer, use in self.importers(path, budget)
+            if evaluate(importer).evaluate(importer, use.expression).kind == values.MODULE
+        )
+        sites = (Site(p, use) for p, name in names for use in self.files.uses(p, name))
+        whole = (site for site in sites if not site.use.flags & facts.QUALIFIER)
+        links = self._link(whole if language_name(path) else sites).links.get(path, [])
+        if not budget:
+            self._passed_on[path] = links
+        return links
 
     def _symbol_dependents(
         self, path: str, definition: Definition, budget: Budget | None, given: set[str] | None
@@ -233,12 +244,13 @@ class Graph:
 
         A mixin overrides what comes after it in a subclass's bases, without inheriting it.
         """
-        found: dict[str, None] = {}
-        for each in (cls, *(self.heirs(cls) if mixins else ())):
-            if each == cls or len((self.definition(each) or _NOTHING).bases) > 1:
-                line = self.ancestors(each)
-                found |= dict.fromkeys(line[line.index(cls) + 1 :] if cls in line else ())
-        return [f"{base}.{name}" for base in found if f"{base}.{name}" in self]
+        if (cls, mixins) not in self._behind:
+            heirs = self.heirs(cls) if mixins else ()
+            mixed = (heir for heir in heirs if (it := self.definition(heir)) and len(it.bases) > 1)
+            lines = map(self.ancestors, (cls, *mixed))
+            behind = (base for line in lines if cls in line for base in line[line.index(cls) + 1 :])
+            self._behind[cls, mixins] = list(dict.fromkeys(behind))
+        return [f"{base}.{name}" for base in self._behind[cls, mixins] if f"{base}.{name}" in self]
 
     def overridden_by(self, path: str, member: Definition) -> str | None:
         """The nearest member that this one overrides."""
@@ -313,9 +325,6 @@ class Graph:
             for link in links or ():
                 found.links[link.target].append(link)
         return found
-
-
-_NOTHING = Definition("", "", 0, (), (), "", (), (), {}, 0)
 
 
 def _joined(own: _Found, shared: _Found) -> _Found:

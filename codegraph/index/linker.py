@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from codegraph.index.files import IndexedFiles
@@ -61,6 +62,7 @@ class Linker:
     def __init__(self, files: IndexedFiles) -> None:
         self.files = files
         self._evaluators: dict[str | None, Evaluator] = {}
+        self._by_key: dict[tuple[str | None, str], dict[str, list[Site]]] = {}
         self._imports: dict[str, list[tuple[values.Value, Use]]] = {}
 
     def evaluator(self, path: str) -> Evaluator:
@@ -118,25 +120,39 @@ class Linker:
 
     def importers(self, path: str, budget: Budget | None = None) -> list[Site]:
         """The imports that load this file."""
-        candidates = {
-            importer
+        found = [
+            site
             for like in self._importing_languages(path)
             for key in self.evaluator(like).rules.import_keys(path)
-            for importer in self.files.mentioning(facts.IMPORTS_KEY + key)
-            if language_name(importer) == language_name(like) and importer != path
-        }
-        return [
-            Site(importer, use)
-            for importer in (budget.allow(sorted(candidates)) if budget else sorted(candidates))
-            for module, use in self.imports(importer)
-            if module.path == path and module.kind == values.MODULE
+            for site in self._imports_under(key, like, budget).get(path, ())
         ]
+        return sorted(set(found), key=lambda site: (site.path, site.use.line, site.use.expression))
+
+    def _imports_under(self, key: str, like: str, budget: Budget | None) -> dict[str, list[Site]]:
+        """The imports of the files that are filed under a key, by the file that they load."""
+        language = language_name(like)
+        if not budget and (language, key) in self._by_key:
+            return self._by_key[language, key]
+        filed = self.files.mentioning(facts.IMPORTS_KEY + key)
+        importers = [path for path in filed if language_name(path) == language]
+        by_file: dict[str, list[Site]] = {}
+        for importer in budget.allow(importers) if budget else importers:
+            for module, use in self.imports(importer):
+                if module.kind == values.MODULE and module.path != importer:
+                    by_file.setdefault(module.path, []).append(Site(importer, use))
+        if not budget:
+            self._by_key[language, key] = by_file
+        return by_file
 
     def _importing_languages(self, path: str) -> Iterable[str]:
         """One file of each language that can import this one. Any may import data."""
         if language_name(path):
             return [path]
-        return {language_name(source): source for source in self.files.keys}.values()
+        return self._one_of_each_language
+
+    @cached_property
+    def _one_of_each_language(self) -> list[str]:
+        return list({language_name(source): source for source in sorted(self.files.keys)}.values())
 
     def sites(
         self,

@@ -1,7 +1,7 @@
 """Languages: bytes to facts, and facts to what a name means. They know neither git nor storage."""
 
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
@@ -26,6 +26,7 @@ def extension_of(path: str) -> str:
     return path[path.rfind(".") + 1 :] if "." in path else ""
 
 
+@lru_cache(maxsize=100_000)
 def language_name(path: str) -> str | None:
     return LANGUAGE_OF_EXTENSION.get(extension_of(path))
 

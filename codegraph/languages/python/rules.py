@@ -125,7 +125,7 @@ class PythonRules:
         for star in self._files.outline(path).stars:
             source = self.module(path, ex.split_import(star)[0])
             if source.kind != values.MODULE:
-                is_open |= source.kind in (values.EXTERNAL, UNKNOWN.kind)
+                is_open |= source.kind != values.FOLDER
                 continue
             if source.path not in offers:
                 offers[source.path] = ({}, False)  # Star imports can go round in a circle.
@@ -208,6 +208,8 @@ class PythonRules:
     def _construction_misfit(self, cls: Value, arguments: Arguments) -> str | None:
         evaluator = self._evaluator
         ancestry = evaluator.ancestry(cls)
+        if any(ex.UNKNOWN in evaluator.definition(each).bases for each in ancestry.classes):
+            return None  # A metaclass decides what a call does.
         for position, owner in enumerate(ancestry.classes):
             definition = evaluator.definition(owner)
             members = self._files.outline(owner.path).definitions
@@ -221,7 +223,7 @@ class PythonRules:
             # An unknown first base may have the constructor. One further on comes too late.
             if definition.bases and not evaluator.ancestry(owner).complete:
                 first = evaluator.evaluate(owner.path, definition.bases[0])
-                if first.kind != values.SYMBOL or ex.UNKNOWN in definition.bases:
+                if first.kind != values.SYMBOL:
                     return None
         return calls.misfit([()], arguments) if ancestry.complete else None
 

@@ -143,6 +143,11 @@ class _Extractor(Declarations):
 
     def assignment(self, node: Node) -> str:
         target, source = node.named_children[0], node.named_children[-1]
+        if (
+            node.children[0].type == "using"
+        ):  # The grammar takes this declaration for an assignment.
+            self.bind(target, self.visit(source), node)
+            return ex.UNKNOWN
         written = self.text(target) if target.type in ("member_expression", "identifier") else ""
         owner, _, name = written.rpartition(".")
         is_export = written == "module.exports" or owner in _EXPORTS
@@ -207,6 +212,7 @@ class _Extractor(Declarations):
 _COMPUTED = ("exports[", "module.exports[")
 _DECLARATIONS: dict[str, Callable[[Any, Node], str]] = {
     "lexical_declaration": Declarations.variables,
+    "using_declaration": Declarations.variables,
     "variable_declaration": Declarations.variables,
     "function_declaration": Declarations.function_declaration,
     "generator_function_declaration": Declarations.function_declaration,

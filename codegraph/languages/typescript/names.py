@@ -302,6 +302,8 @@ class Names(Collector):
                 draft.value = draft.value or value
                 draft.flags |= facts.UNCHECKED
                 self.reference(target, flags=facts.STORE)
+            else:
+                self.unseen.add(name)  # Outside strict mode this makes a global.
             return value
         if target.type != "member_expression":
             self.visit(target)

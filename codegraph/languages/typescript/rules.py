@@ -99,7 +99,7 @@ class TypeScriptRules:
                 for star in outline.stars:
                     source = self.module(each, ex.split_import(star)[0])
                     if source.kind != values.MODULE:
-                        is_open |= source.kind != values.MISSING or not source.path
+                        is_open = True
                     elif source.path not in reached:
                         reached.append(source.path)
             self._offers[path] = homes, is_open

@@ -1,0 +1,109 @@
+"""Times codegraph against the floors in `floors.py`, in turn, on a clone of a Python repository.
+
+python benchmarks/speed.py ~/src/django django/utils/text.py:450
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+CODEGRAPH = [sys.executable, "-P", "-m", "codegraph"]
+FLOORS = [sys.executable, "-I", str(Path(__file__).with_name("floors.py").resolve())]
+IDENTITY = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+DIVERGED_FILES = 100
+
+
+def run(command: list[str], folder: Path) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
+def compare(
+    name: str, ours: list[str], floor: list[str], rounds: int, prepare: Callable[[int], Path]
+) -> None:
+    pairs = []
+    for number in range(rounds):
+        folder = prepare(number)
+        pairs.append((run(ours, folder), run(floor, folder)))
+    seconds, floor_seconds = (median(side) for side in zip(*pairs, strict=True))
+    ratio = median(a / b for a, b in pairs)
+    print(f"{name:32}{ratio:5.2f} x   {seconds:.3f} s against {floor_seconds:.3f} s", flush=True)
+
+
+def memory_mb(command: list[str], folder: Path) -> int:
+    """The peak of the proportional set size, summed over the command's session. Linux only."""
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, start_new_session=True)
+    peak = 0
+    while process.poll() is None:
+        now = 0
+        for status in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError, IndexError):
+                if int(status.read_text().rpartition(")")[2].split()[3]) == process.pid:
+                    rollup = status.with_name("smaps_rollup").read_text()
+                    now += int(rollup.partition("Pss:")[2].split()[0])
+        peak = max(peak, now)
+        time.sleep(0.05)
+    return peak // 1024
+
+
+def stage_an_edit(worktree: Path, place: str, number: int) -> Path:
+    """Each round's edit is new, so that no answer is cached."""
+    path, _, line = place.rpartition(":")
+    run(["git", "checkout", "-q", "HEAD", "--", path], worktree)
+    lines = (worktree / path).read_text(encoding="utf-8").split("\n")
+    below = lines[int(line) - 1]
+    lines.insert(int(line) - 1, f"{below.removesuffix(below.lstrip())}id({number})")
+    (worktree / path).write_text("\n".join(lines), encoding="utf-8")
+    run(["git", "add", path], worktree)
+    return worktree
+
+
+def diverged_worktree(clone: Path, number: int) -> Path:
+    worktree = clone.with_name(f"worktree-{number}")
+    run(["git", "worktree", "add", "-q", "--detach", str(worktree)], clone)
+    for source in sorted(worktree.rglob("*.py"))[number::7][:DIVERGED_FILES]:
+        source.write_bytes(source.read_bytes() + b"\nBRANCH = %d\n" % number)
+    run(["git", *IDENTITY, "commit", "-qam", "Diverge"], worktree)
+    return worktree
+
+
+def measure(clone: Path, place: str) -> None:
+    def without_index(_: int = 0) -> Path:
+        shutil.rmtree(clone / ".git/codegraph", ignore_errors=True)
+        return clone
+
+    index, check = [*CODEGRAPH, "index"], [*CODEGRAPH, "check", "--staged"]
+    compare("first index", index, [*FLOORS, "index"], 3, without_index)
+    if sys.platform == "linux":
+        print(f"{'its memory':32}{memory_mb(index, without_index())} MB")
+    floor = [*FLOORS, "check"]
+    compare("check of a one-file edit", check, floor, 15, lambda n: stage_an_edit(clone, place, n))
+    worktrees = [diverged_worktree(clone, number) for number in range(3)]
+
+    def in_turn(number: int) -> Path:
+        return stage_an_edit(worktrees[number % 3], place, 100 + number)
+
+    compare("the same, in three worktrees", check, floor, 15, in_turn)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", help="it is cloned, and never changed")
+    parser.add_argument("place", metavar="PATH:LINE", help="a statement in a function to edit")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        clone = Path(folder) / "clone"
+        run(["git", "clone", "-q", "--shared", options.repository, str(clone)], Path.cwd())
+        measure(clone, options.place)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,163 @@
+"""Real git repositories, written out from one string."""
+
+import json
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from codegraph import Workspace
+
+PROJECT = Path(__file__).resolve().parent.parent
+
+SHOP = """
+    #- shop/__init__.py
+    #- shop/tax.py
+    def rate(country):
+        "The tax rate."
+        return 0.2 if country == "FR" else 0.1
+
+    def label(country):
+        return f"tax in {country}"
+    #- shop/cart.py
+    from shop.tax import rate
+
+    def total(prices, country):
+        return sum(prices) * (1 + rate(country))
+    #- shop/checkout.py
+    from shop import cart
+
+    def pay(prices):
+        return cart.total(prices, "FR")
+    #- shop/stars.py
+    def rate(votes):
+        return sum(votes) / len(votes)
+    #- tests/test_checkout.py
+    from shop.checkout import pay
+
+    def test_pay():
+        assert pay([10]) == 12
+    #- tests/test_stars.py
+    from shop.stars import rate
+
+    def test_rate():
+        assert rate([4]) == 4
+"""
+RATE, TOTAL, PAY = "shop/tax.py::rate", "shop/cart.py::total", "shop/checkout.py::pay"
+BROKEN_CALL = "error broken-call shop/cart.py:4"
+
+
+def files_in(listing):
+    """Each `#- path` line starts a file."""
+    _, *pieces = re.split(r"^#- (.+)\n", textwrap.dedent(listing).rstrip(" "), flags=re.MULTILINE)
+    return dict(zip(pieces[0::2], pieces[1::2], strict=True))
+
+
+class Repo:
+    def __init__(self, root):
+        self.root = Path(root)
+
+    @classmethod
+    def create(cls, root, listing=None, *init_options):
+        repo = cls(root)
+        repo.root.mkdir(parents=True)
+        repo.git("init", "-q", "-b", "main", *init_options)
+        if listing:
+            repo.commit("Start", listing)
+        return repo
+
+    def write(self, files):
+        for name, content in (files_in(files) if isinstance(files, str) else files).items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def edit(self, name, old, new):
+        text = self.read(name)
+        assert old in text, f"{old!r} is not in {name}"
+        self.write({name: text.replace(old, new)})
+
+    def break_rate(self):
+        self.edit("shop/tax.py", "def rate(country):", "def rate(country, year):")
+
+    def call(self, *command, cwd=".", **options):
+        return subprocess.run(
+            [str(word) for word in command],
+            cwd=self.root / cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+            **options,
+        )
+
+    def git(self, *args):
+        done = self.call("git", *args)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def commit(self, message, files=None, *options):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", textwrap.dedent(message).strip(), *options)
+        return self.git("rev-parse", "HEAD")
+
+    def run(self, *args, **options):
+        return self.call(sys.executable, "-m", "codegraph", *args, **options)
+
+    def text(self, *args, **options):
+        done = self.run(*args, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def json(self, *args):
+        return json.loads(self.text(*args, "--format", "json"))
+
+    def refusal(self, *args):
+        done = self.run(*args)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    @property
+    def workspace(self):
+        return Workspace.open(self.root)
+
+    def findings(self, change=None):
+        found = self.workspace.check(change).findings
+        return {f"{each.level} {each.kind} {each.path}:{each.line}" for each in found}
+
+    def changes(self):
+        return {entry.id: entry.change for entry in self.workspace.impact().changed}
+
+    def impacted(self, *targets, **options):
+        return {
+            node.id: node for node in self.workspace.impact(targets, limit=0, **options).impacted
+        }
+
+    def tests(self, *targets):
+        return [test.path for test in self.workspace.tests(targets).tests]
+
+    def imports(self):
+        edges = self.workspace.export().edges
+        return {
+            f"{e.source} -> {e.target}"
+            for e in edges
+            if (e.type, e.kind) == ("DEPENDS_ON", "import")
+        }
+
+    def users(self, symbol):
+        """Who names the symbol, other than by importing it, and how certainly.
+
+        The whole graph and the search from the symbol must agree.
+        """
+        edges = self.workspace.export("symbol").edges
+        named = [e for e in edges if (e.type, e.target) == ("DEPENDS_ON", symbol)]
+        searched = self.workspace.impact([symbol], depth=1, limit=0).impacted
+        held = {e.source for e in named if e.source.startswith(f"{symbol}.")}
+        assert {edge.source for edge in named} - held <= {node.id for node in searched}
+        return {edge.source: edge.certainty for edge in named if edge.kind != "import"}

@@ -1,0 +1,71 @@
+"""`codegraph.toml`."""
+
+import pytest
+
+from codegraph import UserError
+from codegraph.config import parse_settings
+from codegraph.globs import matcher
+from support import RATE, TOTAL
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("[check", "not valid TOML"),
+        ('exclude = "vendor"', "exclude must be a list"),
+        ('[check]\nfail_on = "eror"', "check.fail_on"),
+        ("[check]\ntimeout = 0", "check.timeout"),
+        ("[check]\ntimeout = true", "check.timeout"),
+        ("check = 3", "check must be a table"),
+        ('[sharing]\ndefalt = "isolated"', "did you mean default"),
+        ('[agent.qa]\nsharing = "isolated"', "did you mean agents"),
+        ("[agents.qa]\nalowed_agents = []", "agents.qa.alowed_agents"),
+        ("[agents.Team]", "takes no settings"),
+        ("[agents.qa]\n[agents.QA]", "stands twice"),
+        ('[[rules]]\nforbid = "x"', r"rules\[1\].text"),
+    ],
+)
+def test_a_wrong_setting_is_named(text, named):
+    with pytest.raises(UserError, match=named):
+        parse_settings(text.encode())
+
+
+def test_an_unknown_key_outside_the_policy_is_a_warning():
+    read = parse_settings(b'newer = 1\n[check]\nfail_onn = "error"\nignore = ["newer-kind"]')
+    assert (read.fail_on, len(read.warnings)) == ("never", 3)
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "latin-1"])
+def test_settings_as_people_save_them(codec):
+    assert (
+        parse_settings('# é\r\n[check]\r\nfail_on = "error"\r\n'.encode(codec)).fail_on == "error"
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches", "spares"),
+    [
+        ("vendor/**", "vendor/a/b.py", "src/vendor/b.py"),
+        ("vendor", "src/vendor/b.py", "vendors/b.py"),
+        ("*.gen.ts", "a/b.gen.ts", "a/b.ts"),
+        ("/build/", "build/a.js", "a/build/a.js"),
+        ("**/x/*.py", "x/a.py", "x/y/a.py"),
+    ],
+)
+def test_globs(pattern, matches, spares):
+    assert matcher([pattern])(matches)
+    assert not matcher([pattern])(spares)
+
+
+def test_exclude_and_ignore(shop):
+    shop.break_rate()
+    shop.write({"codegraph.toml": '[check]\nignore = ["broken-call"]\n'})
+    assert shop.findings() == set()
+    shop.write({"codegraph.toml": 'exclude = ["cart.py"]\n'})
+    assert TOTAL not in shop.impacted(RATE)
+
+
+def test_an_import_of_an_excluded_file_is_not_broken(shop):
+    shop.commit("Exclude", {"codegraph.toml": 'exclude = ["tax.py"]\n'})
+    shop.write({"shop/new.py": "from shop.tax import rate\nfrom shop import tax\n"})
+    assert shop.findings() == set()
