@@ -40,13 +40,13 @@ class Settings(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def read_settings(root: Path) -> Settings:
+def read_settings(root: Path, source: str = FILE_NAME) -> Settings:
     try:
-        return parse_settings((root / FILE_NAME).read_bytes())
+        return parse_settings((root / FILE_NAME).read_bytes(), source)
     except FileNotFoundError:
         return Settings()
     except OSError as error:
-        raise UserError(f"{FILE_NAME} cannot be read: {error.strerror}.") from None
+        raise UserError(f"{source} cannot be read: {error.strerror}.") from None
 
 
 def parse_settings(data: bytes | None, source: str = FILE_NAME) -> Settings:

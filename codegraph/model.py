@@ -15,6 +15,7 @@ ExportLevel = Literal["file", "symbol", "all"]
 Progress = Callable[[str, int, int], None]
 """Called during long work with what is being done, how much is done, and the total."""
 
+CONSTRAINT_TYPES = ("blocker", "permission", "pivot")
 FINDING_KINDS = {
     "broken-reference": "Code names something that the change removes or renames.",
     "broken-call": "A call does not fit the signature of what it calls.",
@@ -103,11 +104,124 @@ class BlindSpot(Record):
     reason: str
 
 
+class Constraint(Record):
+    """`type` is blocker, permission or pivot."""
+
+    type: str
+    text: str
+
+
+class Source(Record):
+    """`ref` is a mined trace's commit, or the commit on which one was recorded."""
+
+    kind: str
+    ref: str | None
+
+
+class Anchor(Record):
+    id: str
+    path: str
+    line: int | None
+
+
+class GuardingTest(Record):
+    path: str
+    name: str
+    line: int
+
+
+class Trace(Record):
+    """A decision. `reason_from` is where a commit gave its justification."""
+
+    id: str
+    intent: str
+    constraints: tuple[Constraint, ...]
+    action: str
+    justification: str | None
+    concepts: tuple[str, ...]
+    source: Source
+    agent: str
+    status: str
+    confidence: float
+    anchors: tuple[Anchor, ...]
+    created: str
+    reason_from: str | None = None
+    is_fix: bool = False
+    edge_case: str | None = None
+    tests: tuple[GuardingTest, ...] = ()
+    branch: str | None = None
+    unmerged: bool = False
+    visible_to: tuple[str, ...] | None = None
+
+
+class Rule(Record):
+    id: str
+    text: str
+    status: str
+    forbid: str | None
+    prefer: str | None
+    paths: tuple[str, ...]
+    level: Level
+    agent: str
+    traces: tuple[str, ...]
+
+
+class Entity(Record):
+    id: str
+    label: str
+    name: str
+    properties: dict[str, str]
+
+
+class WhyReport(Record):
+    traces: tuple[Trace, ...]
+    rules: tuple[Rule, ...]
+
+
+class Event(Record):
+    id: str
+    time: str
+    agent: str
+    session: str | None
+    action: str
+    target: str | None
+    summary: str
+
+
+class LogReport(Record):
+    events: tuple[Event, ...]
+
+
+class ImportReport(Record):
+    imported: int
+    skipped: int
+
+
+class Hidden(Record):
+    name: str
+    reason: str
+
+
+class AgentView(Record):
+    name: str
+    sharing: str
+    sees: tuple[str, ...]
+    hidden: tuple[Hidden, ...]
+
+
+class AgentsReport(Record):
+    """`default` is the sharing of the agents that are not listed."""
+
+    reader: str
+    default: str
+    agents: tuple[AgentView, ...]
+
+
 class ImpactReport(Record):
     changed: tuple[Changed, ...]
     impacted: tuple[Impacted, ...]
     tests: tuple[SelectedTest, ...]
-    traces: tuple[()] = ()
+    traces: tuple[Trace, ...] = ()
     unknown: tuple[BlindSpot, ...]
     omitted: int
 
@@ -192,9 +306,12 @@ class Status(Record):
 
 
 class Node(Record):
+    """`name` is set where the id says nothing to a person."""
+
     id: str
     label: str
     path: str | None
+    name: str | None = None
 
 
 class Edge(Record):

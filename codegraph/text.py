@@ -54,6 +54,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def digest(*words: str) -> str:
+    import hashlib
+
+    return hashlib.sha256("\0".join(words).encode("utf-8", "replace")).hexdigest()
+
+
 def near_matches(word: str, known: Iterable[str], most: int = 3, cutoff: float = 0.7) -> list[str]:
     from difflib import get_close_matches
 

@@ -11,6 +11,8 @@ from codegraph.cli.terminal import ProgressBar, new_page, warn
 from codegraph.errors import CodegraphError
 from codegraph.text import one_line
 
+_HISTORY_SECONDS = 2
+
 
 def hook_command(parser: ArgumentParser) -> Callable[[Namespace], int]:
     parser.add_argument("host", choices=("git",))
@@ -61,7 +63,7 @@ def _should_stop(options: Namespace) -> bool:
     watchdog = threading.Timer(seconds, _give_up, (seconds, progress))
     watchdog.start()
     try:
-        report = workspace.check(change)
+        report = workspace.check(change, history_seconds=min(_HISTORY_SECONDS, seconds / 5))
     finally:
         watchdog.cancel()
 

@@ -20,6 +20,17 @@ _COMMANDS = {
         ("check", "check", "Say what a change breaks"),
         ("impact", "code", "Show what a change or a symbol reaches, and how"),
         ("tests", "code", "List the test files worth running"),
+        ("why", "memory", "Show why code is as it is"),
+    ],
+    "Memory": [
+        ("record", "memory", "Keep a decision, on the code that it explains"),
+        ("show", "memory", "Show one trace in full"),
+        ("dismiss", "memory", "Silence one finding, with a reason"),
+        ("forget", "memory", "Erase a recorded trace, or dismiss a mined one"),
+        ("log", "memory", "List what was written, and by whom"),
+        ("memory", "memory", "Export or import recorded memory"),
+        ("agents", "memory", "Show who sees whom, or name this worktree's agent"),
+        ("share", "memory", "Release a trace that was recorded in isolation"),
     ],
     "The graph": [
         ("deps", "code", "Show what something depends on, or what depends on it"),
@@ -39,6 +50,7 @@ Examples:
   codegraph init                   check every commit from now on
   codegraph check                  what do my uncommitted edits break?
   codegraph impact User.save       what would a change to this method reach?
+  codegraph why app/dates.py:12    why is this line here?
   codegraph tests | xargs pytest   run just the tests that my edits reach
 
 `codegraph COMMAND --help` says more."""
@@ -52,7 +64,7 @@ def _top_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="codegraph",
         usage="codegraph [-C DIR] COMMAND ...",
-        description="\n\n".join(["Says what a change breaks, and through which chain.", *listing]),
+        description="\n\n".join(["Says what a change breaks, and why the code was so.", *listing]),
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,

@@ -23,6 +23,7 @@ def add_common(parser: ArgumentParser, *examples: str, formats: tuple[str, ...] 
         "--format", choices=("text", "json", *formats), default="text", help="default: text"
     )
     parser.add_argument("--agent", metavar="NAME", help="act as this agent")
+    parser.add_argument("--all-agents", action="store_true", help="read every agent's memory")
     if examples:
         parser.epilog = "Examples:\n" + "\n".join(f"  {parser.prog} {each}" for each in examples)
 
@@ -62,7 +63,13 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def open_workspace(options: Namespace) -> Workspace:
-    return Workspace.open(options.folder, options.agent, progress=ProgressBar(), warn=cache(warn))
+    return Workspace.open(
+        options.folder,
+        options.agent,
+        all_agents=options.all_agents,
+        progress=ProgressBar(),
+        warn=cache(warn),
+    )
 
 
 def show(options: Namespace, result: object, draw: Callable[[Page], object]) -> None:

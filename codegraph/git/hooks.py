@@ -80,9 +80,7 @@ def _hooks_folder(repository: Repository) -> Path:
 
 
 def _is_own(repository: Repository, folder: Path) -> bool:
-    homes = [repository.root, repository.common_dir]
-    if repository.common_dir.name == ".git":
-        homes.append(repository.common_dir.parent)  # The main worktree.
+    homes = filter(None, (repository.root, repository.common_dir, repository.main_worktree()))
     return any(folder.resolve().is_relative_to(home) for home in homes)
 
 

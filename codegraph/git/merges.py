@@ -1,5 +1,6 @@
 """The change that a merge or a rebase has just made."""
 
+from codegraph.git.history import is_ancestor
 from codegraph.git.repository import Repository
 from codegraph.model import Change
 
@@ -18,6 +19,6 @@ def just_rebased(repository: Repository) -> Change | None:
     )
     if not onto or not former_tip:
         return None
-    if repository.try_git("merge-base", "--is-ancestor", onto, former_tip) is not None:
+    if is_ancestor(repository, onto, former_tip):
         return None  # Reordering commits on the base that they had joins nothing.
     return Change.diff(f"{onto[:12]}..HEAD")._replace(_merged=former_tip)

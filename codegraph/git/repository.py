@@ -136,6 +136,19 @@ class Repository:
         """None before the first commit."""
         return self.try_git("rev-parse", "--verify", "--quiet", "HEAD")
 
+    def branch(self) -> str | None:
+        return self.try_git("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    def main_worktree(self) -> Path | None:
+        """None where the repository is bare."""
+        if self.git_dir.resolve() == self.common_dir:
+            return self.root
+        if self.common_dir.name == ".git":
+            return self.common_dir.parent
+        # A submodule keeps its repository elsewhere, and says where its files are.
+        stated = self.try_git("config", "--file", str(self.common_dir / "config"), "core.worktree")
+        return (self.common_dir / stated).resolve() if stated else None
+
     def commit(self, revision: str) -> str:
         found = self.find_commit(revision)
         if found is None:

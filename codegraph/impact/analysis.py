@@ -7,7 +7,7 @@ from itertools import islice
 from codegraph.impact import seeds, selection, walk
 from codegraph.impact.breaks import broken_uses
 from codegraph.impact.delta import Delta
-from codegraph.impact.findings import findings
+from codegraph.impact.findings import Alarm, findings
 from codegraph.impact.suspects import suspects
 from codegraph.impact.walk import Reached, Seed
 from codegraph.index.files import IndexedFiles
@@ -66,6 +66,10 @@ class Spread:
         opaque = [*unread, *selection.unmapped(graph, paths)]
         return cls(graph, seeds.of_targets(graph, nodes), (), opaque, depth)
 
+    @property
+    def origins(self) -> list[str]:
+        return [seed.node for seed in self._starts]
+
     @cached_property
     def _reached(self) -> list[Reached]:
         return list(walk.reach(self._graph, self._starts, self._depth))
@@ -109,10 +113,14 @@ def blind_spots(files: IndexedFiles) -> Iterator[BlindSpot]:
 
 
 def check(
-    delta: Delta, ignore: Collection[str], fail_on: FailOn, is_hidden: Callable[[list[str]], bool]
+    delta: Delta,
+    ignore: Collection[str],
+    fail_on: FailOn,
+    is_hidden: Callable[[list[str]], bool],
+    undone: Iterable[Alarm],
 ) -> CheckReport:
     sites = suspects(delta)
-    found = findings(broken_uses(delta, sites, is_hidden), delta.written, ignore)
+    found = findings((*broken_uses(delta, sites, is_hidden), *undone), delta.written, ignore)
 
     budget = Budget(_SUMMARY_FILES)
     starts = seeds.of_change(delta, sites, budget)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from codegraph.index.files import IndexedFiles
 from codegraph.languages import language_name, language_of
 from codegraph.model import Changed, Finding, Level
+from codegraph.text import digest
 
 _SILENCER = re.compile(r"codegraph:\s*ignore\[([^\]]*)\]")
 _COMPILE_ERRORS = ("broken-call", "broken-reference")
@@ -25,6 +26,8 @@ class Alarm(NamedTuple):
     message: str
     subject: tuple[str, ...]
     cause: Changed | None = None
+    trace: str | None = None
+    commit: str | None = None
 
 
 def findings(
@@ -42,7 +45,7 @@ def findings(
         if alarm.kind not in ignore and not _is_silenced(alarm, lines):
             found.append(
                 Finding(
-                    id=_short_hash(*identity, str(seen[identity])),
+                    id=digest(*identity, str(seen[identity]))[:10],
                     kind=alarm.kind,
                     level=alarm.level,
                     path=alarm.path,
@@ -50,6 +53,8 @@ def findings(
                     message=alarm.message,
                     code=_line(lines, alarm.line).strip()[:_MOST_CODE],
                     cause=alarm.cause,
+                    trace=alarm.trace,
+                    commit=alarm.commit,
                 )
             )
     return found
@@ -65,9 +70,3 @@ def _is_silenced(alarm: Alarm, lines: list[str]) -> bool:
             return True
     compiled = alarm.kind in _COMPILE_ERRORS and language_name(alarm.path)
     return bool(compiled) and language_of(alarm.path).expects_error(lines, alarm.line)
-
-
-def _short_hash(*words: str) -> str:
-    import hashlib
-
-    return hashlib.sha256("\0".join(words).encode("utf-8", "replace")).hexdigest()[:10]

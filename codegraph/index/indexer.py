@@ -1,23 +1,23 @@
 """Brings the index up to date with snapshots, and opens them for reading."""
 
-import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import TypeVar
 
+from codegraph.database import is_about_the_disk
 from codegraph.git.blobs import BlobReader
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
 from codegraph.index import worker
 from codegraph.index.files import IndexedFiles, Shelf, keys_of_each, source_keys
-from codegraph.index.packing import Packed
-from codegraph.index.store import DAMAGE, Store
+from codegraph.index.store import DAMAGE, Outdated, Store
 from codegraph.model import Progress
 
 T = TypeVar("T")
 
 _WORTH_WORKERS = 40  # Fewer files are parsed sooner than workers start.
 _GRACE_DAYS = 7
+_MOST_ATTEMPTS = 3
 
 
 def with_index(
@@ -30,25 +30,22 @@ def with_index(
         with closing(store), closing(BlobReader(repository)) as reader:
             return work(Indexer(repository, store, reader, progress))
 
-    for _ in range(2):
+    for _ in range(_MOST_ATTEMPTS):
         try:
             store = None
             store = Store(file)
             return attempt(store)
+        except Outdated:
+            continue
         except OSError:
             if store:
                 raise
             break
         except DAMAGE as error:
-            if _is_about_the_disk(error):
+            if is_about_the_disk(error):
                 break
             Store.discard(file)
     return attempt(Store(None))
-
-
-def _is_about_the_disk(error: Exception) -> bool:
-    name = getattr(error, "sqlite_errorname", "") if isinstance(error, sqlite3.Error) else ""
-    return any(cause in name for cause in ("BUSY", "CANTOPEN", "FULL", "PERM", "READONLY"))
 
 
 class Indexer:
@@ -58,46 +55,38 @@ class Indexer:
         self.store = store
         self.reader = reader
         self._repository = repository
-        self._progress = progress or (lambda doing, done, total: None)
+        self.progress = progress or (lambda doing, done, total: None)
 
     def open(self, *snapshots: Snapshot) -> list[IndexedFiles]:
         keyed = keys_of_each(snapshots)
         wanted = {key for keys in keyed for key in keys.values()}
         unstored = {blob: data for each in snapshots for blob, data in each.unstored.items()}
-        ids, unavailable = self.store.view(), set[str]()
-        # Again if need be: another process may clear the index between a write and the next view.
-        while missing := wanted - ids.keys() - unavailable:
-            unavailable |= self._add(missing, unstored)
+        ids = self.store.view()
+        if missing := wanted - ids.keys():
+            self._add(missing, unstored)
             ids = self.store.view()
         shelf = Shelf(self.store, self.reader, ids)
         return [
             IndexedFiles(each, keys, shelf) for each, keys in zip(snapshots, keyed, strict=True)
         ]
 
-    def _add(self, missing: set[str], unstored: dict[str, bytes]) -> set[str]:
-        """Store the facts of these keys. Returns those whose content is not to be had."""
-
-        def jobs() -> list[worker.Job]:
-            return [(key, unstored.get(key.partition(".")[0])) for key in sorted(missing)]
+    def _add(self, missing: set[str], unstored: dict[str, bytes]) -> None:
+        def jobs(keys: set[str]) -> list[worker.Job]:
+            return [(key, unstored.get(key.partition(".")[0])) for key in sorted(keys)]
 
         if len(missing) < _WORTH_WORKERS:
-            return self._store_batches([worker.extract(jobs(), self.reader)], missing)
+            self.store.add(worker.extract(jobs(missing), self.reader))
+            return
         from codegraph.index.extraction import extract_in_parallel
 
         with self.store.sole_indexer():
-            missing = missing - self.store.view().keys()
-            if not missing:
-                return missing
-            return self._store_batches(extract_in_parallel(jobs(), self._repository), missing)
-
-    def _store_batches(self, batches: Iterable[Sequence[Packed]], keys: set[str]) -> set[str]:
-        # Each batch is committed, so a run that is cut short keeps what it has done.
-        left = set(keys)
-        for batch in batches:
-            self.store.add(batch)
-            left.difference_update(packed.key for packed in batch)
-            self._progress("Indexing", len(keys) - len(left), len(keys))
-        return left
+            left, done = jobs(missing - self.store.view().keys()), 0
+            # Each batch is committed, so a run that is cut short keeps what it has done.
+            for batch in extract_in_parallel(left, self._repository) if left else ():
+                self.store.add(batch)
+                done += len(batch)
+                self.progress("Indexing", done, len(left))
+            self.progress("Indexing", len(left), len(left))
 
     def collect(self, reachable: Iterable[Snapshot]) -> None:
         keys = {key for snapshot in reachable for key in source_keys(snapshot.blobs).values()}

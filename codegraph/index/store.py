@@ -8,10 +8,11 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+from codegraph.database import connect, use_write_ahead_log
 from codegraph.index.packing import Packed
 
-_PATIENCE_SECONDS = 60
 _DAY = 24 * 60 * 60
 _SCHEMA = """
 BEGIN IMMEDIATE;
@@ -21,7 +22,20 @@ CREATE TABLE IF NOT EXISTS blobs (
 CREATE TABLE IF NOT EXISTS facts (blob INTEGER PRIMARY KEY, outline BLOB, uses BLOB);
 CREATE TABLE IF NOT EXISTS mentions (name TEXT, blob INTEGER, PRIMARY KEY (name, blob))
     WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value BLOB, added INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS commits (
+    hash TEXT PRIMARY KEY, trace TEXT, is_fix INTEGER, reverts TEXT, patch INTEGER, inverse INTEGER,
+    story BLOB
+);
+CREATE INDEX IF NOT EXISTS commits_by_trace ON commits (trace);
+CREATE INDEX IF NOT EXISTS commits_by_reverts ON commits (reverts);
+CREATE INDEX IF NOT EXISTS commits_by_patch ON commits (patch);
+CREATE TABLE IF NOT EXISTS edits (path TEXT, hash TEXT, pieces BLOB);
+CREATE INDEX IF NOT EXISTS edits_by_path ON edits (path);
+CREATE INDEX IF NOT EXISTS edits_by_hash ON edits (hash);
+CREATE TABLE IF NOT EXISTS moves (source TEXT, target TEXT, PRIMARY KEY (source, target));
+CREATE INDEX IF NOT EXISTS moves_by_target ON moves (target);
+CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, PRIMARY KEY (hash, boundary));
+CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
 PRAGMA user_version = 1;
 COMMIT;
 """
@@ -31,16 +45,24 @@ _GRAMMARS = (
     "tree_sitter_python",
     "tree_sitter_typescript",
 )
+_DERIVING = (
+    *("text.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
+    *("git/history.*", "sources/*.py", "memory/secrets.py"),
+)
 
 DAMAGE = (sqlite3.DatabaseError, zlib.error)
 """What reading a damaged index raises."""
+
+
+class Outdated(Exception):
+    """Another process deleted from the index while this one was relying on it."""
 
 
 @cache
 def extractor_version() -> str:
     """Changes with any code that derives what is stored, so that nobody must remember to."""
     package, checksum = Path(__file__).parent.parent, 0
-    for pattern in ("text.py", "index/*.py", "languages/*.py", "languages/*/*.py"):
+    for pattern in _DERIVING:
         for source in sorted(package.glob(pattern)):
             checksum = zlib.crc32(source.read_bytes(), checksum)
     for grammar in filter(None, map(find_spec, _GRAMMARS)):
@@ -62,6 +84,7 @@ class Store:
             if not self._db.execute("PRAGMA user_version").fetchone()[0]:
                 use_write_ahead_log(self._db)
                 self._db.executescript(_SCHEMA)
+            self._deletions = self._last_deletion()
         except sqlite3.Error:
             self._db.close()
             raise
@@ -80,36 +103,55 @@ class Store:
         self._db.close()
 
     def view(self) -> dict[str, int]:
-        """The id of each key. Until the next write, reads see the store as it is now."""
-        self._end_view()
-        self._db.execute("BEGIN")
+        """The id of each key, as the store is now."""
+        self._begin()
         return dict(self._db.execute("SELECT key, id FROM blobs"))
 
-    def _end_view(self) -> None:
+    def _begin(self, mode: str = "DEFERRED") -> None:
+        """Reads are always in a transaction. Between two, others may add but not delete."""
+        self._end()
+        self._db.execute(f"BEGIN {mode}")
+        if self._last_deletion() != self._deletions:
+            raise Outdated
+
+    def _end(self) -> None:
         if self._db.in_transaction:
             self._db.execute("COMMIT")
 
+    def _last_deletion(self) -> int | None:
+        last: int | None = self._db.execute("SELECT max(id) FROM deletions").fetchone()[0]
+        return last
+
+    def _note_deletion(self) -> None:
+        self._deletions = self._db.execute("INSERT INTO deletions VALUES (NULL)").lastrowid
+
     @contextmanager
-    def _writing(self) -> Iterator[None]:
-        self._end_view()
-        self._db.execute("BEGIN IMMEDIATE")
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        self._begin("IMMEDIATE")
         with self._db:
-            yield
+            yield self._db
+        self._begin()
+
+    def query(self, statement: str, *values: object) -> list[Any]:
+        if not self._db.in_transaction:
+            self._begin()
+        return self._db.execute(statement, values).fetchall()
 
     @contextmanager
     def sole_indexer(self) -> Iterator[None]:
         """Wait for another process that is indexing. SQLite's lock dies with its holder."""
-        self._end_view()
+        self._end()
         lock = connect(self.file and self.file.with_name(f"{self.file.name}.lock"))
         try:
             with suppress(sqlite3.DatabaseError):  # Going on without it only repeats work.
                 lock.execute("BEGIN EXCLUSIVE")
+            self._begin()
             yield
         finally:
             lock.close()
 
     def add(self, batch: Iterable[Packed]) -> None:
-        with self._writing():
+        with self.writing():
             mentions = []
             for key, skipped, outline, uses, names in batch:
                 row = (key, skipped, int(time.time()))
@@ -126,7 +168,7 @@ class Store:
     def uses(self, blob: int) -> bytes | None:
         return self._one("SELECT uses FROM facts WHERE blob = ?", blob)
 
-    def _one(self, query: str, key: int | str) -> bytes | None:
+    def _one(self, query: str, key: int) -> bytes | None:
         row = self._db.execute(query, (key,)).fetchone()
         return row[0] if row else None
 
@@ -143,52 +185,26 @@ class Store:
         query = "SELECT name, blob FROM mentions WHERE name >= ? AND name < ?"
         return self._db.execute(query, (prefix, f"{prefix}\U0010ffff"))
 
-    def note(self, key: str) -> bytes | None:
-        """A result that was kept because it is slow to derive."""
-        value = self._one("SELECT value FROM notes WHERE key = ?", key)
-        return value and zlib.decompress(value)
-
-    def keep_note(self, key: str, value: bytes) -> None:
-        with self._writing():
-            row = (key, zlib.compress(value, 1), int(time.time()))
-            self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row)
-
     def clear(self) -> None:
-        with self._writing():
-            for table in ("blobs", "facts", "mentions", "notes"):
+        with self.writing():
+            self._note_deletion()
+            for table in ("blobs", "facts", "mentions", "commits", "edits", "moves", "tips"):
                 self._db.execute(f"DELETE FROM {table}")
 
     def collect(self, reachable: Collection[str], grace_days: float) -> None:
         """Drop old blobs that nothing reaches, and the files of extractors no longer in use."""
         cutoff = time.time() - grace_days * _DAY
-        with self._writing():
+        with self.writing():
             old = self._db.execute("SELECT key, id FROM blobs WHERE added <= ?", (cutoff,))
             dropped = [(blob,) for key, blob in old if key not in reachable]
             if dropped:
+                self._note_deletion()
                 self._db.executemany("DELETE FROM blobs WHERE id = ?", dropped)
                 for table in ("facts", "mentions"):
                     self._db.execute(
                         f"DELETE FROM {table} WHERE blob NOT IN (SELECT id FROM blobs)"
                     )
-            self._db.execute("DELETE FROM notes WHERE added <= ?", (cutoff,))
         for other in self.file.parent.glob("facts-*.db") if self.file else ():
             with suppress(OSError):
                 if other != self.file and other.stat().st_mtime <= cutoff:
                     self.discard(other)
-
-
-def connect(file: Path | None) -> sqlite3.Connection:
-    return sqlite3.connect(file or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
-
-
-def use_write_ahead_log(db: sqlite3.Connection) -> None:
-    """The switch ignores the busy timeout, so two first runs at once must take turns."""
-    for attempt in range(200, -1, -1):
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            if not attempt or "locked" not in str(error):
-                raise
-            time.sleep(0.02)
-        else:
-            return

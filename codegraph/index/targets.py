@@ -35,7 +35,7 @@ class Targets:
             written, _, name = target.rpartition("::")
             return [self._symbol(target, name, self._file(written) or self._no_file(written))]
         if place := self.place(target):
-            return [self.innermost(*place)]
+            return [node_id(place[0], self._files.outline(place[0]).symbol_at(place[1]))]
         for folder in self._spellings(target):
             inside = self._files.starting_with(f"{folder}/" if folder else "")
             if inside:
@@ -52,15 +52,6 @@ class Targets:
         if not 0 < line <= length:
             raise UserError(f"{path} has no line {line}: it has {count(length, 'line')}.")
         return path, line
-
-    def innermost(self, path: str, line: int) -> str:
-        around = (
-            (end - start, definition.name)
-            for definition in self._files.outline(path).definitions.values()
-            for start, _, end, first, last in definition.spans
-            if first <= line <= last
-        )
-        return node_id(path, min(around, default=(0, ""))[1])
 
     def _spellings(self, written: str) -> Iterator[str]:
         for start in (self._folder, self._root):

@@ -106,6 +106,16 @@ class Outline(NamedTuple):
     syntax_errors: tuple[int, ...]
     blind_spots: tuple[tuple[int, str], ...]
 
+    def symbol_at(self, line: int) -> str:
+        """The innermost symbol on a line, or "" in top-level code."""
+        around = (
+            (end - start, definition.name)
+            for definition in self.definitions.values()
+            for start, _, end, first, last in definition.spans
+            if first <= line <= last
+        )
+        return min(around, default=(0, ""))[1]
+
     @property
     def stars(self) -> list[str]:
         """The expressions of the modules whose names it takes over."""

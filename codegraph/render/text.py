@@ -15,13 +15,13 @@ from codegraph.model import (
     SelectedTest,
     Status,
 )
-from codegraph.render import chains
+from codegraph.render import chains, memory
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place, shortened
 from codegraph.text import count
 
 _COLOUR = {"error": "red", "warning": "yellow"}
 _FINDING_LINES = 16
-_TREE_LINES = 18
+_TREE_LINES = 14
 _SUMMARY_TREE_LINES = 7
 _MOST_LISTED = 5
 
@@ -46,9 +46,11 @@ def check(
         lead = "The change reaches" if report.findings else "codegraph: this change reaches"
         summary(page, report.summary, lead, flags)
     most = None if everything else 3
-    for reason in report.incomplete[:most]:
+    changes = report.summary.changed
+    gaps = report.incomplete if any(entry.change != "cosmetic" for entry in changes) else ()
+    for reason in gaps[:most]:
         page.line(Styled(f"codegraph: {reason}", ("yellow",)))
-    _more(page, len(report.incomplete), most)
+    _more(page, len(gaps), most)
 
 
 def summary(page: Page, near: ImpactSummary, lead: str, flags: str) -> None:
@@ -79,9 +81,24 @@ def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int |
             continue
         left -= len(shown) + 2
         page.gap()
-        page.line(Styled(level, (_COLOUR[level], "bold")), dim(f"[{kind}]"), ": ", bold(message))
+        headline, _, told = message.partition(": ") if group[0].commit else (message, "", "")
+        page.line(Styled(level, (_COLOUR[level], "bold")), dim(f"[{kind}]"), ": ", bold(headline))
+        start = len(page.lines)
+        page.paragraph(told, "  ")
+        left -= len(page.lines) - start
         room = max(30, page.width - 10 - max(len(each.path) for each in shown))
-        page.columns([(["  ", place(f.path, f.line)], [shortened(f.code, room)]) for f in shown])
+        page.columns(
+            [
+                (
+                    ["  ", place(f.path, f.line)],
+                    [dim(f"{f.id}  " * (not most_lines)), shortened(f.code, room)],
+                )
+                for f in shown
+            ]
+        )
+        if group[0].commit:
+            page.line(dim(f"  If that is meant: codegraph dismiss {group[0].id} --reason TEXT"))
+            left -= 1
     if hidden:
         page.line(dim(f"  … and {hidden} more: codegraph check{flags} --all"))
 
@@ -106,6 +123,7 @@ def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) ->
     else:
         page.line("Nothing in the graph depends on it.")
     _tests(page, report.tests, flags, None if everything else _MOST_LISTED)
+    memory.brief(page, report.traces, None if everything else 3)
     _unknown(page, report.unknown, None if everything else 2)
 
 
@@ -212,7 +230,12 @@ def path(page: Page, report: PathReport) -> None:
 
 
 def status(page: Page, report: Status) -> None:
-    counts = {"file": report.files, "symbol": report.symbols, "edge": report.edges}
+    counts = {
+        "file": report.files,
+        "symbol": report.symbols,
+        "edge": report.edges,
+        "trace": report.traces,
+    }
     page.line(", ".join(count(number, noun) for noun, number in counts.items()))
     if report.skipped:
         page.gap()

@@ -1,0 +1,30 @@
+"""How every SQLite file is opened: hooks, editors and agents use them at the same time."""
+
+import sqlite3
+import time
+from pathlib import Path
+
+_PATIENCE_SECONDS = 60
+
+
+def connect(file: Path | None) -> sqlite3.Connection:
+    return sqlite3.connect(file or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
+
+
+def use_write_ahead_log(db: sqlite3.Connection) -> None:
+    """The switch ignores the busy timeout, so two first runs at once must take turns."""
+    for attempt in range(500, -1, -1):
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if not attempt or "locked" not in str(error):
+                raise
+            time.sleep(0.02)
+        else:
+            return
+
+
+def is_about_the_disk(error: Exception) -> bool:
+    """Whether the file is out of reach for now, and not damaged."""
+    name = getattr(error, "sqlite_errorname", "")
+    return any(cause in name for cause in ("BUSY", "CANTOPEN", "FULL", "IOERR", "PERM", "READONLY"))

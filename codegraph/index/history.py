@@ -1,0 +1,111 @@
+"""What was mined from each commit. Like facts, it never changes and can be derived again."""
+
+import json
+import time
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from codegraph.index.store import Store
+
+_MOST_TIPS = 40
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class CommitRow(NamedTuple):
+    """`story` is None for a commit that changes no source that is worth keeping.
+
+    `trace` is None unless it holds a decision. `patch` is a digest of its change, and `inverse`
+    that of the change that would take it back. `reverts` is the hash that its message names.
+    """
+
+    hash: str
+    trace: str | None = None
+    is_fix: bool = False
+    reverts: str | None = None
+    patch: int | None = None
+    inverse: int | None = None
+    story: bytes | None = None
+
+
+class Mined(NamedTuple):
+    """`edits` are its packed pieces by path. `moves` say where code went: from, to."""
+
+    row: CommitRow
+    edits: dict[str, bytes]
+    moves: Collection[tuple[str, str]]
+
+
+def _storable(path: str) -> str:
+    return path.encode("utf-8", "backslashreplace").decode()
+
+
+class HistoryTables:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._query = store.query
+
+    def tips(self, boundary: str) -> list[str]:
+        """Commits whose whole history is mined, as far as this shallow boundary lets it be."""
+        found = self._query("SELECT hash FROM tips WHERE boundary = ?", boundary)
+        return [row[0] for row in found]
+
+    def add_tip(self, commit: str, boundary: str) -> None:
+        with self._store.writing() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO tips VALUES (?, ?, ?)", (commit, boundary, time.time())
+            )
+            newest = "SELECT hash FROM tips ORDER BY added DESC LIMIT ?"
+            db.execute(f"DELETE FROM tips WHERE hash NOT IN ({newest})", (_MOST_TIPS,))
+
+    def unmined(self, hashes: list[str]) -> list[str]:
+        known = self._query(f"SELECT hash FROM commits WHERE hash {_AMONG}", json.dumps(hashes))
+        mined = {row[0] for row in known}
+        return [each for each in hashes if each not in mined]
+
+    def add(self, batch: Iterable[Mined]) -> None:
+        with self._store.writing() as db:
+            for row, edits, moves in batch:
+                if db.execute("INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?)", row).rowcount:
+                    rows = [(_storable(path), row.hash, data) for path, data in edits.items()]
+                    db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
+                    pairs = [tuple(map(_storable, move)) for move in moves]
+                    db.executemany("INSERT OR IGNORE INTO moves VALUES (?, ?)", pairs)
+
+    def _commits(self, condition: str, *values: object) -> list[CommitRow]:
+        found = self._query(f"SELECT * FROM commits WHERE {condition} ORDER BY hash", *values)
+        return list(map(CommitRow._make, found))
+
+    def commits_starting(self, prefix: str) -> list[CommitRow]:
+        return self._commits("hash >= ? AND hash < ?", prefix, f"{prefix}z")
+
+    def with_trace(self, trace: str) -> list[CommitRow]:
+        return self._commits("trace = ?", trace)
+
+    def with_traces(self) -> list[CommitRow]:
+        return self._commits("trace IS NOT NULL")
+
+    def with_patch(self, digest: int | None) -> list[CommitRow]:
+        return self._commits("patch = ?", digest)
+
+    def naming(self, commit: str) -> list[CommitRow]:
+        """The commits that say that they revert this one, by its full or shortened hash."""
+        prefixes = [commit[:length] for length in range(7, len(commit) + 1)]
+        return self._commits(f"reverts {_AMONG}", json.dumps(prefixes))
+
+    def edits_of(self, commit: str) -> list[tuple[str, bytes]]:
+        return self._query("SELECT path, pieces FROM edits WHERE hash = ? ORDER BY path", commit)
+
+    def edits_in(self, paths: Collection[str], *, guarded: bool) -> list[tuple[str, str, bytes]]:
+        """Hash, path and pieces. If `guarded`, only of the fixes and of what may be reverts."""
+        takes_back = "EXISTS (SELECT 1 FROM commits other WHERE other.patch = commits.inverse)"
+        condition = f"(is_fix OR reverts IS NOT NULL OR {takes_back})" if guarded else "1"
+        return self._query(
+            "SELECT hash, path, pieces FROM edits JOIN commits USING (hash)"
+            f" WHERE path {_AMONG} AND {condition} ORDER BY hash, path",
+            json.dumps(list(map(_storable, paths))),
+        )
+
+    def moved(self, place: str, *, forwards: bool) -> list[str]:
+        wanted, known = ("target", "source") if forwards else ("source", "target")
+        found = self._query(f"SELECT {wanted} FROM moves WHERE {known} = ?", _storable(place))
+        return sorted(row[0] for row in found)

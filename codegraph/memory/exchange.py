@@ -1,0 +1,161 @@
+"""Recorded memory as JSON Lines: one entry a line."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from codegraph.config import TEAM
+from codegraph.errors import UserError
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.gate import Memory
+from codegraph.memory.policy import agent_name
+from codegraph.memory.secrets import clean
+from codegraph.model import CONSTRAINT_TYPES
+from codegraph.text import digest
+
+FORMAT = 1
+
+# A shape is a type, a pattern, a set of choices, `[shape]` for a list, `{key: shape}` for an
+# object, or a tuple of alternatives.
+_ID = re.compile(r"[\w-]{1,64}")
+_TEXT = (str, type(None))
+_AUTHORS = [(str, [str])]
+_ENTRY = {
+    "id": _ID,
+    "kind": str,
+    "owner": str,
+    "audience": ([str], type(None)),
+    "private": bool,
+    "created": re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"),
+    "payload": dict,
+    "cites": [_ID],
+}
+_PAYLOADS: dict[str, dict[str, Any]] = {
+    entries.TRACE: {
+        "intent": str,
+        "action": str,
+        "justification": _TEXT,
+        "constraints": [{"type": frozenset(CONSTRAINT_TYPES), "text": str}],
+        "concepts": [str],
+        "anchors": [{"id": str, "prints": [int], "line": [int], "committed": bool}],
+        "branch": _TEXT,
+        "head": (re.compile("[0-9a-f]{40,64}"), type(None)),
+    },
+    entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
+    entries.DISMISSAL: {"finding": str, "reason": str, "kind": str, "place": str, "prints": [int]},
+    entries.SUPPRESSION: {"trace": str, "prints": [int], "about": _AUTHORS},
+    entries.SHARE: {},
+    entries.UNDO: {},
+    entries.TOMBSTONE: {},
+}
+
+
+def export_lines(memory: Memory) -> str:
+    lines = ({"format": FORMAT, **entry._asdict()} for entry in memory.select())
+    return "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
+
+
+def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
+    """Returns how many entries were new, and how many were not. A bad line changes nothing."""
+    read = {entry.id: entry for entry in _read(text, source)}
+    offered = list(read.values()) if memory.reader == TEAM else list(_adopted(memory, read))
+    held = {entry.id: entry for entry in memory.select()}
+
+    def is_news(entry: Entry) -> bool:
+        there = held.get(entry.id)
+        if entry.kind == entries.TOMBSTONE and there is not None:
+            return there.kind != entries.TOMBSTONE
+        return there is None
+
+    new = [_as_forgotten(entry, held) for entry in filter(is_news, offered)]
+    if new:
+        memory.write("import", None, *new)
+    return len(new), len(read) - len(new)
+
+
+def _as_forgotten(entry: Entry, held: dict[str, Entry]) -> Entry:
+    return held[entry.id].as_tombstone() if entry.id in held else entry
+
+
+def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
+    """What an agent imports becomes its own. It takes over nobody's events or judgements."""
+    for entry in read.values():
+        own = memory.get(entry.id)
+        if entry.kind == entries.TRACE and not (own and own.owner == memory.reader):
+            mine = memory.new(entry.kind, entry.payload, audience=entry.audience)
+            # Derived, so that a second import adds nothing and no hidden id can be probed.
+            new_id = f"t-{digest(memory.reader, entry.id)[:12]}"
+            yield mine._replace(
+                id=new_id, created=entry.created, private=mine.private or entry.private
+            )
+
+
+def _read(text: str, source: str) -> Iterator[Entry]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield _entry(json.loads(line))
+            except (ValueError, RecursionError, UserError) as error:
+                problem = "not valid JSON" if isinstance(error, json.JSONDecodeError) else error
+                raise UserError(
+                    f"{source}, line {number}: {problem}. Nothing was imported.",
+                    hint="Each line must be an entry, as `codegraph memory export` prints them.",
+                ) from None
+
+
+def _entry(line: Any) -> Entry:
+    _require(line, {"format": int}, "the line")
+    if line["format"] > FORMAT:
+        raise ValueError("it is from a newer codegraph")
+    _require(line, {**_ENTRY, "kind": frozenset(_PAYLOADS)}, "the line")
+    shape = _PAYLOADS[line["kind"]]
+    _require(line["payload"], shape, "payload")
+    about = line["payload"].get("about", ["", []])
+    if list(map(type, about)) != [str, list]:
+        raise ValueError("payload.about is wrong")
+    audience = line["audience"]
+    return Entry(
+        id=line["id"],
+        kind=line["kind"],
+        owner=agent_name(line["owner"]),
+        audience=None if audience is None else tuple(map(agent_name, audience)),
+        private=line["private"],
+        created=line["created"],
+        payload={key: _cleaned(line["payload"][key]) for key in shape},
+        cites=tuple(line["cites"]),
+    )
+
+
+def _require(value: Any, shape: Any, name: str) -> None:
+    if isinstance(shape, dict) and isinstance(value, dict):
+        for key, inner in shape.items():
+            if key not in value:
+                raise ValueError(f"{name} lacks {key}")
+            _require(value[key], inner, key)
+    elif isinstance(shape, list) and isinstance(value, list):
+        for item in value:
+            _require(item, shape[0], name)
+    elif not _fits(value, shape):
+        raise ValueError(f"{name} is not as expected")
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, tuple):
+        return any(_fits(value, choice) for choice in shape)
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    if isinstance(shape, re.Pattern):
+        return isinstance(value, str) and shape.fullmatch(value) is not None
+    if isinstance(shape, frozenset):
+        return isinstance(value, str) and value in shape
+    return isinstance(shape, type) and isinstance(value, shape)
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _cleaned(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_cleaned, value))
+    return clean(value) if isinstance(value, str) else value

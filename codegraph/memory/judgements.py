@@ -1,0 +1,46 @@
+"""What readers have dismissed or forgotten, followed through rewritten history."""
+
+from collections.abc import Collection
+
+from codegraph.config import TEAM
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.gate import Memory
+
+_SAME_CHANGE = 0.8
+
+
+def _carries(entry: Entry, prints: Collection[int]) -> bool:
+    """Whether a commit with these fingerprints holds the change that the entry was about.
+
+    That is so after an amend, a rebase and a squash, which all give it another hash.
+    """
+    judged = entry.payload["prints"]
+    return bool(judged) and sum(each in prints for each in judged) >= _SAME_CHANGE * len(judged)
+
+
+class Judgements:
+    def __init__(self, memory: Memory) -> None:
+        found = memory.select(entries.DISMISSAL, entries.UNDO, entries.SUPPRESSION)
+        # The team's hold for all who see them, and an agent's for that agent.
+        binding = [entry for entry in found if entry.owner in (TEAM, memory.reader)]
+        undone = {cited for e in binding if e.kind == entries.UNDO for cited in e.cites}
+        self.dismissals = [e for e in binding if e.kind == entries.DISMISSAL and e.id not in undone]
+        # Only the team or a trace's own agent can forget it, so that holds for all who see it.
+        self.suppressions = [entry for entry in found if entry.kind == entries.SUPPRESSION]
+
+    def is_forgotten(self, trace: str, prints: Collection[int]) -> bool:
+        return any(e.payload["trace"] == trace or _carries(e, prints) for e in self.suppressions)
+
+    def dismissing(
+        self, finding: str, kind: str, place: str, prints: Collection[int]
+    ) -> list[Entry]:
+        return [
+            entry
+            for entry in self.dismissals
+            if entry.payload["finding"] == finding
+            or (
+                (entry.payload["kind"], entry.payload["place"]) == (kind, place)
+                and _carries(entry, prints)
+            )
+        ]

@@ -1,0 +1,3 @@
+"""Decision traces: mined from commits or recorded, and anchored to today's code."""
+
+__all__: list[str] = []

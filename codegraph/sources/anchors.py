@@ -1,0 +1,209 @@
+"""Finds where a commit's change, or a recorded trace's code, stands in one snapshot."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from codegraph.index.files import IndexedFiles
+from codegraph.index.ids import node_id, split_id
+from codegraph.languages import facts
+from codegraph.sources import pieces
+from codegraph.sources.history import History
+from codegraph.sources.pieces import Piece
+from codegraph.sources.prints import Printed, sample
+
+_SURVIVES = 0.5
+_SURVIVES_ELSEWHERE = 0.7  # In another file, a likeness is more often chance.
+_LEAST_EVIDENCE = 4
+_LEAST_EVIDENCE_ELSEWHERE = 7
+_TOO_COMMON = 12
+_RECORDED_PRINTS = 200
+
+
+class Spot(NamedTuple):
+    """Lines that hold a piece of a commit, and how much of that piece is left."""
+
+    path: str
+    lines: Counter[int]
+    share: float
+
+
+class Locator:
+    """`uncommitted` are the files that differ from the history's head, in which code may be moving."""
+
+    def __init__(self, files: IndexedFiles, history: History, uncommitted: Collection[str]) -> None:
+        self.files = files
+        self._history = history
+        self._uncommitted = uncommitted
+        self._printed: dict[str, Printed] = {}
+        self._spots: dict[str, list[Spot]] = {}
+
+    def printed(self, path: str) -> Printed:
+        if path not in self._printed:
+            self._printed[path] = Printed(self.lines(path))
+        return self._printed[path]
+
+    def lines(self, path: str) -> list[str]:
+        return (self.files.text(path) or "").split("\n")
+
+    def lineage(self, path: str, *, forwards: bool) -> list[str]:
+        def moving(each: str) -> Collection[str]:
+            return self._uncommitted if each in self._uncommitted else ()
+
+        return list(self._history.lineage(path, forwards=forwards, also=moving))
+
+    def commits_in(self, path: str) -> list[str]:
+        """The commits that may have a piece in the file. `spots` tells for sure."""
+        present = self.printed(path).lines.keys() if path in self.files.keys else None
+        rows = self._history.tables.edits_in(self.lineage(path, forwards=False), guarded=False)
+        found = (
+            commit
+            for commit, _, data in (rows if present else ())
+            if present and any(_share(piece, present) >= _SURVIVES for piece in pieces.unpack(data))
+        )
+        return list(dict.fromkeys(found))
+
+    def spots(self, commit: str) -> list[Spot]:
+        if commit not in self._spots:
+            self._spots[commit] = [
+                spot
+                for path, each in self._history.edits(commit).items()
+                for piece in each
+                if (spot := self.find(piece, path))
+            ]
+        return self._spots[commit]
+
+    def find(self, piece: Piece, origin: str) -> Spot | None:
+        homes = [path for path in self.lineage(origin, forwards=True) if path in self.files.keys]
+        best = None
+        for home in homes:
+            spot = self._find_in(piece, home, elsewhere=home != homes[0])
+            if spot and (best is None or spot.share > best.share + 0.2):
+                best = spot
+            if best and best.share >= 0.8:
+                break
+        return best
+
+    def _find_in(self, piece: Piece, path: str, *, elsewhere: bool) -> Spot | None:
+        standing = self.printed(path).lines
+        least = _SURVIVES_ELSEWHERE if elsewhere else _SURVIVES
+        if _share(piece, standing.keys()) < least:
+            return None
+        first, last = _best_window(piece, standing)
+        here = {
+            each: inside
+            for each in (*piece.brought, *piece.around)
+            if (inside := [line for line in standing.get(each, ()) if first <= line <= last])
+        }
+        share = _share(piece, here.keys())
+        enough = _LEAST_EVIDENCE_ELSEWHERE if elsewhere else _LEAST_EVIDENCE
+        if share < least or len(here) < min(enough, len(piece.brought) + len(piece.around)):
+            return None
+        own = [each for each in piece.inner if each in here] or piece.rim
+        certain = [each for each in own if len(here.get(each, ())) == 1] or own
+        return Spot(path, Counter(line for each in certain for line in here.get(each, ())), share)
+
+    def symbols(self, spot: Spot) -> Iterator[tuple[str, int]]:
+        """The symbols that hold the spot, each with its first line there."""
+        held: dict[str, list[int]] = {}
+        for line in sorted(spot.lines.elements()):
+            held.setdefault(self.files.outline(spot.path).symbol_at(line), []).append(line)
+        most = max(map(len, held.values()), default=0)
+        for symbol, lines in held.items():
+            # A fingerprint or two can spill over from the line before or after.
+            if len(lines) == most or len(lines) > 2:
+                yield node_id(spot.path, symbol), lines[0]
+
+    def prints_of(self, node: str) -> list[int]:
+        path, name = split_id(node)
+        lines = self.lines(path) if path in self.files.keys else []
+        spans = (
+            self.files.outline(path).definitions[name].spans if name else [(0, 0, 0, 1, len(lines))]
+        )
+        return [each for span in spans for each in Printed(lines[span[3] - 1 : span[4]]).prints]
+
+    def describe(self, node: str, line: int | None) -> dict[str, Any]:
+        """What a recorded trace keeps, to find its code again."""
+        path = split_id(node)[0]
+        standing = self.printed(path).lines if line and path in self.files.keys else {}
+        return {
+            "id": node,
+            "prints": sample(self.prints_of(node), _RECORDED_PRINTS),
+            "line": sorted(each for each, lines in standing.items() if line in lines),
+            "committed": path not in self._uncommitted,
+        }
+
+    def likeness(self, anchor: Mapping[str, Any], node: str) -> float:
+        """How much of the code that was recorded the node has."""
+        recorded = anchor["prints"]
+        return (
+            len(set(self.prints_of(node)).intersection(recorded)) / len(recorded) if recorded else 1
+        )
+
+    def follow(self, anchor: Mapping[str, Any]) -> str | None:
+        """Today's id of what a recorded anchor names. A symbol that is gone leaves its file."""
+        node: str = anchor["id"]
+        path, name = split_id(node)
+        if name in self.files.outline(path).definitions or (not name and path in self.files):
+            return node
+        files = self.lineage(path, forwards=True)
+        homes = [each for each in files if each in self.files.keys]
+        short_name = name.rpartition(".")[2]
+        names = {
+            split_id(renamed)[1]
+            for each in (files if name else ())
+            for renamed in self._history.lineage(node_id(each, short_name), forwards=True)
+        }
+        elsewhere = self.files.mentioning(facts.DEFINES_KEY + short_name)[:20] if name else []
+        ranked = []
+        for home in dict.fromkeys((*homes, *elsewhere)):
+            for other in self.files.outline(home).definitions if name else [""]:
+                known_as = home in homes and other.rpartition(".")[2] in names
+                # The smaller symbol wins a tie, or a class would win over its own method.
+                likeness = self.likeness(anchor, node_id(home, other)) if anchor["prints"] else 0
+                ranked.append((likeness + 0.5 * known_as, len(other), node_id(home, other)))
+        score, _, best = max(ranked, default=(0, 0, None))
+        return best if score >= _SURVIVES else path if path in self.files else None
+
+    def line_of(self, anchor: Mapping[str, Any], node: str) -> int | None:
+        """The line that was recorded, or else the symbol's own."""
+        path, name = split_id(node)
+        outline = self.files.outline(path)
+        standing = self.printed(path).lines if anchor["line"] else {}
+        lines = Counter(line for each in anchor["line"] for line in standing.get(each, ()))
+        for line, matching in lines.most_common():
+            if 2 * matching >= len(anchor["line"]) and outline.symbol_at(line) == name:
+                return line
+        return outline.definitions[name].line if name else None
+
+
+def _share(piece: Piece, present: Collection[int]) -> float:
+    """Edits around a piece change its rim, and a small piece may be little else."""
+    brought = piece.brought
+    found = sum(map(present.__contains__, brought))
+    if not found:
+        return 0
+    inner = sum(map(present.__contains__, piece.inner))
+    if piece.inner and not inner:
+        return 0
+    return max(found / len(brought), inner / len(piece.inner) if piece.inner else 0)
+
+
+def _best_window(piece: Piece, standing: Mapping[int, list[int]]) -> tuple[int, int]:
+    """The lines where most of the piece and its surroundings stand together. Rare ones count more."""
+    weights: Counter[int] = Counter()
+    for group, worth in ((piece.brought, 60), (piece.around, 30)):
+        for each in group:
+            lines = standing.get(each, ())
+            for line in lines if len(lines) <= _TOO_COMMON else ():
+                weights[line] += worth // len(lines)
+    span, ordered = 2 * piece.lines + 6, sorted(weights)
+    best, total, start = (0, 0, -1), 0, 0
+    for line in ordered:
+        total += weights[line]
+        while ordered[start] < line - span:
+            total -= weights[ordered[start]]
+            start += 1
+        if total > best[0]:
+            best = (total, ordered[start], line)
+    return best[1], best[2]

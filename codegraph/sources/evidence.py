@@ -1,0 +1,120 @@
+"""The reasons that a commit leaves in its patch: changelog lines, comments and the names of tests."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from codegraph.git.history import Hunk
+from codegraph.memory.secrets import clean
+
+_CHANGELOG = re.compile(
+    r"(?i)(?:^|/)(?:(?:change(?:s|log)|history|news|release[-_]?notes)(?:\.(?:md|rst|txt))?"
+    r"|(?:\.changeset|changelog(?:\.d)?|changes|newsfragments|news|releases)/[^/]+\.(?:md|rst|txt))$"
+)
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|testsuite|spec|e2e|[\w-]+[-_]tests)/|(?:^|/)(?:test_[^/]*|tests?|conftest)\.\w+$"
+    r"|[._-](?:tests?|spec|test-d)\.\w+$"
+)
+# A section or a fragment for fixes, or for a release that by its number holds only fixes.
+_FOR_FIXES = re.compile(
+    r"(?i)\b(?:bug ?fix(?:es)?|fix(?:e[sd])?|security|patch)\b|\b\d+\.\d+\.[1-9]\d*\b"
+)
+_ITEM = re.compile(r"\s*[-*+] +")
+_MARKUP = re.compile(r"\s*:(?:issue|pr|ghsa|gh|ticket|cve):?`[^`]*`,?|:\w+:(?=`)|(?<=`)~")
+_NOT_PROSE = re.compile(
+    r"""(?i)\s*(?:#|[-=~^]{3,}|\.\. |version \d|(?:un)?released|["'][\w@/-]+["']: \w+$)"""
+)
+_COMMENT = re.compile(r"(?:^|\s\s?)(?:#|//) (.*)")
+_DIRECTIVE = re.compile(
+    r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|[cv]8 ignore|@|todo|fixme"
+    r"|copyright|-\*-|.*[;{}=]$|\w+[\w.]*(?:\(.*\)$| = )"
+)
+_TEST_NAME = re.compile(
+    r"""\s*(?:(?:async )?def (test\w+)|(?:it|test)(?:\.\w+)?\(\s*(["'`])((?:(?!\2).){4,200})\2)"""
+)
+
+
+class ChangelogLine(NamedTuple):
+    text: str
+    is_among_fixes: bool
+
+
+def is_changelog(path: str) -> bool:
+    return _CHANGELOG.search(path) is not None
+
+
+def is_test_file(path: str) -> bool:
+    """By its path alone, as the file itself may be long gone."""
+    return _TEST_FILE.search(path) is not None
+
+
+def changelog_lines(patches: Mapping[str, list[Hunk]]) -> Iterator[ChangelogLine]:
+    for path, hunks in patches.items():
+        if is_changelog(path):
+            earlier = _squeezed(" ".join(_lines(hunks, "-")))
+            for hunk in hunks:
+                for section, item in _items(hunk):
+                    text = clean(" ".join(_MARKUP.sub("", item).replace("``", "`").split()))
+                    # An entry that was only moved, or reworded a little, is not this commit's.
+                    if len(text.split()) >= 4 and _squeezed(item)[:30] not in earlier:
+                        yield ChangelogLine(text, bool(_FOR_FIXES.search(f"{section} {path}")))
+
+
+def _items(hunk: Hunk) -> list[tuple[str, str]]:
+    items: list[list[str]] = []
+    section, is_open = hunk.section, False
+    is_fragment = all(line[0] == "+" for line in hunk.lines)
+    for line in hunk.lines:
+        sign, text = line[0], line[1:]
+        if sign != "-" and re.match(r"""#+ |Version |v?\d+\.\d+|["'].*: \w+$""", text):
+            section = text
+        if sign != "+" or not text.strip() or _NOT_PROSE.match(text):
+            is_open = is_open and sign == "-"
+        elif (bullet := _ITEM.match(text)) or (is_fragment and not is_open):
+            items.append([section, text[bullet.end() if bullet else 0 :]])
+            is_open = True
+        elif is_open:
+            items[-1].append(text)
+    return [(section, " ".join(rest)) for section, *rest in items]
+
+
+def added_comments(hunks: list[Hunk]) -> Iterator[str]:
+    """Comments that it wrote, and did not just move."""
+    earlier = _squeezed(" ".join(_lines(hunks, "-")))
+    for hunk in hunks:
+        block: list[str] = []
+        is_whole = True  # Half of an older comment is no sentence.
+        for line in (*hunk.lines, " "):
+            found = _COMMENT.search(line[1:]) if line[0] != "-" else None
+            if (
+                found
+                and not _DIRECTIVE.match(found[1])
+                and not _is_in_string(line[: found.start() + 1])
+            ):
+                block.append(found[1])
+                is_whole &= line[0] == "+" and _squeezed(found[1]) not in earlier
+            elif line[0] != "-":
+                if is_whole and len(words := " ".join(block).split()) >= 4:
+                    yield clean(" ".join(words))
+                block, is_whole = [], True
+
+
+def _is_in_string(start: str) -> bool:
+    return any(start.count(quote) % 2 for quote in "\"'`")
+
+
+def added_tests(hunks: list[Hunk]) -> list[str]:
+    def names(sign: str) -> list[str]:
+        found = filter(None, map(_TEST_NAME.match, _lines(hunks, sign)))
+        return [clean(each[1] or each[3]) for each in found]
+
+    removed = set(names("-"))
+    return [name for name in dict.fromkeys(names("+")) if name not in removed]
+
+
+def _lines(hunks: Iterable[Hunk], sign: str) -> Iterator[str]:
+    return (line[1:] for hunk in hunks for line in hunk.lines if line[0] == sign)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"\W+", "", text).lower()

@@ -1,0 +1,159 @@
+"""The mined history that one commit reaches."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import nullcontext
+from functools import cached_property
+
+from codegraph.errors import CodegraphError
+from codegraph.git.history import is_ancestor, shallow_boundary
+from codegraph.git.repository import Repository
+from codegraph.index.history import CommitRow, HistoryTables
+from codegraph.index.indexer import Indexer
+from codegraph.sources import pieces
+from codegraph.sources.pieces import Piece
+from codegraph.sources.story import Story
+from codegraph.text import count, digest
+
+_MOST_COMMITS = 50_000
+_FIRST_BATCH, _LARGEST_BATCH = 50, 400
+_MOST_UNREADABLE = 3
+_MOST_PLACES = 60
+_FEW_QUESTIONS = 4
+
+
+class History:
+    """`head` is None before the first commit. `gaps` say what of it could not be read."""
+
+    def __init__(self, repository: Repository, indexer: Indexer, head: str | None) -> None:
+        self.head = head
+        self.gaps: list[str] = []
+        self.tables = HistoryTables(indexer.store)
+        self._repository, self._indexer = repository, indexer
+        self._boundary = shallow_boundary(repository)
+        self._ancestry: dict[tuple[str, str], bool] = {}
+        self._stories: dict[str, Story] = {}
+        self._edits: dict[str, dict[str, list[Piece]]] = {}
+        self._moves: dict[tuple[str, bool], list[str]] = {}
+
+    def catch_up(self, seconds: float | None = None) -> None:
+        """Mine what is new, newest first. Each batch is kept, also if time runs out."""
+        if self._boundary:
+            self.gaps.append(
+                "this clone is shallow, so older fixes are unknown (git fetch --unshallow)"
+            )
+        boundary = digest(*sorted(self._boundary)) if self._boundary else ""
+        tips = self.tables.tips(boundary)
+        if self.head is None or self.head in tips:
+            return
+        deadline = time.monotonic() + seconds if seconds else None
+        new = [each for each in self._list(tips) if each not in self._boundary]
+        # With a deadline there is no time to wait for another miner.
+        alone = len(new) > _FIRST_BATCH and not deadline
+        with self._indexer.store.sole_indexer() if alone else nullcontext():
+            left = self._mine(self.tables.unmined(new), deadline)
+        if left:
+            self.gaps.append(f"{count(left, 'commit')} could not be read yet (codegraph index)")
+        else:
+            self.tables.add_tip(self.head, boundary)
+
+    def _list(self, beyond: Iterable[str] = ()) -> list[str]:
+        options = ("--no-merges", f"--max-count={_MOST_COMMITS}", "--ignore-missing", "--stdin")
+        wanted = "".join((f"{self.head}\n", *(f"^{tip}\n" for tip in beyond)))
+        return self._repository.git("rev-list", *options, stdin=wanted.encode()).split()
+
+    def _mine(self, hashes: list[str], deadline: float | None) -> int:
+        """Returns how many are left unread."""
+        done, unreadable, size = 0, 0, _FIRST_BATCH
+        while done < len(hashes) and unreadable < _MOST_UNREADABLE:
+            from codegraph.sources.mining import mine
+
+            if deadline and time.monotonic() > deadline:
+                break
+            batch = hashes[done : done + size]
+            try:
+                self.tables.add(mine(self._repository, batch))
+            except CodegraphError:
+                # A partial clone lacks some blobs. Close in on the commit that needs one.
+                if len(batch) > 1:
+                    size = max(1, len(batch) // 4)
+                    continue
+                unreadable += 1
+            done += len(batch)
+            size = min(2 * size, _FIRST_BATCH if deadline else _LARGEST_BATCH)
+            self._indexer.progress("Reading history", done, len(hashes))
+        self._indexer.progress("Reading history", len(hashes), len(hashes))
+        return len(hashes) - done + unreadable
+
+    @cached_property
+    def order(self) -> dict[str, int]:
+        """Every commit that is reached, with 0 for the newest."""
+        listed = self._list() if self.head else []
+        return {each: n for n, each in enumerate(listed) if each not in self._boundary}
+
+    def reaches(self, commit: str) -> bool:
+        # A hook asks about a commit or two, and listing a long history would be most of its run.
+        if self.head and "order" not in vars(self) and len(self._ancestry) < _FEW_QUESTIONS:
+            return commit not in self._boundary and self.precedes(commit, self.head)
+        return commit in self.order
+
+    def precedes(self, older: str, newer: str) -> bool:
+        if (older, newer) not in self._ancestry:
+            self._ancestry[older, newer] = is_ancestor(self._repository, older, newer)
+        return self._ancestry[older, newer]
+
+    def row(self, commit: str) -> CommitRow:
+        return self.tables.commits_starting(commit)[0]
+
+    def story(self, row: CommitRow) -> Story:
+        if row.hash not in self._stories:
+            self._stories[row.hash] = Story.unpacked(row.story or b"")
+        return self._stories[row.hash]
+
+    def edits(self, commit: str) -> dict[str, list[Piece]]:
+        if commit not in self._edits:
+            found = self.tables.edits_of(commit)
+            self._edits[commit] = {path: pieces.unpack(data) for path, data in found}
+        return self._edits[commit]
+
+    def prints(self, commit: str) -> set[int]:
+        """Of its own lines, without the context that a rebase can change."""
+        every = [piece for each in self.edits(commit).values() for piece in each]
+        own = {each for piece in every for each in piece.inner}
+        return own or {each for piece in every for each in piece.dropped}
+
+    def taken_back_by(self, row: CommitRow) -> CommitRow | None:
+        """The commit that reverts this one, unless that was reverted in turn."""
+        named = self.tables.naming(row.hash)
+        for later in (*named, *self.tables.with_patch(row.inverse)):
+            is_after = later.story and self.reaches(later.hash) and self._follows(row, later, named)
+            if is_after and not self.taken_back_by(later):
+                return later
+        return None
+
+    def takes_back(self, row: CommitRow) -> CommitRow | None:
+        """The commit that this one reverts, by its message or by its content."""
+        named = self.tables.commits_starting(row.reverts) if row.reverts else []
+        for earlier in (*named, *self.tables.with_patch(row.inverse)):
+            if earlier.story and self.reaches(earlier.hash) and self._follows(earlier, row, named):
+                return earlier
+        return None
+
+    def _follows(self, earlier: CommitRow, later: CommitRow, named: Collection[CommitRow]) -> bool:
+        if earlier in named or later in named:
+            return earlier != later
+        same_file = self.edits(earlier.hash).keys() & self.edits(later.hash).keys()
+        return bool(same_file) and earlier != later and self.precedes(earlier.hash, later.hash)
+
+    def lineage(
+        self, place: str, *, forwards: bool, also: Callable[[str], Iterable[str]] = lambda _: ()
+    ) -> Iterator[str]:
+        """A file or symbol, and then where its code went or came from, the nearest first."""
+        found = [place]
+        for each in found:
+            yield each
+            if (each, forwards) not in self._moves:
+                self._moves[each, forwards] = self.tables.moved(each, forwards=forwards)
+            for other in (*self._moves[each, forwards], *also(each)):
+                if other not in found and len(found) < _MOST_PLACES:
+                    found.append(other)

@@ -1,0 +1,106 @@
+"""What kind of commit it is, by its own words: housekeeping, a fix, or another decision."""
+
+import re
+from collections.abc import Sequence
+
+from codegraph.sources.evidence import ChangelogLine
+from codegraph.sources.messages import Message
+
+
+def _words(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-])(?:{alternatives})(?![\w-])", re.IGNORECASE | re.VERBOSE)
+
+
+_CHORE_TYPES = frozenset(
+    ("build", "ci", "deps", "doc", "docs", "release", "style", "test", "tests")
+)
+_FIX_TYPES = frozenset(("bugfix", "fix", "hotfix", "security"))
+# What a change is about, where it leaves behaviour as it was.
+_APPEARANCE = _words(
+    r"""typos?|spelling|grammar|wording|docs?|docstrings?|documentation|jsdoc|readme|changelog
+    |comments?$|(?:re)?format(?:ted|ting)?\ (?:code|with|using|files?)|reformat\w*|formatter|^format(?:ting)?$
+    |(?:fix|apply|run|code)\ format(?:ting)?|(?:code|coding|fix)\ style|style\ (?:fix\w*|issues?|check\w*)
+    |lint\w*|flake8?|pyflakes|pep-?\ ?8|isort|pyupgrade|prettier|eslint|ruff|pre-commit|(?:apply|run|use)\ black
+    |(?:trailing|fix|remove)\ whitespace$|indentation|unused\ \w+|f-strings|denoify"""
+)
+_TYPING = _words(
+    r"""typing|mypy|pyright|type[-\ ]?(?:hint|check|annotation|cast|error|definition|inference|signature|ignore)\w*
+    |annotat\w+|(?:return|static|generic|correct|incorrect|missing|fix|the)\ types?$|return\ type|types"""
+)
+_RELEASE = re.compile(
+    r"(?i)(?:bump|release|prepar|start|updat|set)\w*\b.*\b(?:version|release|v?\d+\.\d+)|^v?\d+\.\d+|bump"
+    r"|merge (?:branch|remote|pull)|(?:fixup|squash|amend)!|wip\b|initial (?:commit|import)"
+)
+_TIDYING = _words(
+    r"""^(?:refactor|renam|mov|clean|tidy|simplif|reorder|reorgani[sz]|sort|extract|inlin|split|minor)\w*
+    |clean-?ups?|refactor\w*|review\ (?:comments?|feedback)|^(?:update|fix|change|improve)\w*\ \S+\.\w+$"""
+)
+_NEW_THING = _words(
+    r"^(?:add(?!\w*\ (?:back|missing))|implement|introduc|support|deprecat|new|expos|creat|drop|remov)\w*"
+)
+_MENDS = _words(
+    r"""(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|crash\w*|regression|correct(?:ly|ed|s)?|incorrect\w*|wrong\w*|broken
+    |properly|work-?\ ?around|leak\w*|race|deadlock|infinite\ \w+|overflow|vulnerab\w+|CVE-[\d-]+|XSS
+    |^(?:avoid|prevent|handle|guard|ensure|restore|repair|resolve|stop|don't|do\ not|never|make\ sure)\w*
+    |add(?:ed)?\ (?:back|missing)"""
+)
+_TELLS_OF_A_FAULT = _words(
+    r"""fix(?:e[sd])?|bugs?|crash\w*|regress\w+|incorrect\w*|wrong\w*|broke\w*|inadvertent\w*|accidental\w*
+    |mistaken\w*|erroneous\w*|work-?\ ?around|leak\w*|race|deadlock|hangs?|vulnerab\w+|correctly|is\ correct
+    |fail(?:s|ed|ing)|(?:would|could|no\ longer)\ (?:fail|raise|throw|break)|caus(?:ed|es|ing)"""
+)
+_EDGE_CASE = re.compile(
+    r"""(?ix) \b(?: (?:when|if)\ (?P<condition>.{8,60}?)
+                  | (?:handle[sd]?|handling\ of)\ (?P<handled>(?!errors?\b).{2,50}?)
+                  | (?:on|in|for|with|under)\ (?P<setting>(?:an?\ |the\ )?(?:
+                        empty|missing|null\w*|none|undefined|falsy|negative|zero|invalid|malformed|duplicate
+                        |nested|trailing|leading|unicode|non-\w+|multiple|large|long|windows|macos|linux
+                        |safari|ios|android|firefox|chrome|deno|bun|react\ native|(?:python|node)\ ?\d)\b.{0,40}?)
+            )(?:[,;:(]|\.(?:\s|$)|\ (?:correctly|properly|in|and)\b|$)"""
+)
+
+
+def is_housekeeping(message: Message) -> bool:
+    """Formatting, documentation, releases: never a decision, whatever it touches."""
+    if message.type == "revert" or message.constraints:
+        return False
+    if message.type in _CHORE_TYPES or message.scope in _CHORE_TYPES | {"lint", "jsdoc"}:
+        return True
+    # "Fix a crash when the docs are missing" is about more than docs.
+    topic = re.split(r"\b(?:when|if|so that|because|and)\b", message.subject)[0].strip()
+    return bool(_RELEASE.match(topic) or _APPEARANCE.search(topic))
+
+
+def is_about_types(message: Message) -> bool:
+    named = {message.type, *re.split(r"[/, ]+", message.scope)} & {"type", "types", "typing"}
+    return bool(named or _TYPING.search(message.subject))
+
+
+def says_enough(message: Message) -> bool:
+    """Whether the subject alone is worth reading beside the code."""
+    tidies = message.type in ("chore", "refactor") or _TIDYING.search(message.subject)
+    return len(message.subject.split()) >= 3 and not tidies and not is_about_types(message)
+
+
+def is_fix(message: Message, changelog: Sequence[ChangelogLine], asides: Sequence[str]) -> bool:
+    """`asides` are the comments and test names that it adds."""
+    if message.type == "revert" or is_housekeeping(message) or is_about_types(message):
+        return False
+    if message.type:
+        return message.type in _FIX_TYPES
+    if _MENDS.search(message.subject) and not re.match(r"(?i)fixed #\d+ -- add", message.subject):
+        return True
+    if _NEW_THING.search(message.subject) or _TIDYING.search(message.subject):
+        return any(line.text.lower().startswith("fix") for line in changelog)
+    if message.closes_issue or "fixes" in message.trailers:
+        return True
+    told = (*message.paragraphs[:3], *(line.text for line in changelog), *asides)
+    return any(line.is_among_fixes for line in changelog) or any(
+        map(_TELLS_OF_A_FAULT.search, told)
+    )
+
+
+def edge_case(subject: str) -> str | None:
+    """The case that a fix is for, where its subject names one."""
+    found = _EDGE_CASE.search(subject)
+    return found[found.lastgroup or 0].strip() if found else None

@@ -1,0 +1,143 @@
+"""A commit message, taken apart."""
+
+import re
+from typing import NamedTuple
+
+from codegraph.memory.secrets import clean
+
+_LONGEST = 20_000
+_TYPES = "build|bugfix|chore|ci|deps|docs?|feat|feature|fix|hotfix|perf|refactor|release|revert|security|style|tests?|types?"
+_CONVENTIONAL = re.compile(rf"(?i)({_TYPES}) ?(?:\(([^)]*)\))?!? ?: *(.+)")
+_PULL_REQUEST = re.compile(r"(?:\s*\((?:#|!|gh-)\d+\))+$")
+# GitHub's title for the merge of a security advisory's private fork.
+_ADVISORY = re.compile(r"Merge (?:commit from fork|pull request from GHSA\S*)")
+_TRAILER = re.compile(r"([A-Za-z][\w-]*(?: CHANGE)?)(?:\([^)]*\))?: +(\S.*)")
+_CONSTRAINT_OF = {
+    "constraint": "blocker",
+    "directive": "blocker",
+    "blocker": "blocker",
+    "permission": "permission",
+    "approval": "permission",
+    "rejected": "pivot",
+    "pivot": "pivot",
+    "breaking change": "pivot",
+    "breaking-change": "pivot",
+}
+_REASONS = ("because", "learned", "rationale", "reason", "why")
+_BOOKKEEPING = re.compile(
+    r".*-(?:by|id|session|url|on|to|from)|cc|closes?|confidence|fix(?:e[sd])?|issues?|link|not-tested"
+    r"|pr|refs?|related|resolves|reversibility|scope-risk|see|tested|ticket|intent|decision"
+)
+_REVERTS = re.compile(r"(?i)\breverts? (?:commit )?([0-9a-f]{7,64})\b")
+_NO_REASON = re.compile(
+    r"""(?ix) this\ reverts\ commit\ \w+[.,]?\s*$ | \(cherry\ picked | (?:reverts\ )?\S*\#\d+\W*$
+      | (?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|backport\ of|thanks)\b.{0,12}(?:\#\d|https?://|[0-9a-f]{9})
+      | thanks?\b | \W*generated\ (?:with|by) | (?:\[\w+\]:?\ *)?https?://\S+$ | [-*]\ \[[ x]\] | \#+\  | [-=_*~]{3,}$
+      | for\ more\ information | conflicts:$ | \#\t""",
+)
+_BULLET = re.compile(r"\* (.+)")
+
+
+class Message(NamedTuple):
+    """`type` and `scope` are a conventional commit's. `steps` are the subjects that a squash lists."""
+
+    subject: str
+    type: str
+    scope: str
+    paragraphs: list[str]
+    steps: list[str]
+    trailers: dict[str, list[str]]
+    reverts: str | None
+    closes_issue: bool
+
+    @property
+    def co_authors(self) -> list[str]:
+        signed = " ".join(self.trailers.get("co-authored-by", ()))
+        return [email.casefold() for email in re.findall(r"<([^<>\s]+)>", signed)]
+
+    @property
+    def constraints(self) -> list[tuple[str, str]]:
+        return [
+            (_CONSTRAINT_OF[key], _rejection(value) if key == "rejected" else value)
+            for key, values in self.trailers.items()
+            if key in _CONSTRAINT_OF
+            for value in values
+        ]
+
+
+def _rejection(value: str) -> str:
+    option, _, reason = (part.strip() for part in value.partition("|"))
+    return f"Rejected {option}: {reason}" if reason else f"Rejected {option}"
+
+
+def conventional(subject: str) -> tuple[str, str, str]:
+    """The type, the scope and the rest."""
+    subject = _PULL_REQUEST.sub("", subject[:500].strip())
+    found = _CONVENTIONAL.fullmatch(subject)
+    return (found[1].lower(), (found[2] or "").lower(), found[3]) if found else ("", "", subject)
+
+
+def parse_message(raw: str) -> Message:
+    text = clean(raw[:_LONGEST]).strip()
+    first, _, body = text.partition("\n")
+    body = re.sub(r"(?s)<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", "", body)
+    blocks = re.split(r"\n\s*\n", body)
+    # A subject that was wrapped goes on without a blank line, and in lower case.
+    if (
+        blocks[0][:1].islower()
+        and not _TRAILER.match(blocks[0])
+        and not _NO_REASON.match(blocks[0])
+    ):
+        first = f"{first} {' '.join(blocks.pop(0).split())}"
+    kind, scope, subject = conventional(first)
+    if _ADVISORY.fullmatch(subject):
+        kind, subject = "security", ""
+
+    paragraphs: list[str] = []
+    steps: list[str] = []
+    trailers: dict[str, list[str]] = {}
+    is_squash = bool(_PULL_REQUEST.search(first[-40:])) or kind == "security"
+    for block in blocks:
+        lines = _without_trailers(block.split("\n"), trailers)
+        if is_squash and lines and (step := _BULLET.fullmatch(lines[0])) and not _is_list(lines):
+            steps.append(step[1])
+            lines = lines[1:]
+        if prose := " ".join(" ".join(lines).split()):
+            paragraphs.append(prose)
+    paragraphs += [value for key in _REASONS for value in trailers.get(key, ())]
+    # Only where the whole commit is the revert, and not one step of a squash.
+    named = _REVERTS.search(text) if "revert" in first.lower() or not steps else None
+    return Message(
+        subject=subject,
+        type=kind or ("revert" if subject.lower().startswith("revert") else ""),
+        scope=scope,
+        paragraphs=paragraphs,
+        steps=steps,
+        trailers=trailers,
+        reverts=named and named[1].lower(),
+        closes_issue=bool(
+            re.search(r"(?i)\bfix(?:e[sd])?:? +(?:issue )?(?:\S*#\d|https?://)", text)
+        ),
+    )
+
+
+def _is_list(lines: list[str]) -> bool:
+    return any(line.startswith("* ") for line in lines[1:])
+
+
+def _without_trailers(lines: list[str], trailers: dict[str, list[str]]) -> list[str]:
+    """Git sees trailers in the last paragraph alone, but people and squashes put them anywhere."""
+    kept: list[str] = []
+    open_trailer: list[str] | None = None
+    for line in lines:
+        found = _TRAILER.fullmatch(line.strip())
+        key = found[1].lower() if found else ""
+        if found and (key in _CONSTRAINT_OF or key in _REASONS or _BOOKKEEPING.fullmatch(key)):
+            open_trailer = trailers.setdefault(key, [])
+            open_trailer.append(found[2])
+        elif open_trailer and line[:1].isspace():
+            open_trailer[-1] += f" {line.strip()}"
+        elif line.strip() and not _NO_REASON.match(line.strip()):
+            open_trailer = None
+            kept.append(line.strip())
+    return kept

@@ -1,0 +1,185 @@
+"""From commits to stories, pieces and moves."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from posixpath import basename
+
+from codegraph.git.history import Commit, Hunk, read_commits, read_patches
+from codegraph.git.repository import Repository
+from codegraph.index.history import CommitRow, Mined
+from codegraph.index.ids import node_id
+from codegraph.languages import language_name
+from codegraph.sources import evidence, judging, pieces, reasons
+from codegraph.sources.messages import Message, parse_message
+from codegraph.sources.pieces import Run
+from codegraph.sources.prints import line_tokens
+from codegraph.sources.story import Story
+from codegraph.text import count, digest
+
+# Past these a commit is a bulk change. Up to the first, it is still read for where code moved.
+_MOST_FILES_READ = 150
+_MOST_FILES = 20
+_MOST_LINES = 1000
+_MOST_FIX_LINES = 400
+_MOST_LINES_FOR_COMMENT = 120  # In a larger change, one comment is not the reason for it all.
+_LEAST_TOKENS_TO_MATCH = 8
+_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|dist|\w+_dist|site-packages)/|\.min\.js$")
+_DEFINES = re.compile(
+    r"\b(?:def|class|function|interface|const|type|enum)\s+([\w$]+)|^\s*(?:async )?([\w$]+)\(.*\{$"
+)
+
+
+def _is_source(path: str) -> bool:
+    return (
+        bool(language_name(path)) and not evidence.is_test_file(path) and not _NOT_OURS.search(path)
+    )
+
+
+def _is_read(path: str) -> bool:
+    return evidence.is_changelog(path) or bool(language_name(path) and not _NOT_OURS.search(path))
+
+
+def mine(repository: Repository, hashes: Sequence[str]) -> list[Mined]:
+    commits = {commit.hash: commit for commit in read_commits(repository, hashes)}
+    worth_reading = [
+        commit.hash
+        for commit in commits.values()
+        if len(commit.files) <= _MOST_FILES_READ and any(_is_source(f[2]) for f in commit.files)
+    ]
+    patches = dict(read_patches(repository, worth_reading, _is_read)) if worth_reading else {}
+    return [_mine_one(commit, patches.get(commit.hash, {})) for commit in commits.values()]
+
+
+def _mine_one(commit: Commit, patches: Mapping[str, list[Hunk]]) -> Mined:
+    runs = {path: list(pieces.runs(hunks)) for path, hunks in patches.items() if _is_source(path)}
+    moves = {
+        (old, new) for status, old, new in commit.files if status == "R" and language_name(new)
+    }
+    removed = {path: _code_lines(run.removed for run in each) for path, each in runs.items()}
+    added = {path: _code_lines(run.added for run in each) for path, each in runs.items()}
+    moves.update(_moves(removed, added), _renamed_symbols(runs))
+
+    # Lines that were only moved cancel out.
+    every_removed, every_added = (sum(side.values(), Counter()) for side in (removed, added))
+    gone, come = every_removed - every_added, every_added - every_removed
+    size = gone.total() + come.total()
+    nothing = Mined(CommitRow(commit.hash), {}, moves)
+    if not runs or len(runs) > _MOST_FILES or size > _MOST_LINES:
+        return nothing
+    message = parse_message(commit.message)
+    was_moved = 4 * size < every_added.total() and every_added.total() > 20
+    if was_moved or judging.is_housekeeping(message):
+        return nothing
+    edits = {path: found for path, each in runs.items() if (found := _pieces(each))}
+    if not edits:
+        return nothing
+
+    story, is_fix = _story(commit, message, patches, list(edits), size, _digest(gone, come))
+    has_reason = story.justification or story.constraints
+    telling = bool(story.intent) and (has_reason or is_fix or judging.says_enough(message))
+    if commit.is_root and story.reason_from != "message" and not story.constraints:
+        return nothing
+    distinct = sum(len(line) for line in (*gone, *come)) >= _LEAST_TOKENS_TO_MATCH
+    row = CommitRow(
+        hash=commit.hash,
+        trace=story.trace if telling or message.reverts else None,
+        is_fix=is_fix and size <= _MOST_FIX_LINES,
+        reverts=message.reverts or ("" if message.type == "revert" else None),
+        patch=int(_digest(gone, come)[:15], 16) if distinct else None,
+        inverse=int(_digest(come, gone)[:15], 16) if distinct else None,
+        story=story.packed(),
+    )
+    return Mined(row, {path: pieces.pack(found) for path, found in edits.items()}, moves)
+
+
+Lines = Counter[tuple[str, ...]]
+
+
+def _code_lines(blocks: Iterable[list[str]]) -> Lines:
+    return Counter(filter(None, (line_tokens(line.strip()) for block in blocks for line in block)))
+
+
+def _pieces(runs: list[Run]) -> list[pieces.Piece]:
+    return [piece for run in runs for piece in pieces.pieces_of(run)]
+
+
+def _digest(gone: Lines, come: Lines) -> str:
+    return digest(*("\n".join(sorted(map(" ".join, side.elements()))) for side in (gone, come)))
+
+
+def _moves(removed: Mapping[str, Lines], added: Mapping[str, Lines]) -> Iterator[tuple[str, str]]:
+    """Pairs of files where lines left one and came to the other."""
+    come = {path: lines.keys() - removed[path].keys() for path, lines in added.items()}
+    for source, lines in removed.items():
+        left = {line for line in lines if len(line) >= 3 and line not in added[source]}
+        for target, arrived in come.items() if left else ():
+            moved = left & arrived
+            if target != source and len(moved) >= 2 and sum(map(len, moved)) >= 10:
+                yield source, target
+
+
+def _renamed_symbols(runs: Mapping[str, list[Run]]) -> Iterator[tuple[str, str]]:
+    """By their short names, where one definition's first line replaces another's."""
+    for path, each in runs.items():
+        for run in each:
+            if 0 < len(run.removed) <= 6 and 0 < len(run.added) <= 6:
+                old, new = (
+                    [
+                        found[1] or found[2]
+                        for line in side
+                        if (found := _DEFINES.search(line[:200]))
+                    ]
+                    for side in (run.removed, run.added)
+                )
+                if old and new and old[0] != new[0]:
+                    yield node_id(path, old[0]), node_id(path, new[0])
+
+
+def _story(
+    commit: Commit,
+    message: Message,
+    patches: Mapping[str, list[Hunk]],
+    edited: list[str],
+    size: int,
+    change: str,
+) -> tuple[Story, bool]:
+    changelog = list(evidence.changelog_lines(patches))
+    changelog = changelog if len(changelog) <= 3 else []  # A whole release's notes.
+    comments = [
+        comment
+        for path in (edited if size <= _MOST_LINES_FOR_COMMENT else ())
+        for comment in evidence.added_comments(patches[path])
+    ]
+    tests = [
+        (path, name)
+        for path, hunks in patches.items()
+        if evidence.is_test_file(path)
+        for name in evidence.added_tests(hunks)
+    ]
+    names = [name for _, name in tests]
+    is_fix = judging.is_fix(message, changelog, [*comments, *map(reasons.test_in_words, names)])
+
+    said = (*message.trailers.get("intent", ()), message.subject, *reasons.fixing_steps(message))
+    intent = next(filter(None, said), "Fix a security advisory" * (message.type == "security"))
+    justification, reason_from = reasons.reason(intent, message, changelog, comments, names)
+    stated = reasons.stated_constraints(justification if reason_from != "test" else None)
+    files = ", ".join(map(basename, edited)) if len(edited) <= 3 else count(len(edited), "file")
+    edge_case = judging.edge_case(intent) if is_fix else None
+    story = Story(
+        # Rebasing, and amending the message, keep all three.
+        trace=f"c-{digest(commit.email, str(commit.time), change, *map(basename, edited))[:12]}",
+        author=commit.email.casefold(),
+        co_authors=message.co_authors,
+        time=commit.time,
+        intent=intent[:200],
+        action=" ".join(message.trailers.get("decision", ())) or f"Changed {files}",
+        justification=justification,
+        reason_from=reason_from,
+        constraints=[*message.constraints, *stated][:12],
+        concepts=list(filter(None, re.split(r"[, ]+", message.scope))),
+        edge_case=edge_case,
+        tests=tests[:8],
+        size=size,
+    )
+    return story, is_fix

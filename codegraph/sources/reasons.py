@@ -1,0 +1,84 @@
+"""Picks a commit's reason from its own words. None is ever made up."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from codegraph.sources.evidence import ChangelogLine
+from codegraph.sources.messages import Message, conventional
+
+_LONGEST = 420
+_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s+(?=[A-Z`\"'(])")
+_EXPLAINS = re.compile(
+    r"(?i)\b(?:because|since|so that|so we|otherwise|avoid|prevent|must|cannot|can't|doesn't|does not"
+    r"|don't|do not|not support|need|require|work-?around|bug|crash|fail|would|only|due to)"
+)
+_BLOCKS = re.compile(
+    r"(?i)\b(?:cannot|can't|can not|(?:does|do) ?n[o']t (?:support|allow|accept|implement)"
+    r"|(?:is|are|be) (?:not (?:supported|available|allowed)|unsupported|unavailable))\b"
+)
+_PERMITS = re.compile(
+    r"(?i)\b(?:approved by|(?:needs?|requires?) (?:the )?(?:approval|sign-off|consent))\b"
+)
+
+
+def _significant(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[a-z0-9]{3,}", text.lower())}
+
+
+def _adds_to(intent: str, text: str) -> bool:
+    return len(_significant(text) - _significant(intent)) >= 2
+
+
+def fixing_steps(message: Message) -> list[str]:
+    """The subjects in a squash that say what it fixed."""
+    steps = map(conventional, message.steps)
+    return [
+        text for kind, _, text in steps if kind in ("fix", "security") and len(text.split()) > 3
+    ]
+
+
+def reason(
+    intent: str,
+    message: Message,
+    changelog: Sequence[ChangelogLine],
+    comments: Sequence[str],
+    tests: Sequence[str],
+) -> tuple[str | None, str | None]:
+    """The justification, and where it stood."""
+    explaining = [comment for comment in comments if _EXPLAINS.search(comment)]
+    culprits = [f"Fixes {each}" for each in message.trailers.get("fixes", ()) if '("' in each]
+    offered = (
+        ("message", [each for each in message.paragraphs if len(each.split()) >= 3][:3]),
+        ("changelog", [line.text for line in changelog[:2]]),
+        ("comment", explaining[:1]),
+        ("test", ["; ".join(map(test_in_words, tests[:2]))]),
+        ("comment", comments[:1]),
+        ("message", culprits),
+    )
+    for source, texts in offered:
+        if new := [text for text in texts if _adds_to(intent, text)]:
+            return _whole_sentences(new), source
+    return None, None
+
+
+def test_in_words(name: str) -> str:
+    return name.removeprefix("test").replace("_", " ").strip() if name.isidentifier() else name
+
+
+def _whole_sentences(texts: Sequence[str]) -> str:
+    ended = [text if text[-1] in ".!?:" else f"{text}." for text in texts[:-1]]
+    first, *rest = _SENTENCE_END.split(" ".join((*ended, texts[-1]))[: 4 * _LONGEST])
+    for sentence in rest:
+        if len(first) + len(sentence) >= _LONGEST:
+            break
+        first = f"{first} {sentence}"
+    return first if len(first) <= _LONGEST else f"{first[:_LONGEST].rpartition(' ')[0]}…"
+
+
+def stated_constraints(justification: str | None) -> Iterator[tuple[str, str]]:
+    """The sentences of a reason that tell of an obstacle or an approval."""
+    for sentence in _SENTENCE_END.split(justification or ""):
+        if _PERMITS.search(sentence):
+            yield "permission", sentence
+        elif _BLOCKS.search(sentence):
+            yield "blocker", sentence

@@ -1,0 +1,33 @@
+"""What a commit says for itself."""
+
+import json
+import zlib
+from typing import NamedTuple
+
+
+class Story(NamedTuple):
+    """`reason_from` is where the justification stood: message, changelog, comment or test.
+
+    `tests` are the paths and names of the tests that it added. `size` counts changed source lines.
+    """
+
+    trace: str
+    author: str
+    co_authors: list[str]
+    time: int
+    intent: str
+    action: str
+    justification: str | None
+    reason_from: str | None
+    constraints: list[tuple[str, str]]
+    concepts: list[str]
+    edge_case: str | None
+    tests: list[tuple[str, str]]
+    size: int
+
+    def packed(self) -> bytes:
+        return zlib.compress(json.dumps(self).encode(), 1)
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Story":
+        return cls._make(json.loads(zlib.decompress(data)))

@@ -1,0 +1,53 @@
+"""The one public API. Every surface is a thin layer over it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from codegraph.git.repository import Repository
+from codegraph.model import Progress
+from codegraph.workspace.code import CodeMethods
+from codegraph.workspace.memory import MemoryMethods
+from codegraph.workspace.place import Place
+from codegraph.workspace.sharing import SharingMethods
+
+__all__ = ["Workspace"]
+
+
+class Workspace(CodeMethods, MemoryMethods, SharingMethods):
+    """One worktree, as one reader sees it. Make one with `open`.
+
+    Each call reads the files, the history and the settings as they are then, and holds nothing
+    open afterwards. Bad input raises `UserError`.
+    """
+
+    def __init__(self, _place: Place) -> None:
+        self._place = _place
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str] = ".",
+        agent: str | None = None,
+        *,
+        all_agents: bool = False,
+        progress: Progress | None = None,
+        warn: Callable[[str], None] | None = None,
+    ) -> Self:
+        """`path` is any folder of a worktree.
+
+        The reader is `agent`, else `$CODEGRAPH_AGENT`, else the worktree's agent, else `team`.
+        With `all_agents` a person reads everything. `warn` is told of what was passed over.
+        """
+        folder = Path(path).resolve()
+        return cls(Place(Repository.discover(folder), folder, agent, all_agents, progress, warn))
+
+    @property
+    def root(self) -> Path:
+        return self._place.repository.root
+
+    @property
+    def agent(self) -> str:
+        """The reader's name."""
+        return self._place.reader

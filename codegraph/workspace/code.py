@@ -1,0 +1,204 @@
+"""The workspace's methods about code."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar, get_args
+
+from codegraph import globs
+from codegraph.errors import UserError
+from codegraph.impact import analysis
+from codegraph.impact.analysis import Spread
+from codegraph.impact.undoing import undone_commits
+from codegraph.model import (
+    Change,
+    CheckReport,
+    DepsReport,
+    ExportLevel,
+    GraphExport,
+    ImpactReport,
+    PathReport,
+    Skipped,
+    Status,
+    TestsReport,
+    Trace,
+)
+from codegraph.workspace.place import ChangeReading, Place, TreeReading
+
+T = TypeVar("T")
+
+_MOST_MINED_NODES = 30
+
+
+class CodeMethods:
+    _place: Place
+
+    def index(self, *, rebuild: bool = False) -> int:
+        """Bring the graph and the mined history up to date now. Returns the number of files."""
+        to_clear = [rebuild]
+
+        def work(reading: TreeReading) -> int:
+            if to_clear and to_clear.pop():  # Once, though the work may be begun again.
+                reading.indexer.store.clear()
+            files = reading.graph.files
+            for gap in reading.history.gaps:
+                self._place.warn(f"{gap}.")
+            reading.indexer.collect([files.snapshot, *reading.snapshots.of_every_worktree()])
+            return sum(1 for _ in files.sources())
+
+        return self._place.on_tree(work)
+
+    def status(self) -> Status:
+        from codegraph.index.export import links_at
+
+        def work(reading: TreeReading) -> Status:
+            self._spare_memory(reading)
+            files = reading.graph.files
+            reasons = ((path, files.why_skipped(path)) for path in files.paths)
+            return Status(
+                files=sum(1 for _ in files.sources()),
+                symbols=sum(len(files.outline(path).definitions) for path in files.sources()),
+                edges=len(links_at(reading.graph, "all", self._place.progress)),
+                traces=reading.traces.count(),
+                skipped=tuple(Skipped(path=path, reason=why) for path, why in reasons if why),
+                unknown=tuple(analysis.blind_spots(files)),
+            )
+
+        return self._place.on_tree(work)
+
+    def export(self, level: ExportLevel = "file") -> GraphExport:
+        """The whole graph. The level `all` adds the memory that the reader sees."""
+        from codegraph.index.export import export
+        from codegraph.sources.graph import with_traces
+
+        if level not in get_args(ExportLevel):
+            raise UserError(f"{level!r} is not a level.", hint="Use file, symbol or all.")
+
+        def work(reading: TreeReading) -> GraphExport:
+            code = export(reading.graph, level, self._place.progress)
+            return with_traces(code, reading.traces.every()) if level == "all" else code
+
+        return self._place.on_tree(work)
+
+    def deps(self, target: str, *, reverse: bool = False, depth: int | None = 1) -> DepsReport:
+        """What the target depends on, or with `reverse` what depends on it."""
+        _require_depth(depth)
+        return self._place.on_tree(
+            lambda r: analysis.deps(r.graph, r.targets.find(target), depth, reverse=reverse)
+        )
+
+    def path(self, source: str, target: str) -> PathReport:
+        """How a change to `source` reaches `target`."""
+        return self._place.on_tree(
+            lambda r: analysis.path_between(r.graph, r.targets.find(source), r.targets.find(target))
+        )
+
+    def impact(
+        self,
+        targets: Sequence[str] | str = (),
+        *,
+        change: Change | None = None,
+        depth: int | None = None,
+        limit: int = 50,
+    ) -> ImpactReport:
+        """What a change, or a change to the targets, can break. A `limit` of 0 is none."""
+        if limit < 0:
+            raise UserError(f"The limit is {limit}, but must be 0 or more.")
+
+        def work(spread: Spread, reading: TreeReading | ChangeReading) -> ImpactReport:
+            self._spare_memory(reading)
+            report = spread.impact(limit)
+            reached = [node.id for node in report.impacted]
+            return report._replace(traces=_traces_along(reading, spread.origins, reached))
+
+        return self._on_spread(targets, change, depth, work)
+
+    def tests(
+        self,
+        targets: Sequence[str] | str = (),
+        *,
+        change: Change | None = None,
+        depth: int | None = None,
+    ) -> TestsReport:
+        """The test files worth running, likeliest to fail first."""
+        return self._on_spread(targets, change, depth, lambda spread, _: spread.tests())
+
+    def check(
+        self, change: Change | None = None, *, history_seconds: float | None = None
+    ) -> CheckReport:
+        """What the change breaks or undoes. Without one: the working tree against HEAD.
+
+        History that is not mined within `history_seconds` is listed as incomplete.
+        """
+        return self._place.on_change(
+            change or Change.working(), lambda reading: check(reading, history_seconds)
+        )
+
+    def _spare_memory(self, reading: TreeReading | ChangeReading) -> None:
+        if problem := reading.do_without_broken_memory():
+            self._place.warn(problem)
+
+    def _on_spread(
+        self,
+        targets: Sequence[str] | str,
+        change: Change | None,
+        depth: int | None,
+        work: Callable[[Spread, TreeReading | ChangeReading], T],
+    ) -> T:
+        _require_depth(depth)
+        named = [targets] if isinstance(targets, str) else targets
+        if named and change:
+            raise UserError("Give either targets or a change, not both.")
+        if not named:
+            return self._place.on_change(
+                change or Change.working(), lambda r: work(Spread.of_change(r.delta, depth), r)
+            )
+
+        def of_targets(reading: TreeReading) -> T:
+            nodes = [node for target in named for node in reading.targets.find(target)]
+            return work(Spread.of_targets(reading.graph, nodes, depth), reading)
+
+        return self._place.on_tree(of_targets)
+
+
+def check(reading: ChangeReading, history_seconds: float | None = None) -> CheckReport:
+    settings, history = reading.checking, reading.history
+
+    def is_hidden(paths: list[str]) -> bool:
+        excluded = any(map(globs.matcher(settings.exclude), paths))
+        return excluded or reading.place.repository.ignores_any(paths)
+
+    problem = reading.do_without_broken_memory()
+    history.catch_up(history_seconds)
+    undone = undone_commits(reading.delta, reading.before, reading.after.locator)
+    report = analysis.check(reading.delta, settings.ignore, settings.fail_on, is_hidden, undone)
+    return report._replace(
+        findings=tuple(each for each in report.findings if not reading.before.dismissals(each)),
+        incomplete=(*report.incomplete, *history.gaps, *filter(None, [problem])),
+    )
+
+
+def _traces_along(
+    reading: TreeReading | ChangeReading, origins: list[str], reached: list[str]
+) -> tuple[Trace, ...]:
+    """On what changed, then on what it reaches. History is searched only for the nearest."""
+    if not origins:
+        return ()
+    if isinstance(reading, ChangeReading):
+        reading.history.catch_up()
+        traces, taken_out = reading.after, reading.before.on(origins)
+    else:
+        traces, taken_out = reading.traces, []
+    nearest, further = reached[:_MOST_MINED_NODES], reached[_MOST_MINED_NODES:]
+    found: dict[str, Trace] = {}
+    for trace in (
+        *traces.on(origins),
+        *taken_out,
+        *traces.on(nearest),
+        *traces.on(further, mined=False),
+    ):
+        found.setdefault(trace.id, trace)
+    return tuple(found.values())
+
+
+def _require_depth(depth: int | None) -> None:
+    if depth is not None and depth < 1:
+        raise UserError(f"The depth is {depth}, but must be 1 or more.")

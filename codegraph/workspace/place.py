@@ -1,0 +1,168 @@
+"""Where a workspace is and who reads it. It opens what one call needs."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from codegraph import config
+from codegraph.config import TEAM, Settings
+from codegraph.errors import CodegraphError, UserError
+from codegraph.git.blobs import Unreadable
+from codegraph.git.repository import Repository
+from codegraph.git.snapshots import Comparison, Snapshots
+from codegraph.impact.delta import Delta
+from codegraph.index.files import IndexedFiles, without
+from codegraph.index.graph import Graph
+from codegraph.index.indexer import Indexer, with_index
+from codegraph.index.targets import Targets
+from codegraph.languages import language_name
+from codegraph.memory import entries
+from codegraph.memory.gate import Memory
+from codegraph.memory.policy import Policy, agent_name
+from codegraph.model import Change, Progress
+from codegraph.sources.anchors import Locator
+from codegraph.sources.history import History
+from codegraph.sources.traces import Traces
+
+T = TypeVar("T")
+
+
+class Place:
+    def __init__(
+        self,
+        repository: Repository,
+        folder: Path,
+        agent: str | None,
+        audits: bool,
+        progress: Progress | None,
+        warn: Callable[[str], None] | None,
+    ) -> None:
+        self.repository, self.folder, self.progress = repository, folder, progress
+        self.warn = warn or (lambda warning: None)
+        # Git removes a linked worktree's own folder with the worktree.
+        self.agent_file = repository.git_dir / "codegraph" / "agent"
+        named = agent if agent is not None else os.environ.get("CODEGRAPH_AGENT") or None
+        if named is None and self.agent_file.is_file():
+            named = self.agent_file.read_text(encoding="utf-8", errors="replace").strip() or None
+        self.reader = TEAM if named is None else agent_name(named)
+        self._audits = audits
+        if audits and self.reader != TEAM:
+            raise UserError(f"--all-agents is for people, and the reader is the agent {named!r}.")
+
+    def settings(self) -> Settings:
+        settings = config.read_settings(self.repository.root)
+        for warning in settings.warnings:
+            self.warn(warning)
+        return settings
+
+    def policy(self, settings: Settings) -> Policy:
+        main = self.repository.main_worktree()
+        if main is None or main == self.repository.root:
+            return Policy([settings])
+        return Policy([config.read_settings(main, str(main / config.FILE_NAME)), settings])
+
+    def memory(self, settings: Settings | None = None, *, empty: bool = False) -> Memory:
+        file = None if empty else self.repository.data_dir / "memory.db"
+        policy = self.policy(settings or self.settings())
+        return Memory(file, policy, self.reader, audits=self._audits)
+
+    def on_tree(self, work: Callable[["TreeReading"], T]) -> T:
+        settings, snapshots = self.settings(), Snapshots(self.repository)
+        return with_index(
+            self.repository,
+            self.progress,
+            lambda i: work(TreeReading(self, settings, i, snapshots)),
+        )
+
+    def on_change(self, change: Change, work: Callable[["ChangeReading"], T]) -> T:
+        settings, sides = self.settings(), Snapshots(self.repository).compare(change)
+        return with_index(
+            self.repository,
+            self.progress,
+            lambda indexer: work(ChangeReading(self, settings, indexer, change, sides)),
+        )
+
+
+class _Reading:
+    """What one call has opened."""
+
+    def __init__(self, place: Place, settings: Settings, indexer: Indexer) -> None:
+        self.place, self.settings, self.indexer = place, settings, indexer
+        self.memory = place.memory(settings)
+
+    def do_without_broken_memory(self) -> str | None:
+        """For the commands that are about code first. Returns what is wrong, if anything is."""
+        try:
+            self.memory.select(entries.UNDO)
+        except CodegraphError as error:
+            self.memory = self.place.memory(self.settings, empty=True)
+            return f"recorded memory is unavailable: {error.message}"
+        return None
+
+    def _traces(self, history: History, files: IndexedFiles, uncommitted: list[str]) -> Traces:
+        locator = Locator(files, history, list(filter(language_name, uncommitted)))
+        return Traces(self.place.repository, history, locator, self.memory)
+
+
+class TreeReading(_Reading):
+    """The working tree."""
+
+    def __init__(
+        self, place: Place, settings: Settings, indexer: Indexer, snapshots: Snapshots
+    ) -> None:
+        super().__init__(place, settings, indexer)
+        self.snapshots = snapshots
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(*self.indexer.open(without(self.snapshots.working(), self.settings.exclude)))
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.graph, self.place.repository.root, self.place.folder)
+
+    @cached_property
+    def history(self) -> History:
+        history = History(self.place.repository, self.indexer, self.place.repository.head())
+        history.catch_up()
+        return history
+
+    @cached_property
+    def traces(self) -> Traces:
+        files = self.graph.files
+        committed = without(self.snapshots.of(self.history.head), self.settings.exclude)
+        return self._traces(self.history, files, committed.differences(files.snapshot))
+
+
+class ChangeReading(_Reading):
+    """The two sides of a change, and the history up to the older."""
+
+    def __init__(
+        self, place: Place, settings: Settings, indexer: Indexer, change: Change, sides: Comparison
+    ) -> None:
+        super().__init__(place, settings, indexer)
+        # With the older side's settings, a change cannot switch off its own check.
+        self.checking = _settings_of(sides, indexer) if change._form == "diff" else settings
+        snapshots = [sides.old, sides.new, *filter(None, [sides.merged])]
+        old, new, *merged = indexer.open(*(without(s, self.checking.exclude) for s in snapshots))
+        self.delta = Delta(old, new, merged[0] if merged else None)
+        self.history = History(place.repository, indexer, sides.old_commit)
+
+    @cached_property
+    def before(self) -> Traces:
+        return self._traces(self.history, self.delta.old.files, [])
+
+    @cached_property
+    def after(self) -> Traces:
+        return self._traces(self.history, self.delta.new.files, self.delta.paths)
+
+
+def _settings_of(sides: Comparison, indexer: Indexer) -> Settings:
+    blob = sides.old.blobs.get(config.FILE_NAME)
+    source = f"{config.FILE_NAME} at {(sides.old_commit or '')[:10]}"
+    try:
+        return config.parse_settings(indexer.reader.read(blob) if blob else None, source)
+    except Unreadable as reason:
+        raise UserError(f"{source} cannot be read: {reason}.") from None

@@ -1,0 +1,57 @@
+"""The workspace's methods about agents, and what they see of each other."""
+
+from codegraph.config import TEAM
+from codegraph.errors import UserError
+from codegraph.memory import entries
+from codegraph.memory.policy import agent_name
+from codegraph.model import AgentsReport, AgentView, Hidden
+from codegraph.workspace.memory import unknown_id
+from codegraph.workspace.place import Place
+
+
+class SharingMethods:
+    _place: Place
+
+    def agents(self) -> AgentsReport:
+        """Who sees whom, and why not."""
+        policy = self._place.policy(self._place.settings())
+        names = list(dict.fromkeys((TEAM, *policy.listed, self._place.reader)))
+
+        def view(name: str) -> AgentView:
+            verdicts = {other: policy.objection(name, other) for other in names if other != name}
+            return AgentView(
+                name=name,
+                sharing=policy.sharing(name),
+                sees=tuple(other for other, why in verdicts.items() if not why),
+                hidden=tuple(
+                    Hidden(name=other, reason=why) for other, why in verdicts.items() if why
+                ),
+            )
+
+        default = policy.sharing("")
+        return AgentsReport(
+            reader=self._place.reader, default=default, agents=tuple(map(view, names))
+        )
+
+    def use_agent(self, name: str) -> None:
+        """Name this worktree's agent, for workspaces opened from now on. `team` means none."""
+        agent, file = agent_name(name), self._place.agent_file
+        self._place.policy(self._place.settings()).refuse_typo(agent)
+        if agent == TEAM:
+            file.unlink(missing_ok=True)
+        else:
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(f"{agent}\n", encoding="utf-8")
+
+    def share(self, id: str) -> None:
+        """Put a trace that its owner recorded in isolation under the ordinary policy."""
+        memory = self._place.memory()
+        entry = memory.get(id)
+        if entry is None or entry.kind != entries.TRACE:
+            raise unknown_id(id)
+        if entry.owner != memory.reader:
+            raise UserError(f"{id} is {entry.owner}'s, and only its owner may share it.")
+        if entry.private:
+            memory.write("share", id, memory.new(entries.SHARE, {}, cites=[id]))
+        if memory.policy.sharing(memory.reader) == "isolated":
+            self._place.warn(f"{memory.reader} is isolated, so nobody sees it until that changes.")
