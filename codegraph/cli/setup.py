@@ -2,6 +2,7 @@
 
 import shutil
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from codegraph.cli.options import Action, add_common, open_workspace, show
@@ -35,6 +36,8 @@ def uninstall_command(parser: ArgumentParser) -> Action:
             done.append(
                 "Deleted all of codegraph's data." if options.purge else "Deleted the index."
             )
+        with suppress(OSError):
+            repository.data_dir.rmdir()  # Only if nothing was recorded.
         lines = done or ["codegraph was not set up here."]
         show(options, {"done": done}, lambda page: page.write(lines))
 

@@ -31,8 +31,7 @@ from codegraph.model import (
 from codegraph.text import count
 
 # What keeps a check's cost in step with the change, and not with the repository.
-_SUMMARY_FILES = 80
-_SUMMARY_NODES = 300
+_SUMMARY_FILES, _SUMMARY_USES, _SUMMARY_NODES = 60, 1000, 80
 
 
 class Spread:
@@ -52,8 +51,7 @@ class Spread:
     @classmethod
     def of_change(cls, delta: Delta, depth: int | None) -> "Spread":
         starts = seeds.of_change(delta, suspects(delta))
-        opaque = [*delta.unreadable, *selection.unmapped(delta.new, delta.paths)]
-        return cls(delta.new, starts, delta.changes.values(), opaque, depth)
+        return cls(delta.new, starts, delta.changes.values(), _opaque(delta), depth)
 
     @classmethod
     def of_targets(cls, graph: Graph, nodes: Sequence[str], depth: int | None) -> "Spread":
@@ -99,6 +97,11 @@ class Spread:
         )
 
 
+def _opaque(delta: Delta) -> list[BlindSpot]:
+    paths = {entry.path for entry in delta.changes.values() if entry.change != "cosmetic"}
+    return [*delta.unreadable, *selection.unmapped(delta.new, sorted(paths))]
+
+
 def _impacted(reached: Reached) -> Impacted:
     score = float(f"{reached.score:.3g}")
     return Impacted(id=reached.node, path=path_of(reached.node), score=score, chain=reached.chain())
@@ -122,7 +125,7 @@ def check(
     sites = suspects(delta)
     found = findings((*broken_uses(delta, sites, is_hidden), *undone), delta.written, ignore)
 
-    budget = Budget(_SUMMARY_FILES)
+    budget = Budget(_SUMMARY_FILES, _SUMMARY_USES)
     starts = seeds.of_change(delta, sites, budget)
     reached = list(islice(walk.reach(delta.new, starts, None, budget), _SUMMARY_NODES))
     summary = ImpactSummary(
@@ -135,7 +138,7 @@ def check(
     lost = [spot for spot in delta.unreadable if spot.line or spot.path in delta.held]
     return CheckReport(
         findings=tuple(found),
-        unknown=(*delta.unreadable, *selection.unmapped(delta.new, delta.paths)),
+        unknown=tuple(_opaque(delta)),
         incomplete=tuple(
             f"{spot.path}{f':{spot.line}' if spot.line else ''} was not checked ({spot.reason})"
             for spot in lost

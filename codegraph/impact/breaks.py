@@ -39,6 +39,13 @@ def broken_uses(
     """`is_hidden` says whether one of the paths is ignored or excluded, so may exist unseen."""
     blind = {spot.path for spot in delta.unreadable}
     faults = [f for site in sites if site.path not in blind and (f := _fault(delta.new, site))]
+    # The newer text of a held file is not known, and may be just what makes a use sound.
+    unseen = {word for path in blind for word in delta.written.outline(path).unseen}
+    faults = [
+        fault
+        for fault in faults
+        if fault.value.path not in blind and fault.value.name.rpartition(".")[2] not in unseen
+    ]
     reported: set[tuple[str, str]] = set()
     # An import that breaks stands for every use of its name in that file.
     for fault in sorted(_caused(delta, faults), key=lambda each: each.site.use.kind != "import"):
@@ -201,10 +208,10 @@ def _defined_by_heir(graph: Graph, missing: Value) -> bool:
     """A base class may call what only its subclasses define."""
     cls, _, name = missing.name.rpartition(".")
     for heir in graph.heirs(node_id(missing.path, cls)) if cls else ():
-        for base in graph.ancestors(heir):
-            definition = graph.definition(base)
-            if f"{base}.{name}" in graph or (definition and name in definition.fields):
-                return True
+        path, heir_name = split_id(heir)
+        found = graph.linker.evaluator(path).member(Value(values.INSTANCE, path, heir_name), name)
+        if found.kind != values.MISSING:
+            return True
     return False
 
 

@@ -78,7 +78,9 @@ class Delta:
         elif path not in self.sources or self.old.files.why_skipped(path):
             yield (
                 "",
-                "cosmetic" if is_documentation(path) and not self.new.importers(path) else "body",
+                "cosmetic"
+                if is_documentation(path, self.written) and not self.new.importers(path)
+                else "body",
             )
             self.runs_differently.add(path)
         else:
@@ -162,11 +164,20 @@ def _compare_symbol(before: Version, after: Version, name: str) -> ChangeKind | 
     old, new = before.definitions.get(name), after.definitions.get(name)
     if old and new and old.flags & facts.RECORD and old.signatures != new.signatures:
         return "signature"
+    if _variables_were_reordered(before, after, name):
+        return "body"
     if before.text(name) == after.text(name):
         return None
     if before.header_tokens(name) != after.header_tokens(name):
         return "signature"
     return "cosmetic" if before.body_tokens(name) == after.body_tokens(name) else "body"
+
+
+def _variables_were_reordered(before: Version, after: Version, owner: str) -> bool:
+    """Their order numbers an enum's members, and decides what each can be made from."""
+    old, new = before.variables.get(owner, ()), after.variables.get(owner, ())
+    both = {*old} & {*new}
+    return [name for name in old if name in both] != [name for name in new if name in both]
 
 
 def _has_effect(graph: Graph, path: str, imports: set[str]) -> bool:

@@ -46,7 +46,8 @@ def _former_users(delta: Delta, node: str, budget: Budget | None) -> Iterator[Li
         if link.source not in delta.new:
             continue
         if link.path not in changed:
-            yield link
+            # An import that fails takes its whole file down.
+            yield link._replace(passive=link.passive and link.kind != "import")
         elif (before := delta.old.definition(link.source)) and (
             after := delta.new.definition(link.source)
         ):
@@ -72,8 +73,10 @@ def _rebound(delta: Delta, suspects: Sequence[Site]) -> dict[str, list[Link]]:
         if was is None or was[:3] == now[:3] or _is_gone(delta, was):
             continue
         binders = (p for p in (path, *rebinding) if p in rebinding and _binds(delta, p, use))
-        if origin := next(binders, rebinding[0] if rebinding else None):
-            passive = use.kind == "import" and not use.scope
+        symbol = node_id(was.path, was.name)
+        edited = [symbol] * (symbol in delta.changes) + rebinding  # As when it loses its `export`.
+        if origin := next(binders, edited[0] if edited else None):
+            passive = use.kind == "import" and not use.scope and now.kind != values.MISSING
             certainty: Certainty = "resolved" if was.exact else "inferred"
             links[origin].append(Link(source, origin, use.kind, certainty, path, use.line, passive))
     return links

@@ -14,6 +14,10 @@ from codegraph.languages import language_name
 from codegraph.model import BlindSpot, SelectedTest
 
 _TEST_WORDS = re.compile(r"^(?:test_?|_+)|[._-](?:test|spec)\b.*|\.\w+$")
+_LOADED_BY_TOOLS = re.compile(
+    r"(?:^|/)(?:__mocks__/|settings/|migrations/|(?:\.\w+rc|[\w.-]+\.(?:config|conf|setup)"
+    r"|(?:global|test)?[-_]?[sS]etup[\w-]*|\w*settings|sitecustomize)\.\w+$)"
+)
 _NAMED_AFTER_BONUS = 1.5
 
 
@@ -53,7 +57,14 @@ def with_every_test(graph: Graph, selected: list[SelectedTest]) -> list[Selected
 def unmapped(graph: Graph, paths: Iterable[str]) -> list[BlindSpot]:
     """The files among these whose effect the graph cannot tell."""
     return [
-        BlindSpot(path=path, line=None, reason="not in a language that codegraph reads")
+        BlindSpot(path=path, line=None, reason=reason)
         for path in paths
-        if not language_name(path) and not is_documentation(path) and not graph.importers(path)
+        if (reason := _why_unmapped(graph, path)) and not graph.importers(path)
     ]
+
+
+def _why_unmapped(graph: Graph, path: str) -> str | None:
+    if language_name(path):
+        is_loaded = _LOADED_BY_TOOLS.search(path) and not graph.is_test(path)
+        return "loaded by a tool, not by an import" if is_loaded else None
+    return None if is_documentation(path, graph.files) else "not in a language that codegraph reads"

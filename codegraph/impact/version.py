@@ -39,6 +39,16 @@ class Version:
                 held.setdefault(owner, []).extend((span[0], span[2]) for span in definition.spans)
         return {owner: sorted(ranges) for owner, ranges in held.items()}
 
+    @cached_property
+    def variables(self) -> dict[str, list[str]]:
+        """Those of each class, enum or file, in order."""
+        by_owner: dict[str, list[str]] = {}
+        for each in sorted(self.definitions.values(), key=lambda definition: definition.spans[0]):
+            owner = self.definitions.get(each.owner)
+            if each.kind == "variable" and not (owner and owner.kind == "interface"):
+                by_owner.setdefault(each.owner, []).append(each.name)
+        return by_owner
+
     def _header(self, name: str) -> list[Range]:
         return (
             [span[:2] for span in self.definitions[name].spans if span[1] > span[0]] if name else []

@@ -179,6 +179,9 @@ class Graph:
         found = self._search(definition.short_name, path, budget)
         named = found.links.get(node, [])
         yield from named
+        for link in named:
+            if link.on_load and link.path and link.source != link.path:
+                yield link._replace(source=link.path, certainty="possible")
         owner = self.files.outline(path).definitions.get(definition.owner)
         if owner:
             shared = set() if given is None else given
@@ -302,7 +305,7 @@ class Graph:
             return heirs or site.use.kind != "inherit"
 
         if budget:
-            return self._link(self.linker.sites(name, home, follow, budget))
+            return self._link(budget.ration(self.linker.sites(name, home, follow, budget)))
         # The search finds the same from any file that is filed under the name, so those share it.
         filed = self.files.mentioning(name)
         shared = name != facts.DEFAULT and home in filed

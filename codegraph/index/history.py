@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from codegraph.index.store import Store
 
@@ -27,12 +27,8 @@ class CommitRow(NamedTuple):
     story: bytes | None = None
 
 
-class Mined(NamedTuple):
-    """`edits` are its packed pieces by path. `moves` say where code went: from, to."""
-
-    row: CommitRow
-    edits: dict[str, bytes]
-    moves: Collection[tuple[str, str]]
+Mined = tuple[tuple[Any, ...], dict[str, bytes], set[tuple[str, str]]]
+"""A `CommitRow` as a plain tuple, its packed pieces by path, and where code went: from, to."""
 
 
 def _storable(path: str) -> str:
@@ -66,7 +62,7 @@ class HistoryTables:
         with self._store.writing() as db:
             for row, edits, moves in batch:
                 if db.execute("INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?)", row).rowcount:
-                    rows = [(_storable(path), row.hash, data) for path, data in edits.items()]
+                    rows = [(_storable(path), row[0], data) for path, data in edits.items()]
                     db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
                     pairs = [tuple(map(_storable, move)) for move in moves]
                     db.executemany("INSERT OR IGNORE INTO moves VALUES (?, ?)", pairs)

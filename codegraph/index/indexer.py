@@ -8,14 +8,16 @@ from codegraph.database import is_about_the_disk
 from codegraph.git.blobs import BlobReader
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
-from codegraph.index import worker
+from codegraph.index.extraction import Job, extract, extract_in_worker
 from codegraph.index.files import IndexedFiles, Shelf, keys_of_each, source_keys
+from codegraph.index.packing import Packed
 from codegraph.index.store import DAMAGE, Outdated, Store
 from codegraph.model import Progress
 
 T = TypeVar("T")
 
 _WORTH_WORKERS = 40  # Fewer files are parsed sooner than workers start.
+_BATCH = 32
 _GRACE_DAYS = 7
 _MOST_ATTEMPTS = 3
 
@@ -71,19 +73,19 @@ class Indexer:
         ]
 
     def _add(self, missing: set[str], unstored: dict[str, bytes]) -> None:
-        def jobs(keys: set[str]) -> list[worker.Job]:
+        def jobs(keys: set[str]) -> list[Job]:
             return [(key, unstored.get(key.partition(".")[0])) for key in sorted(keys)]
 
         if len(missing) < _WORTH_WORKERS:
-            self.store.add(worker.extract(jobs(missing), self.reader))
+            self.store.add(extract(jobs(missing), self.reader))
             return
-        from codegraph.index.extraction import extract_in_parallel
+        from codegraph.index.workers import in_parallel
 
         with self.store.sole_indexer():
             left, done = jobs(missing - self.store.view().keys()), 0
             # Each batch is committed, so a run that is cut short keeps what it has done.
-            for batch in extract_in_parallel(left, self._repository) if left else ():
-                self.store.add(batch)
+            for batch in in_parallel(extract_in_worker, left, _BATCH, self._repository):
+                self.store.add(map(Packed._make, batch))
                 done += len(batch)
                 self.progress("Indexing", done, len(left))
             self.progress("Indexing", len(left), len(left))

@@ -19,6 +19,7 @@ class Link(NamedTuple):
 
     If `passive`, a change to the target reaches the source and goes no further: the source only
     imports it, or only uses it when run as a program. If `exclusive`, an override is never meant.
+    If `on_load`, it is a call that runs when the file is imported.
     """
 
     source: str
@@ -29,6 +30,7 @@ class Link(NamedTuple):
     line: int | None
     passive: bool = False
     exclusive: bool = False
+    on_load: bool = False
 
 
 class Site(NamedTuple):
@@ -37,10 +39,10 @@ class Site(NamedTuple):
 
 
 class Budget:
-    """How many more files a search may open. It records whether it held any back."""
+    """How many more files a search may open, and uses it may resolve."""
 
-    def __init__(self, files: int) -> None:
-        self.left = files
+    def __init__(self, files: int, uses: int) -> None:
+        self.left, self._uses = files, uses
         self.ran_out = False
         self._opened: set[str] = set()
 
@@ -56,6 +58,15 @@ class Budget:
                 share, self.left = share - 1, self.left - 1
             allowed.append(path)
         return allowed
+
+    def ration(self, sites: Iterable[Site]) -> Iterator[Site]:
+        share = (self._uses + 1) // 2
+        for number, site in enumerate(sites):
+            if number == share:
+                self.ran_out = True
+                return
+            self._uses -= 1
+            yield site
 
 
 class Linker:
@@ -85,6 +96,7 @@ class Linker:
             return None if is_member and value.via in ("", "member") else []
         source, found = node_id(path, use.scope), []
         passive = bool(use.flags & facts.SCRIPT) or (use.kind == "import" and not use.scope)
+        on_load = use.kind == "call" and not use.flags & (facts.DEFERRED | facts.SCRIPT)
         for meaning in (value, *value.others) if value.kind != values.MANY else ():
             targets = []
             if meaning.kind == values.SYMBOL:
@@ -99,7 +111,9 @@ class Linker:
             certainty: Certainty = "resolved" if value.exact else "inferred"
             exclusive = meaning.via == values.SUPER
             found += [
-                Link(source, target, use.kind, certainty, path, use.line, passive, exclusive)
+                Link(
+                    source, target, use.kind, certainty, path, use.line, passive, exclusive, on_load
+                )
                 for target in targets
                 if target != source
             ]

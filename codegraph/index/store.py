@@ -34,7 +34,7 @@ CREATE INDEX IF NOT EXISTS edits_by_path ON edits (path);
 CREATE INDEX IF NOT EXISTS edits_by_hash ON edits (hash);
 CREATE TABLE IF NOT EXISTS moves (source TEXT, target TEXT, PRIMARY KEY (source, target));
 CREATE INDEX IF NOT EXISTS moves_by_target ON moves (target);
-CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, PRIMARY KEY (hash, boundary));
+CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, UNIQUE (hash, boundary));
 CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
 PRAGMA user_version = 1;
 COMMIT;

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 from tree_sitter import Node
@@ -10,8 +10,7 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.facts import Definition, Facts, Outline, Signature, Span, Use
-
-_MOST_SYNTAX_ERRORS = 20
+from codegraph.languages.mending import error_lines
 
 
 class Draft:
@@ -64,6 +63,7 @@ class Collector:
         self.top = self.scope = Scope(None, "", prefix="")
         self.symbol = ""
         self.context = 0  # Flags that every use here gets.
+        self.deferred_context = facts.DEFERRED
         self.definitions: dict[str, Draft] = {}
         self.imports: list[Use] = []
         self.bindings: dict[str, tuple[str, ...]] = {}
@@ -73,7 +73,7 @@ class Collector:
         self.is_open = False
         self.shapes: list[Signature] = []
         self.blind_spots: list[tuple[int, str]] = []
-        self.import_keys: set[str] = set()
+        self.keys: set[str] = set()  # More to file it under.
         self._uses: dict[tuple[Any, ...], None] = {}
         self._open_uses: set[tuple[str, str]] = set()
         self._rebound: list[tuple[Scope, str]] = []
@@ -113,7 +113,7 @@ class Collector:
 
     def later(self, scope: Scope, work: Callable[[], object]) -> None:
         """A function's body waits until the scopes around it are complete."""
-        self._later.append((scope, self.context & facts.SCRIPT, work))
+        self._later.append((scope, self.context & facts.SCRIPT | self.deferred_context, work))
 
     def bind_local(self, scope: Scope, name: str, value: str) -> None:
         held = scope.names.get(name)
@@ -175,7 +175,7 @@ class Collector:
             self.scope, self.context, work = self._later.popleft()
             self.symbol = self.scope.symbol
             work()
-        errors = tuple(_error_lines(root))
+        errors = tuple(error_lines(root))
         if errors:
             self.unseen.update(re.findall(r"[\w$]+", self.source.decode()))
         outline = Outline(
@@ -206,8 +206,7 @@ class Collector:
                 yield name
         for definition in outline.definitions.values():
             yield facts.DEFINES_KEY + definition.short_name
-        for key in self.import_keys:
-            yield facts.IMPORTS_KEY + key
+        yield from self.keys
         if outline.syntax_errors or outline.blind_spots:
             yield facts.BLIND_KEY
 
@@ -220,15 +219,3 @@ def parts(node: Node) -> list[Node]:
 def part_of(node: Node, position: int = 0) -> Node | None:
     inner = parts(node)
     return inner[position] if position < len(inner) else None
-
-
-def _error_lines(root: Node) -> Iterator[int]:
-    waiting, found = [root] if root.has_error else [], 0
-    while waiting and found < _MOST_SYNTAX_ERRORS:
-        node = waiting.pop()
-        inner = [] if node.is_error else [child for child in node.children if child.has_error]
-        if inner:
-            waiting += inner[::-1]
-        else:
-            found += 1
-            yield node.start_point[0] + 1

@@ -15,10 +15,15 @@ _HOLDERS = ("variable", "property", "type")
 
 
 class Ancestry(NamedTuple):
-    """A class and its bases in lookup order. If not `complete`, some base is unknown."""
+    """A class and its bases in lookup order.
+
+    `outside` are its bases that are not in the repository, or not certain. If `complete`, none of
+    them adds or calls a member.
+    """
 
     classes: tuple[Value, ...]
     complete: bool
+    outside: tuple[Value, ...] = (UNKNOWN,)
 
 
 class Evaluator:
@@ -193,7 +198,12 @@ class Evaluator:
                 return Value(values.SYMBOL, owner.path, nested, not assigners, via)
         if assigners:
             return Value(values.FIELD, assigners[0].path, assigners[0].name, via=name)
-        closed = ancestry.complete and self.definition(base).kind in (*_TYPES, "enum")
+        definition = self.definition(base)
+        is_object = definition.value == ex.DEFINITION + base.name and not definition.owner
+        closed = (is_object or definition.kind in (*_TYPES, "enum")) and all(
+            each.kind == values.EXTERNAL and not self.rules.may_inherit(each, name)
+            for each in ancestry.outside
+        )
         if closed and not any(self._may_hide(owner, name) for owner in classes):
             return Value(values.MISSING, base.path, f"{base.name}.{name}", via="member")
         return UNKNOWN
@@ -229,7 +239,8 @@ class Evaluator:
         # Keeping the last place of each class puts a shared base after all that inherit from it.
         inherited = [owner for line in lines for owner in line.classes if owner != itself]
         ordered = reversed(dict.fromkeys(reversed(inherited)))
-        found = Ancestry((itself, *ordered), all(line.complete for line in lines))
+        outside = tuple(dict.fromkeys(each for line in lines for each in line.outside))
+        found = Ancestry((itself, *ordered), all(line.complete for line in lines), outside)
         if cycles == self._cycles:
             self._ancestries[key] = found
         return found
@@ -242,5 +253,6 @@ class Evaluator:
         base = self.settle(base)
         if base.kind in (values.SYMBOL, values.INSTANCE) and self.definition(base).kind in _TYPES:
             line = self.ancestry(base)
-            return line if certain and base.exact else line._replace(complete=False)
-        return Ancestry((), base.kind == values.EXTERNAL and self.rules.is_harmless_base(base))
+            return line if certain and base.exact else Ancestry(line.classes, complete=False)
+        harmless = base.kind == values.EXTERNAL and self.rules.is_harmless_base(base)
+        return Ancestry((), harmless, (base,))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 # Parameter: name, how it is passed, whether it is required, an expression for its type.
 Parameter = tuple[str, str, bool, str]
 POSITIONAL, EITHER, KEYWORD, REST, KEYWORDS = "positional", "either", "keyword", "*", "**"
+WITHDRAWN = "withdrawn"  # A record's inherited field that its constructor no longer takes.
 # Signature: parameters, and an expression for the result.
 Signature = tuple[tuple[Parameter, ...], str]
 # Arguments: how many are passed by position, and the keywords.
@@ -63,7 +64,8 @@ GUARDED = 4  # The code expects that the name may be missing.
 SCRIPT = 8  # It runs only when the file is the program, not when it is imported.
 ALIAS = 16  # Other files can reach the same thing under the name in `detail`.
 STAR = 32
-MAY_MISFIT = 64  # The code expects that the call may not fit.
+MAY_MISFIT = 64  # The code expects, or its language allows, that the call does not fit.
+DEFERRED = 128  # It is in a function, so does not run when the file is loaded.
 
 # The names that uses of a whole module, and of its default export, are filed under.
 WHOLE, DEFAULT = "*", "default"
@@ -126,7 +128,7 @@ UNREAD = Outline({}, (), {}, None, None, frozenset(), True, (), (), ())
 """The outline of a file that was not read: it shows nothing, and may hold anything."""
 
 # Besides the names that it uses, a file is filed under keys with these prefixes.
-DEFINES_KEY, IMPORTS_KEY, BLIND_KEY = "defines ", "imports ", "is blind"
+DEFINES_KEY, GLOBAL_KEY, IMPORTS_KEY, BLIND_KEY = "defines ", "global ", "imports ", "is blind"
 
 
 class Facts(NamedTuple):

@@ -74,6 +74,9 @@ class Rules(Protocol):
     def is_harmless_base(self, external: Value) -> bool:
         """Whether a base class from outside adds no members and calls none."""
 
+    def may_inherit(self, external: Value, name: str) -> bool:
+        """Whether a base class from outside may have this member."""
+
     def is_implicit(self, member: Definition) -> bool:
         """Whether the language itself calls this member."""
 

@@ -51,6 +51,13 @@ def _within(root: Node, syntax: Syntax, start: int, end: int) -> Iterator[str]:
             yield text_of(node)
 
 
+def descendants(node: Node) -> list[Node]:
+    found = [node]
+    for each in found:
+        found += each.named_children
+    return found
+
+
 def text_of(node: Node) -> str:
     return (node.text or b"").decode()
 

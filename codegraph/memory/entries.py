@@ -16,7 +16,7 @@ TOMBSTONE = "tombstone"  # Stands where a forgotten entry stood, under the same 
 class Entry(NamedTuple):
     """`audience` is None, or the only other agents that may see it.
 
-    `private` says that its owner was isolated at the time. It is seen only with all that it `cites`.
+    `private` says that its owner was isolated at the time. It is seen only with all it `cites`.
     """
 
     id: str

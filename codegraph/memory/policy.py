@@ -102,7 +102,7 @@ def _commit_owner(layer: Settings, author: str, co_authors: Collection[str]) -> 
 
 
 def _is_slip(name: str, other: str) -> bool:
-    """A letter or two added, dropped, swapped or replaced. `worker1` and `worker2` are two names."""
+    """A letter or two added, dropped, swapped or replaced. `qa1` and `qa2` are two names."""
     from difflib import SequenceMatcher
 
     if re.sub(r"\d", "", name) == re.sub(r"\d", "", other):

@@ -21,7 +21,8 @@ def _patterns() -> re.Pattern[str]:
           | (://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)
           | (hooks\.slack\.com/services/)[\w/]+
           | (\b(?:Bearer|Basic)\ )(?=[\w.~+/-]*\d)[\w.~+/-]{16,}=*
-          | ((?i:passw(?:or)?d|secret|token|(?:api|access|secret|private)[_-]?key)["']?\s{0,3}[=:]\s{0,3})
+          | ((?i:passw(?:or)?d|secret|token|(?:api|access|secret|private)[_-]?key)
+                ["']?\s{0,3}[=:]\s{0,3})
                 (?: "[^"\s]{6,}" | '[^'\s]{6,}' | (?=[^\s"'`,;]*\d)[^\s"'`,;]{6,} )
         """,
         re.VERBOSE | re.DOTALL,

@@ -88,17 +88,18 @@ class MemoryFile:
                 raise CodegraphError(f"{self._file} cannot be used: {error}.") from None
             raise MemoryUnusable(
                 f"{self._file} is damaged ({error}). It was left untouched.",
-                hint="Restore it from a copy, or move it away and `codegraph memory import` an export.",
+                hint="Restore it from a copy, or move it away and import an export.",
             ) from None
 
     def _version(self, db: sqlite3.Connection) -> int:
         # One statement, so that all three are of one moment.
         version, application, tables = db.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
+            "SELECT *, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_user_version, pragma_application_id"
         ).fetchone()
         if version > len(MIGRATIONS):
             raise MemoryUnusable(
-                f"{self._file} is from a newer codegraph (format {version}). It was left untouched.",
+                f"{self._file} is from a newer codegraph. It was left untouched.",
                 hint="Upgrade codegraph to use it.",
             )
         if tables and application != _APPLICATION_ID:

@@ -189,13 +189,14 @@ def _tests(
     *,
     partial: bool = False,
 ) -> None:
-    if tests:
+    if tests or partial:
         page.line(bold("Tests to run"))
     for test in tests[:most]:
         page.line("  ", place(test.path))
-    if most and len(tests) > most:
-        more = "more" if partial else f"{len(tests) - most} more"
-        page.line(dim(f"  … and {more}: codegraph tests{flags}"))
+    if partial:
+        page.line(dim(f"  For all of them: codegraph tests{flags}"))
+    elif most and len(tests) > most:
+        page.line(dim(f"  … and {len(tests) - most} more: codegraph tests{flags}"))
 
 
 def _unknown(page: Page, spots: Sequence[BlindSpot], most: int | None) -> None:

@@ -16,6 +16,7 @@ _SURVIVES = 0.5
 _SURVIVES_ELSEWHERE = 0.7  # In another file, a likeness is more often chance.
 _LEAST_EVIDENCE = 4
 _LEAST_EVIDENCE_ELSEWHERE = 7
+_STANDS_ALONE = 12
 _TOO_COMMON = 12
 _RECORDED_PRINTS = 200
 
@@ -29,7 +30,7 @@ class Spot(NamedTuple):
 
 
 class Locator:
-    """`uncommitted` are the files that differ from the history's head, in which code may be moving."""
+    """`uncommitted` are the files that differ from the history's head: code may be moving there."""
 
     def __init__(self, files: IndexedFiles, history: History, uncommitted: Collection[str]) -> None:
         self.files = files
@@ -98,6 +99,10 @@ class Locator:
         share = _share(piece, here.keys())
         enough = _LEAST_EVIDENCE_ELSEWHERE if elsewhere else _LEAST_EVIDENCE
         if share < least or len(here) < min(enough, len(piece.brought) + len(piece.around)):
+            return None
+        # A part of a small piece is also in any like line, so its surroundings must vouch for it.
+        vouching = sum(each in here for each in piece.around)
+        if share < 1 and len(here) - vouching < _STANDS_ALONE and 4 * vouching < len(piece.around):
             return None
         own = [each for each in piece.inner if each in here] or piece.rim
         certain = [each for each in own if len(here.get(each, ())) == 1] or own
@@ -190,7 +195,7 @@ def _share(piece: Piece, present: Collection[int]) -> float:
 
 
 def _best_window(piece: Piece, standing: Mapping[int, list[int]]) -> tuple[int, int]:
-    """The lines where most of the piece and its surroundings stand together. Rare ones count more."""
+    """Where most of the piece and its surroundings stand together. Rare prints count more."""
     weights: Counter[int] = Counter()
     for group, worth in ((piece.brought, 60), (piece.around, 30)):
         for each in group:

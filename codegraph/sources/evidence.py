@@ -1,4 +1,4 @@
-"""The reasons that a commit leaves in its patch: changelog lines, comments and the names of tests."""
+"""The reasons that a commit leaves in its patch: changelog lines, comments and test names."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,7 +22,8 @@ _FOR_FIXES = re.compile(
 _ITEM = re.compile(r"\s*[-*+] +")
 _MARKUP = re.compile(r"\s*:(?:issue|pr|ghsa|gh|ticket|cve):?`[^`]*`,?|:\w+:(?=`)|(?<=`)~")
 _NOT_PROSE = re.compile(
-    r"""(?i)\s*(?:#|[-=~^]{3,}|\.\. |version \d|(?:un)?released|["'][\w@/-]+["']: \w+$)"""
+    r"""(?ix)\s*(?: \# | [-=~^]{3,} | \.\.\  | version\ \d | (?:un)?released
+                  | ["'][\w@/-]+["']:\ \w+$ )"""
 )
 _COMMENT = re.compile(r"(?:^|\s\s?)(?:#|//) (.*)")
 _DIRECTIVE = re.compile(
@@ -51,12 +52,13 @@ def is_test_file(path: str) -> bool:
 def changelog_lines(patches: Mapping[str, list[Hunk]]) -> Iterator[ChangelogLine]:
     for path, hunks in patches.items():
         if is_changelog(path):
-            earlier = _squeezed(" ".join(_lines(hunks, "-")))
+            earlier = set(re.findall(r"\w+", " ".join(_lines(hunks, "-"))))
             for hunk in hunks:
                 for section, item in _items(hunk):
                     text = clean(" ".join(_MARKUP.sub("", item).replace("``", "`").split()))
-                    # An entry that was only moved, or reworded a little, is not this commit's.
-                    if len(text.split()) >= 4 and _squeezed(item)[:30] not in earlier:
+                    # An entry that was only moved, or reworded, is not this commit's.
+                    words = set(re.findall(r"\w+", item))
+                    if len(text.split()) >= 4 and len(words & earlier) < 0.6 * len(words):
                         yield ChangelogLine(text, bool(_FOR_FIXES.search(f"{section} {path}")))
 
 

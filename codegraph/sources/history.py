@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from functools import cached_property
 
-from codegraph.errors import CodegraphError
 from codegraph.git.history import is_ancestor, shallow_boundary
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow, HistoryTables
@@ -16,8 +15,7 @@ from codegraph.sources.story import Story
 from codegraph.text import count, digest
 
 _MOST_COMMITS = 50_000
-_FIRST_BATCH, _LARGEST_BATCH = 50, 400
-_MOST_UNREADABLE = 3
+_BATCH, _WORKER_BATCH = 50, 150
 _MOST_PLACES = 60
 _FEW_QUESTIONS = 4
 
@@ -48,42 +46,45 @@ class History:
             return
         deadline = time.monotonic() + seconds if seconds else None
         new = [each for each in self._list(tips) if each not in self._boundary]
-        # With a deadline there is no time to wait for another miner.
-        alone = len(new) > _FIRST_BATCH and not deadline
-        with self._indexer.store.sole_indexer() if alone else nullcontext():
-            left = self._mine(self.tables.unmined(new), deadline)
-        if left:
-            self.gaps.append(f"{count(left, 'commit')} could not be read yet (codegraph index)")
-        else:
+        # With a deadline there is no time to wait for another miner, or to start workers.
+        at_length = len(new) > _BATCH and not deadline
+        with self._indexer.store.sole_indexer() if at_length else nullcontext():
+            left = self._mine(self.tables.unmined(new), deadline, in_workers=at_length)
+        if not left:
             self.tables.add_tip(self.head, boundary)
+        elif deadline and time.monotonic() > deadline:
+            self.gaps.append(f"{count(left, 'commit')} not read yet: `codegraph index` catches up")
+        else:
+            self.gaps.append(f"{count(left, 'commit')} not read: this clone lacks their files")
 
     def _list(self, beyond: Iterable[str] = ()) -> list[str]:
         options = ("--no-merges", f"--max-count={_MOST_COMMITS}", "--ignore-missing", "--stdin")
         wanted = "".join((f"{self.head}\n", *(f"^{tip}\n" for tip in beyond)))
         return self._repository.git("rev-list", *options, stdin=wanted.encode()).split()
 
-    def _mine(self, hashes: list[str], deadline: float | None) -> int:
+    def _mine(self, hashes: list[str], deadline: float | None, *, in_workers: bool) -> int:
         """Returns how many are left unread."""
-        done, unreadable, size = 0, 0, _FIRST_BATCH
-        while done < len(hashes) and unreadable < _MOST_UNREADABLE:
-            from codegraph.sources.mining import mine
+        if not hashes:
+            return 0
+        from codegraph.sources.mining import mine
 
-            if deadline and time.monotonic() > deadline:
-                break
-            batch = hashes[done : done + size]
-            try:
-                self.tables.add(mine(self._repository, batch))
-            except CodegraphError:
-                # A partial clone lacks some blobs. Close in on the commit that needs one.
-                if len(batch) > 1:
-                    size = max(1, len(batch) // 4)
-                    continue
-                unreadable += 1
-            done += len(batch)
-            size = min(2 * size, _FIRST_BATCH if deadline else _LARGEST_BATCH)
-            self._indexer.progress("Reading history", done, len(hashes))
+        if in_workers:
+            from codegraph.index.workers import in_parallel
+
+            batches = in_parallel(mine, hashes, _WORKER_BATCH, self._repository)
+        else:
+            starts = range(0, len(hashes), _BATCH)
+            batches = (mine(self._repository, hashes[at : at + _BATCH]) for at in starts)
+        done = 0
+        with closing(batches):
+            for batch in batches:
+                self.tables.add(batch)
+                done += len(batch)
+                self._indexer.progress("Reading history", done, len(hashes))
+                if not batch or (deadline and time.monotonic() > deadline):
+                    break
         self._indexer.progress("Reading history", len(hashes), len(hashes))
-        return len(hashes) - done + unreadable
+        return len(hashes) - done
 
     @cached_property
     def order(self) -> dict[str, int]:

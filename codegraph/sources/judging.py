@@ -18,45 +18,53 @@ _FIX_TYPES = frozenset(("bugfix", "fix", "hotfix", "security"))
 # What a change is about, where it leaves behaviour as it was.
 _APPEARANCE = _words(
     r"""typos?|spelling|grammar|wording|docs?|docstrings?|documentation|jsdoc|readme|changelog
-    |comments?$|(?:re)?format(?:ted|ting)?\ (?:code|with|using|files?)|reformat\w*|formatter|^format(?:ting)?$
-    |(?:fix|apply|run|code)\ format(?:ting)?|(?:code|coding|fix)\ style|style\ (?:fix\w*|issues?|check\w*)
-    |lint\w*|flake8?|pyflakes|pep-?\ ?8|isort|pyupgrade|prettier|eslint|ruff|pre-commit|(?:apply|run|use)\ black
-    |(?:trailing|fix|remove)\ whitespace$|indentation|unused\ \w+|f-strings|denoify"""
+    |comments?$|formatter|reformat\w*|^format(?:ting)?$|format(?:ted)?\ (?:code|with|using|files?)
+    |(?:fix|apply|run|code)\ format(?:ting)?$|(?:code|coding|fix)\ style|style\ (?:fix\w*|issues?)
+    |lint(?:er|ing|s)?|flake8?|pyflakes|pep-?\ ?8|isort|pyupgrade|prettier|eslint|ruff|pre-commit
+    |(?:apply|run|use)\ black|(?:trailing|fix|remove)\ whitespace$|^(?:fix\ )?indentation$
+    |(?:remov|delet|drop)\w*\ unused|f-strings"""
 )
 _TYPING = _words(
-    r"""typing|mypy|pyright|type[-\ ]?(?:hint|check|annotation|cast|error|definition|inference|signature|ignore)\w*
-    |annotat\w+|(?:return|static|generic|correct|incorrect|missing|fix|the)\ types?$|return\ type|types"""
+    r"""typing|mypy|pyright|type[-\ ]?(?:hint|check|annotation|cast|definition|inference|ignore)\w*
+    |annotated\ type|(?:return|static|generic|correct|incorrect|missing|fix|the)\ types?$
+    |return\ type|^(?:\w+\ )?(?:types|annotations)$|type\ (?:errors?|signatures?)"""
 )
 _RELEASE = re.compile(
-    r"(?i)(?:bump|release|prepar|start|updat|set)\w*\b.*\b(?:version|release|v?\d+\.\d+)|^v?\d+\.\d+|bump"
-    r"|merge (?:branch|remote|pull)|(?:fixup|squash|amend)!|wip\b|initial (?:commit|import)"
+    r"""(?ix) (?:release|prepar|start|updat|set)\w*\ (?:\w+\ ){0,2}(?:version|release|v?\d+\.\d+)
+                  (?:\ to)?[\ \d.v]*(?:-?\w*\d)?$
+      | (?:version\ |release\ )?v?\d+\.\d+\S*$ | bump | version\ bump
+      | drop\w*\ (?:support\ for\ )?(?:python|node)
+      | merge\ (?:branch|remote|pull) | wip\b | initial\ (?:commit|import)"""
 )
 _TIDYING = _words(
-    r"""^(?:refactor|renam|mov|clean|tidy|simplif|reorder|reorgani[sz]|sort|extract|inlin|split|minor)\w*
-    |clean-?ups?|refactor\w*|review\ (?:comments?|feedback)|^(?:update|fix|change|improve)\w*\ \S+\.\w+$"""
+    r"""^(?:refactor|renam|mov|clean|tidy|simplif|reorder|reorgani|sort|extract|inlin|split)\w*
+    |^minor|clean-?ups?|refactor\w*|review\ (?:comments?|feedback)|^(?:fixup|squash|amend)!
+    |^(?:update|fix|change|improve)\w*\ \S+\.\w+$"""
 )
 _NEW_THING = _words(
-    r"^(?:add(?!\w*\ (?:back|missing))|implement|introduc|support|deprecat|new|expos|creat|drop|remov)\w*"
+    r"""^(?:add(?!\w*\ (?:back|missing))|implement|introduc|support|deprecat|new|expos|creat|drop
+         |remov)\w*"""
 )
 _MENDS = _words(
-    r"""(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|crash\w*|regression|correct(?:ly|ed|s)?|incorrect\w*|wrong\w*|broken
-    |properly|work-?\ ?around|leak\w*|race|deadlock|infinite\ \w+|overflow|vulnerab\w+|CVE-[\d-]+|XSS
-    |^(?:avoid|prevent|handle|guard|ensure|restore|repair|resolve|stop|don't|do\ not|never|make\ sure)\w*
-    |add(?:ed)?\ (?:back|missing)"""
+    r"""(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|crash\w*|regression|correct(?:ly|ed|s)?|incorrect\w*
+    |wrong\w*|broken|properly|work-?\ ?around|leak\w*|race|deadlock|infinite\ \w+|overflow
+    |vulnerab\w+|CVE-[\d-]+|XSS|add(?:ed)?\ (?:back|missing)
+    |^(?:avoid|prevent|handle|guard|ensure|restore|repair|stop|don't|do\ not|never|make\ sure)\w*"""
 )
 _TELLS_OF_A_FAULT = _words(
-    r"""fix(?:e[sd])?|bugs?|crash\w*|regress\w+|incorrect\w*|wrong\w*|broke\w*|inadvertent\w*|accidental\w*
-    |mistaken\w*|erroneous\w*|work-?\ ?around|leak\w*|race|deadlock|hangs?|vulnerab\w+|correctly|is\ correct
-    |fail(?:s|ed|ing)|(?:would|could|no\ longer)\ (?:fail|raise|throw|break)|caus(?:ed|es|ing)"""
+    r"""fix(?:e[sd])?|bugs?|crash\w*|regress\w+|incorrect\w*|wrong\w*|broke\w*|inadvertent\w*
+    |accidental\w*|mistaken\w*|erroneous\w*|work-?\ ?around|leak\w*|race|deadlock|hangs?
+    |vulnerab\w+|correctly|is\ correct|fail(?:s|ed|ing)|restor(?:es|ing)|caused
+    |(?:would|could|no\ longer)\ (?:fail|raise|throw|break|cause)s?"""
 )
 _EDGE_CASE = re.compile(
-    r"""(?ix) \b(?: (?:when|if)\ (?P<condition>.{8,60}?)
-                  | (?:handle[sd]?|handling\ of)\ (?P<handled>(?!errors?\b).{2,50}?)
-                  | (?:on|in|for|with|under)\ (?P<setting>(?:an?\ |the\ )?(?:
-                        empty|missing|null\w*|none|undefined|falsy|negative|zero|invalid|malformed|duplicate
-                        |nested|trailing|leading|unicode|non-\w+|multiple|large|long|windows|macos|linux
-                        |safari|ios|android|firefox|chrome|deno|bun|react\ native|(?:python|node)\ ?\d)\b.{0,40}?)
-            )(?:[,;:(]|\.(?:\s|$)|\ (?:correctly|properly|in|and)\b|$)"""
+    r"""(?ix) \b(?: (?:when|if)\ (?P<condition>(?!not\b).{8,60}?)
+        | (?:handles?|handling\ of)\ (?P<handled>(?!errors?\b).{2,50}?)
+        | (?:on|in|for|with|under)\ (?P<setting>(?:an?\ |the\ )?(?:
+              empty|missing|null\w*|none|undefined|falsy|negative|zero|invalid|malformed|duplicate
+              |nested|trailing|leading|unicode|non-\w+|multiple|large|long|windows|macos|linux
+              |safari|ios|android|firefox|chrome|deno|bun|(?:python|node)\ ?\d)\b.{0,40}?)
+        )(?:[,;]|[.:](?:\s|$)|\ \(|\ (?:correctly|properly|in|and)\b|$)"""
 )
 
 

@@ -6,7 +6,10 @@ from typing import NamedTuple
 from codegraph.memory.secrets import clean
 
 _LONGEST = 20_000
-_TYPES = "build|bugfix|chore|ci|deps|docs?|feat|feature|fix|hotfix|perf|refactor|release|revert|security|style|tests?|types?"
+_TYPES = (
+    "build|bugfix|chore|ci|deps|docs?|feat|feature|fix|hotfix|perf|refactor|release|revert"
+    "|security|style|tests?|types?"
+)
 _CONVENTIONAL = re.compile(rf"(?i)({_TYPES}) ?(?:\(([^)]*)\))?!? ?: *(.+)")
 _PULL_REQUEST = re.compile(r"(?:\s*\((?:#|!|gh-)\d+\))+$")
 # GitHub's title for the merge of a security advisory's private fork.
@@ -31,15 +34,17 @@ _BOOKKEEPING = re.compile(
 _REVERTS = re.compile(r"(?i)\breverts? (?:commit )?([0-9a-f]{7,64})\b")
 _NO_REASON = re.compile(
     r"""(?ix) this\ reverts\ commit\ \w+[.,]?\s*$ | \(cherry\ picked | (?:reverts\ )?\S*\#\d+\W*$
-      | (?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|backport\ of|thanks)\b.{0,12}(?:\#\d|https?://|[0-9a-f]{9})
-      | thanks?\b | \W*generated\ (?:with|by) | (?:\[\w+\]:?\ *)?https?://\S+$ | [-*]\ \[[ x]\] | \#+\  | [-=_*~]{3,}$
-      | for\ more\ information | conflicts:$ | \#\t""",
+      | (?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|backport\ of)\b
+            .{0,12}(?:\#\d|https?://|[0-9a-f]{9})\S*(?:.{0,12}\#\d+)*\W*$
+      | thanks?\b | \W*generated\ (?:with|by) | (?:\[\w+\]:?\ *)?https?://\S+$
+      | [-*]\ \[[ x]\] | \#+\s | [-=_*~]{3,}$ | for\ more\ information | conflicts:$""",
 )
+_ISSUES = re.compile(r"(?i)[\s,.(]+(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?) #\d+\)?\.?")
 _BULLET = re.compile(r"\* (.+)")
 
 
 class Message(NamedTuple):
-    """`type` and `scope` are a conventional commit's. `steps` are the subjects that a squash lists."""
+    """`type` and `scope` are a conventional commit's. `steps` are the subjects in a squash."""
 
     subject: str
     type: str
@@ -90,6 +95,7 @@ def parse_message(raw: str) -> Message:
     ):
         first = f"{first} {' '.join(blocks.pop(0).split())}"
     kind, scope, subject = conventional(first)
+    subject = _ISSUES.sub("", subject)
     if _ADVISORY.fullmatch(subject):
         kind, subject = "security", ""
 

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from posixpath import basename
 
+from codegraph.errors import CodegraphError
 from codegraph.git.history import Commit, Hunk, read_commits, read_patches
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow, Mined
@@ -23,8 +25,12 @@ _MOST_FILES = 20
 _MOST_LINES = 1000
 _MOST_FIX_LINES = 400
 _MOST_LINES_FOR_COMMENT = 120  # In a larger change, one comment is not the reason for it all.
+_MOST_LINES_UNEXPLAINED = 40  # A subject alone explains only a small change.
+_MOST_FAILURES = 24
 _LEAST_TOKENS_TO_MATCH = 8
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|dist|\w+_dist|site-packages)/|\.min\.js$")
+_NOT_OURS = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|docs?|dist|\w+_dist|site-packages)/|\.min\.js$"
+)
 _DEFINES = re.compile(
     r"\b(?:def|class|function|interface|const|type|enum)\s+([\w$]+)|^\s*(?:async )?([\w$]+)\(.*\{$"
 )
@@ -40,18 +46,33 @@ def _is_read(path: str) -> bool:
     return evidence.is_changelog(path) or bool(language_name(path) and not _NOT_OURS.search(path))
 
 
-def mine(repository: Repository, hashes: Sequence[str]) -> list[Mined]:
-    commits = {commit.hash: commit for commit in read_commits(repository, hashes)}
-    worth_reading = [
-        commit.hash
-        for commit in commits.values()
+def mine(repository: Repository, hashes: list[str]) -> list[Mined]:
+    """Leaves out the commits whose blobs a partial clone lacks."""
+    mined: list[Mined] = []
+    waiting, failures = [hashes], 0
+    while waiting and failures < _MOST_FAILURES:
+        batch = waiting.pop()
+        try:
+            mined += _mine_all(repository, batch)
+        except CodegraphError:
+            failures += 1
+            waiting += [batch[len(batch) // 2 :], batch[: len(batch) // 2]] * (len(batch) > 1)
+    return mined
+
+
+def _mine_all(repository: Repository, hashes: list[str]) -> list[Mined]:
+    commits = read_commits(repository, hashes)
+    messages = {
+        commit.hash: message
+        for commit in commits
         if len(commit.files) <= _MOST_FILES_READ and any(_is_source(f[2]) for f in commit.files)
-    ]
-    patches = dict(read_patches(repository, worth_reading, _is_read)) if worth_reading else {}
-    return [_mine_one(commit, patches.get(commit.hash, {})) for commit in commits.values()]
+        if not judging.is_housekeeping(message := parse_message(commit.message))
+    }
+    patches = dict(read_patches(repository, list(messages), _is_read)) if messages else {}
+    return [_mine_one(c, messages.get(c.hash), patches.get(c.hash, {})) for c in commits]
 
 
-def _mine_one(commit: Commit, patches: Mapping[str, list[Hunk]]) -> Mined:
+def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, list[Hunk]]) -> Mined:
     runs = {path: list(pieces.runs(hunks)) for path, hunks in patches.items() if _is_source(path)}
     moves = {
         (old, new) for status, old, new in commit.files if status == "R" and language_name(new)
@@ -61,15 +82,16 @@ def _mine_one(commit: Commit, patches: Mapping[str, list[Hunk]]) -> Mined:
     moves.update(_moves(removed, added), _renamed_symbols(runs))
 
     # Lines that were only moved cancel out.
-    every_removed, every_added = (sum(side.values(), Counter()) for side in (removed, added))
+    every_removed, every_added = (
+        Counter(chain(*(c.elements() for c in side.values()))) for side in (removed, added)
+    )
     gone, come = every_removed - every_added, every_added - every_removed
     size = gone.total() + come.total()
-    nothing = Mined(CommitRow(commit.hash), {}, moves)
-    if not runs or len(runs) > _MOST_FILES or size > _MOST_LINES:
+    nothing = tuple(CommitRow(commit.hash)), dict[str, bytes](), moves
+    if message is None or len(runs) > _MOST_FILES or size > _MOST_LINES:
         return nothing
-    message = parse_message(commit.message)
     was_moved = 4 * size < every_added.total() and every_added.total() > 20
-    if was_moved or judging.is_housekeeping(message):
+    if was_moved:
         return nothing
     edits = {path: found for path, each in runs.items() if (found := _pieces(each))}
     if not edits:
@@ -77,7 +99,8 @@ def _mine_one(commit: Commit, patches: Mapping[str, list[Hunk]]) -> Mined:
 
     story, is_fix = _story(commit, message, patches, list(edits), size, _digest(gone, come))
     has_reason = story.justification or story.constraints
-    telling = bool(story.intent) and (has_reason or is_fix or judging.says_enough(message))
+    speaks = size <= _MOST_LINES_UNEXPLAINED and judging.says_enough(message)
+    telling = bool(story.intent) and (has_reason or is_fix or speaks)
     if commit.is_root and story.reason_from != "message" and not story.constraints:
         return nothing
     distinct = sum(len(line) for line in (*gone, *come)) >= _LEAST_TOKENS_TO_MATCH
@@ -90,7 +113,7 @@ def _mine_one(commit: Commit, patches: Mapping[str, list[Hunk]]) -> Mined:
         inverse=int(_digest(come, gone)[:15], 16) if distinct else None,
         story=story.packed(),
     )
-    return Mined(row, {path: pieces.pack(found) for path, found in edits.items()}, moves)
+    return tuple(row), {path: pieces.pack(found) for path, found in edits.items()}, moves
 
 
 Lines = Counter[tuple[str, ...]]
@@ -162,7 +185,9 @@ def _story(
 
     said = (*message.trailers.get("intent", ()), message.subject, *reasons.fixing_steps(message))
     intent = next(filter(None, said), "Fix a security advisory" * (message.type == "security"))
-    justification, reason_from = reasons.reason(intent, message, changelog, comments, names)
+    # The tests of a large feature list what it does, and not why.
+    telling = names if is_fix or size <= _MOST_LINES_UNEXPLAINED else []
+    justification, reason_from = reasons.reason(intent, message, changelog, comments, telling)
     stated = reasons.stated_constraints(justification if reason_from != "test" else None)
     files = ", ".join(map(basename, edited)) if len(edited) <= 3 else count(len(edited), "file")
     edge_case = judging.edge_case(intent) if is_fix else None

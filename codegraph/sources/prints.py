@@ -16,10 +16,11 @@ _BEFORE_COMMENT = re.compile(
                                    |(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*)|(?<=\S)\#|\#(?=\w))*+""",
     re.X,
 )
-_TOKEN = re.compile(r"""\d[\w.]*|[\w$]+|[=!<>]=+|[^\w\s(){},;'"`\\]""")
+_TOKEN = re.compile(r"""\d[\w.]*|[\w$]+|[=!<>]=+|[^\w\s()},;'"`\\]""")
+# Lines of a doc comment, and imports, which tools reorder and which explain nothing.
 _NOT_CODE = re.compile(
-    r"""\s*(?: \*(?:\s|/|$) | [rR]?(?:\"\"\"|\'\'\') | \.\.\  | :\w[^:]*: | >>>          # in a doc comment
-             | import\s(?!\s*\() | from\s+\S+\s+import\b | \}\s*from\s | export\s.*\sfrom\s )""",
+    r"""\*(?:\s|/|$) | [rR]?(?:\"\"\"|\'\'\') | \.\.\  | :\w[^:]*: | >>>
+      | import\s(?!\s*\() | from\s+\S+\s+import\b | \}\s*from\s | export\s.*\sfrom\s""",
     re.X,
 )
 _KEYWORDS = """abstract and as assert async await case class const declare def default del elif else

@@ -9,8 +9,12 @@ from codegraph.sources.messages import Message, conventional
 _LONGEST = 420
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s+(?=[A-Z`\"'(])")
 _EXPLAINS = re.compile(
-    r"(?i)\b(?:because|since|so that|so we|otherwise|avoid|prevent|must|cannot|can't|doesn't|does not"
-    r"|don't|do not|not support|need|require|work-?around|bug|crash|fail|would|only|due to)"
+    r"(?i)\b(?:because|since|so that|so we|otherwise|avoid|prevent|must|cannot|can't|doesn't"
+    r"|does not|don't|do not|not support|need|require|work-?around|bug|crash|fail|would|only|due)"
+)
+_CHATTER = re.compile(
+    r"(?i)test plan|suggested by|reported by|.{0,100}:$"
+    r"|(?:also )?(?:add|updat|fix)\w* (?:an? |the )?(?:unit )?(?:tests?|docs|changelog)\b"
 )
 _BLOCKS = re.compile(
     r"(?i)\b(?:cannot|can't|can not|(?:does|do) ?n[o']t (?:support|allow|accept|implement)"
@@ -47,11 +51,16 @@ def reason(
     """The justification, and where it stood."""
     explaining = [comment for comment in comments if _EXPLAINS.search(comment)]
     culprits = [f"Fixes {each}" for each in message.trailers.get("fixes", ()) if '("' in each]
+    # "GET /posts/1" and "works" are names too, but say nothing.
+    sentences = [
+        s for s in map(test_in_words, tests) if len(re.findall(r"\b[A-Za-z]+(?: |$)", s)) > 3
+    ]
+    prose = [each for each in message.paragraphs if len(each.split()) >= 3]
     offered = (
-        ("message", [each for each in message.paragraphs if len(each.split()) >= 3][:3]),
+        ("message", [each for each in prose if not _CHATTER.match(each)][:3]),
         ("changelog", [line.text for line in changelog[:2]]),
         ("comment", explaining[:1]),
-        ("test", ["; ".join(map(test_in_words, tests[:2]))]),
+        ("test", sorted(sentences, key=lambda name: -len(_significant(name)))[:1]),
         ("comment", comments[:1]),
         ("message", culprits),
     )

@@ -131,7 +131,7 @@ class MemoryMethods:
         return self._place.on_tree(work)
 
     def forget(self, id: str) -> None:
-        """Erase a recorded trace, or keep a mined one dismissed. An agent may forget only its own."""
+        """Erase a recorded trace, or dismiss a mined one. An agent may forget only its own."""
 
         def work(reading: TreeReading) -> None:
             memory, found = reading.memory, reading.memory.get(id)
@@ -190,7 +190,7 @@ class MemoryMethods:
                 return dismissed
         raise UserError(
             f"No open finding has the id {id!r}.",
-            hint="`codegraph check --all` shows the ids. Name the same change here, as with --base.",
+            hint="`codegraph check --all` shows the ids. Name the same change here.",
         )
 
     def undismiss(self, id: str) -> None:

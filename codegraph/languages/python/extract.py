@@ -12,7 +12,6 @@ from codegraph.languages.collector import Draft, Scope, part_of, parts
 from codegraph.languages.python import signatures
 from codegraph.languages.python.annotations import annotation
 from codegraph.languages.python.grammar import (
-    descendants,
     keyword_value,
     last_name,
     parse,
@@ -21,8 +20,10 @@ from codegraph.languages.python.grammar import (
 )
 from codegraph.languages.python.names import Names
 from codegraph.languages.python.signatures import Written
+from codegraph.languages.tokens import descendants
 
 _PROPERTIES = frozenset(("getter", "setter", "deleter", "expression"))
+_PLAIN_CLASS_DECORATORS = ("dataclass", "final", "runtime_checkable", "total_ordering", "unique")
 _BINDING = {"staticmethod": facts.STATIC, "classmethod": facts.CLASS_METHOD}
 _BOUND_TO_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 _MISSING_NAME = re.compile(r"\b(?:Import|ModuleNotFound|Attribute|Name)Error\b")
@@ -71,6 +72,7 @@ class _Extractor(Names):
         return self.text(item), ""
 
     def _bind_import(self, name: str, expression: str) -> None:
+        self.note_fallback(name)
         if self.scope is self.top:
             self.bindings[name] = tuple(dict.fromkeys((*self.bindings.get(name, ()), expression)))
             return
@@ -134,9 +136,8 @@ class _Extractor(Names):
             self.visit(source)
 
     def call(self, node: Node) -> str:
-        if self.scope is self.top and self.source.startswith(b"__all__.", node.start_byte):
-            given = node.named_children[-1]
-            self._list_names(part_of(given), self.listed)
+        if self.source.startswith(b"__all__.", node.start_byte):
+            self._list_names(part_of(node.named_children[-1]), self.listed)
             return ex.UNKNOWN
         if self.source.startswith(b"pytest.mark.usefixtures", node.start_byte):
             for name in strings_in(node):
@@ -172,7 +173,7 @@ class _Extractor(Names):
 
     def _decorate(self, decorators: list[Node], draft: Draft | None) -> None:
         for decorator in decorators:
-            expression = self.reference(decorator, "call")
+            expression = self.reference(decorator, "call", 0, (1, ()))
             if draft:
                 draft.decorators += (expression,)
 
@@ -320,11 +321,15 @@ class _Extractor(Names):
             return ex.UNKNOWN
         draft.flags |= facts.UNCHECKED * (len(draft.spans) > 1)
         draft.bases += tuple(bases)
+        if any(last_name(each) not in _PLAIN_CLASS_DECORATORS for each in decorators or ()):
+            draft.flags |= facts.OPEN | facts.UNCHECKED  # It may add members, or a constructor.
         dataclass = next((d for d in decorators or () if last_name(d) == "dataclass"), None)
         if dataclass or any(base.endswith("NamedTuple") for base in bases):
             draft.flags |= facts.RECORD
             draft.flags |= facts.UNCHECKED * bool(dataclass and keyword_value(dataclass, "init"))
-            draft.signatures = ((signatures.record_fields(body, dataclass), ""),)
+            fields = signatures.record_fields(body, dataclass)
+            draft.flags |= facts.UNCHECKED * (fields is None)
+            draft.signatures = ((fields or (), ""),)
         if slots := self.definitions.get(f"{draft.name}.__slots__"):
             start, _, end, _, _ = slots.spans[0]
             for slot in re.findall(r"\w+", self.source[start:end].decode()):

@@ -4,8 +4,11 @@ from functools import cache
 
 from tree_sitter import Language, Node, Parser, Tree
 
-from codegraph.languages.tokens import Syntax, text_of, unquoted
+from codegraph.languages.mending import mended
+from codegraph.languages.tokens import Syntax, descendants, text_of, unquoted
 
+# The grammar does not know defaults for type parameters.
+_GAPS = ((rb"^\s*(?:async def|def|class|type) \w+(\[[^\n()]*=[^\n()]*?\])(?=[(:]| =)", b" "),)
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 
 
@@ -17,13 +20,15 @@ def _language() -> Language:
 
 
 def parse(source: bytes, extension: str) -> Tree:
-    return Parser(_language()).parse(source)
+    parser = Parser(_language())
+    tree = parser.parse(source)
+    return (tree.root_node.has_error and mended(parser, source, _GAPS)) or tree
 
 
 def syntax() -> Syntax:
     special = ("expression_statement", "string", "concatenated_string", "integer", "float")
     return Syntax(
-        frozenset((*special, *_IMPORTS, "if_statement", "pass_statement")),
+        frozenset((*special, *_IMPORTS, "if_statement", "pass_statement", ",")),
         _spell,
         frozenset(("parenthesized_expression", "module", "expression_statement")),
     )
@@ -41,6 +46,10 @@ def _spell(node: Node) -> str | None:
         inside = (part for block in rest for part in block.named_children if not part.is_extra)
         for_types = last_name(condition) == "TYPE_CHECKING"
         return "" if for_types and all(part.type in _IMPORTS for part in inside) else None
+    if kind == ",":  # Only where it makes a tuple of one.
+        around = node.parent
+        needed = {"tuple_pattern": 1, "subscript": 2}.get(around.type if around else "")
+        return kind if around and around.named_child_count == needed else ""
     if kind in ("integer", "float"):
         return text_of(node).lower().replace("_", "")
     if kind in ("string", "concatenated_string"):
@@ -82,13 +91,6 @@ def string_value(node: Node | None) -> str | None:
 
 def strings_in(node: Node) -> list[str]:
     return [value for part in descendants(node) if (value := string_value(part)) is not None]
-
-
-def descendants(node: Node) -> list[Node]:
-    found = [node]
-    for each in found:
-        found += each.named_children
-    return found
 
 
 def last_name(node: Node | None) -> str:

@@ -73,6 +73,7 @@ class Names(Collector):
             for inner in parts(target):
                 self.bind(inner, ex.UNKNOWN, statement)
         else:
+            self.is_open |= self.text(target).startswith("sys.modules[__name__")
             self.visit(target)
 
     def bind_name(self, name: str, value: str, node: Node, statement: Node) -> None:
@@ -80,12 +81,22 @@ class Names(Collector):
         if scope.prefix is None:
             if name not in self.global_names:
                 self.bind_local(scope, name, ex.guess(value))
+            elif rebound := self.definitions.get(name):
+                rebound.flags |= facts.UNCHECKED
             return
         line = node.start_point[0] + 1
         draft = self.define(scope.prefix + name, "variable", statement, line, None)
         if name not in scope.declared:
             draft.hold(value)
         self.show_in_class(name)
+        self.note_fallback(name)
+
+    def note_fallback(self, name: str) -> None:
+        """A `__getattr__` that is assigned or imported can serve any name."""
+        if name == "__getattr__" and self.scope.prefix:
+            self.definitions[self.scope.symbol].flags |= facts.OPEN
+        elif name == "__getattr__" and self.scope is self.top:
+            self.is_open = True
 
     def show_in_class(self, name: str) -> None:
         """Later code in a class body sees the members before it."""
@@ -97,8 +108,8 @@ class Names(Collector):
         owner = self.reference(inner[0], "reference", facts.QUALIFIER)
         self.use_member(owner, inner[-1], "reference", facts.STORE, None)
         cls = owner.removesuffix(ex.STEP + ex.SELF)
-        draft = self.definitions.get(cls[1:]) if cls.startswith(ex.DEFINITION) else None
-        if draft is None:
+        draft = self.definitions.get(cls.removeprefix(ex.DEFINITION))
+        if draft is None or draft.kind != "class":
             return
         name = self.text(inner[-1])
         declared = self.definitions.get(f"{draft.name}.{name}")
@@ -128,8 +139,10 @@ class Names(Collector):
             return self._dynamic_import(node, given)
         if callee in ("globals", "locals", "vars", "exec"):
             self.is_open |= not self.symbol or (callee == "globals" and self._is_written_to(node))
-        elif callee == "setattr" and given:
+        if callee in ("setattr", "vars") and given:
             self._open_up(self.text(given[0]))
+        elif f"{ex.STEP}__dict__{ex.STEP}" in callee or name == "__setattr__":
+            self._open_up("self")
         return ex.PLAIN if callee in _PLAIN_CALLS else ex.step(callee, ex.CALL)
 
     def _shape(self, given: list[Node]) -> facts.Arguments | None:
@@ -163,9 +176,9 @@ class Names(Collector):
         return ex.UNKNOWN if last_name(node) == "__import__" else ex.imported(specifier)
 
     def record_import(self, specifier: str, name: str, node: Node, bound: str, flags: int) -> str:
-        self.import_keys.add(specifier.rpartition(".")[2] or ".")
+        self.keys.add(facts.IMPORTS_KEY + (specifier.rpartition(".")[2] or "."))
         if name:
-            self.import_keys.add(name)  # It may be a submodule.
+            self.keys.add(facts.IMPORTS_KEY + name)  # It may be a submodule.
         expression = ex.imported(specifier, name)
         self.use_import(expression, node, bound, flags)
         return expression

@@ -1,5 +1,6 @@
 """Python's rules for what a name means and which calls fit."""
 
+import builtins
 from collections.abc import Iterable, Iterator
 from posixpath import basename, dirname, splitext
 from typing import TYPE_CHECKING
@@ -17,6 +18,8 @@ from codegraph.languages.values import UNKNOWN, Value
 if TYPE_CHECKING:
     from codegraph.languages.evaluator import Evaluator
 
+_MODULE_ATTRIBUTES = frozenset((*dir(type(builtins)), *(n for n in BUILTINS if n[0] == "_")))
+_ENUM_MEMBERS = frozenset(("name", "value", *dir(str), *dir(int)))
 _HARMLESS_BASES = {"object", "abc.ABC", "typing.Generic", "typing.Protocol"}
 _TRANSPARENT_DECORATORS = {
     *("classmethod", "staticmethod", "abc.abstractmethod", "dataclasses.dataclass"),
@@ -108,7 +111,9 @@ class PythonRules:
         outline = self._files.outline(path)
         hidden = outline.is_open or name in outline.unseen or self._from_stars(path)[1]
         return (
-            UNKNOWN if hidden or _is_special(name) else Value(values.MISSING, path, name, via=via)
+            UNKNOWN
+            if hidden or name in _MODULE_ATTRIBUTES
+            else Value(values.MISSING, path, name, via=via)
         )
 
     def _from_stars(self, path: str) -> tuple[dict[str, str], bool]:
@@ -180,6 +185,15 @@ class PythonRules:
     def is_harmless_base(self, external: Value) -> bool:
         return _standard_name(external) in _HARMLESS_BASES
 
+    def may_inherit(self, external: Value, name: str) -> bool:
+        if name.startswith("_") and name.endswith("_"):
+            return True
+        if external.name.startswith("enum."):
+            return name in _ENUM_MEMBERS
+        if external.name in BUILTINS:
+            return hasattr(getattr(builtins, external.name, None), name)
+        return not self.is_harmless_base(external)
+
     def is_implicit(self, member: Definition) -> bool:
         return _is_special(member.short_name) or bool(member.flags & facts.AUTOUSE)
 
@@ -225,7 +239,8 @@ class PythonRules:
                 first = evaluator.evaluate(owner.path, definition.bases[0])
                 if first.kind != values.SYMBOL:
                     return None
-        return calls.misfit([()], arguments) if ancestry.complete else None
+        hooked = evaluator.member(cls, "__init_subclass__").kind == values.SYMBOL
+        return calls.misfit([()], arguments) if ancestry.complete and not hooked else None
 
     def _record_misfit(self, classes: tuple[Value, ...], arguments: Arguments) -> str | None:
         own_bases = self._evaluator.definition(classes[0]).bases
@@ -233,16 +248,23 @@ class PythonRules:
         if not is_tuple and not self._evaluator.ancestry(classes[0]).complete:
             return None
         fields: dict[str, Parameter] = {}
+        valued: set[str] = set()  # Any attribute of that name, inherited too, is a default.
         for owner in reversed(classes):
             definition = self._evaluator.definition(owner)
             if not self._is_as_written(owner):
                 return None
-            if definition.flags & facts.RECORD:
-                for name, way, required, written in definition.signatures[0][0]:
-                    # A field that is declared again keeps the default that it inherits.
-                    inherits_default = name in fields and not fields[name][2]
-                    fields[name] = (name, way, required and not inherits_default, written)
-        return calls.misfit([list(fields.values())], arguments)
+            own = definition.signatures[0][0] if definition.flags & facts.RECORD else ()
+            members = self._files.outline(owner.path).definitions.values()
+            bare = {name for name, _, required, _ in own if required}
+            valued |= {
+                each.short_name
+                for each in members
+                if each.owner == owner.name and (each.short_name not in bare or len(each.spans) > 1)
+            }
+            for name, way, required, written in own:
+                fields[name] = (name, way, required and name not in valued, written)
+        taken = [field for field in fields.values() if field[1] != facts.WITHDRAWN]
+        return calls.misfit([taken], arguments)
 
     def _is_as_written(self, target: Value) -> bool:
         definition = self._evaluator.definition(target)

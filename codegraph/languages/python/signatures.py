@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from codegraph.languages import facts
 from codegraph.languages.collector import part_of, parts
-from codegraph.languages.python.grammar import descendants, keyword_value, last_name
-from codegraph.languages.tokens import text_of
+from codegraph.languages.python.grammar import keyword_value, last_name
+from codegraph.languages.tokens import descendants, text_of
 
 _WAY_OF_SPLAT = {"list_splat_pattern": facts.REST, "dictionary_splat_pattern": facts.KEYWORDS}
 
@@ -45,21 +45,33 @@ def parameters(listed: Node | None) -> list[Written]:
     return found
 
 
-def record_fields(body: Node, decorator: Node | None) -> tuple[facts.Parameter, ...]:
-    """The constructor parameters that a dataclass or named tuple makes from its own body."""
-    found = []
+def record_fields(body: Node, decorator: Node | None) -> tuple[facts.Parameter, ...] | None:
+    """The constructor parameters that a dataclass or named tuple makes from its own body.
+
+    None where they depend on what happens when it runs.
+    """
+    found: list[facts.Parameter] = []
     keyword_only = decorator is not None and _is_true(keyword_value(decorator, "kw_only"))
     for statement in parts(body):
+        if statement.type in ("if_statement", "try_statement"):
+            return None
         field = statement.named_children[0] if statement.type == "expression_statement" else None
         written = field.child_by_field_name("type") if field else None
-        if field is None or written is None or "ClassVar" in text_of(written):
+        if field is None or written is None:
+            continue
+        withdrawn = (text_of(field.named_children[0]), facts.WITHDRAWN, False, "")
+        if "ClassVar" in text_of(written):
+            found.append(withdrawn)
             continue
         if text_of(written).endswith("KW_ONLY"):
             keyword_only = True
             continue
         default, by_keyword = field.child_by_field_name("right"), keyword_only
         if default is not None and default.type == "call" and last_name(default) == "field":
+            if "**" in text_of(default):
+                return None
             if (init := keyword_value(default, "init")) and not _is_true(init):
+                found.append(withdrawn)
                 continue
             if choice := keyword_value(default, "kw_only"):
                 by_keyword = _is_true(choice)

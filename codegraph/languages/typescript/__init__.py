@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from codegraph.languages.protocol import Files
 from codegraph.languages.typescript.extract import extract
@@ -24,6 +25,7 @@ def is_test(path: str, files: Files) -> bool:
 
 
 def expects_error(lines: Sequence[str], line: int) -> bool:
-    above = lines[line - 2] if line > 1 else ""
+    before = reversed(lines[max(0, line - 6) : line - 1])
+    above = " ".join(takewhile(lambda text: text.lstrip().startswith(("//", "/*", "{/*")), before))
     unchecked = any("@ts-nocheck" in text for text in lines[:20])
     return unchecked or "@ts-expect-error" in above or "@ts-ignore" in above

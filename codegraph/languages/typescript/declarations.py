@@ -150,6 +150,7 @@ class Declarations(Names):
                 elif key:
                     draft.fields[self.text(key)] = self.visit(source)
                 else:
+                    draft.flags |= facts.OPEN
                     self.visit(member)
 
     def function_declaration(self, node: Node, whole: Node | None = None, name: str = "") -> str:
@@ -204,13 +205,15 @@ class Declarations(Names):
                 kind = "property" if marks & {"get", "set"} else "method"
                 draft = self._symbol_of(member, kind, None) if plain else None
                 self.function(member, draft, this=this or ex.UNKNOWN)
+                _note_side(draft, "static" in marks)
                 if owner and draft and draft.name.endswith(".constructor"):
                     self._parameter_properties(member, owner, draft)
             elif shape in _FIELDS and named:
                 source, written = (member.child_by_field_name(f) for f in ("value", "type"))
                 self.visit_all([part for part in member.named_children if part.type == "decorator"])
                 if owner and plain:
-                    self.hold(self.text(named), named, member, source, written, this)
+                    draft = self.hold(self.text(named), named, member, source, written, this)
+                    _note_side(draft, "static" in marks)
                 else:
                     self.value(source, promised(self, written))
             elif shape == "call_signature" and owner:
@@ -270,3 +273,10 @@ class Declarations(Names):
         with self.inside(draft, is_class=False):
             self.visit_all(self.hoist(body) if body else [])
         return ex.UNKNOWN
+
+
+def _note_side(member: Draft | None, is_static: bool) -> None:
+    if member and len(member.spans) > 1 and is_static != bool(member.flags & facts.STATIC):
+        member.flags |= facts.UNCHECKED
+    elif member:
+        member.flags |= facts.STATIC * is_static

@@ -9,17 +9,22 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import part_of, parts
+from codegraph.languages.tokens import descendants
 from codegraph.languages.typescript.declarations import Declarations
-from codegraph.languages.typescript.grammar import parse, required, string_value
+from codegraph.languages.typescript.grammar import TYPED, parse, required, string_value
 from codegraph.languages.typescript.names import FUNCTIONS, Names, key_of
 
 _EXPORTS = ("module.exports", "exports")
+_TYPEDEF = re.compile(rb"@(?:typedef(?: +\{[^@]*?\})?|callback) +([A-Za-z_]\w*)")
 _COMMONJS = re.compile(rb"\bmodule\.exports\b|(?<![\w.$])exports\s*[.\[,]")
 
 
 def extract(source: bytes, extension: str) -> facts.Facts:
     root = parse(source, extension).root_node
     extractor = _Extractor(source)
+    if extension not in TYPED:
+        extractor.context = facts.MAY_MISFIT
+        extractor.deferred_context |= facts.MAY_MISFIT
     # Imports are hoisted, wherever they stand.
     extractor.visit_all(sorted(root.named_children, key=lambda n: n.type != "import_statement"))
     return extractor.finish(root)
@@ -48,6 +53,9 @@ class _Extractor(Declarations):
                 wanted += [(self._name_of(item[0]), item[-1]) for item in items]
         if clause.type == "import_require_clause":
             wanted.append(("", clause.named_children[0]))
+        if "?" in specifier:  # A bundler makes something else of the file: a worker, a URL.
+            self.unseen.update(self.text(local) for _, local in wanted)
+            wanted = []
         for name, local in wanted:
             bound = self.text(local)
             self.bind_import(bound, self.record_import(specifier, name, local, bound))
@@ -105,6 +113,9 @@ class _Extractor(Declarations):
         """Visit a declaration, and return the names that it declares."""
         if declaration.type == "ambient_declaration":
             declaration = parts(declaration)[0]
+        if declaration.type == "import_alias":
+            alias, source = parts(declaration)[:2]
+            return [self.hold(self.text(alias), alias, whole, source).name]
         handler: Any = _DECLARATIONS.get(declaration.type)
         if handler is None:
             self.visit(declaration)
@@ -136,6 +147,8 @@ class _Extractor(Declarations):
     def ambient(self, node: Node) -> str:
         inner = parts(node)
         if inner and inner[0].type == "statement_block":
+            declared = (each.child_by_field_name("name") for each in descendants(inner[0]))
+            self.keys.update(facts.GLOBAL_KEY + self.text(name) for name in declared if name)
             self.block(inner[0])
         elif inner:
             self._declare(inner[0], node)
@@ -153,6 +166,8 @@ class _Extractor(Declarations):
         is_export = written == "module.exports" or owner in _EXPORTS
         if is_export or written == "exports" or self.text(target).startswith(_COMPUTED):
             self.exports.setdefault(facts.WHOLE, "")
+            # `const api = module.exports = {}` gives the exports a second name.
+            self.is_open |= node.parent is not None and node.parent.type == "variable_declarator"
             if self.scope is not self.top or not written:
                 self.is_open = True
                 self.visit(target)
@@ -195,10 +210,15 @@ class _Extractor(Declarations):
                 self.visit(member)
 
     def finish(self, root: Node) -> facts.Facts:
-        # `Object.assign(exports, ...)`, `defineProperty`, a UMD wrapper.
+        # As in a UMD wrapper.
         unexplained = not self.exports and not self.imports and _COMMONJS.search(self.source)
-        self.is_open |= bool(unexplained) or b"(exports," in self.source
-        self.is_open |= b"(module.exports," in self.source
+        self.is_open |= bool(unexplained)
+        if not self.exports and not self.imports:
+            self.keys.update(
+                facts.GLOBAL_KEY + name for name in self.definitions if "." not in name
+            )
+        for typedef in _TYPEDEF.finditer(self.source):
+            self.unseen.add(typedef[1].decode())
         return super().finish(root)
 
     def bare_member(self, node: Node) -> str:
@@ -234,6 +254,7 @@ _Extractor.handlers = {
     "shorthand_property_identifier": Names.reference,
     "member_expression": Names.reference,
     "nested_type_identifier": Names.reference,
+    "nested_identifier": Names.reference,
     "non_null_expression": Names.reference,
     "call_expression": Names.call,
     "new_expression": Names.call,

@@ -5,18 +5,23 @@ from functools import cache
 
 from tree_sitter import Language, Node, Parser, Tree
 
+from codegraph.languages.mending import mended
 from codegraph.languages.tokens import Syntax, text_of, unquoted
 
 TYPED = ("ts", "tsx", "mts", "cts")
-# Valid TypeScript that the grammar does not know. Each match is blanked, so no position moves.
-_UNKNOWN_TO_GRAMMAR = re.compile(
-    rb"""(?<=export\ )type(?=\s+\*)                                            # export type *
-       | (?<=[<\s])(?:in\ out|in|out)(?=\ [A-Z]\w*(?:[,>\n]|\ extends|\ =))    # <in out T>
-    """,
-    re.VERBOSE,
+_LOADERS = (b"import", b"require", b"jest.requireActual", b"vi.importActual")
+# Valid code that the grammars do not know.
+_GAPS = (
+    (rb"export (type)\s+\*", b" "),
+    (rb"[<\s](in out|in|out) [A-Z]\w*(?:[,>\n]| extends| =)", b" "),
+    (rb"""^export .*["'] (with \{.*\})""", b" "),
+    # A generic call signature, which it reads as type arguments of the line before.
+    (rb"^[ \t]*([ \t])<(?:[A-Z]|const |$)", b";"),
+    # A bare ampersand in JSX.
+    (rb"""(?:=["'][^"'\n]*|>[^<>{}\n]*|^[\w ,.'!?-]*)(?<!&)(&)(?![&=]|#?\w+;)""", b"+"),
+    (rb"""[\w=](&)\w+=""", b"+"),
+    (rb"""(import\(["'][^"'\n]*["']\)\.)[\w.]+(?:<[^\n]*>)?\[\]""", b" "),
 )
-# The grammar reads a generic call signature as type arguments of the line before it.
-_SIGNATURE_AFTER_LINE = re.compile(rb"^([ \t]*)[ \t](?=<(?:[A-Z]|const |$))", re.MULTILINE)
 
 
 @cache
@@ -37,21 +42,26 @@ def parse(source: bytes, extension: str) -> Tree:
         return tree
     # JavaScript with Flow's annotations is mostly valid TSX.
     parser = Parser(_language("tsx" if dialect == "js" else dialect))
-    mended = _UNKNOWN_TO_GRAMMAR.sub(lambda found: b" " * len(found[0]), source)
-    for attempt in (mended, _SIGNATURE_AFTER_LINE.sub(rb"\1;", mended)):
-        retried = parser.parse(attempt)
-        if not retried.root_node.has_error:
-            return retried
-    return tree
+    return mended(parser, source, _GAPS) or tree
 
 
 def syntax() -> Syntax:
     special = ("string", "number", "jsx_text", "import_statement", "export_statement")
-    wrappers = ("parenthesized_expression", "parenthesized_type", "program", "empty_statement")
+    wrappers = ("parenthesized_expression", "parenthesized_type", "program", "arguments")
     # `x => x` is `(x) => x`, and a union may start with `|`.
     optional = ("formal_parameters", "required_parameter", "union_type", "|")
     return Syntax(
-        frozenset((*special, "lexical_declaration", "variable_declaration", "jsx_expression", "|")),
+        frozenset(
+            (
+                *special,
+                "lexical_declaration",
+                "variable_declaration",
+                "jsx_expression",
+                "|",
+                ",",
+                "empty_statement",
+            )
+        ),
         _spell,
         frozenset((*wrappers, *optional)),
     )
@@ -66,7 +76,12 @@ def _spell(node: Node) -> str | None:
     if kind == "number":
         return text_of(node).lower().replace("_", "")
     if kind == "jsx_text":
-        return " ".join(text_of(node).split())
+        # A space counts, unless a line break is next to it.
+        return re.sub(r"\s+", " ", re.sub(r"^\s*\n\s*|\s*\n\s*$", "", text_of(node)))
+    if kind == ",":  # Only a hole in an array.
+        return kind if node.prev_sibling and node.prev_sibling.type in (",", "[") else ""
+    if kind == "empty_statement":
+        return ";" if node.parent and node.parent.type == "for_statement" else ""
     if kind == "jsx_expression":
         return "" if all(child.is_extra for child in node.named_children) else None
     if kind == "|":
@@ -103,6 +118,4 @@ def required(node: Node) -> str | None:
 
 
 def is_loader(function: Node) -> bool:
-    return function.type == "import" or (
-        function.type == "identifier" and function.text == b"require"
-    )
+    return function.end_byte - function.start_byte < 20 and function.text in _LOADERS

@@ -31,6 +31,9 @@ _SOURCES_OF = {
 }
 _OUTPUT_EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]s$")
 _OUTPUT_FOLDER = re.compile(r"(?:dist|lib|build|out|esm?|cjs)(?:/(?:esm?|cjs|types|src))?(?=/|$)")
+_FOR_A_BUNDLER = re.compile(
+    r"\.(?:(?:android|browser|ios|native|node|web)\.\w+|coffee|css|less|mdx|scss|svelte|vue|wasm)"
+)
 _PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
 
 
@@ -54,6 +57,10 @@ class Modules:
             found = (None if is_folder else self._file(stem, typed)) or self._folder(stem, typed)
             if found:
                 return Value(values.MODULE, found)
+            # A bundler may add `.vue`, `.css` or `.ios.js`.
+            for completed in self._files.starting_with(f"{stem}.")[:20]:
+                if _FOR_A_BUNDLER.fullmatch(completed, len(stem)):
+                    return Value(values.MODULE, completed, exact=False)
             return Value(values.MISSING, stem, specifier, via="module")
         for stem in self._aliased(importer, specifier):
             if found := self._file(stem, typed) or self._folder(stem, typed):

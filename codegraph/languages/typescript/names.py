@@ -69,7 +69,7 @@ class Names(Collector):
     def record_import(
         self, specifier: str, name: str, node: Node, bound: str, flags: int = 0
     ) -> str:
-        self.import_keys.add(import_key(specifier))
+        self.keys.add(facts.IMPORTS_KEY + import_key(specifier))
         expression = ex.imported(specifier, name)
         self.use_import(expression, node, bound, flags)
         return expression
@@ -154,6 +154,8 @@ class Names(Collector):
         if listed and listed.type != "arguments":
             self.visit(listed)
         owner, _, method = callee.rpartition(ex.STEP)
+        if owner == "Object" and method.startswith(("assign", "definePropert")) and given:
+            self._open_up(self.text(given[0]))
         for position, argument in enumerate(given):
             if argument.type in FUNCTIONS and (method == "then" or method in _GIVE_EACH):
                 self.function(
@@ -162,6 +164,13 @@ class Names(Collector):
             else:
                 self.value(argument, ex.step(callee, f"{ex.PARAMETER}{position}"))
         return ex.step(callee, ex.CALL)
+
+    def _open_up(self, written: str) -> None:
+        this = self.scope.this.partition(ex.STEP)[0].removeprefix(ex.DEFINITION)
+        owner = this if written == "this" else written.removesuffix(".prototype")
+        self.is_open |= written in ("exports", "module.exports")
+        if owner in self.definitions:
+            self.definitions[owner].flags |= facts.OPEN
 
     def function(
         self,
@@ -238,10 +247,16 @@ class Names(Collector):
             self.bind(pattern, held)
             if ex.is_known(typed):
                 self.scope.declared.add(name)
-            void = written is not None and _MAY_BE_LEFT_OUT.search(self.text(written))
+            void = written is not None and self._may_be_void(self.text(written))
             needed = parameter.type == "required_parameter" and default is None and not void
             found.append((name[:40], facts.POSITIONAL, needed, typed))
         return tuple(found), promised(self, node.child_by_field_name("return_type"))
+
+    def _may_be_void(self, written: str) -> bool:
+        """Such an argument may be left out. A class's type parameter may stand for `void`."""
+        around = self.scope.parent
+        generic = around is not None and around.is_class and written.lstrip(": ") in around.names
+        return generic or _MAY_BE_LEFT_OUT.search(written) is not None
 
     def function_type(self, node: Node) -> str:
         return self._shape(self.bare_signature(node))
@@ -312,7 +327,7 @@ class Names(Collector):
         named = target.named_children[-1]
         value = self.value(source, self.use_member(owner, named, "reference", facts.STORE, None))
         cls = owner.removesuffix(ex.STEP + ex.SELF)
-        if cls.startswith(ex.DEFINITION) and (draft := self.definitions.get(cls[1:])):
+        if draft := self.definitions.get(cls.removeprefix(ex.DEFINITION)):
             name = self.text(named)
             declared = self.definitions.get(f"{draft.name}.{name}")
             if declared:

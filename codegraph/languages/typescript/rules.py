@@ -10,12 +10,13 @@ from codegraph.languages.protocol import Implied
 from codegraph.languages.typescript.grammar import TYPED
 from codegraph.languages.typescript.modules import Modules
 from codegraph.languages.typescript.projects import split_package
-from codegraph.languages.typescript.runtime import GLOBALS
+from codegraph.languages.typescript.runtime import GLOBALS, WEB_TYPES
 from codegraph.languages.values import UNKNOWN, Value
 
 if TYPE_CHECKING:
     from codegraph.languages.evaluator import Evaluator
 
+_ERROR_MEMBERS = ("cause", "constructor", "message", "name", "prototype", "stack", "toString")
 _CALLED_BY_THE_RUNTIME = ("constructor", "then", "toJSON", "toString", "valueOf")
 
 
@@ -42,11 +43,15 @@ class TypeScriptRules:
             return Value(values.SYMBOL, path, name)
         if name in GLOBALS:
             return Value(values.EXTERNAL, "", name)
-        for other in self._files.mentioning(facts.DEFINES_KEY + name):
-            script = self._files.outline(other) if other.endswith(".d.ts") else facts.UNREAD
-            if name in script.definitions and not script.exports and not script.imports:
+        if name in outline.unseen or WEB_TYPES.search(name):
+            return UNKNOWN
+        for other in self._files.mentioning(facts.GLOBAL_KEY + name):
+            # Files without imports or exports share one scope, which modules see only as types.
+            if name not in self._files.outline(other).definitions:
+                return UNKNOWN
+            if other.endswith(".d.ts") or not (outline.exports or outline.imports):
                 return Value(values.SYMBOL, other, name, exact=False)
-        return UNKNOWN if name in outline.unseen else Value(values.MISSING, path, name, via="name")
+        return Value(values.MISSING, path, name, via="name")
 
     def whole(self, module: Value) -> Value:
         """`module.exports = x` makes the module stand for `x`."""
@@ -121,6 +126,9 @@ class TypeScriptRules:
     def is_harmless_base(self, external: Value) -> bool:
         return False
 
+    def may_inherit(self, external: Value, name: str) -> bool:
+        return external.name != "Error" or name in _ERROR_MEMBERS
+
     def is_implicit(self, member: Definition) -> bool:
         return member.short_name in _CALLED_BY_THE_RUNTIME
 
@@ -128,12 +136,19 @@ class TypeScriptRules:
         return ()
 
     def misfit(self, target: Value, arguments: Arguments) -> str | None:
-        if self._evaluator.definition(target).kind == "class":
-            target = self._evaluator.constructor(target) or target
-        definition = self._evaluator.definition(target)
+        evaluator = self._evaluator
+        is_class = evaluator.definition(target).kind == "class"
+        called = (evaluator.constructor(target) if is_class else None) or target
+        definition = evaluator.definition(called)
         # JavaScript takes any number of arguments, so only TypeScript's signatures bind.
-        if extension_of(target.path) not in TYPED or definition.flags & facts.UNCHECKED:
+        if extension_of(called.path) not in TYPED or definition.flags & facts.UNCHECKED:
             return None
-        if definition.kind not in ("function", "method"):
+        if definition.kind == "class":
+            ancestry = evaluator.ancestry(target)
+            typed = all(extension_of(each.path) in TYPED for each in ancestry.classes)
+            return calls.misfit([()], arguments) if ancestry.complete and typed else None
+        # A static member and an instance's can share a name, and here an id.
+        is_static = bool(definition.flags & facts.STATIC)
+        if definition.kind not in ("function", "method") or is_static != (called.via == "class"):
             return None
         return calls.misfit([parameters for parameters, _ in definition.signatures], arguments)

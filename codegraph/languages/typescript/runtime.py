@@ -1,5 +1,7 @@
 """The names that Node, browsers and TypeScript supply without an import or a package."""
 
+import re
+
 NODE_MODULES = frozenset(
     """assert async_hooks buffer child_process cluster console constants crypto dgram
     diagnostics_channel dns domain events fs http http2 https inspector module net os path
@@ -27,4 +29,9 @@ GLOBALS = frozenset(
     isFinite isNaN it jest localStorage location module navigator parseFloat parseInt performance
     process queueMicrotask requestAnimationFrame requestIdleCallback require self sessionStorage
     setImmediate setInterval setTimeout structuredClone test unescape vi window""".split()  # noqa: SIM905
+)
+# The browser has hundreds more, most of them in these families.
+WEB_TYPES = re.compile(
+    r"^(?:Audio|CSS|DOM|File|HTML|IDB|Media|Performance|RTC|SVG|WebGL|XML)[A-Z]|Array$|Event$"
+    r"|Observer(?:Entry)?$|^(?:Animation|Audio|Clipboard|DataTransfer|Gamepad|History|Screen|Touch)$"
 )

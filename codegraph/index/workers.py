@@ -1,0 +1,103 @@
+"""Spreads batches of work over every core.
+
+The workers are plain subprocesses. `multiprocessing` would either fork a process that has threads,
+or import the caller's main module again.
+"""
+
+import gc
+import marshal
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from codegraph.errors import CodegraphError
+from codegraph.git.repository import Repository
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_WORKERS = 16
+_START = "import sys; sys.path[:] = sys.argv[1:]; import codegraph.index.workers as w; w.serve()"
+
+
+def in_parallel(
+    task: Callable[[Repository, list[Item]], Result],
+    items: Sequence[Item],
+    batch_size: int,
+    repository: Repository,
+) -> Generator[Result, None, None]:
+    """Each batch's result, as it is ready. Items and results must be what `marshal` takes."""
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
+    batches = [list(items[at : at + batch_size]) for at in range(0, len(items), batch_size)]
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    greeting = (task.__module__, task.__name__, str(repository.root), dict(repository.environment))
+    workers = [_Worker(greeting) for _ in range(min(cores, len(batches), _MOST_WORKERS))]
+    idle: SimpleQueue[_Worker] = SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def run(batch: list[Item]) -> Any:
+        worker = idle.get()
+        try:
+            return worker.ask(batch)
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(len(workers) or 1)
+    try:
+        for done in as_completed(threads.submit(run, batch) for batch in batches):
+            yield done.result()
+    finally:
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.stop()
+
+
+def serve() -> None:
+    """Answer batches until standard input closes, as it does when the parent dies."""
+    gc.set_threshold(50_000)
+    source, sink = sys.stdin.buffer, sys.stdout.buffer
+    with suppress(EOFError, BrokenPipeError):
+        module, name, root, environment = marshal.load(source)
+        task = getattr(import_module(module), name)
+        repository = Repository(Path(root), Path(), Path(), environment)
+        while True:
+            # As one run of bytes, which the parent reads in one go.
+            marshal.dump(marshal.dumps(task(repository, marshal.load(source))), sink)
+            sink.flush()
+
+
+class _Worker:
+    def __init__(self, greeting: object) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-c", _START, *filter(None, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        self._send(greeting)
+
+    def _send(self, message: Any) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(marshal.dumps(message))
+        self._process.stdin.flush()
+
+    def ask(self, batch: object) -> Any:
+        assert self._process.stdout and self._process.stderr
+        try:
+            self._send(batch)
+            return marshal.loads(marshal.load(self._process.stdout))
+        except (EOFError, OSError):
+            said = self._process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise CodegraphError(f"An indexing worker stopped: {said or 'it was killed'}") from None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()

@@ -1,0 +1,40 @@
+"""Parses valid code that a grammar does not know, by overwriting what it trips on."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tree_sitter import Node, Parser, Tree
+
+_MOST_SYNTAX_ERRORS = 20
+
+
+def mended(parser: Parser, source: bytes, gaps: Iterable[tuple[bytes, bytes]]) -> Tree | None:
+    """A tree without errors, if there is one to be had.
+
+    Each gap is a pattern whose group 1 is overwritten with a filler, so that no position moves.
+    One is kept only if it leaves fewer errors.
+    """
+    tree = parser.parse(source)
+    for pattern, filler in gaps:
+        errors = list(error_lines(tree.root_node))
+        if not errors:
+            break
+        text = bytearray(source)
+        for found in re.finditer(pattern, source, re.MULTILINE):
+            text[found.start(1) : found.end(1)] = filler * len(found[1])
+        retried = parser.parse(bytes(text)) if text != source else tree
+        if len(list(error_lines(retried.root_node))) < len(errors):
+            tree, source = retried, bytes(text)
+    return None if tree.root_node.has_error else tree
+
+
+def error_lines(root: Node) -> Iterator[int]:
+    waiting, found = [root] if root.has_error else [], 0
+    while waiting and found < _MOST_SYNTAX_ERRORS:
+        node = waiting.pop()
+        inner = [] if node.is_error else [child for child in node.children if child.has_error]
+        if inner:
+            waiting += inner[::-1]
+        else:
+            found += 1
+            yield node.start_point[0] + 1
