@@ -1,5 +1,6 @@
 """`codegraph hook git EVENT`. Whatever goes wrong here, the commit goes through."""
 
+import json
 import os
 import sys
 import threading
@@ -19,7 +20,7 @@ def hook_command(parser: ArgumentParser) -> Callable[[Namespace], int]:
     parser.add_argument("event", metavar="EVENT", help="pre-commit, post-merge or post-rewrite")
     parser.add_argument("details", nargs="*", metavar="ARGUMENT", help="what git gave the hook")
     parser.add_argument("--stop-status", type=int, default=1, help=SUPPRESS)
-    parser.add_argument("--format", choices=("text",), help=SUPPRESS)
+    parser.add_argument("--format", choices=("text", "json"), help=SUPPRESS)
     parser.add_argument("--agent", metavar="NAME", help="act as this agent")
     parser.epilog = "CODEGRAPH_SKIP=1 skips it.\n\nExample:\n  codegraph hook git pre-commit"
 
@@ -42,6 +43,7 @@ def _should_stop(options: Namespace) -> bool:
     from codegraph.git import merges
     from codegraph.git.repository import Repository
     from codegraph.model import Change
+    from codegraph.record import as_json
     from codegraph.render import text
     from codegraph.workspace import Workspace
 
@@ -72,6 +74,10 @@ def _should_stop(options: Namespace) -> bool:
     # By the time anyone follows a hint, a commit that was not stopped has been made.
     flags = " --staged" if stops else f" --diff {change._revision or 'HEAD~'}"
     page = new_page()
+    if options.format == "json":
+        page.line(json.dumps(as_json(report)))
+        sys.stdout.write(str(page))
+        return stops
     text.check(page, report, flags, with_impact=is_commit)
     if stops:
         page.gap()

@@ -140,6 +140,8 @@ class Snapshots:
 
     def compare(self, change: Change) -> Comparison:
         repository, revision = self._repository, change._revision
+        if change._form == "diff" and revision.endswith("^!"):
+            revision = f"{revision[:-1]}..{revision[:-2]}"
         match change._form:
             case "working" | "staged":
                 head = repository.head()

@@ -133,8 +133,8 @@ def _earlier(delta: Delta, site: Site, *, of_module: bool = False) -> Iterable[t
 
 def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
     (path, use), called = fault.site, fault.value
-    # A receiver's inferred type may be wrong, so only a call that used to fit counts.
-    if not called.exact and not any(
+    # Where another definition may be the one that runs, only a call that used to fit counts.
+    if (not called.exact or _may_dispatch(delta.new, fault)) and not any(
         value[:3] == called[:3] and not graph.linker.evaluator(path).rules.misfit(value, use.detail)
         for graph, value in _earlier(delta, fault.site)
     ):
@@ -150,6 +150,17 @@ def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
         message=f"the call to `{called.name}` {fault.misfit}",
         subject=(use.scope, called.name),
         cause=_cause(delta, node_id(signed.path, signed.name)),
+    )
+
+
+def _may_dispatch(graph: Graph, fault: _Fault) -> bool:
+    """`self` may be of a subclass that overrides, and `super()` may lead to a subclass's mixin."""
+    (path, use), called = fault.site, fault.value
+    if called.via == values.SUPER:
+        heirs = graph.heirs(node_id(path, use.scope.rpartition(".")[0]))
+        return any((heir := graph.definition(each)) and len(heir.bases) > 1 for each in heirs)
+    return called.via == values.INSTANCE and bool(
+        graph.overrides(node_id(called.path, called.name))
     )
 
 

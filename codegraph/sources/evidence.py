@@ -27,8 +27,8 @@ _NOT_PROSE = re.compile(
 )
 _COMMENT = re.compile(r"(?:^|\s\s?)(?:#|//) (.*)")
 _DIRECTIVE = re.compile(
-    r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|[cv]8 ignore|@|todo|fixme"
-    r"|copyright|-\*-|.*[;{}=]$|\w+[\w.]*(?:\(.*\)$| = )"
+    r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|todo|fixme"
+    r"|[cv]8 ignore|@|copyright|-\*-|.*[;{}=]$|\w+[\w.]*(?:\(.*\)$| = )"
 )
 _TEST_NAME = re.compile(
     r"""\s*(?:(?:async )?def (test\w+)|(?:it|test)(?:\.\w+)?\(\s*(["'`])((?:(?!\2).){4,200})\2)"""

@@ -81,9 +81,15 @@ class PythonRules:
         meanings = [Value(values.SYMBOL, path, name)] if name in outline.definitions else []
         for binding in outline.bindings.get(name, ()):
             meanings.append(self._bound(path, name, binding))
+        defined = outline.definitions.get(name)
+        is_before_star = defined and any(
+            use.flags & facts.STAR and use.line > defined.line for use in outline.imports
+        )
+        if (not meanings or is_before_star) and outline.imports:
+            home = self._from_stars(path)[0].get(name, path)
+            meanings += [self._evaluator.evaluate(home, name)] if home != path else []
         if not meanings:
-            home = self._from_stars(path)[0].get(name) if outline.imports else None
-            return None if home is None else self._evaluator.evaluate(home, name)
+            return None
         if len(meanings) == 1:
             return meanings[0]
         # Which one holds is decided when it runs. A fallback such as `x = None` comes last.
