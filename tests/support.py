@@ -46,6 +46,8 @@ SHOP = """
 """
 RATE, TOTAL, PAY = "shop/tax.py::rate", "shop/cart.py::total", "shop/checkout.py::pay"
 BROKEN_CALL = "error broken-call shop/cart.py:4"
+GUARD = '    if country.upper() == "MC":\n        country = "FR"\n'
+MONACO = "Fix the rate when the country is Monaco\n\nMonaco has no tax law, and cannot be billed."
 
 
 def files_in(listing):
@@ -161,3 +163,26 @@ class Repo:
         held = {e.source for e in named if e.source.startswith(f"{symbol}.")}
         assert {edge.source for edge in named} - held <= {node.id for node in searched}
         return {edge.source: edge.certainty for edge in named if edge.kind != "import"}
+
+    def as_agent(self, name):
+        return Workspace.open(self.root, name)
+
+    def traces(self, target, agent=None):
+        return self.as_agent(agent).why(target).traces
+
+    def commits_on(self, target, agent=None):
+        return [t.source.ref for t in self.traces(target, agent) if t.source.kind == "commit"]
+
+    def record(self, why, *targets, agent=None, **more):
+        said = {"intent": "Keep totals right", "action": "Changed it", "justification": why}
+        return self.as_agent(agent).record(**said, targets=targets, **more)
+
+    def undone(self, agent=None):
+        return [(each.kind, each.commit) for each in self.as_agent(agent).check().findings]
+
+    def fix_monaco(self, *options, message=MONACO):
+        self.edit("shop/tax.py", "    return 0.2", f"{GUARD}    return 0.2")
+        return self.commit(message, None, *options)
+
+    def undo_monaco(self, path="shop/tax.py"):
+        self.edit(path, GUARD, "")

@@ -10,6 +10,14 @@ from codegraph.languages import calls, python
 from support import BROKEN_CALL
 
 ERROR = {"error broken-call use.py:2"}
+RECORDS = """
+from dataclasses import dataclass, field
+@dataclass
+class A:
+  kind: str
+  x: int
+@dataclass
+"""
 WRAPPER = """
 def logged(f):
     @functools.wraps(f)
@@ -41,6 +49,9 @@ def logged(f):
         ("import magic\n@magic.inject\ndef f(a«»): ...", "f(1)", set()),
         (WRAPPER.format("") + "def f(a«»): ...", "f(1)", ERROR),
         (WRAPPER.format("session, ") + "def f(a«»): ...", "f(1)", set()),
+        ("def f(a«»): ...", "@f\ndef g(): ...", ERROR),
+        ("def f(a«»): ...\ndef swap():\n  global f\n  f = print", "f(1)", set()),
+        ("def keep(c): return c\n@keep\nclass f:\n  def __init__(self«»): ...", "f()", set()),
         ("if X:\n  def f(a): ...\nelse:\n  def f(a«»): ...", "f(1)", set()),
     ],
 )
@@ -85,6 +96,23 @@ def test_a_new_typescript_parameter(make, library, use, broken):
         assert repo.findings() == set()
     repo.write({"lib.ts": library.replace("«»", ", b: B")})
     assert repo.findings() == ({"error broken-call use.ts:2"} if broken else set())
+
+
+@pytest.mark.parametrize(
+    ("extension", "source"),
+    [
+        ("py", "class A:\n def f(s): s.g(1)\n def g(s): ...\nclass B(A):\n def g(s, x): ..."),
+        ("py", f"{RECORDS}class B(A):\n  kind: str = field(init=False)\nB(x=1)"),
+        ("py", f"{RECORDS}class B(A):\n  kind: ClassVar[str] = ''\nB(1)"),
+        ("py", f"{RECORDS}class B(A):\n  if X:\n    y: int = 0\nB(1, 2, y=3)"),
+        ("ts", "class V { static add(a: V, b: V) {}\n add(b: V) { V.add(this, b); this.add(b) } }"),
+        ("ts", "class S<T> { next(v: T) {} }\nclass U extends S<void> { f() { this.next() } }"),
+    ],
+)
+def test_valid_new_code_is_no_finding(shop, extension, source):
+    shop.write({f"new.{extension}": source})
+    assert shop.workspace.check().incomplete == ()
+    assert shop.findings() == set()
 
 
 def test_javascript_takes_any_number_of_arguments(make):

@@ -69,6 +69,8 @@ def test_a_removal_is_followed_through_stars_and_aliases(make):
         ("def __getattr__(n):\n    if n == 'rate': return 1\n    raise AttributeError(n)\n", False),
         ("def __getattr__(n):\n    if n == 'other': return 1\n    raise AttributeError(n)\n", True),
         ("from elsewhere import *\n", False),
+        ("__getattr__ = migrate(__name__)\n", False),
+        ("sys.modules[__name__] = other\n", False),
         ("globals().update(table)\n", False),
         ("def run(code):\n    exec(code, {})\n", True),
     ],
@@ -96,6 +98,9 @@ def test_a_dropped_import_that_is_still_used(shop):
     [
         ("", "", True),
         ("(Unknown)", "", False),
+        ("(Exception)", "", True),
+        ("", "class Sub(Base, Unknown): ...\n", False),
+        ("", "Base.step = print\n", False),
         ("", "class Sub(Base):\n    def step(self): ...\n", False),
     ],
 )
@@ -184,6 +189,26 @@ def test_typescript_exports_members_and_aliases(make, path, old, new, lines):
 def test_a_top_level_name_that_becomes_a_local_one(make, extension):
     repo = make({f"a.{extension}": "const db = open()\nasync function f() { db.read() }"})
     repo.write({f"a.{extension}": "async function f() { await using db = open(); db.read() }"})
+    assert repo.findings() == set()
+
+
+def test_an_enum_member_that_goes(make):
+    repo = make({"a.py": "import enum\nclass C(enum.Enum):\n  A = 1\n  B = 2\nC.B, C.A.name\n"})
+    repo.edit("a.py", "  B = 2", "  Z = 2")
+    assert repo.findings() == {"error broken-reference a.py:5"}
+
+
+def test_nothing_is_judged_against_the_old_text_of_a_file_that_cannot_be_read(shop):
+    shop.write({"shop/tax.py": "def rate(country, year): ...\nNEW = 1\ndef label("})
+    shop.write({"shop/cart.py": "from shop.tax import rate, NEW\ntotal = rate(1, 2)\n"})
+    assert shop.findings() == set()
+
+
+def test_what_bundlers_and_browsers_supply(make):
+    before = 'import { DragEvent } from "react"\nlet e: DragEvent\n'
+    repo = make({"a.ts": before, "w.ts": "export const w = 1", "B.ios.js": "", "App.vue": ""})
+    imports = 'import W from "./w?worker"\nimport "./B"\nimport "./App"\n'
+    repo.write({"a.ts": f"{imports}let e: DragEvent = new W()\n"})
     assert repo.findings() == set()
 
 

@@ -35,6 +35,7 @@ SOURCES = files_in("""
         ("py", "(x + y) * 2", "x + y * 2", "body"),
         ("py", "    return", "        return", "body"),
         ("py", "g(x)", "g((x,))", "body"),
+        ("py", "g(x)", "(x,) = g", "body"),
         ("py", "y=1", "y=2", "signature"),
         ("py", "def f", "@cache\nasync def f", "signature"),
         ("ts", ";", "", "cosmetic"),
@@ -53,6 +54,22 @@ def test_kinds_of_edit(make, extension, old, new, kind):
     changes = repo.changes()
     assert set(changes.values()) == {kind}
     assert kind == "cosmetic" or changes == {f"{path}::f": kind}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "(a,) = x", "(a) = x"),
+        ("a.py", "X = 1\nY = X", "Y = X\nX = 1"),
+        ("a.ts", "const [, a] = x", "const [a] = x"),
+        ("a.ts", "enum E { A, B }", "enum E { B, A }"),
+        ("a.tsx", "<p>Hello {n}</p>", "<p>Hello{n}</p>"),
+    ],
+)
+def test_small_marks_that_change_meaning(make, path, old, new):
+    repo = make({path: old})
+    repo.write({path: new})
+    assert set(repo.changes().values()) == {"body"}
 
 
 def test_a_new_method_changes_neither_its_class_nor_its_file(make):
@@ -90,7 +107,12 @@ def test_every_way_to_name_two_commits(shop):
     assert shop.findings(Change.diff("...side")) == {BROKEN_CALL}
     assert shop.findings(Change.diff("side..")) == set()
     shop.git("switch", "-q", "side")
-    for change in (Change.base("main"), Change.diff("HEAD~"), Change.diff("main..side")):
+    for change in (
+        Change.base("main"),
+        Change.diff("HEAD~"),
+        Change.diff("HEAD^!"),
+        Change.diff("main..side"),
+    ):
         assert shop.findings(change) == {BROKEN_CALL}
 
 

@@ -115,6 +115,32 @@ def test_an_unknown_effect_lists_every_test_and_a_document_none(shop):
     assert "shop/rates.csv" in report.incomplete[0]
 
 
+def test_what_fails_on_import_selects_the_tests_of_its_whole_file(make):
+    repo = make("""
+        #- a.py
+        def g(): ...
+        #- b.py
+        from a import g
+        X = g()
+        def h(): ...
+        #- test_b.py
+        from b import h
+        #- c.ts
+        export function f() {}
+        #- c.test.ts
+        import { f } from "./c"
+    """)
+    assert repo.tests("g") == ["test_b.py"]
+    repo.write({"a.py": "", "c.ts": "function f() {}"})
+    assert set(repo.tests()) == {"test_b.py", "c.test.ts"}
+
+
+@pytest.mark.parametrize("path", ["vitest.config.ts", "shop/settings.py", "shop/prompt.md"])
+def test_a_file_that_tools_or_code_read_unseen_lists_every_test(shop, path):
+    shop.write({path: "x = 1\n"})
+    assert len(shop.tests()) == 2
+
+
 def test_deps_and_path(shop):
     workspace = shop.workspace
     assert [each.id for each in workspace.deps(PAY, depth=2).deps] == [TOTAL, RATE]

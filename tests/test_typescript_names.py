@@ -169,6 +169,22 @@ def test_a_lazy_import_and_imported_data_carry_impact(make):
     assert [(spot.path, spot.reason) for spot in spots] == [("routes.ts", "dynamic import")]
 
 
+def test_valid_syntax_that_the_grammars_lack_is_read(make):
+    repo = make("""
+        #- a.tsx
+        export const A = () => <a href="/x?a=1&b=2">R & D</a>
+        #- b.ts
+        export { x } from "y" with { type: "json" }
+        export interface B<in out T> {
+          (a: T): void
+          <U>(a: U): void
+        }
+        #- c.py
+        def f[T = int](a: T): ...
+    """)
+    assert repo.workspace.status().unknown == ()
+
+
 def test_an_unreadable_manifest_is_survived(make):
     files = {
         "a.ts": 'import "./b"\nimport "x"',

@@ -143,6 +143,11 @@ class History:
     def _follows(self, earlier: CommitRow, later: CommitRow, named: Collection[CommitRow]) -> bool:
         if earlier in named or later in named:
             return earlier != later
+        # A fix that went without a word was more likely lost than judged.
+        if earlier.is_fix and not (
+            later.is_fix or later.reverts is not None or self.story(later).justification
+        ):
+            return False
         same_file = self.edits(earlier.hash).keys() & self.edits(later.hash).keys()
         return bool(same_file) and earlier != later and self.precedes(earlier.hash, later.hash)
 

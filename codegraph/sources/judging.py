@@ -96,7 +96,7 @@ def is_fix(message: Message, changelog: Sequence[ChangelogLine], asides: Sequenc
         return False
     if message.type:
         return message.type in _FIX_TYPES
-    if _MENDS.search(message.subject) and not re.match(r"(?i)fixed #\d+ -- add", message.subject):
+    if _MENDS.search(message.subject):
         return True
     if _NEW_THING.search(message.subject) or _TIDYING.search(message.subject):
         return any(line.text.lower().startswith("fix") for line in changelog)

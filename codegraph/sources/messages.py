@@ -39,7 +39,8 @@ _NO_REASON = re.compile(
       | thanks?\b | \W*generated\ (?:with|by) | (?:\[\w+\]:?\ *)?https?://\S+$
       | [-*]\ \[[ x]\] | \#+\s | [-=_*~]{3,}$ | for\ more\ information | conflicts:$""",
 )
-_ISSUES = re.compile(r"(?i)[\s,.(]+(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?) #\d+\)?\.?")
+_CLOSING = r"(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?) #\d+"
+_ISSUES = re.compile(rf"(?i)[\s,.(]+{_CLOSING}\)?\.?|^{_CLOSING}(?:, (?:\w+ )?#\d+)*(?: --|:) ")
 _BULLET = re.compile(r"\* (.+)")
 
 

@@ -67,11 +67,11 @@ class Traces:
         if row.hash not in self.history.order:
             return None
         reverted = None if row.is_fix and row.reverts is None else self.history.takes_back(row)
-        if (
-            reverted
-            and not self.history.takes_back(reverted)
-            and self.history.taken_back_by(reverted)
-        ):
+        if reverted and self.history.takes_back(reverted):
+            # It brings a change back, whose own trace is on these lines again.
+            if not self.history.story(row).justification:
+                return None
+        elif reverted and self.history.taken_back_by(reverted):
             if self.is_forgotten(reverted):
                 return None
             if self.sees(reverted):

@@ -1,0 +1,252 @@
+"""Recorded memory is never lost, and holds nothing that it should not."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from codegraph import Constraint, UserError
+from codegraph.memory import store
+from codegraph.memory.secrets import clean
+from support import BROKEN_CALL, PROJECT, RATE, SHOP, TOTAL
+
+WRITER = """
+import itertools, sys
+from codegraph import Workspace
+for n in itertools.count():
+    print(Workspace.open().record(intent="i", action="a", justification="x" * 3000).id, flush=True)
+"""
+
+
+def memory_file(repo):
+    return repo.root / ".git/codegraph/memory.db"
+
+
+def reasons(repo, agent=None):
+    return sorted(trace.justification for trace in repo.traces(RATE, agent))
+
+
+def test_the_commands_from_record_to_forget(shop):
+    words = ("--intent", "Exact zebra", "--action", "Round once", "--why", "A zebra lost a cent")
+    trace = shop.json("record", *words, "--on", RATE, "--constraint", "pivot:a new law")
+    assert (trace["status"], trace["confidence"]) == ("captured", 0.5)
+    assert shop.json("show", trace["id"]) == trace
+    assert "Pivot: a new law" in shop.text("why", "shop/tax.py")
+    assert "Exact zebra" in shop.text("log", "--since", "1 day ago")
+    with closing(sqlite3.connect(memory_file(shop))) as editor:  # Its log outlives each command.
+        editor.execute("SELECT count(*) FROM entries").fetchall()
+        shop.record("The zebra is unrelated".replace("zebra", "other"))
+        shop.text("forget", trace["id"])
+        stored = [path for path in memory_file(shop).parent.rglob("*") if path.is_file()]
+        assert not [path for path in stored if b"zebra" in path.read_bytes()]
+    assert "Nothing has the id" in shop.refusal("show", trace["id"])
+    assert [e["action"] for e in shop.json("log", trace["id"])["events"]] == ["forget", "record"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        ({"why": " "}, "empty"),
+        ({"why": "x" * 5000}, "4,000"),
+        ({"why": "x", "constraints": [Constraint(type="wish", text="x")]}, "blocker"),
+    ],
+)
+def test_a_wrong_record_writes_nothing(shop, wrong, said):
+    with pytest.raises(UserError, match=said):
+        shop.record(**wrong)
+    assert not memory_file(shop).exists()
+
+
+def test_the_log_is_filtered(shop, monkeypatch):
+    shop.record("One", RATE)
+    monkeypatch.setenv("CODEGRAPH_SESSION", "s1")
+    second = shop.record("Two", TOTAL, agent="qa").id
+    log = shop.workspace.log
+    assert len(log().events) == len(log("shop").events) == 2
+    for report in (log(TOTAL), log(by="QA"), log(session="s1")):
+        assert [event.target for event in report.events] == [second]
+    assert log(since=datetime.now(UTC) + timedelta(seconds=5)).events == ()
+
+
+def test_it_outlives_the_index_and_uninstall_but_not_purge(shop):
+    shop.record("Kept", RATE)
+    shop.workspace.index(rebuild=True)
+    shutil.rmtree(memory_file(shop).with_name("index"))
+    shop.text("uninstall")
+    assert reasons(shop) == ["Kept"]
+    shop.text("uninstall", "--purge")
+    assert reasons(shop) == []
+
+
+def test_writers_at_once_lose_nothing(shop):
+    def record(number):
+        shop.text("record", "--intent=i", "--action=a", f"--why=Reason {number}", "--on", RATE)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(record, range(8)))
+    assert reasons(shop) == [f"Reason {number}" for number in range(8)]
+
+
+def test_a_kill_in_mid_write_loses_nothing_that_was_confirmed(shop):
+    confirmed = []
+    for pause in (0, 0.007, 0.019, 0.033, 0.051):
+        with subprocess.Popen(
+            [sys.executable, "-c", WRITER], cwd=shop.root, stdout=subprocess.PIPE
+        ) as writer:
+            confirmed.append(writer.stdout.readline())
+            time.sleep(pause)
+            writer.kill()
+            confirmed += writer.stdout.readlines()
+    lines = [json.loads(line) for line in shop.workspace.export_memory().splitlines()]
+    traces = {line["id"] for line in lines if line["kind"] == "trace"}
+    assert traces >= {line.decode().strip() for line in confirmed}
+    assert traces == {event.target for event in shop.workspace.log().events}
+
+
+def damage_whole(file):
+    file.write_bytes(b"damaged" * 900)
+
+
+def damage_a_page(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:4096] + b"\xff" * (len(content) - 4096))
+
+
+def from_the_future(file):
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA user_version = 99")
+
+
+def of_another_program(file):
+    file.unlink()
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("CREATE TABLE theirs (x)")
+
+
+@pytest.mark.parametrize(
+    "spoil", [damage_whole, damage_a_page, from_the_future, of_another_program]
+)
+def test_an_unusable_file_is_left_untouched_and_code_is_still_checked(shop, spoil):
+    shop.record("Kept", RATE)
+    spoil(memory_file(shop))
+    before = memory_file(shop).read_bytes()
+    for use in (
+        lambda: shop.record("More"),
+        lambda: shop.traces(RATE),
+        shop.workspace.export_memory,
+    ):
+        with pytest.raises(UserError, match=r"memory\.db.*left untouched"):
+            use()
+    shop.break_rate()
+    assert shop.findings() == {BROKEN_CALL}
+    assert "memory is unavailable" in shop.workspace.check().incomplete[0]
+    assert TOTAL in shop.impacted(RATE)
+    assert memory_file(shop).read_bytes() == before
+
+
+@pytest.mark.parametrize("version", range(1, len(store.MIGRATIONS) + 1))
+def test_each_stored_format_opens_whole(shop, version):
+    memory_file(shop).parent.mkdir()
+    with closing(sqlite3.connect(memory_file(shop))) as db:
+        db.executescript(
+            (PROJECT / f"tests/stored/memory-{version}.sql").read_text(encoding="utf-8")
+        )
+    exported = (PROJECT / f"tests/stored/memory-{version}.jsonl").read_text(encoding="utf-8")
+    assert shop.workspace.export_memory() == exported
+    assert reasons(shop) == ["Recorded in isolation, then shared", "The law sets it"]
+
+
+def test_a_migration_applies_whole_or_not_at_all(shop, monkeypatch):
+    shop.record("Kept", RATE)
+    first = store.MIGRATIONS
+    monkeypatch.setattr(store, "MIGRATIONS", (*first, ("DELETE FROM entries", "not SQL")))
+    with pytest.raises(UserError):
+        reasons(shop)
+    monkeypatch.setattr(store, "MIGRATIONS", (*first, ("CREATE TABLE more (x)",)))
+    assert reasons(shop) == ["Kept"]
+    monkeypatch.setattr(store, "MIGRATIONS", first)
+    with pytest.raises(UserError, match="newer"):
+        reasons(shop)
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_export_travels_and_what_was_forgotten_stays_so(shop, make, tmp_path, codec):
+    def send(file):
+        (tmp_path / file).write_bytes(
+            shop.workspace.export_memory().replace("\n", "\r\n").encode(codec)
+        )
+        return other.workspace.import_memory(tmp_path / file)
+
+    other = make(SHOP)
+    shop.record("Café\u2028law", RATE, agent="qa")
+    gone = shop.record("Gone", RATE)
+    assert (send("first").imported, send("first").imported) == (4, 0)
+    assert other.traces(RATE) == shop.traces(RATE)
+    shop.workspace.forget(gone.id)
+    send("second")
+    other.workspace.import_memory(tmp_path / "first")
+    assert reasons(other) == ["Café\u2028law"]
+
+
+def test_what_an_agent_imports_becomes_its_own(shop, make, tmp_path):
+    shop.record("The law sets it", RATE)
+    shop.break_rate()
+    shop.workspace.dismiss(shop.workspace.check().findings[0].id, "Later")
+    (tmp_path / "saved").write_text(shop.workspace.export_memory())
+    other = make(SHOP)
+    for _ in range(2):
+        other.as_agent("qa").import_memory(tmp_path / "saved")
+    assert [trace.agent for trace in other.traces(RATE)] == ["qa"]
+    other.break_rate()
+    assert len(other.undone("qa")) == 1
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda line: line[:-9],
+        lambda line: "[]",
+        lambda line: line.replace('"format": 1', '"format": 2'),
+        lambda line: line.replace('"anchors": [', '"anchors": [3, '),
+        lambda line: line.replace('"kind": "trace"', '"kind": "wish"'),
+        lambda line: line.replace('"owner": "team"', '"owner": ""'),
+    ],
+)
+def test_a_bad_line_is_named_and_nothing_is_imported(shop, make, tmp_path, spoil):
+    shop.record("The law sets it", RATE)
+    lines = shop.workspace.export_memory().splitlines()
+    (tmp_path / "saved").write_text("\n".join([*lines, spoil(lines[0])]))
+    other = make(SHOP)
+    assert "line 3" in other.refusal("memory", "import", tmp_path / "saved")
+    assert other.workspace.export_memory() == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "secret"),
+    [
+        ("with ", "AKIA" + "ABCD1234" * 2),
+        ("with ", "sk-ant-" + "aB3" * 10),
+        ("postgres://app:", "hunter2"),
+        ("DB_PASSWORD=", "tr0ub4dor"),
+        ('"api_key": ', '"abcdefgh"'),
+        ("Authorization: Bearer ", "abc123" * 4),
+        ("", "-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----"),
+    ],
+)
+def test_secrets_are_redacted(before, secret):
+    after = "@db" if "://" in before else " expired"
+    assert clean(f"{before}{secret}{after}") == f"{before}[redacted]{after}"
+
+
+def test_ordinary_words_are_no_secrets():
+    text = (
+        "The token: expired. Use sk-learn, task-runner-for-everything, commit 0123456789abcdef0123."
+    )
+    assert clean(text) == text

@@ -1,0 +1,231 @@
+"""Who sees what."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from codegraph import UserError, Workspace
+from codegraph.cli.main import _COMMANDS, main
+from support import MONACO, RATE, SHOP, TOTAL, Repo
+
+AGENTS = ["ada", "bob", "cyd"]
+EVERYONE = ["team", *AGENTS]
+POLICY = """
+[agents.qa]
+emails = ["qa@example.com"]
+[agents.refactorer]
+sharing = "selective"
+allowed_agents = ["QA"]
+[agents.security]
+sharing = "isolated"
+emails = ["security@example.com"]
+"""
+
+
+@pytest.fixture
+def team(shop):
+    shop.commit("Set the policy", {"codegraph.toml": POLICY})
+    return shop
+
+
+def owners(repo, reader):
+    return {trace.agent for trace in repo.traces(RATE, reader)}
+
+
+def may_see(policy, reader, owner, audience):
+    """The documented rule, written out again without the product's code."""
+    mode, allowed = policy.get(reader, ("shared", []))
+    return reader == owner or (
+        "isolated" not in (mode, policy.get(owner, ("shared",))[0])
+        and (mode == "shared" or owner == "team" or owner in allowed)
+        and (audience is None or reader in audience)
+    )
+
+
+names = st.lists(st.sampled_from(AGENTS), unique=True, max_size=2)
+policies = st.fixed_dictionaries(
+    {
+        name: st.tuples(st.sampled_from(["shared", "selective", "isolated"]), names)
+        for name in AGENTS
+    }
+)
+writes = st.tuples(
+    st.sampled_from(EVERYONE),
+    st.none() | st.lists(st.sampled_from(EVERYONE), unique=True, min_size=1, max_size=2),
+    st.sampled_from(["keep", "keep", "forget", "share", "dismiss"]),
+)
+READS = [
+    *(
+        ["why", RATE],
+        ["why", "shop/tax.py:3"],
+        ["why", "rat"],
+        ["impact"],
+        ["impact", RATE],
+        ["check"],
+    ),
+    *(
+        ["tests"],
+        ["deps", TOTAL],
+        ["path", RATE, TOTAL],
+        ["export", "--level=all"],
+        ["status"],
+        ["index"],
+    ),
+    *(["log"], ["log", RATE], ["memory", "export"], ["agents"]),
+]
+
+
+def test_the_property_covers_every_command_that_reads():
+    commands = {entry[0] for group in _COMMANDS.values() for entry in group}
+    by_id, others = (
+        {"show", "forget", "share"},
+        {"record", "dismiss", "init", "uninstall", "hook", "demo"},
+    )
+    assert commands == {read[0] for read in READS} | by_id | others
+
+
+@settings(max_examples=15)
+@given(policies, st.sampled_from(EVERYONE), st.lists(writes, min_size=3, max_size=8))
+def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
+    repo = make(SHOP)
+    tables = (
+        f'[agents.{n}]\nsharing = "{m}"\nallowed_agents = {a}\n' for n, (m, a) in policy.items()
+    )
+    repo.commit("Set the policy", {"codegraph.toml": "".join(tables)})
+    repo.fix_monaco()
+    repo.undo_monaco()
+    (finding,) = repo.workspace.check().findings
+
+    visible, hidden_ids = set(), []
+    # What the reader may see is written first, so the rest can be taken away again by its time.
+    for is_seen in (True, False):
+        for owner, audience, then in planned:
+            if may_see(policy, reader, owner, audience) != is_seen:
+                continue
+            trace = repo.record(f"From {owner}", RATE, TOTAL, agent=owner, visible_to=audience)
+            hidden_ids += [trace.id] * (not is_seen)
+            visible |= {trace.id} if is_seen and then != "forget" else set()
+            workspace = repo.as_agent(owner)
+            if then in ("forget", "share"):
+                getattr(workspace, then)(trace.id)
+            elif then == "dismiss" and audience is None and workspace.check().findings:
+                workspace.dismiss(finding.id, f"Says {owner}")
+        if is_seen:
+            stored = Workspace.open(repo.root, all_agents=True).export_memory().count("\n")
+
+    def outputs():
+        by_id = [[verb, each] for each in hidden_ids for verb in ("show", "forget", "share", "log")]
+        return [
+            (
+                main(["-C", str(repo.root), *read, "--agent", reader, "--format", form]),
+                capsys.readouterr(),
+            )
+            for read in (*READS, *by_id)
+            for form in ("json", "text")[: 1 + (read[0] in ("why", "log"))]
+        ]
+
+    with_hidden = outputs()
+    assert {t.id for t in repo.traces(TOTAL, reader)} == visible
+    with closing(sqlite3.connect(repo.root / ".git/codegraph/memory.db")) as db, db:
+        first = "SELECT id FROM entries ORDER BY created LIMIT ?"
+        db.execute(f"DELETE FROM entries WHERE id NOT IN ({first})", (stored,))
+    assert outputs() == with_hidden
+
+
+@pytest.mark.parametrize(
+    ("author", "co_author", "owner"),
+    [
+        ("Noreply@Anthropic.com", "", "claude"),
+        ("198982749+Copilot@users.noreply.github.com", "", "copilot"),
+        ("qa@example.com", "", "qa"),
+        ("maintainer@example.com", "QA@example.com", "qa"),
+        ("maintainer@example.com", "noreply@anthropic.com", "team"),
+    ],
+)
+def test_whose_a_commit_is(team, author, co_author, owner):
+    signed = f"\n\nCo-authored-by: Agent <{co_author}>" * bool(co_author)
+    team.fix_monaco(f"--author=Agent <{author}>", message=MONACO + signed)
+    assert owners(team, None) == {owner}
+
+
+def test_a_hidden_fix_is_guarded_by_its_hash_alone(team):
+    team.write({"tests/test_monaco.py": "def test_monaco_is_billed_at_all(): ...\n"})
+    fix = team.fix_monaco("--author=Agent <security@example.com>")
+    team.undo_monaco()
+    (finding,) = team.as_agent("qa").check().findings
+    assert (finding.trace, finding.commit, finding.message) == (None, fix, f"this undoes {fix[:7]}")
+    assert team.as_agent("qa").impact().traces == ()
+    with pytest.raises(UserError, match="Nothing has the id"):
+        team.as_agent("qa").show(fix)
+    assert Workspace.open(team.root, all_agents=True).show(fix).agent == "security"
+
+
+def test_a_hidden_reverts_reason_stays_hidden(team):
+    team.fix_monaco()
+    team.git("revert", "--no-commit", "HEAD")
+    team.commit("Revert it\n\nAn exploit came of it.", None, "--author=A <security@example.com>")
+    (trace,) = team.traces(RATE)
+    assert trace.status == "anti-pattern"
+    assert "exploit" not in repr(trace)
+    assert "exploit" in repr(team.traces(RATE, "security"))
+
+
+def test_isolation_outlasts_the_settings_until_its_owner_shares(team):
+    trace = team.record("A hole", RATE, agent="security")
+    team.write({"codegraph.toml": ""})
+    assert owners(team, "qa") == set()
+    team.as_agent("security").share(trace.id)
+    assert owners(team, "qa") == {"security"}
+    with pytest.raises(UserError, match="only its owner"):
+        team.workspace.share(trace.id)
+
+
+def test_a_worktree_can_narrow_the_policy_and_never_widen_it(team, tmp_path):
+    team.fix_monaco()
+    for owner in ("qa", "architect"):
+        team.record("A reason", RATE, agent=owner)
+    team.git("worktree", "add", "-q", tmp_path / "side")
+    side = Repo(tmp_path / "side")
+    side.workspace.use_agent("Refactorer")
+    assert (side.workspace.agent, team.workspace.agent) == ("refactorer", "team")
+    side.write({"codegraph.toml": '[agents.security]\nemails = ["maintainer@example.com"]\n'})
+    assert owners(side, "security") == set()
+    side.write({"codegraph.toml": ""})
+    assert owners(side, None) == {"team", "qa"}
+    side.write({"codegraph.toml": '[agents.qa]\nsharing = "isolated"\n'})
+    assert owners(side, None) == {"team"}
+
+
+def test_who_the_reader_is(team):
+    team.text("agents", "use", "qa")
+    from_environment = os.environ | {"CODEGRAPH_AGENT": "security"}
+    assert "security  (isolated, the reader here)" in team.text("agents", env=from_environment)
+    assert team.json("agents", "--agent", "other")["reader"] == "other"
+    assert "not security: security is isolated" in team.text("agents")
+    assert "--all-agents" in team.refusal("log", "--all-agents")
+    team.text("agents", "use", "team")
+    words = ("--intent", "a", "--action", "b", "--why", "c")
+    assert "Nothing was written" in team.refusal("record", *words, "--all-agents")
+
+
+@pytest.mark.parametrize(
+    ("name", "refused"), [("secuirty", True), ("teem", True), ("qa2", False), ("docs", False)]
+)
+def test_a_mistyped_name_writes_nothing(team, name, refused):
+    words = ("--intent", "a", "--action", "b", "--why", "c")
+    for option in ("--agent", "--visible-to"):
+        assert team.run("record", *words, option, name).returncode == (2 if refused else 0)
+    assert (team.workspace.export_memory() == "") == refused
+
+
+def test_an_agent_forgets_only_its_own(team):
+    recorded, fix = team.record("A reason", RATE, agent="qa").id, team.fix_monaco()
+    for each in (recorded, fix):
+        with pytest.raises(UserError, match="only its own"):
+            team.as_agent("refactorer").forget(each)
+        team.workspace.forget(each)
+    assert team.traces(RATE, "qa") == ()

@@ -1,0 +1,144 @@
+"""`undoes-fix` and `repeats-reverted`."""
+
+import pytest
+
+from codegraph import Change, UserError
+from support import GUARD, RATE, TOTAL
+
+PLAIN = "    return sum(prices) * (1 + rate(country))\n"
+CACHED = (
+    "    return CACHE.setdefault(country, sum(prices) * (1 + rate(country))) or MISSED.add(1)\n"
+)
+TEST = {"tests/test_monaco.py": "def test_monaco_pays_french_tax(): ...\n"}
+
+
+def test_the_hook_gives_the_reason_and_the_test(shop):
+    shop.write(TEST)
+    fix = shop.fix_monaco()
+    shop.text("init")
+    shop.undo_monaco()
+    (finding,) = shop.workspace.check().findings
+    assert (finding.kind, finding.level, finding.path, finding.line) == (
+        "undoes-fix",
+        "warning",
+        "shop/tax.py",
+        3,
+    )
+    said = " ".join(shop.call("git", "commit", "-qam", "Tidy").stderr.split())
+    assert f"this undoes {fix[:7]} Fix the rate when the country is Monaco. Monaco has no" in said
+    assert "Guarded by test_monaco_pays_french_tax in tests/test_monaco.py:1" in said
+    # The command that it suggests still works once the commit is made.
+    assert f"codegraph dismiss {finding.id}" in said
+    shop.text("dismiss", finding.id, "--reason", "Meant")
+    assert shop.findings(Change.diff("HEAD~")) == set()
+
+
+def test_it_says_when_the_test_goes_too(shop):
+    shop.write(TEST)
+    shop.fix_monaco()
+    shop.undo_monaco()
+    shop.git("rm", "-q", *TEST)
+    assert "Its test goes too" in shop.workspace.check().findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("n > limit", "n >= limit"),
+        ("n > limit", "n > limit and n"),
+        ("n > limit and ok(n)", "n > limit"),
+    ],
+)
+def test_a_fix_of_a_few_tokens_or_by_deletion(make, old, new):
+    repo = make({"a.py": f"def f(n, limit):\n    if {old}:\n        raise Full(n)\n    return n\n"})
+    repo.edit("a.py", old, new)
+    fix = repo.commit("Fix the bound")
+    repo.edit("a.py", new, old)
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+def test_a_fix_that_only_removed_a_line(make):
+    repo = make(
+        {"a.py": "def f(file):\n    data = file.read()\n    file.close()\n    return data\n"}
+    )
+    repo.edit("a.py", "    file.close()\n", "")
+    fix = repo.commit("Fix a double close")
+    repo.git("checkout", "HEAD~", "--", "a.py")
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+def test_it_is_seen_after_the_code_around_has_changed(shop):
+    fix = shop.fix_monaco()
+    shop.edit("shop/tax.py", '"The tax rate."', "audit(country)")
+    shop.edit("shop/tax.py", "return 0.2 if", "assert country\n    return 0.2 if")
+    shop.commit("Audit")
+    shop.undo_monaco()
+    assert shop.undone() == [("undoes-fix", fix)]
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [
+        lambda r: r.edit("shop/tax.py", "country", "place"),
+        lambda r: r.edit(
+            "shop/tax.py", GUARD, "    country = ALIASES.get(country.casefold(), country)\n"
+        ),
+        lambda r: (r.undo_monaco(), r.write({"shop/alias.py": f"def alias(country):\n{GUARD}"})),
+        lambda r: r.edit("shop/tax.py", GUARD, GUARD + "    log(country)\n"),
+    ],
+    ids=["rename", "rewrite", "move", "extend"],
+)
+def test_keeping_the_fix_in_another_form_is_no_warning(shop, keep):
+    shop.fix_monaco()
+    keep(shop)
+    assert shop.undone() == []
+
+
+def test_undoing_a_feature_is_no_warning(shop):
+    shop.fix_monaco(message="Add Monaco as a market\n\nSales asked for it.")
+    shop.undo_monaco()
+    assert shop.undone() == []
+
+
+@pytest.mark.parametrize(
+    "subject", ['Revert "Cache totals"\n\nThis reverts commit {}.', "Go back to plain sums"]
+)
+def test_a_revert_by_message_or_by_content_makes_an_anti_pattern(shop, subject):
+    shop.edit("shop/cart.py", PLAIN, CACHED)
+    bad = shop.commit("Cache totals")
+    shop.edit("shop/cart.py", CACHED, PLAIN)
+    shop.commit(subject.format(bad) + "\n\nCustomers paid for other carts.")
+    (trace,) = shop.traces(TOTAL)
+    assert (trace.status, trace.source.ref) == ("anti-pattern", bad)
+    assert "other carts" in trace.constraints[0].text
+    shop.edit("shop/cart.py", PLAIN, CACHED)
+    (finding,) = shop.workspace.check().findings
+    assert (finding.kind, finding.commit, finding.trace) == ("repeats-reverted", bad, trace.id)
+    assert "other carts" in finding.message
+
+
+def test_a_fix_that_was_reverted_and_applied_again_is_guarded_again(shop):
+    fix = shop.fix_monaco()
+    for _ in range(2):
+        shop.git("revert", "--no-edit", "HEAD")
+    assert [(t.source.ref, t.status) for t in shop.traces(RATE)] == [(fix, "captured")]
+    shop.undo_monaco()
+    assert shop.undone() == [("undoes-fix", fix)]
+
+
+def test_a_dismissal_is_of_one_finding_for_its_agent_and_can_be_undone(shop):
+    shop.fix_monaco()
+    shop.undo_monaco()
+    shop.break_rate()
+    call, undo = shop.workspace.check().findings
+    shop.as_agent("qa").dismiss(undo.id, "Meant")
+    assert [kind for kind, _ in shop.undone("qa")] == ["broken-call"]
+    assert len(shop.undone()) == 2
+    shop.workspace.dismiss(call.id, "Next commit")
+    assert shop.undone("qa") == []
+    with pytest.raises(UserError, match="has not dismissed"):
+        shop.as_agent("qa").undismiss(call.id)
+    shop.workspace.undismiss(call.id)
+    assert len(shop.undone("qa")) == 1
+    with pytest.raises(UserError, match="No open finding"):
+        shop.workspace.dismiss("nothing", "x")
