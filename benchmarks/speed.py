@@ -82,6 +82,9 @@ def measure(clone: Path, place: str) -> None:
 
     index, check = [*CODEGRAPH, "index"], [*CODEGRAPH, "check", "--staged"]
     compare("first index", index, [*FLOORS, "index"], 3, without_index)
+    compare(
+        "the same, against git log -p", index, ["git", "log", "-p", "-U0", "-M"], 3, without_index
+    )
     if sys.platform == "linux":
         print(f"{'its memory':32}{memory_mb(index, without_index())} MB")
     floor = [*FLOORS, "check"]

@@ -108,6 +108,11 @@ def test_housekeeping_is_no_decision(shop, subject):
     assert mined(shop, subject) is None
 
 
+def test_a_new_version_number_is_no_decision_whatever_the_message(shop):
+    shop.commit("Add the missing suffix", {"shop/__init__.py": '__version__ = "2.0.dev"\n'})
+    assert shop.traces("shop") == ()
+
+
 def test_a_bulk_change_is_no_decision(shop):
     many = {f"shop/part{n}.py": f"PART = {n} + {n}\n" for n in range(30)}
     assert mined(shop, "Fix everything\n\nIt was all wrong, everywhere.", many) is None
@@ -125,6 +130,7 @@ def test_a_bulk_change_is_no_decision(shop):
         ("Add a test decorator. Fixes #332", False),
         ("fix(types): widen the context", False),
         ("fix mypy finding", False),
+        ("Restore the old name, with a deprecation warning", False),
         ("Fixed #123 -- Added a setting.", False),
     ],
 )

@@ -94,6 +94,11 @@ def is_fix(message: Message, changelog: Sequence[ChangelogLine], asides: Sequenc
     """`asides` are the comments and test names that it adds."""
     if message.type == "revert" or is_housekeeping(message) or is_about_types(message):
         return False
+    # What warns of a deprecation is there to be removed.
+    if any(
+        "deprecation warning" in text.lower() for text in (message.subject, *message.paragraphs)
+    ):
+        return False
     if message.type:
         return message.type in _FIX_TYPES
     if _MENDS.search(message.subject):

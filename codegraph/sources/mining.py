@@ -91,7 +91,8 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
     if message is None or len(runs) > _MOST_FILES or size > _MOST_LINES:
         return nothing
     was_moved = 4 * size < every_added.total() and every_added.total() > 20
-    if was_moved:
+    only_version = all(line[0].strip("_").lower() == "version" for line in (*gone, *come))
+    if was_moved or (size and only_version):
         return nothing
     edits = {path: found for path, each in runs.items() if (found := _pieces(each))}
     if not edits:
