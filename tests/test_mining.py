@@ -88,6 +88,12 @@ def test_trailers_anywhere_in_the_body(shop):
     assert trace.justification == 'Fixes 0123456789ab ("Drop the table of countries")'
 
 
+def test_a_wrapped_first_line_is_a_subject_and_then_a_reason(shop):
+    trace = mined(shop, "Treat Monaco as France.  This\nkeeps the invoice service alive.")
+    assert trace.intent == "Treat Monaco as France."
+    assert trace.justification == "This keeps the invoice service alive."
+
+
 def test_bookkeeping_is_no_reason(shop):
     body = (
         "* fix(tax): treat Monaco as France\n\n* chore: lint\n\nCloses #4\n\n- [x] I ran the tests"

@@ -198,9 +198,10 @@ class _Search:
             return ""
         removed = [t for t in before if t.name not in (self._after.files.text(t.path) or "")]
         test = (removed or before)[0]
+        name = test.name if test.name.isidentifier() else f'"{test.name}"'
         if removed:
-            return f" Its test goes too: {test.name} in {test.path}."
-        return f" Guarded by {test.name} in {test.path}:{test.line}."
+            return f" Its test goes too: {name} in {test.path}."
+        return f" Guarded by {name} in {test.path}:{test.line}."
 
 
 def _without_common_ends(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:

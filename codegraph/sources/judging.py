@@ -33,12 +33,12 @@ _RELEASE = re.compile(
     r"""(?ix) (?:release|prepar|start|updat|set)\w*\ (?:\w+\ ){0,2}(?:version|release|v?\d+\.\d+)
                   (?:\ to)?[\ \d.v]*(?:-?\w*\d)?$
       | (?:version\ |release\ )?v?\d+\.\d+\S*$ | bump | version\ bump
-      | drop\w*\ (?:support\ for\ )?(?:python|node)
+      | drop\w*\ (?:support\ for\ |end.of.life\ |eol\ )?(?:python|node)
       | merge\ (?:branch|remote|pull) | wip\b | initial\ (?:commit|import)"""
 )
 _TIDYING = _words(
     r"""^(?:refactor|renam|mov|clean|tidy|simplif|reorder|reorgani|sort|extract|inlin|split)\w*
-    |^minor|clean-?ups?|refactor\w*|review\ (?:comments?|feedback)|^(?:fixup|squash|amend)!
+    |^(?:minor|misc|some|various)\w*|clean-?ups?|refactor\w*|review\ (?:comments?|feedback)|^(?:fixup|squash|amend)!
     |^(?:update|fix|change|improve)\w*\ \S+\.\w+$"""
 )
 _NEW_THING = _words(

@@ -41,6 +41,8 @@ _NO_REASON = re.compile(
 )
 _CLOSING = r"(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?) #\d+"
 _ISSUES = re.compile(rf"(?i)[\s,.(]+{_CLOSING}\)?\.?|^{_CLOSING}(?:, (?:\w+ )?#\d+)*(?: --|:) ")
+_BREAKS_OFF = re.compile(r"(?i)(?:,|\b(?:an?|and|by|for|in|of|on|that|the|this|to|when|with))$")
+_SECOND_SENTENCE = re.compile(r"(?<=[a-z]{3}\.) +(?=[A-Z][a-z]+ )")
 _BULLET = re.compile(r"\* (.+)")
 
 
@@ -88,13 +90,11 @@ def parse_message(raw: str) -> Message:
     first, _, body = text.partition("\n")
     body = re.sub(r"(?s)<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", "", body)
     blocks = re.split(r"\n\s*\n", body)
-    # A subject that was wrapped goes on without a blank line, and in lower case.
-    if (
-        blocks[0][:1].islower()
-        and not _TRAILER.match(blocks[0])
-        and not _NO_REASON.match(blocks[0])
-    ):
+    # A subject that was wrapped is long or breaks off, and goes on without a blank line.
+    if blocks[0][:1].islower() and (len(first) > 60 or _BREAKS_OFF.search(first)):
         first = f"{first} {' '.join(blocks.pop(0).split())}"
+    first, *more = _SECOND_SENTENCE.split(first, maxsplit=1)
+    blocks = [*more, *blocks]
     kind, scope, subject = conventional(first)
     subject = _ISSUES.sub("", subject)
     if _ADVISORY.fullmatch(subject):
@@ -103,7 +103,7 @@ def parse_message(raw: str) -> Message:
     paragraphs: list[str] = []
     steps: list[str] = []
     trailers: dict[str, list[str]] = {}
-    is_squash = bool(_PULL_REQUEST.search(first[-40:])) or kind == "security"
+    is_squash = bool(_PULL_REQUEST.search(text.partition("\n")[0][-40:])) or kind == "security"
     for block in blocks:
         lines = _without_trailers(block.split("\n"), trailers)
         if is_squash and lines and (step := _BULLET.fullmatch(lines[0])) and not _is_list(lines):

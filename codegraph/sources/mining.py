@@ -186,9 +186,9 @@ def _story(
 
     said = (*message.trailers.get("intent", ()), message.subject, *reasons.fixing_steps(message))
     intent = next(filter(None, said), "Fix a security advisory" * (message.type == "security"))
-    # The tests of a large feature list what it does, and not why.
-    telling = names if is_fix or size <= _MOST_LINES_UNEXPLAINED else []
-    justification, reason_from = reasons.reason(intent, message, changelog, comments, telling)
+    # The comments and tests of a large feature are about its parts, and not why it is there.
+    asides = (comments, names) if is_fix or size <= _MOST_LINES_UNEXPLAINED else ([], [])
+    justification, reason_from = reasons.reason(intent, message, changelog, *asides)
     stated = reasons.stated_constraints(justification if reason_from != "test" else None)
     files = ", ".join(map(basename, edited)) if len(edited) <= 3 else count(len(edited), "file")
     edge_case = judging.edge_case(intent) if is_fix else None

@@ -71,7 +71,7 @@ class Traces:
             # It brings a change back, whose own trace is on these lines again.
             if not self.history.story(row).justification:
                 return None
-        elif reverted and self.history.taken_back_by(reverted):
+        elif reverted and self.history.taken_back_by(reverted) == row:
             if self.is_forgotten(reverted):
                 return None
             if self.sees(reverted):

@@ -190,8 +190,8 @@ def _traces_along(
     nearest, further = reached[:_MOST_MINED_NODES], reached[_MOST_MINED_NODES:]
     found: dict[str, Trace] = {}
     for trace in (
-        *traces.on(origins),
         *taken_out,
+        *traces.on(origins),
         *traces.on(nearest),
         *traces.on(further, mined=False),
     ):
