@@ -130,6 +130,9 @@ def test_a_dropped_base_takes_its_methods_along(make):
     ("line", "broken"),
     [
         ("from shop.tax import nothing", True),
+        ("from shop.tax import __all__", True),
+        ("from shop.listed import __all__, MADE", False),
+        ("from shop.native import newer", False),
         ("from shop.nowhere import thing", True),
         ("from shop import local_settings", False),
         ("from shop._version import version", False),
@@ -137,6 +140,8 @@ def test_a_dropped_base_takes_its_methods_along(make):
     ],
 )
 def test_a_new_import_of_what_never_was(shop, line, broken):
+    listed = "__all__ = []\nnames = globals()\n"
+    shop.write({"shop/listed.py": listed, "shop/native.pyi": "older: int\n"})
     shop.write({".gitignore": "local_settings.py\n", "shop/new.py": f"{line}\n"})
     assert shop.findings() == ({"error broken-reference shop/new.py:1"} if broken else set())
 
@@ -209,6 +214,13 @@ def test_what_bundlers_and_browsers_supply(make):
     repo = make({"a.ts": before, "w.ts": "export const w = 1", "B.ios.js": "", "App.vue": ""})
     imports = 'import W from "./w?worker"\nimport "./B"\nimport "./App"\n'
     repo.write({"a.ts": f"{imports}let e: DragEvent = new W()\n"})
+    assert repo.findings() == set()
+
+
+def test_a_require_that_is_tried_or_is_a_bundles_own(make):
+    repo = make({"a.js": "", "b.js": 'try { use(require("./a")) } catch {}'})
+    repo.git("rm", "a.js")
+    repo.write({"c.js": 'load(function (require) { const x = require("./inside") })'})
     assert repo.findings() == set()
 
 

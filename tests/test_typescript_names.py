@@ -179,6 +179,7 @@ def test_valid_syntax_that_the_grammars_lack_is_read(make):
           (a: T): void
           <U>(a: U): void
         }
+        const real = await original<typeof import("./a")>()
         #- c.py
         def f[T = int](a: T): ...
     """)

@@ -79,7 +79,9 @@ def _fault(graph: Graph, site: Site) -> _Fault | None:
             # What was a module of the project now reads as the name of a package.
             return _Fault(site, module._replace(via="module")) if module.path else None
     value = _meaning(graph, path, use)
-    if value.kind == values.MISSING and must_exist:
+    # For a module that is missing, its import speaks.
+    is_whole = use.kind != "import" and use.name == facts.WHOLE
+    if value.kind == values.MISSING and must_exist and not is_whole:
         return _Fault(site, value)
     must_fit = use.kind == "call" and use.detail and not use.flags & facts.MAY_MISFIT
     if value.kind == values.SYMBOL and must_fit and not value.others:

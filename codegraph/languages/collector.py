@@ -150,6 +150,12 @@ class Collector:
         self.imports.append(use)
         self._uses[tuple(use)] = None
 
+    def guard_imports_from(self, first: int) -> None:
+        for position, use in enumerate(self.imports[first:], first):
+            self._uses.pop(tuple(use), None)
+            self.imports[position] = use._replace(flags=use.flags | facts.GUARDED)
+            self._uses[tuple(self.imports[position])] = None
+
     def use_imported(self, expression: str, node: Node, kind: str, flags: int, detail: Any) -> str:
         """A name that an import binds is filed under the name that the import asked for."""
         name = ex.split_import(expression)[1]

@@ -38,7 +38,8 @@ _RELEASE = re.compile(
 )
 _TIDYING = _words(
     r"""^(?:refactor|renam|mov|clean|tidy|simplif|reorder|reorgani|sort|extract|inlin|split)\w*
-    |^(?:minor|misc|some|various)\w*|clean-?ups?|refactor\w*|review\ (?:comments?|feedback)|^(?:fixup|squash|amend)!
+    |^(?:minor|misc|some|various)\w*|clean-?ups?|refactor\w*
+    |review\ (?:comments?|feedback)|^(?:fixup|squash|amend)!
     |^(?:update|fix|change|improve)\w*\ \S+\.\w+$"""
 )
 _NEW_THING = _words(

@@ -85,7 +85,8 @@ class Modules:
         self, stem: str, importer: str, specifier: str, *, packages_only: bool = False
     ) -> Value | None:
         if path := self._file(stem, packages_only=packages_only):
-            return Value(values.MODULE, path)
+            # A stub only describes what runs, and may be out of date.
+            return Value(values.MODULE, path, exact=not path.endswith(".pyi"))
         inside = self._files.starting_with(f"{stem}/" if stem else "")
         if any(path.endswith((".py", ".pyi")) for path in inside):
             return Value(values.FOLDER, importer, specifier)

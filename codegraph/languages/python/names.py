@@ -138,7 +138,8 @@ class Names(Collector):
         if name in _IMPORTING and given:
             return self._dynamic_import(node, given)
         if callee in ("globals", "locals", "vars", "exec"):
-            self.is_open |= not self.symbol or (callee == "globals" and self._is_written_to(node))
+            on_load = not self.context & facts.DEFERRED
+            self.is_open |= on_load or (callee == "globals" and self._is_written_to(node))
         if callee in ("setattr", "vars") and given:
             self._open_up(self.text(given[0]))
         elif f"{ex.STEP}__dict__{ex.STEP}" in callee or name == "__setattr__":

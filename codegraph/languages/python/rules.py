@@ -219,6 +219,8 @@ class PythonRules:
             return None
         overloads = [parameters for parameters, _ in definition.signatures]
         on_instance = target.via in (values.INSTANCE, values.SUPER)
+        if definition.short_name == "__new__" and target.via == values.INSTANCE:
+            return None  # In a metaclass `self` is a class, which has a `__new__` of its own.
         if definition.short_name == "__new__" or definition.flags & facts.STATIC:
             return calls.misfit(overloads, arguments)
         if definition.kind == "method" and (on_instance or definition.flags & facts.CLASS_METHOD):

@@ -280,6 +280,7 @@ _Extractor.handlers = {
     "switch_body": Names.block,
     "for_statement": Names.block,
     "for_in_statement": Names.loop_or_catch,
+    "try_statement": Names.try_statement,
     "catch_clause": Names.loop_or_catch,
     "return_statement": Names.return_statement,
     "assignment_expression": _Extractor.assignment,

@@ -70,6 +70,10 @@ class Names(Collector):
         self, specifier: str, name: str, node: Node, bound: str, flags: int = 0
     ) -> str:
         self.keys.add(facts.IMPORTS_KEY + import_key(specifier))
+        scope: Scope | None = self.scope
+        while scope and "require" not in scope.names:
+            scope = scope.parent
+        flags |= facts.GUARDED * bool(scope)  # A bundle's own `require` looks elsewhere.
         expression = ex.imported(specifier, name)
         self.use_import(expression, node, bound, flags)
         return expression
@@ -293,6 +297,14 @@ class Names(Collector):
         outer, self.scope = self.scope, Scope(self.scope, self.symbol)
         self.visit_branch(self.hoist(node))
         self.scope = outer
+        return ex.UNKNOWN
+
+    def try_statement(self, node: Node) -> str:
+        """An import that is tried may be optional."""
+        first = len(self.imports)
+        self.visit_all(node.named_children)
+        if node.child_by_field_name("handler"):
+            self.guard_imports_from(first)
         return ex.UNKNOWN
 
     def loop_or_catch(self, node: Node) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from posixpath import dirname, normpath
 from typing import Any, NamedTuple
@@ -46,12 +47,7 @@ class Projects:
     def document(self, path: str) -> dict[str, Any]:
         """A JSON file, which may have comments and trailing commas. Empty if it cannot be read."""
         if path not in self._documents:
-            text = _COMMENT.sub(r"\1", self._files.text(path) or "")
-            try:
-                read = json.loads(_TRAILING_COMMA.sub(r"\1", text))
-            except (ValueError, RecursionError):
-                read = None
-            self._documents[path] = table(read)
+            self._documents[path] = table(_lenient_json(self._files.text(path) or ""))
         return self._documents[path]
 
     def package(self, folder: str) -> dict[str, Any]:
@@ -169,6 +165,14 @@ class Projects:
     def layout(self) -> object:
         entries = {f: [self.package(f).get(k) for k in _ENTRY_FIELDS] for f in self.package_folders}
         return self.every_config, entries, self.workspace_members
+
+
+def _lenient_json(text: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with suppress(ValueError, RecursionError):
+        return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+    return None
 
 
 def split_package(specifier: str) -> tuple[str, str]:
