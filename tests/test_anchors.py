@@ -59,6 +59,14 @@ def test_code_that_is_gone_or_merely_alike_has_no_trace(shop):
     assert fix not in shop.commits_on("shop")
 
 
+def test_a_recorded_trace_does_not_jump_to_a_twin(make):
+    body = "    def save(self):\n        self.disk.write(self.data)\n"
+    repo = make({"a.py": f"class A:\n{body}class B:\n{body}"})
+    trace = repo.record("B is special", "B.save")
+    repo.write({"a.py": f"class A:\n{body}"})
+    assert [anchor.id for anchor in repo.workspace.show(trace.id).anchors] == ["a.py"]
+
+
 def test_the_trace_of_a_line_comes_first(shop):
     monaco = shop.fix_monaco()
     shop.edit("shop/tax.py", "else 0.1", "else TABLE.get(country, 0.1)")

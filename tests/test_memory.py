@@ -192,6 +192,7 @@ def test_an_export_travels_and_what_was_forgotten_stays_so(shop, make, tmp_path,
     shop.workspace.forget(gone.id)
     send("second")
     other.workspace.import_memory(tmp_path / "first")
+    other.as_agent("qa").import_memory(tmp_path / "first")
     assert reasons(other) == ["Café\u2028law"]
 
 

@@ -57,6 +57,87 @@ def test_a_fix_of_a_few_tokens_or_by_deletion(make, old, new):
     assert repo.undone() == [("undoes-fix", fix)]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("        return total", "    return total"),
+        ("x + y // 2", "(x + y) // 2"),
+        ("y // 2", "y // (2 + x)"),
+        ("from json", "from simplejson"),
+    ],
+)
+def test_a_fix_in_indentation_brackets_or_imports(make, old, new):
+    body = "    for x in loads(xs):\n        total = x + y // 2\n        return total\n"
+    repo = make({"a.py": f"from json import loads\n\ndef f(xs, y):\n{body}"})
+    repo.edit("a.py", old, new)
+    fix = repo.commit("fix: wrong totals")
+    assert repo.commits_on("a.py") == [fix]
+    repo.git("checkout", "HEAD~", "--", "a.py")
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+MEAN = "def {}(xs):\n{}    total = sum(xs)\n    return total / len(xs)\n\n"
+EMPTY = "    if not xs:\n        return 0\n"
+
+
+def means(*guards):
+    return {"m.py": "".join(MEAN.format(f"mean{n}", guard) for n, guard in enumerate(guards))}
+
+
+def test_like_fixes_in_like_functions_are_told_apart(make):
+    repo = make(means("", ""))
+    first = repo.commit("fix: the first crashes", means(EMPTY, ""))
+    second = repo.commit("fix: the second crashes", means(EMPTY, EMPTY))
+    assert (repo.commits_on("mean0"), repo.commits_on("mean1")) == ([first], [second])
+    repo.write(means("", EMPTY))
+    assert repo.undone() == [("undoes-fix", first)]
+    repo.workspace.forget(first)
+    repo.write(means("", ""))
+    assert repo.undone() == [("undoes-fix", second)]
+
+
+@pytest.mark.parametrize(
+    ("files", "is_undone"),
+    [
+        (means("", EMPTY), True),
+        (means("", EMPTY, EMPTY), True),
+        ({"m.py": means("", EMPTY)["m.py"].replace("total", "s")}, True),
+        (
+            {
+                "m.py": "def mean0(xs):\n    return sum(xs) / len(xs)\n"
+                + MEAN.format("mean1", EMPTY)
+            },
+            True,
+        ),
+        ({"n.py": means("", EMPTY)["m.py"]}, True),
+        ({"m.py": means("", EMPTY)["m.py"].replace("len(xs)", "len(xs) if xs else 0", 1)}, False),
+    ],
+    ids=["one part", "copied elsewhere", "renamed", "inlined", "file moved", "rewritten"],
+)
+def test_undoing_while_doing_something_else(make, files, is_undone):
+    repo = make(means("", ""))
+    fix = repo.commit("fix: crashes on empty lists", means(EMPTY, EMPTY))
+    repo.git("rm", "-q", "m.py")
+    repo.write(files)
+    assert repo.undone() == [("undoes-fix", fix)] * is_undone
+
+
+def test_going_further_than_a_fix_is_no_warning(make):
+    repo = make({"a.py": "import os\nTIMEOUT = 5\nNAME = os.name\n"})
+    repo.edit("a.py", "5", "30")
+    repo.commit("Fix timeouts")
+    repo.edit("a.py", "30", "60")
+    assert repo.undone() == []
+
+
+def test_a_reverted_file_that_comes_back(shop):
+    added = {"shop/cache.py": f"def cached(prices, country):\n{CACHED}"}
+    bad = shop.commit("Add a cache", added)
+    shop.git("revert", "--no-edit", "HEAD")
+    shop.write(added)
+    assert shop.undone() == [("repeats-reverted", bad)]
+
+
 def test_a_fix_that_only_removed_a_line(make):
     repo = make(
         {"a.py": "def f(file):\n    data = file.read()\n    file.close()\n    return data\n"}
@@ -83,7 +164,10 @@ def test_it_is_seen_after_the_code_around_has_changed(shop):
         lambda r: r.edit(
             "shop/tax.py", GUARD, "    country = ALIASES.get(country.casefold(), country)\n"
         ),
-        lambda r: (r.undo_monaco(), r.write({"shop/alias.py": f"def alias(country):\n{GUARD}"})),
+        lambda r: (
+            r.edit("shop/tax.py", GUARD, "    country = alias(country)\n"),
+            r.write({"shop/alias.py": f"def alias(country):\n{GUARD}    return country\n"}),
+        ),
         lambda r: r.edit("shop/tax.py", GUARD, GUARD + "    log(country)\n"),
     ],
     ids=["rename", "rewrite", "move", "extend"],

@@ -13,6 +13,10 @@ _DIFF = ("diff-tree", "--stdin", "--root", "--always", "-r", "-M", "-l2000", "--
 _SECTION = (
     r"^(#+ .*|(Version|Release) .*|v?[0-9]+\.[0-9]+.*|(Bug ?[Ff]ixes|Fixe[sd]|Features|Added):?)$"
 )
+_DEFINITION = (
+    r"^([ \t]*(async )?(def|class|function) .*|(export|const|interface|enum|type) .*"
+    r"|  [ ]?[ ]?((async|static|public|private|protected) )*[A-Za-z_#][A-Za-z0-9_]*\(.*\{)$"
+)
 
 
 class Commit(NamedTuple):
@@ -67,6 +71,7 @@ def read_patches(
         f"core.bigFileThreshold={MAX_FILE_BYTES}",
         f"core.attributesFile={Path(__file__).with_suffix('.attributes')}",
         f"diff.changelog.xfuncname={_SECTION}",
+        f"diff.source.xfuncname={_DEFINITION}",
         "diff.suppressBlankEmpty=false",
         "diff.indentHeuristic=true",
     )
@@ -101,7 +106,7 @@ def _path_in(header: str) -> str | None:
 def _hunk(text: str) -> Hunk:
     header, *lines = _mended(text).replace("\r", "").replace("\ufeff", "").split("\n")
     return Hunk(
-        header.partition("@@")[2].strip(), [line for line in lines if line[:1] in " +-" and line]
+        header.partition("@@")[2][1:], [line for line in lines if line[:1] in " +-" and line]
     )
 
 

@@ -21,6 +21,7 @@ FORMAT = 1
 # object, or a tuple of alternatives.
 _ID = re.compile(r"[\w-]{1,64}")
 _TEXT = (str, type(None))
+_HASH = (re.compile("[0-9a-f]{40,64}"), type(None))
 _AUTHORS = [(str, [str])]
 _ENTRY = {
     "id": _ID,
@@ -39,12 +40,19 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
         "justification": _TEXT,
         "constraints": [{"type": frozenset(CONSTRAINT_TYPES), "text": str}],
         "concepts": [str],
-        "anchors": [{"id": str, "prints": [int], "line": [int], "committed": bool}],
+        "anchors": [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}],
         "branch": _TEXT,
-        "head": (re.compile("[0-9a-f]{40,64}"), type(None)),
+        "head": _HASH,
     },
     entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
-    entries.DISMISSAL: {"finding": str, "reason": str, "kind": str, "place": str, "prints": [int]},
+    entries.DISMISSAL: {
+        "finding": str,
+        "reason": str,
+        "kind": str,
+        "place": str,
+        "commit": _HASH,
+        "prints": [int],
+    },
     entries.SUPPRESSION: {"trace": str, "prints": [int], "about": _AUTHORS},
     entries.SHARE: {},
     entries.UNDO: {},
@@ -83,7 +91,8 @@ def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
     """What an agent imports becomes its own. It takes over nobody's events or judgements."""
     for entry in read.values():
         own = memory.get(entry.id)
-        if entry.kind == entries.TRACE and not (own and own.owner == memory.reader):
+        is_settled = own and (own.owner == memory.reader or own.kind == entries.TOMBSTONE)
+        if entry.kind == entries.TRACE and not is_settled:
             mine = memory.new(entry.kind, entry.payload, audience=entry.audience)
             # Derived, so that a second import adds nothing and no hidden id can be probed.
             new_id = f"t-{digest(memory.reader, entry.id)[:12]}"

@@ -10,10 +10,11 @@ from codegraph.memory.gate import Memory
 _SAME_CHANGE = 0.8
 
 
-def _carries(entry: Entry, prints: Collection[int]) -> bool:
+def carries(entry: Entry, prints: Collection[int]) -> bool:
     """Whether a commit with these fingerprints holds the change that the entry was about.
 
-    That is so after an amend, a rebase and a squash, which all give it another hash.
+    That is so after an amend, a rebase and a squash, which all give it another hash. It is also so
+    for a like change elsewhere, so ask only once the commit that was judged is gone.
     """
     judged = entry.payload["prints"]
     return bool(judged) and sum(each in prints for each in judged) >= _SAME_CHANGE * len(judged)
@@ -28,19 +29,3 @@ class Judgements:
         self.dismissals = [e for e in binding if e.kind == entries.DISMISSAL and e.id not in undone]
         # Only the team or a trace's own agent can forget it, so that holds for all who see it.
         self.suppressions = [entry for entry in found if entry.kind == entries.SUPPRESSION]
-
-    def is_forgotten(self, trace: str, prints: Collection[int]) -> bool:
-        return any(e.payload["trace"] == trace or _carries(e, prints) for e in self.suppressions)
-
-    def dismissing(
-        self, finding: str, kind: str, place: str, prints: Collection[int]
-    ) -> list[Entry]:
-        return [
-            entry
-            for entry in self.dismissals
-            if entry.payload["finding"] == finding
-            or (
-                (entry.payload["kind"], entry.payload["place"]) == (kind, place)
-                and _carries(entry, prints)
-            )
-        ]

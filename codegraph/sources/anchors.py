@@ -1,7 +1,7 @@
 """Finds where a commit's change, or a recorded trace's code, stands in one snapshot."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from codegraph.index.files import IndexedFiles
@@ -10,7 +10,7 @@ from codegraph.languages import facts
 from codegraph.sources import pieces
 from codegraph.sources.history import History
 from codegraph.sources.pieces import Piece
-from codegraph.sources.prints import Printed, sample
+from codegraph.sources.prints import Printed, comment_mark, sample
 
 _SURVIVES = 0.5
 _SURVIVES_ELSEWHERE = 0.7  # In another file, a likeness is more often chance.
@@ -36,16 +36,19 @@ class Locator:
         self.files = files
         self._history = history
         self._uncommitted = uncommitted
+        self._lines: dict[str, list[str]] = {}
         self._printed: dict[str, Printed] = {}
         self._spots: dict[str, list[Spot]] = {}
 
     def printed(self, path: str) -> Printed:
         if path not in self._printed:
-            self._printed[path] = Printed(self.lines(path))
+            self._printed[path] = Printed(self.lines(path), comment_mark(path))
         return self._printed[path]
 
     def lines(self, path: str) -> list[str]:
-        return (self.files.text(path) or "").split("\n")
+        if path not in self._lines:
+            self._lines[path] = (self.files.text(path) or "").split("\n")
+        return self._lines[path]
 
     def lineage(self, path: str, *, forwards: bool) -> list[str]:
         def moving(each: str) -> Collection[str]:
@@ -87,9 +90,35 @@ class Locator:
 
     def _find_in(self, piece: Piece, path: str, *, elsewhere: bool) -> Spot | None:
         standing = self.printed(path).lines
-        least = _SURVIVES_ELSEWHERE if elsewhere else _SURVIVES
-        if _share(piece, standing.keys()) < least:
+        if _share(piece, standing.keys()) < _SURVIVES:
             return None
+        homes = self._holders(piece, path)
+        for first, last in homes:
+            inside = {
+                each: lines
+                for each in (*piece.brought, *piece.around)
+                if (lines := [line for line in standing.get(each, ()) if first - 1 <= line <= last])
+            }
+            if spot := self._spot(piece, path, inside, elsewhere=elsewhere):
+                return spot
+        # Where its definition is still there without it, a small piece is some other's twin.
+        if homes and len(piece.inner) < _STANDS_ALONE:
+            return None
+        return self._spot(piece, path, standing, elsewhere=elsewhere)
+
+    def _holders(self, piece: Piece, path: str) -> list[tuple[int, int]]:
+        """The first and last lines of what has the name of the definition that the piece was in."""
+        if not piece.holder:
+            return []
+        renames = self._history.lineage(node_id(path, piece.holder), forwards=True)
+        names = {split_id(node)[1] for node in renames}
+        definitions = self.files.outline(path).definitions.values()
+        return [span[3:] for each in definitions if each.short_name in names for span in each.spans]
+
+    def _spot(
+        self, piece: Piece, path: str, standing: Mapping[int, list[int]], *, elsewhere: bool
+    ) -> Spot | None:
+        least = _SURVIVES_ELSEWHERE if elsewhere else _SURVIVES
         first, last = _best_window(piece, standing)
         here = {
             each: inside
@@ -119,31 +148,38 @@ class Locator:
             if len(lines) == most or len(lines) > 2:
                 yield node_id(spot.path, symbol), lines[0]
 
-    def prints_of(self, node: str) -> list[int]:
+    def printed_symbol(self, node: str) -> Printed:
+        """Of a symbol with its members, or of a whole file."""
         path, name = split_id(node)
-        lines = self.lines(path) if path in self.files.keys else []
-        spans = (
-            self.files.outline(path).definitions[name].spans if name else [(0, 0, 0, 1, len(lines))]
-        )
-        return [each for span in spans for each in Printed(lines[span[3] - 1 : span[4]]).prints]
+        if not name:
+            return self.printed(path) if path in self.files.keys else Printed([], "#")
+        if node not in self._printed:
+            lines, spans = self.lines(path), self.files.outline(path).definitions[name].spans
+            own = [line for span in spans for line in lines[span[3] - 1 : span[4]]]
+            self._printed[node] = Printed(own, comment_mark(path))
+        return self._printed[node]
+
+    def prints_of(self, node: str) -> list[int]:
+        return self.printed_symbol(node).prints
 
     def describe(self, node: str, line: int | None) -> dict[str, Any]:
         """What a recorded trace keeps, to find its code again."""
         path = split_id(node)[0]
         standing = self.printed(path).lines if line and path in self.files.keys else {}
+        kept = sample(self.prints_of(node), _RECORDED_PRINTS)
+        every = (node_id(path, name) for name in self.files.outline(path).definitions)
+        others = [other for other in every if kept and path != node != other]
         return {
             "id": node,
-            "prints": sample(self.prints_of(node), _RECORDED_PRINTS),
+            "prints": kept,
             "line": sorted(each for each, lines in standing.items() if line in lines),
+            "twins": [other for other in others if _part(kept, self.prints_of(other)) >= _SURVIVES],
             "committed": path not in self._uncommitted,
         }
 
     def likeness(self, anchor: Mapping[str, Any], node: str) -> float:
         """How much of the code that was recorded the node has."""
-        recorded = anchor["prints"]
-        return (
-            len(set(self.prints_of(node)).intersection(recorded)) / len(recorded) if recorded else 1
-        )
+        return _part(anchor["prints"], self.prints_of(node))
 
     def follow(self, anchor: Mapping[str, Any]) -> str | None:
         """Today's id of what a recorded anchor names. A symbol that is gone leaves its file."""
@@ -163,6 +199,8 @@ class Locator:
         ranked = []
         for home in dict.fromkeys((*homes, *elsewhere)):
             for other in self.files.outline(home).definitions if name else [""]:
+                if node_id(home, other) in anchor["twins"]:
+                    continue  # It looked so already, beside what was recorded.
                 known_as = home in homes and other.rpartition(".")[2] in names
                 # The smaller symbol wins a tie, or a class would win over its own method.
                 likeness = self.likeness(anchor, node_id(home, other)) if anchor["prints"] else 0
@@ -180,6 +218,10 @@ class Locator:
             if 2 * matching >= len(anchor["line"]) and outline.symbol_at(line) == name:
                 return line
         return outline.definitions[name].line if name else None
+
+
+def _part(recorded: Collection[int], prints: Iterable[int]) -> float:
+    return len(set(prints).intersection(recorded)) / len(recorded) if recorded else 1
 
 
 def _share(piece: Piece, present: Collection[int]) -> float:

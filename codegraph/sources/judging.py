@@ -15,15 +15,19 @@ _CHORE_TYPES = frozenset(
     ("build", "ci", "deps", "doc", "docs", "release", "style", "test", "tests")
 )
 _FIX_TYPES = frozenset(("bugfix", "fix", "hotfix", "security"))
-# What a change is about, where it leaves behaviour as it was.
-_APPEARANCE = _words(
-    r"""typos?|spelling|grammar|wording|docs?|docstrings?|documentation|jsdoc|readme|changelog
-    |comments?$|formatter|reformat\w*|^format(?:ting)?$|format(?:ted)?\ (?:code|with|using|files?)
+_TOOLING = _words(
+    r"""typos?|formatter|reformat\w*|^format(?:ting)?$|format(?:ted)?\ (?:code|with|using|files?)
     |(?:fix|apply|run|code)\ format(?:ting)?$|(?:code|coding|fix)\ style|style\ (?:fix\w*|issues?)
     |lint(?:er|ing|s)?|flake8?|pyflakes|pep-?\ ?8|isort|pyupgrade|prettier|eslint|ruff|pre-commit
-    |(?:apply|run|use)\ black|(?:trailing|fix|remove)\ whitespace$|^(?:fix\ )?indentation$
+    |(?:apply|run|use)\ black|(?:trailing|fix|remove)\ whitespace$
     |(?:remov|delet|drop)\w*\ unused|f-strings"""
 )
+# A product can be about these too, so they count only where nothing is said to go wrong.
+_WRITING = _words(
+    r"spelling|grammar|wording|docs?|docstrings?|documentation|jsdoc|readme|changelog|comments?$"
+)
+_GOES_WRONG = _words(r"crash\w*|bugs?|exceptions?|\w+Error|leak\w*|hangs?|fail\w*|empty|race")
+_LABEL = re.compile(r"^(?:(?:\[[^\]]*\]|[A-Z]+-\d+:?|[\w./-]+:) +)+")
 _TYPING = _words(
     r"""typing|mypy|pyright|type[-\ ]?(?:hint|check|annotation|cast|definition|inference|ignore)\w*
     |annotated\ type|(?:return|static|generic|correct|incorrect|missing|fix|the)\ types?$
@@ -32,7 +36,7 @@ _TYPING = _words(
 _RELEASE = re.compile(
     r"""(?ix) (?:release|prepar|start|updat|set)\w*\ (?:\w+\ ){0,2}(?:version|release|v?\d+\.\d+)
                   (?:\ to)?[\ \d.v]*(?:-?\w*\d)?$
-      | (?:version\ |release\ )?v?\d+\.\d+\S*$ | bump | version\ bump
+      | (?:version\ |release\ )?v?\d+\.\d+\S*$ | bump(?:ed|s)?\b | version\ bump
       | drop\w*\ (?:support\ for\ |end.of.life\ |eol\ )?(?:python|node)
       | merge\ (?:branch|remote|pull) | wip\b | initial\ (?:commit|import)"""
 )
@@ -43,12 +47,14 @@ _TIDYING = _words(
     |^(?:update|fix|change|improve)\w*\ \S+\.\w+$"""
 )
 _NEW_THING = _words(
-    r"""^(?:add(?!\w*\ (?:back|missing))|implement|introduc|support|deprecat|new|expos|creat|drop
+    r"""^(?:add(?!\w*\ (?:back|missing|(?:an?\ )?(?:\w+\ )?(?:guard|check|fallback|workaround)))
+         |implement|introduc|support|deprecat|new|expos|creat|drop
          |remov)\w*"""
 )
 _MENDS = _words(
     r"""(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|crash\w*|regression|correct(?:ly|ed|s)?|incorrect\w*
     |wrong\w*|broken|properly|work-?\ ?around|leak\w*|race|deadlock|infinite\ \w+|overflow
+    |to\ (?:avoid|prevent)|🐛|🚑|add\w*\ (?:an?\ )?(?:guard|null\ check|None\ check)
     |vulnerab\w+|CVE-[\d-]+|XSS|add(?:ed)?\ (?:back|missing)
     |^(?:avoid|prevent|handle|guard|ensure|restore|repair|stop|don't|do\ not|never|make\ sure)\w*"""
 )
@@ -73,11 +79,15 @@ def is_housekeeping(message: Message) -> bool:
     """Formatting, documentation, releases: never a decision, whatever it touches."""
     if message.type == "revert" or message.constraints:
         return False
-    if message.type in _CHORE_TYPES or message.scope in _CHORE_TYPES | {"lint", "jsdoc"}:
+    if message.type in _CHORE_TYPES or message.scope in _CHORE_TYPES - {"build"} | {
+        "lint",
+        "jsdoc",
+    }:
         return True
     # "Fix a crash when the docs are missing" is about more than docs.
     topic = re.split(r"\b(?:when|if|so that|because|and)\b", message.subject)[0].strip()
-    return bool(_RELEASE.match(topic) or _APPEARANCE.search(topic))
+    is_writing = _WRITING.search(topic) and not _GOES_WRONG.search(message.subject)
+    return bool(_RELEASE.match(topic) or _TOOLING.search(topic) or is_writing)
 
 
 def is_about_types(message: Message) -> bool:
@@ -102,9 +112,10 @@ def is_fix(message: Message, changelog: Sequence[ChangelogLine], asides: Sequenc
         return False
     if message.type:
         return message.type in _FIX_TYPES
-    if _MENDS.search(message.subject):
+    unlabelled = _LABEL.sub("", message.subject)
+    if _MENDS.search(message.subject) or _MENDS.search(unlabelled):
         return True
-    if _NEW_THING.search(message.subject) or _TIDYING.search(message.subject):
+    if _NEW_THING.search(unlabelled) or _TIDYING.search(unlabelled):
         return any(line.text.lower().startswith("fix") for line in changelog)
     if message.closes_issue or "fixes" in message.trailers:
         return True

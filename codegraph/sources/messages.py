@@ -1,6 +1,7 @@
 """A commit message, taken apart."""
 
 import re
+from textwrap import dedent
 from typing import NamedTuple
 
 from codegraph.memory.secrets import clean
@@ -31,12 +32,15 @@ _BOOKKEEPING = re.compile(
     r".*-(?:by|id|session|url|on|to|from)|cc|closes?|confidence|fix(?:e[sd])?|issues?|link|not-tested"
     r"|pr|refs?|related|resolves|reversibility|scope-risk|see|tested|ticket|intent|decision"
 )
+_MAY_EXPLAIN = re.compile(r"fix(?:e[sd])?|issues?|ticket")
+_REFERENCE = re.compile(r"\S*(?:#|\d|://)")
 _REVERTS = re.compile(r"(?i)\breverts? (?:commit )?([0-9a-f]{7,64})\b")
 _NO_REASON = re.compile(
     r"""(?ix) this\ reverts\ commit\ \w+[.,]?\s*$ | \(cherry\ picked | (?:reverts\ )?\S*\#\d+\W*$
       | (?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|backport\ of)\b
             .{0,12}(?:\#\d|https?://|[0-9a-f]{9})\S*(?:.{0,12}\#\d+)*\W*$
-      | thanks?\b | \W*generated\ (?:with|by) | (?:\[\w+\]:?\ *)?https?://\S+$
+      | changes\ made\ to\ [0-9a-f]{9} | this\ reverts\ commit\ \w+,\ reversing
+      | thanks?\b(?!\ to\ (?-i:[a-z])) | \W*generated\ (?:with|by) | (?:\[\w+\]:?\ *)?https?://\S+$
       | [-*]\ \[[ x]\] | \#+\s | [-=_*~]{3,}$ | for\ more\ information | conflicts:$""",
 )
 _CLOSING = r"(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?) #\d+"
@@ -87,6 +91,8 @@ def conventional(subject: str) -> tuple[str, str, str]:
 
 def parse_message(raw: str) -> Message:
     text = clean(raw[:_LONGEST]).strip()
+    if text.startswith("Squashed commit of the following:"):
+        text = _main_step(text)
     first, _, body = text.partition("\n")
     body = re.sub(r"(?s)<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", "", body)
     blocks = re.split(r"\n\s*\n", body)
@@ -128,6 +134,13 @@ def parse_message(raw: str) -> Message:
     )
 
 
+def _main_step(listing: str) -> str:
+    """Of the messages that `git merge --squash` lists, newest first: the first fix or commit."""
+    _, *entries = re.split(r"(?m)^commit [0-9a-f]{40,}.*\n(?:\w+: .*\n)+", listing)
+    steps = [dedent(entry).strip() for entry in reversed(entries)]
+    return next((step for step in steps if step.lower().startswith("fix")), "".join(steps[:1]))
+
+
 def _is_list(lines: list[str]) -> bool:
     return any(line.startswith("* ") for line in lines[1:])
 
@@ -139,7 +152,9 @@ def _without_trailers(lines: list[str], trailers: dict[str, list[str]]) -> list[
     for line in lines:
         found = _TRAILER.fullmatch(line.strip())
         key = found[1].lower() if found else ""
-        if found and (key in _CONSTRAINT_OF or key in _REASONS or _BOOKKEEPING.fullmatch(key)):
+        if found and _MAY_EXPLAIN.fullmatch(key) and not _REFERENCE.match(found[2]):
+            kept.append(found[2])
+        elif found and (key in _CONSTRAINT_OF or key in _REASONS or _BOOKKEEPING.fullmatch(key)):
             open_trailer = trailers.setdefault(key, [])
             open_trailer.append(found[2])
         elif open_trailer and line[:1].isspace():

@@ -15,7 +15,7 @@ from codegraph.languages import language_name
 from codegraph.sources import evidence, judging, pieces, reasons
 from codegraph.sources.messages import Message, parse_message
 from codegraph.sources.pieces import Run
-from codegraph.sources.prints import line_tokens
+from codegraph.sources.prints import comment_mark, line_tokens
 from codegraph.sources.story import Story
 from codegraph.text import count, digest
 
@@ -26,13 +26,11 @@ _MOST_LINES = 1000
 _MOST_FIX_LINES = 400
 _MOST_LINES_FOR_COMMENT = 120  # In a larger change, one comment is not the reason for it all.
 _MOST_LINES_UNEXPLAINED = 40  # A subject alone explains only a small change.
+_MOST_LITERAL_RUNS = 3
 _MOST_FAILURES = 24
 _LEAST_TOKENS_TO_MATCH = 8
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|vendor|docs?|dist|\w+_dist|site-packages)/|\.min\.js$"
-)
-_DEFINES = re.compile(
-    r"\b(?:def|class|function|interface|const|type|enum)\s+([\w$]+)|^\s*(?:async )?([\w$]+)\(.*\{$"
 )
 
 
@@ -77,8 +75,10 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
     moves = {
         (old, new) for status, old, new in commit.files if status == "R" and language_name(new)
     }
-    removed = {path: _code_lines(run.removed for run in each) for path, each in runs.items()}
-    added = {path: _code_lines(run.added for run in each) for path, each in runs.items()}
+    removed = {
+        path: _code_lines(path, [run.removed for run in each]) for path, each in runs.items()
+    }
+    added = {path: _code_lines(path, [run.added for run in each]) for path, each in runs.items()}
     moves.update(_moves(removed, added), _renamed_symbols(runs))
 
     # Lines that were only moved cancel out.
@@ -94,11 +94,16 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
     only_version = all(line[0].strip("_").lower() == "version" for line in (*gone, *come))
     if was_moved or (size and only_version):
         return nothing
-    edits = {path: found for path, each in runs.items() if (found := _pieces(each))}
+    edits = {path: found for path, each in runs.items() if (found := _pieces(path, each))}
+    if not edits and judging.is_fix(message, [], []):
+        edits = {path: found for path, each in runs.items() if (found := _literal(path, each))}
     if not edits:
         return nothing
 
-    story, is_fix = _story(commit, message, patches, list(edits), size, _digest(gone, come))
+    # Rebasing, and amending the message, keep all of these.
+    places = sorted({f"{basename(path)} {p.holder}" for path, each in edits.items() for p in each})
+    trace = f"c-{digest(commit.email, str(commit.time), _digest(gone, come), *places)[:12]}"
+    story, is_fix = _story(commit, message, patches, list(edits), size, trace)
     has_reason = story.justification or story.constraints
     speaks = size <= _MOST_LINES_UNEXPLAINED and judging.says_enough(message)
     telling = bool(story.intent) and (has_reason or is_fix or speaks)
@@ -120,12 +125,18 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
 Lines = Counter[tuple[str, ...]]
 
 
-def _code_lines(blocks: Iterable[list[str]]) -> Lines:
-    return Counter(filter(None, (line_tokens(line.strip()) for block in blocks for line in block)))
+def _code_lines(path: str, blocks: Iterable[list[str]]) -> Lines:
+    mark = comment_mark(path)
+    return Counter(filter(None, (line_tokens(line, mark) for block in blocks for line in block)))
 
 
-def _pieces(runs: list[Run]) -> list[pieces.Piece]:
-    return [piece for run in runs for piece in pieces.pieces_of(run)]
+def _pieces(path: str, runs: list[Run]) -> list[pieces.Piece]:
+    return [piece for run in runs for piece in pieces.pieces_of(run, comment_mark(path))]
+
+
+def _literal(path: str, runs: list[Run]) -> list[pieces.Piece]:
+    found = [piece for run in runs if (piece := pieces.literal_piece(run, comment_mark(path)))]
+    return found if len(found) <= _MOST_LITERAL_RUNS else []  # More is a formatter's work.
 
 
 def _digest(gone: Lines, come: Lines) -> str:
@@ -149,11 +160,7 @@ def _renamed_symbols(runs: Mapping[str, list[Run]]) -> Iterator[tuple[str, str]]
         for run in each:
             if 0 < len(run.removed) <= 6 and 0 < len(run.added) <= 6:
                 old, new = (
-                    [
-                        found[1] or found[2]
-                        for line in side
-                        if (found := _DEFINES.search(line[:200]))
-                    ]
+                    list(filter(None, map(pieces.defined_name, side)))
                     for side in (run.removed, run.added)
                 )
                 if old and new and old[0] != new[0]:
@@ -166,7 +173,7 @@ def _story(
     patches: Mapping[str, list[Hunk]],
     edited: list[str],
     size: int,
-    change: str,
+    trace: str,
 ) -> tuple[Story, bool]:
     changelog = list(evidence.changelog_lines(patches))
     changelog = changelog if len(changelog) <= 3 else []  # A whole release's notes.
@@ -193,8 +200,7 @@ def _story(
     files = ", ".join(map(basename, edited)) if len(edited) <= 3 else count(len(edited), "file")
     edge_case = judging.edge_case(intent) if is_fix else None
     story = Story(
-        # Rebasing, and amending the message, keep all three.
-        trace=f"c-{digest(commit.email, str(commit.time), change, *map(basename, edited))[:12]}",
+        trace=trace,
         author=commit.email.casefold(),
         co_authors=message.co_authors,
         time=commit.time,

@@ -1,30 +1,42 @@
 """A commit's change to a file, as fingerprints that can be found again."""
 
 import marshal
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from codegraph.git.history import Hunk
-from codegraph.sources.prints import WIDTH, prints_of, tokens_of
+from codegraph.sources.prints import KEYWORDS, WIDTH, literal_prints, prints_of, tokens_of
 
 _CONTEXT_TOKENS = 8
 _LONG_RUN = 14
+_DEFINITION = re.compile(
+    r"""\s*(?:(?:export|default|async|abstract|static|public|private|protected|declare)\s+)*
+        (?: (?:def|class|function\*?|interface|enum|type|(?<![ \t]{2})const)\s+([\w$]+)
+          | ([\w$#]+)(?:<.*>)?\(.*\)(?::.*)?\ \{$ )""",
+    re.VERBOSE,
+)
 
 
 class Run(NamedTuple):
-    """Neighbouring changed lines, with the unchanged ones around them."""
+    """Neighbouring changed lines, with the unchanged ones around them.
+
+    `heading` is the nearest line above that starts a definition.
+    """
 
     before: list[str]
     removed: list[str]
     added: list[str]
     after: list[str]
+    heading: str
 
 
 class Piece(NamedTuple):
     """The fingerprints that a run brought: `inner` within the added lines, `rim` at their ends.
 
     `around` were there before and stayed, and tell one place from a like one. `dropped` went.
+    `holder` is the name of the definition that it was in, or "".
     """
 
     inner: tuple[int, ...]
@@ -32,6 +44,7 @@ class Piece(NamedTuple):
     around: tuple[int, ...]
     dropped: tuple[int, ...]
     lines: int
+    holder: str
 
     @property
     def brought(self) -> tuple[int, ...]:
@@ -40,7 +53,7 @@ class Piece(NamedTuple):
 
 def runs(hunks: Iterable[Hunk]) -> Iterator[Run]:
     for hunk in hunks:
-        run = Run([], [], [], [])
+        run = Run([], [], [], [], hunk.section)
         for line in hunk.lines:
             sign, text = line[0], line[1:]
             if sign == " ":
@@ -48,39 +61,82 @@ def runs(hunks: Iterable[Hunk]) -> Iterator[Run]:
                 continue
             if run.after:
                 yield run
-                run = Run(run.after, [], [], [])
+                run = Run(
+                    run.after, [], [], [], _last_heading(run.heading, *run.before, *run.added)
+                )
             (run.added if sign == "+" else run.removed).append(text)
         if run.added or run.removed:
             yield run
 
 
-def pieces_of(run: Run) -> Iterator[Piece]:
-    removed, added = tokens_of(run.removed), tokens_of(run.added)
+def defined_name(line: str) -> str:
+    found = _DEFINITION.match(line[:200])
+    name = (found[1] or found[2] or "") if found else ""
+    return "" if name in KEYWORDS else name
+
+
+def _last_heading(*lines: str) -> str:
+    return next(filter(defined_name, reversed(lines)), "")
+
+
+def _holder(run: Run, changed: list[str], earlier: list[str]) -> str:
+    first = next((line for line in changed if line.strip()), "")
+    heading = _last_heading(run.heading, *run.before, *earlier)
+    indents = [len(line) - len(line.lstrip()) for line in (heading, first)]
+    return defined_name(heading) if indents[0] < indents[1] else ""
+
+
+def literal_piece(run: Run, mark: str) -> Piece | None:
+    """For a run that changes only indentation, brackets, quotes or imports."""
+    old, new = literal_prints(run.removed, mark), literal_prints(run.added, mark)
+    if old == new or len(run.added) + len(run.removed) > _LONG_RUN:
+        return None
+    around = prints_of(tokens_of((*run.before, *run.added, *run.after), mark))
+    holder = _holder(run, run.added or run.removed, [])
+    return Piece(
+        tuple(sorted(new - old)),
+        (),
+        tuple(around),
+        tuple(sorted(old - new)),
+        len(run.added),
+        holder,
+    )
+
+
+def pieces_of(run: Run, mark: str) -> Iterator[Piece]:
+    removed, added = tokens_of(run.removed, mark), tokens_of(run.added, mark)
     if removed == added:
         return
-    before, after = tokens_of(run.before)[-_CONTEXT_TOKENS:], tokens_of(run.after)[:_CONTEXT_TOKENS]
+    before, after = (
+        tokens_of(run.before, mark)[-_CONTEXT_TOKENS:],
+        tokens_of(run.after, mark)[:_CONTEXT_TOKENS],
+    )
     old = set(prints_of(before + removed + after))
     new = prints_of(before + added + after)
     dropped = tuple(sorted(old.difference(new)))
     # A long run may hold several symbols, each of which can outlive the others.
-    start, parts = len(before), _paragraphs(run.added)
+    start, parts = len(before), _paragraphs(run.added, mark)
     for number, part in enumerate(parts):
-        end = start + len(tokens_of(part))
+        end = start + len(tokens_of(part, mark))
         inner = {each for each in new[start : max(start, end - WIDTH + 1)] if each not in old}
         touching = new[max(0, start - WIDTH + 1) : end]
         near = new[max(0, start - _CONTEXT_TOKENS) : end + _CONTEXT_TOKENS]
         rim = {each for each in touching if each not in old} - inner
         around = set(near) - inner - rim
         if inner or rim or (dropped and not number):
+            earlier = [line for each in parts[:number] for line in each]
+            holder = _holder(run, part or run.removed, earlier)
             brought = (tuple(sorted(inner)), tuple(sorted(rim)))
-            yield Piece(*brought, tuple(sorted(around)), () if number else dropped, len(part))
+            yield Piece(
+                *brought, tuple(sorted(around)), () if number else dropped, len(part), holder
+            )
         start = end
 
 
-def _paragraphs(lines: list[str]) -> list[list[str]]:
+def _paragraphs(lines: list[str], mark: str) -> list[list[str]]:
     parts: list[list[str]] = [[]]
     for line in lines:
-        if len(lines) > _LONG_RUN and not line.strip() and len(tokens_of(parts[-1])) >= 12:
+        if len(lines) > _LONG_RUN and not line.strip() and len(tokens_of(parts[-1], mark)) >= 12:
             parts.append([])
         parts[-1].append(line)
     return parts

@@ -5,45 +5,60 @@ it does in its file. Only hashes are stored, so no secret in a repository's hist
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import count
 from zlib import crc32
 
-WIDTH = 3
+from codegraph.languages import language_name
 
-_BEFORE_COMMENT = re.compile(
-    r"""(?:[^"'`#/]+|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|["'`]
-                                   |(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*)|(?<=\S)\#|\#(?=\w))*+""",
-    re.X,
+WIDTH = 3
+KEYWORDS = frozenset(
+    """abstract and as assert async await break case catch class const continue declare def default
+    del elif else enum except export extends finally for from function get if implements import in
+    instanceof interface is keyof lambda let new not of or override private protected public raise
+    readonly return satisfies set static throw try type typeof var void while with
+    yield""".split()  # noqa: SIM905
 )
+
+_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`"""
+_BEFORE_COMMENT = {
+    "#": re.compile(rf"""(?:[^"'`#]+|{_STRING}|["'`])*+"""),
+    "/": re.compile(rf"""(?:[^"'`/]+|{_STRING}|["'`]|(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*))*+"""),
+}
 _TOKEN = re.compile(r"""\d[\w.]*|[\w$]+|[=!<>]=+|[^\w\s()},;'"`\\]""")
-# Lines of a doc comment, and imports, which tools reorder and which explain nothing.
-_NOT_CODE = re.compile(
-    r"""\*(?:\s|/|$) | [rR]?(?:\"\"\"|\'\'\') | \.\.\  | :\w[^:]*: | >>>
-      | import\s(?!\s*\() | from\s+\S+\s+import\b | \}\s*from\s | export\s.*\sfrom\s""",
-    re.X,
-)
-_KEYWORDS = """abstract and as assert async await case class const declare def default del elif else
-    enum except export extends for from function get if implements in instanceof interface is keyof
-    lambda let new not of or override private protected public raise readonly return satisfies set
-    static throw type typeof var void while with yield"""
-_WORD = rf"(?!(?:{'|'.join(_KEYWORDS.split())})\b)[A-Za-z]+"
-# Two words in a row that are no keywords cannot be code, outside a string.
-_PROSE = re.compile(rf"""(?:[^"'`=<>{{}}]|``)*?(?<![\w.]){_WORD} +{_WORD}\b""")
+_IN_DOC_COMMENT = re.compile(r"""\*(?:\s|/|$)|[rR]?(?:\"\"\"|''')|\.\. |:\w[^:]*:|>>>""")
+# Tools reorder these, and they explain nothing.
+_IMPORT = re.compile(r"import\s(?!\s*\()|from\s+\S+\s+import\b|\}\s*from\s|export\s.*\sfrom\s")
+_WORD = rf"(?!(?:{'|'.join(sorted(KEYWORDS))})\b)[A-Za-z][a-z]*\b"
+# Two words in a row that are no keywords cannot be code, outside a string. SQL has capitals.
+_PROSE = re.compile(rf"""(?:[^"'`=<>{{}}]|``)*?(?<![\w.]){_WORD} +{_WORD}""")
+
+
+def comment_mark(path: str) -> str:
+    """What a comment starts with there."""
+    return "#" if language_name(path) == "python" else "/"
+
+
+def _code(line: str, mark: str) -> str:
+    """The line without its comment, or nothing if it is prose."""
+    line = line[:1000]
+    if _IN_DOC_COMMENT.match(line):
+        return ""
+    if mark in line and (found := _BEFORE_COMMENT[mark].match(line)):
+        line = line[: found.end()]
+    return "" if _PROSE.match(line) else line
 
 
 @lru_cache(maxsize=200_000)
-def line_tokens(line: str) -> tuple[str, ...]:
-    line = line[:1000]
-    if _NOT_CODE.match(line):
-        return ()
-    if "#" in line or "/" in line:
-        line = line[: found.end()] if (found := _BEFORE_COMMENT.match(line)) else line
-    return () if _PROSE.match(line) else tuple(_TOKEN.findall(line))
+def line_tokens(line: str, mark: str) -> tuple[str, ...]:
+    line = line.strip()
+    return () if _IMPORT.match(line) else tuple(_TOKEN.findall(_code(line, mark)))
 
 
-def tokens_of(lines: Iterable[str]) -> list[str]:
-    return [token for line in lines for token in line_tokens(line.strip())]
+def tokens_of(lines: Iterable[str], mark: str) -> list[str]:
+    return [token for line in lines for token in line_tokens(line, mark)]
 
 
 def prints_of(tokens: Sequence[str]) -> list[int]:
@@ -51,20 +66,39 @@ def prints_of(tokens: Sequence[str]) -> list[int]:
     return list(map(crc32, map(str.encode, triples)))
 
 
+def literal_print(line: str) -> int:
+    """Of a whole line as it is written, for a fix that is all in what tokens leave out."""
+    return crc32(line.rstrip().encode())
+
+
+def literal_prints(lines: Iterable[str], mark: str) -> set[int]:
+    return {literal_print(line) for line in lines if len(_code(line.strip(), mark).strip()) > 2}
+
+
 class Printed:
     """A text's fingerprints, and the lines on which each stands."""
 
-    def __init__(self, lines: Sequence[str], first_line: int = 1) -> None:
-        tokens: list[str] = []
+    def __init__(self, lines: Sequence[str], mark: str) -> None:
+        self.tokens: list[str] = []
         numbers: list[int] = []
-        for number, line in enumerate(lines, first_line):
-            found = line_tokens(line.strip())
-            tokens += found
+        for number, line in enumerate(lines, 1):
+            found = line_tokens(line, mark)
+            self.tokens += found
             numbers += [number] * len(found)
-        self.prints = prints_of(tokens)
-        self.lines: dict[int, list[int]] = {}
-        for each, number in zip(self.prints, numbers[1:], strict=False):
-            self.lines.setdefault(each, []).append(number)
+        self.prints = prints_of(self.tokens)
+        self.literals = list(map(literal_print, lines))
+        self._numbers = numbers
+
+    @cached_property
+    def lines(self) -> dict[int, list[int]]:
+        standing: dict[int, list[int]] = {}
+        places = zip(self.prints, self._numbers[1:], strict=False)
+        for each, number in (*places, *zip(self.literals, count(1))):
+            standing.setdefault(each, []).append(number)
+        return standing
+
+    def counted(self) -> Counter[int]:
+        return Counter((*self.prints, *self.literals))
 
 
 def sample(prints: Iterable[int], most: int) -> list[int]:

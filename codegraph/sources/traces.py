@@ -11,7 +11,7 @@ from codegraph.index.ids import split_id
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
-from codegraph.memory.judgements import Judgements
+from codegraph.memory.judgements import Judgements, carries
 from codegraph.model import Anchor, Constraint, Finding, GuardingTest, Source, Trace
 from codegraph.sources.anchors import Locator
 from codegraph.sources.history import History
@@ -49,15 +49,27 @@ class Traces:
         return self.memory.sees_commit(story.author, story.co_authors)
 
     def is_forgotten(self, row: CommitRow) -> bool:
-        if not self.judgements.suppressions:
-            return False
-        return self.judgements.is_forgotten(
-            self.history.story(row).trace, self.history.prints(row.hash)
-        )
+        history = self.history
+        for entry in self.judgements.suppressions:
+            judged = entry.payload["trace"]
+            if judged == history.story(row).trace:
+                return True
+            if carries(entry, history.prints(row.hash)) and not any(
+                history.reaches(other.hash) for other in history.tables.with_trace(judged)
+            ):
+                return True
+        return False
 
-    def dismissals(self, finding: Finding) -> list[Entry]:
-        prints = self.history.prints(finding.commit) if finding.commit else ()
-        return self.judgements.dismissing(finding.id, finding.kind, finding.path, prints)
+    def is_dismissed(self, finding: Finding) -> bool:
+        def follows(entry: Entry) -> bool:
+            said = entry.payload
+            if not finding.commit or (said["kind"], said["place"]) != (finding.kind, finding.path):
+                return False
+            is_alike = carries(entry, self.history.prints(finding.commit))
+            return is_alike and not self.history.reaches(said["commit"])
+
+        dismissals = self.judgements.dismissals
+        return any(each.payload["finding"] == finding.id or follows(each) for each in dismissals)
 
     def _is_shown(self, row: CommitRow) -> bool:
         return row.hash in self.history.order and self.sees(row) and not self.is_forgotten(row)

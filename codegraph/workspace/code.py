@@ -7,7 +7,7 @@ from codegraph import globs
 from codegraph.errors import UserError
 from codegraph.impact import analysis
 from codegraph.impact.analysis import Spread
-from codegraph.impact.undoing import undone_commits
+from codegraph.impact.regressions import undone_commits
 from codegraph.model import (
     Change,
     CheckReport,
@@ -171,7 +171,7 @@ def check(reading: ChangeReading, history_seconds: float | None = None) -> Check
     undone = undone_commits(reading.delta, reading.before, reading.after.locator)
     report = analysis.check(reading.delta, settings.ignore, settings.fail_on, is_hidden, undone)
     return report._replace(
-        findings=tuple(each for each in report.findings if not reading.before.dismissals(each)),
+        findings=tuple(each for each in report.findings if not reading.before.is_dismissed(each)),
         incomplete=(*report.incomplete, *history.gaps, *filter(None, [problem])),
     )
 

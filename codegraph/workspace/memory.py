@@ -177,7 +177,8 @@ class MemoryMethods:
                     "place": finding.path,
                 }
                 entry = reading.memory.new(
-                    entries.DISMISSAL, {**payload, "prints": sample(prints, _JUDGED_PRINTS)}
+                    entries.DISMISSAL,
+                    {**payload, "commit": finding.commit, "prints": sample(prints, _JUDGED_PRINTS)},
                 )
                 reading.memory.write("dismiss", id, entry)
             return finding
@@ -234,7 +235,7 @@ class MemoryMethods:
             subjects = self._place.on_tree(about_code)
         else:
             subjects = {target or ""}
-        earliest = entries.timestamp(since.timestamp())[:-1] if since else ""
+        earliest = entries.timestamp(since.timestamp())[:-1] if since and since.year > 1970 else ""
 
         def is_wanted(event: Event) -> bool:
             return (
