@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from codegraph.impact.delta import Delta
 from codegraph.index.history import CommitRow
-from codegraph.index.ids import split_id
+from codegraph.index.ids import node_id, split_id
 from codegraph.sources import pieces
 from codegraph.sources.anchors import Locator
 from codegraph.sources.history import History
@@ -102,10 +102,20 @@ class Undoing:
                 line = self._line(path, _net(own)[1] & come.keys(), held[0][1])
                 yield Undone(fit + whole, row, path, split_id(node)[1], line)
 
-        back = _part(dropped, come)
-        if not row.is_fix and back >= _GONE and (len(dropped) >= _LEAST_TO_REPEAT or not brought):
-            line = self._line(path, dropped & come.keys(), 1)
-            yield Undone(back, row, path, self._after.files.outline(path).symbol_at(line), line)
+        # Some commits only took code out. A revert is repeated by that code, whatever else stays.
+        if (not brought or (not row.is_fix and len(dropped) >= _LEAST_TO_REPEAT)) and (
+            _part(dropped, come) >= _GONE
+        ):
+            returning = (dropped & come.keys()) - self._leaving_other_files(path)
+            line = self._line(path, returning, 1)
+            symbol = self._after.files.outline(path).symbol_at(line)
+            if len(returning) >= _GONE * len(dropped) and node_id(path, symbol) in self._real:
+                yield Undone(len(returning) / len(dropped), row, path, symbol, line)
+
+    def _leaving_other_files(self, path: str) -> set[int]:
+        others = (other for other in self._delta.sources[:_MOST_FILES] if other != path)
+        moved_here = self._delta.former_path(path)
+        return {each for o in others if o != moved_here for each in self._difference(o).gone}
 
     def _fit(self, node: str, own: list[Piece], path: str, is_whole: bool) -> float:
         """How exactly the change takes back the commit's part of one symbol. 0 if it does not."""
@@ -133,7 +143,10 @@ class Undoing:
         # A guard that is put another way leaves its place as it was, but its tokens stay.
         departed = (Counter(old.tokens) - Counter(new.tokens)).total()
         restores = back >= _BACK and departed >= _BACK * (len(lost) - len(dropped))
-        if share >= _GONE and is_enough and (restores or _only_deletes(old, new, len(lost))):
+        # Where much else leaves the file, or little of the commit was left, this is a redesign.
+        stands_out = in_file.gone.total() <= 2 * len(lost) + 16 and 2 * len(standing) > len(brought)
+        deletes = stands_out and _only_deletes(old, new, len(lost))
+        if share >= _GONE and is_enough and (restores or deletes):
             return share + back
         return 0
 

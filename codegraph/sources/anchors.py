@@ -92,8 +92,8 @@ class Locator:
         standing = self.printed(path).lines
         if _share(piece, standing.keys()) < _SURVIVES:
             return None
-        homes = self._holders(piece, path)
-        for first, last in homes:
+        is_at_home = False
+        for first, last in self._holders(piece, path):
             inside = {
                 each: lines
                 for each in (*piece.brought, *piece.around)
@@ -101,8 +101,9 @@ class Locator:
             }
             if spot := self._spot(piece, path, inside, elsewhere=elsewhere):
                 return spot
-        # Where its definition is still there without it, a small piece is some other's twin.
-        if homes and len(piece.inner) < _STANDS_ALONE:
+            is_at_home |= 2 * sum(each in inside for each in piece.around) >= len(piece.around)
+        # Where its place is still there without it, a small piece is some other's twin.
+        if is_at_home and len(piece.inner) < _STANDS_ALONE:
             return None
         return self._spot(piece, path, standing, elsewhere=elsewhere)
 
