@@ -63,12 +63,15 @@ def test_a_fix_of_a_few_tokens_or_by_deletion(make, old, new):
         ("        return total", "    return total"),
         ("x + y // 2", "(x + y) // 2"),
         ("y // 2", "y // (2 + x)"),
+        ("from json", "import patches\nfrom json"),
+        ("    a.close()\n    a.flush()\n", "    a.flush()\n    a.close()\n"),
         ("from json", "from simplejson"),
     ],
 )
-def test_a_fix_in_indentation_brackets_or_imports(make, old, new):
+def test_a_fix_in_indentation_brackets_order_or_imports(make, old, new):
+    start = "    a = open(y)\n    a.close()\n    a.flush()\n"
     body = "    for x in loads(xs):\n        total = x + y // 2\n        return total\n"
-    repo = make({"a.py": f"from json import loads\n\ndef f(xs, y):\n{body}"})
+    repo = make({"a.py": f"from json import loads\n\ndef f(xs, y):\n{start}{body}"})
     repo.edit("a.py", old, new)
     fix = repo.commit("fix: wrong totals")
     assert repo.commits_on("a.py") == [fix]
@@ -120,6 +123,15 @@ def test_undoing_while_doing_something_else(make, files, is_undone):
     repo.git("rm", "-q", "m.py")
     repo.write(files)
     assert repo.undone() == [("undoes-fix", fix)] * is_undone
+
+
+def test_it_is_seen_after_its_variable_was_renamed(make):
+    repo = make(means(""))
+    fix = repo.commit("fix: a crash on empty lists", means(EMPTY))
+    repo.edit("m.py", "xs", "values")
+    repo.commit("Rename")
+    repo.edit("m.py", EMPTY.replace("xs", "values"), "")
+    assert repo.undone() == [("undoes-fix", fix)]
 
 
 def test_going_further_than_a_fix_is_no_warning(make):

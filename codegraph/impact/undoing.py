@@ -98,7 +98,7 @@ class Undoing:
                 by_symbol.setdefault(node, []).append((piece, line))
         for node, held in by_symbol.items():
             own = [piece for piece, _ in held]
-            if node in self._real and (fit := self._fit(node, own, path, whole >= _GONE)):
+            if node in self._real and (fit := self._fit(node, own, every, path, whole >= _GONE)):
                 line = self._line(path, _net(own)[1] & come.keys(), held[0][1])
                 yield Undone(fit + whole, row, path, split_id(node)[1], line)
 
@@ -117,14 +117,19 @@ class Undoing:
         moved_here = self._delta.former_path(path)
         return {each for o in others if o != moved_here for each in self._difference(o).gone}
 
-    def _fit(self, node: str, own: list[Piece], path: str, is_whole: bool) -> float:
+    def _fit(
+        self, node: str, own: list[Piece], every: list[Piece], path: str, is_whole: bool
+    ) -> float:
         """How exactly the change takes back the commit's part of one symbol. 0 if it does not."""
         today = self._delta.changes[node].counterpart or node
         survives = today in self._delta.new
         old = self._before.printed_symbol(node)
         new = self._after.printed_symbol(today) if survives else Printed([], "#")
         here, in_file = _Difference.between(old, new), self._difference(path)
+        # Lines that the commit only reordered are in two pieces, and cancel out.
+        all_brought, all_dropped = _net(every)
         brought, dropped = _net(own)
+        brought, dropped = brought & all_brought, dropped & all_dropped
         standing = brought & old.lines.keys()
         lost = standing & here.gone.keys()
         if not survives or _calls_something_new(old, new):
@@ -142,10 +147,14 @@ class Undoing:
         is_enough = is_whole or (survives and len(standing) >= _LEAST_OF_A_PART)
         # A guard that is put another way leaves its place as it was, but its tokens stay.
         departed = (Counter(old.tokens) - Counter(new.tokens)).total()
-        restores = back >= _BACK and departed >= _BACK * (len(lost) - len(dropped))
+        growth = min(len(lost) - len(dropped), len(all_brought) - len(all_dropped))
+        restores = back >= _BACK and departed >= _BACK * growth
         # Where much else leaves the file, or little of the commit was left, this is a redesign.
-        stands_out = in_file.gone.total() <= 2 * len(lost) + 16 and 2 * len(standing) > len(brought)
-        deletes = stands_out and _only_deletes(old, new, len(lost))
+        was_intact = is_whole or 2 * len(standing) > len(brought)
+        stands_out = was_intact and in_file.gone.total() <= 2 * len(lost) + 16
+        deletes = stands_out and (
+            (survives and not here.come) or _only_deletes(old, new, len(lost))
+        )
         if share >= _GONE and is_enough and (restores or deletes):
             return share + back
         return 0
