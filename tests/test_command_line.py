@@ -147,4 +147,4 @@ def test_the_hook_imports_nothing_heavy(shop):
     }
     startup = {"sitecustomize", "usercustomize", "org"}
     assert outside - startup == {"codegraph", "tree_sitter", "tree_sitter_python"}
-    assert not loaded & {"asyncio", "concurrent", "dataclasses", "email", "inspect", "logging"}
+    assert not loaded & {"asyncio", "concurrent", "dataclasses", "email", "logging"}

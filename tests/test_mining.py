@@ -94,6 +94,12 @@ def test_a_wrapped_first_line_is_a_subject_and_then_a_reason(shop):
     assert trace.justification == "This keeps the invoice service alive."
 
 
+def test_a_long_list_of_issues_is_bookkeeping_unless_words_follow():
+    issues = "Fixes " + "#1, " * 200
+    assert parse_message(f"Fix it\n\n{issues}").paragraphs == []
+    assert parse_message(f"Fix it\n\n{issues}as all of them crashed").paragraphs != []
+
+
 def test_bookkeeping_is_no_reason(shop):
     body = (
         "* fix(tax): treat Monaco as France\n\n* chore: lint\n\nCloses #4\n\n- [x] I ran the tests"

@@ -23,7 +23,7 @@ def _patterns() -> re.Pattern[str]:
           | (\b(?:Bearer|Basic)\ )(?=[\w.~+/-]*\d)[\w.~+/-]{16,}=*
           | ((?i:passw(?:or)?d|secret|token|(?:api|access|secret|private)[_-]?key)
                 ["']?\s{0,3}[=:]\s{0,3})
-                (?: "[^"\s]{6,}" | '[^'\s]{6,}' | (?=[^\s"'`,;]*\d)(?!\d+\b)[^\s"'`,;]{7,} )
+                (?: "[^"\s]{6,}" | '[^'\s]{6,}' | (?=[^\s"'`,;]{0,100}\d)(?!\d+\b)[^\s"'`,;]{7,} )
         """,
         re.VERBOSE | re.DOTALL,
     )

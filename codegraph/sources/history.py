@@ -55,7 +55,7 @@ class History:
         elif deadline and time.monotonic() > deadline:
             self.gaps.append(f"{count(left, 'commit')} not read yet: `codegraph index` catches up")
         else:
-            self.gaps.append(f"{count(left, 'commit')} not read: this clone lacks their files")
+            self.gaps.append(f"{count(left, 'commit')} not read: this clone lacks some files")
 
     def _list(self, beyond: Iterable[str] = ()) -> list[str]:
         options = ("--no-merges", f"--max-count={_MOST_COMMITS}", "--ignore-missing", "--stdin")

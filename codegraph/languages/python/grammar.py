@@ -8,7 +8,7 @@ from codegraph.languages.mending import mended
 from codegraph.languages.tokens import Syntax, descendants, text_of, unquoted
 
 # The grammar does not know defaults for type parameters.
-_GAPS = ((rb"^\s*(?:async def|def|class|type) \w+(\[[^\n()]*=[^\n()]*?\])(?=[(:]| =)", b" "),)
+_GAPS = ((rb"^\s*(?:async def|def|class|type) \w+(\[[^\n()=]*=[^\n()]*?\])(?=[(:]| =)", b" "),)
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 
 
