@@ -36,14 +36,13 @@ class Snapshot(NamedTuple):
 class Comparison(NamedTuple):
     """The two sides of a change.
 
-    `old_commit` is None before the first commit. `new_commit` is None unless the newer side is
-    one. `merged` is the other line of history where the change joins two.
+    `old_commit` is None before the first commit. `merged` is the other line of history where the
+    change joins two.
     """
 
     old: Snapshot
     new: Snapshot
     old_commit: str | None
-    new_commit: str | None = None
     merged: Snapshot | None = None
 
 
@@ -149,7 +148,7 @@ class Snapshots:
                 new = self.staged() if change._form == "staged" else self.working()
                 merging = (repository.git_dir / "MERGE_HEAD").exists()
                 merged = self.of(repository.find_commit("MERGE_HEAD")) if merging else None
-                return Comparison(old, new, head, None, merged)
+                return Comparison(old, new, head, merged)
             case "base":
                 return self._working_against(repository.merge_base("HEAD", revision))
             case "merge":
@@ -162,7 +161,7 @@ class Snapshots:
         newer = repository.commit(right)
         joined = change._merged or repository.find_commit(f"{newer}^2")
         other = self.of(joined) if joined else None
-        return Comparison(self.of(older), self.of(newer), older, newer, other)
+        return Comparison(self.of(older), self.of(newer), older, other)
 
     def _working_against(self, commit: str) -> Comparison:
         return Comparison(self.of(commit), self.working(), commit)
@@ -174,4 +173,4 @@ class Snapshots:
         if status not in (0, 1) or not output:
             old_git = "--merge needs git 2.38 or later." if status == 129 else None
             raise UserError(f"git cannot try that merge: {errors}", hint=old_git)
-        return Comparison(self.of(head), self.of(output.split()[0]), head, None, self.of(other))
+        return Comparison(self.of(head), self.of(output.split()[0]), head, self.of(other))

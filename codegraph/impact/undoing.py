@@ -71,13 +71,12 @@ class Undoing:
             for commit, origin, data in self._history.tables.edits_in(lineage, guarded=True):
                 gone, come = self._difference(path)
                 every = pieces.unpack(data)
-                touched = [
-                    piece
-                    for piece in every
-                    if 2 * sum(each in gone for each in piece.rim) > len(piece.rim)
+                touched = any(
+                    2 * sum(each in gone for each in piece.rim) > len(piece.rim)
                     or any(each in gone for each in piece.inner)
                     or any(each in come for each in piece.dropped)
-                ]
+                    for piece in every
+                )
                 for undone in self._of_commit(commit, origin, every, path) if touched else ():
                     if self._history.reaches(commit):
                         yield undone

@@ -58,12 +58,14 @@ class Locator:
 
     def commits_in(self, path: str) -> list[str]:
         """The commits that may have a piece in the file. `spots` tells for sure."""
-        present = self.printed(path).lines.keys() if path in self.files.keys else None
+        present = self.printed(path).lines if path in self.files.keys else {}
+        if not present:
+            return []
         rows = self._history.tables.edits_in(self.lineage(path, forwards=False), guarded=False)
         found = (
             commit
-            for commit, _, data in (rows if present else ())
-            if present and any(_share(piece, present) >= _SURVIVES for piece in pieces.unpack(data))
+            for commit, _, data in rows
+            if any(_share(piece, present) >= _SURVIVES for piece in pieces.unpack(data))
         )
         return list(dict.fromkeys(found))
 
@@ -94,11 +96,7 @@ class Locator:
             return None
         is_at_home = False
         for first, last in self._holders(piece, path):
-            inside = {
-                each: lines
-                for each in (*piece.brought, *piece.around)
-                if (lines := [line for line in standing.get(each, ()) if first - 1 <= line <= last])
-            }
+            inside = _between(piece, standing, first - 1, last)
             if spot := self._spot(piece, path, inside, elsewhere=elsewhere):
                 return spot
             is_at_home |= 2 * sum(each in inside for each in piece.around) >= len(piece.around)
@@ -120,12 +118,7 @@ class Locator:
         self, piece: Piece, path: str, standing: Mapping[int, list[int]], *, elsewhere: bool
     ) -> Spot | None:
         least = _SURVIVES_ELSEWHERE if elsewhere else _SURVIVES
-        first, last = _best_window(piece, standing)
-        here = {
-            each: inside
-            for each in (*piece.brought, *piece.around)
-            if (inside := [line for line in standing.get(each, ()) if first <= line <= last])
-        }
+        here = _between(piece, standing, *_best_window(piece, standing))
         share = _share(piece, here.keys())
         enough = _LEAST_EVIDENCE_ELSEWHERE if elsewhere else _LEAST_EVIDENCE
         if share < least or len(here) < min(enough, len(piece.brought) + len(piece.around)):
@@ -235,6 +228,17 @@ def _share(piece: Piece, present: Collection[int]) -> float:
     if piece.inner and not inner:
         return 0
     return max(found / len(brought), inner / len(piece.inner) if piece.inner else 0)
+
+
+def _between(
+    piece: Piece, standing: Mapping[int, list[int]], first: int, last: int
+) -> dict[int, list[int]]:
+    """Where the piece's prints and its surroundings stand within these lines."""
+    return {
+        each: lines
+        for each in (*piece.brought, *piece.around)
+        if (lines := [line for line in standing.get(each, ()) if first <= line <= last])
+    }
 
 
 def _best_window(piece: Piece, standing: Mapping[int, list[int]]) -> tuple[int, int]:
