@@ -21,6 +21,7 @@ class Comment(NamedTuple):
     is_on_old_side: bool = False
     is_outdated: bool = False
     is_resolved: bool = False
+    is_confidential: bool = False  # An internal note on GitLab, which only members may read.
 
 
 class Page(NamedTuple):

@@ -1,0 +1,72 @@
+"""Reviews from the REST API of GitHub or GitHub Enterprise."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from codegraph.errors import UserError
+from codegraph.forges import fields
+from codegraph.forges.client import Client, NotFound, Service, connect
+from codegraph.forges.comments import Comment, Page
+from codegraph.forges.github_comments import from_review, from_review_comment
+from codegraph.forges.progress import Progress
+
+DEFAULT_API_URL = "https://api.github.com"
+SERVICE = Service(
+    name="GitHub",
+    token_variables=("GITHUB_TOKEN", "GH_TOKEN"),
+    token_header="Authorization",
+    token_prefix="Bearer ",
+    token_needs="read access to the repository's pull requests",
+    own_server_url="https://HOST/api/v3",
+)
+_REPOSITORY = re.compile(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
+
+
+def review_pages(
+    project: str, api_url: str | None, cursor: Mapping[str, Any], warn: Callable[[str], None]
+) -> Iterator[Page]:
+    """Comments on code come first, being cheap: summaries take a call for each pull request."""
+    pulls = f"repos/{_repository(project)}/pulls"
+    comments, reviews = Progress(cursor.get("comments", {})), Progress(cursor.get("reviews", {}))
+
+    def page(found: list[Comment]) -> Page:
+        return Page(found, {"comments": comments.saved(), "reviews": reviews.saved()})
+
+    with connect(SERVICE, api_url or DEFAULT_API_URL, warn) as api:
+        query = {"sort": "updated", "direction": "asc"}
+        for items in comments.walk_forward(api, f"{pulls}/comments", query, "since"):
+            comments.finish(*items)
+            yield page(list(map(from_review_comment, items)))
+        yield from map(page, _summaries(api, pulls, reviews, warn))
+    yield page([])
+
+
+def _summaries(
+    api: Client, pulls: str, progress: Progress, warn: Callable[[str], None]
+) -> Iterator[list[Comment]]:
+    query = {"state": "all", "sort": "updated", "direction": "desc"}
+    is_incomplete = False
+    try:
+        for (pull,) in progress.walk_back(api, pulls, query):
+            try:
+                items = api.everything(f"{pulls}/{fields.identifier(pull, 'number')}/reviews")
+            except NotFound:
+                items, is_incomplete = [], True
+            progress.finish(pull)
+            yield list(map(from_review, items))
+    except NotFound:
+        is_incomplete = True
+    if is_incomplete:
+        warn("The server answered 404 for review summaries. Comments on code were still read.")
+
+
+def _repository(project: str) -> str:
+    name = project.strip().strip("/").removesuffix(".git")
+    if not _REPOSITORY.fullmatch(name):
+        # Not repeated, since a clone URL may hold a token.
+        raise UserError(
+            "A GitHub repository is named as OWNER/NAME.",
+            hint="Leave out the server. For GitHub Enterprise, name it in --api-url.",
+        )
+    return name

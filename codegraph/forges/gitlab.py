@@ -1,0 +1,67 @@
+"""Discussions from the REST API of GitLab, hosted or self-managed."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from urllib.parse import quote, unquote
+
+from codegraph.errors import UserError
+from codegraph.forges import fields
+from codegraph.forges.client import Client, NotFound, Service, connect
+from codegraph.forges.comments import Comment, Page
+from codegraph.forges.fields import Item
+from codegraph.forges.gitlab_comments import from_discussion
+from codegraph.forges.progress import Progress
+
+DEFAULT_API_URL = "https://gitlab.com/api/v4"
+SERVICE = Service(
+    name="GitLab",
+    token_variables=("GITLAB_TOKEN",),
+    token_header="PRIVATE-TOKEN",
+    token_prefix="",
+    token_needs="the read_api scope",
+    own_server_url="https://HOST/api/v4",
+)
+_PROJECT = re.compile(r"\d+|[\w.+-]+(/[\w.+-]+)+", re.ASCII)
+
+
+def review_pages(
+    project: str, api_url: str | None, cursor: Mapping[str, Any], warn: Callable[[str], None]
+) -> Iterator[Page]:
+    """Notes cannot be listed by time, so a merge request that changed is read whole."""
+    requests = f"projects/{_project_id(project)}/merge_requests"
+    progress = Progress(cursor.get("requests", {}))
+    query = {"state": "all", "order_by": "updated_at", "sort": "asc"}
+    with connect(SERVICE, api_url or DEFAULT_API_URL, warn) as api:
+        for batch in progress.walk_forward(api, requests, query, "updated_after"):
+            for request in batch:
+                comments = _comments(api, requests, request, warn)
+                progress.finish(request)
+                yield Page(comments, {"requests": progress.saved()})
+    yield Page([], {"requests": progress.saved()})
+
+
+def _comments(
+    api: Client, requests: str, request: Item, warn: Callable[[str], None]
+) -> list[Comment]:
+    if fields.number(request, "user_notes_count") == 0:
+        return []
+    number = fields.identifier(request, "iid")
+    try:
+        discussions = api.everything(f"{requests}/{number}/discussions")
+    except NotFound:
+        warn(f"The server answered 404 for the discussions of merge request !{number}.")
+        return []
+    url = fields.text(request, "web_url")
+    return [comment for each in discussions for comment in from_discussion(each, url)]
+
+
+def _project_id(project: str) -> str:
+    name = unquote(project).strip().strip("/").removesuffix(".git")
+    if not _PROJECT.fullmatch(name):
+        # Not repeated, since a clone URL may hold a token.
+        raise UserError(
+            "A GitLab project is named as GROUP/NAME, or by its number.",
+            hint="Leave out the server. For one of your own, name it in --api-url.",
+        )
+    return quote(name, safe="")
