@@ -28,7 +28,7 @@ class Version:
         return as_source(self._files.content(self.path) or b"")
 
     @cached_property
-    def _tree(self) -> "Tree":
+    def tree(self) -> "Tree":
         return language_of(self.path).parse(self.source, extension_of(self.path))
 
     @cached_property
@@ -79,7 +79,7 @@ class Version:
     def _tokens(self, ranges: list[Range]) -> list[str]:
         ranges = [(start, end) for start, end in ranges if self.source[start:end].strip()]
         return (
-            tokens(self._tree.root_node, language_of(self.path).syntax(), ranges) if ranges else []
+            tokens(self.tree.root_node, language_of(self.path).syntax(), ranges) if ranges else []
         )
 
 

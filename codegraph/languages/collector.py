@@ -79,6 +79,14 @@ class Collector:
         self._rebound: list[tuple[Scope, str]] = []
         self._later: deque[tuple[Scope, int, Callable[[], object]]] = deque()
 
+    def read(self, root: Node) -> Facts:
+        self.visit_all(root.named_children)
+        return self.finish(root)
+
+    def name(self, name: str, node: Node, kind: str, flags: int = 0, detail: Any = None) -> str:
+        """Look a name up in the scopes around it, and record the use."""
+        raise NotImplementedError
+
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode()
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tree_sitter import Tree
 
     from codegraph.languages.evaluator import Evaluator
+    from codegraph.languages.mentions import Vocabulary
     from codegraph.languages.tokens import Syntax
 
 
@@ -94,6 +95,8 @@ class Language(Protocol):
     def extract(self, source: bytes, extension: str) -> Facts: ...
 
     def syntax(self) -> "Syntax": ...
+
+    def vocabulary(self) -> "Vocabulary": ...
 
     def rules(self, evaluator: "Evaluator") -> Rules: ...
 

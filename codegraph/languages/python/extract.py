@@ -24,10 +24,7 @@ _MAIN_GUARD = re.compile(r"""__name__ *== *["']__main__["']""")
 
 
 def extract(source: bytes, extension: str) -> facts.Facts:
-    root = parse(source, extension).root_node
-    extractor = _Extractor(source)
-    extractor.visit_all(root.named_children)
-    return extractor.finish(root)
+    return Extractor(source).read(parse(source, extension).root_node)
 
 
 def _guards(handler: str) -> int:
@@ -36,7 +33,7 @@ def _guards(handler: str) -> int:
     return misfit | facts.GUARDED * bool(_MISSING_NAME.search(handler))
 
 
-class _Extractor(Definitions):
+class Extractor(Definitions):
     def import_statement(self, node: Node) -> str:
         for item in node.children_by_field_name("name"):
             dotted, alias = self._imported_name(item)

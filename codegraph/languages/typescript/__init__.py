@@ -3,11 +3,15 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from codegraph.languages.protocol import Files
 from codegraph.languages.typescript.extract import extract
 from codegraph.languages.typescript.grammar import parse, syntax
 from codegraph.languages.typescript.rules import TypeScriptRules as rules
+
+if TYPE_CHECKING:
+    from codegraph.languages.mentions import Vocabulary
 
 __all__ = ["extract", "parse", "rules", "syntax"]
 
@@ -22,6 +26,13 @@ def is_test(path: str, files: Files) -> bool:
     return bool(_TEST_FOLDER.search(path)) and any(
         path in files.mentioning(name) for name in ("describe", "it", "test", "suite")
     )
+
+
+def vocabulary() -> "Vocabulary":
+    # Loaded late, since only a repository with rules needs it.
+    from codegraph.languages.typescript.mentions import VOCABULARY
+
+    return VOCABULARY
 
 
 def expects_error(lines: Sequence[str], line: int) -> bool:

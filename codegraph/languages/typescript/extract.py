@@ -20,22 +20,24 @@ _COMMONJS = re.compile(rb"\bmodule\.exports\b|(?<![\w.$])exports\s*[.\[,]")
 
 
 def extract(source: bytes, extension: str) -> facts.Facts:
-    root = parse(source, extension).root_node
-    extractor = _Extractor(source)
+    extractor = Extractor(source)
     if extension not in TYPED:
         extractor.context = facts.MAY_MISFIT
         extractor.deferred_context |= facts.MAY_MISFIT
-    # Imports are hoisted, wherever they stand.
-    extractor.visit_all(sorted(root.named_children, key=lambda n: n.type != "import_statement"))
-    return extractor.finish(root)
+    return extractor.read(parse(source, extension).root_node)
 
 
-class _Extractor(Declarations):
+class Extractor(Declarations):
     exports: dict[str, str]
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.exports = {}
+
+    def read(self, root: Node) -> facts.Facts:
+        # Imports are hoisted, wherever they stand.
+        self.visit_all(sorted(root.named_children, key=lambda n: n.type != "import_statement"))
+        return self.finish(root)
 
     def import_statement(self, node: Node) -> str:
         clause = node.named_children[0]
@@ -245,7 +247,7 @@ _DECLARATIONS: dict[str, Callable[[Any, Node], str]] = {
     "internal_module": Declarations.namespace,
     "module": Declarations.namespace,
 }
-_Extractor.handlers = {
+Extractor.handlers = {
     **_DECLARATIONS,
     **dict.fromkeys(FUNCTIONS, Names.function),
     "class": Declarations.class_,
@@ -273,9 +275,9 @@ _Extractor.handlers = {
     "jsx_self_closing_element": Names.element,
     "function_type": Names.function_type,
     "constructor_type": Names.function_type,
-    "method_signature": _Extractor.bare_member,
-    "call_signature": _Extractor.bare_member,
-    "construct_signature": _Extractor.bare_member,
+    "method_signature": Extractor.bare_member,
+    "call_signature": Extractor.bare_member,
+    "construct_signature": Extractor.bare_member,
     "statement_block": Names.block,
     "switch_body": Names.block,
     "for_statement": Names.block,
@@ -283,8 +285,8 @@ _Extractor.handlers = {
     "try_statement": Names.try_statement,
     "catch_clause": Names.loop_or_catch,
     "return_statement": Names.return_statement,
-    "assignment_expression": _Extractor.assignment,
-    "import_statement": _Extractor.import_statement,
-    "export_statement": _Extractor.export_statement,
-    "ambient_declaration": _Extractor.ambient,
+    "assignment_expression": Extractor.assignment,
+    "import_statement": Extractor.import_statement,
+    "export_statement": Extractor.export_statement,
+    "ambient_declaration": Extractor.ambient,
 }

@@ -35,7 +35,7 @@ class Names(Collector):
         """Visit an expression, and record the name at its end as a use of this kind."""
         shape = node.type
         if shape in _NAMES:
-            return self._name(self.text(node), node, kind, flags, detail)
+            return self.name(self.text(node), node, kind, flags, detail)
         if shape in _MEMBERS:
             inner = node.named_children
             return self.use_member(self.qualifier(inner[0]), inner[-1], kind, flags, detail)
@@ -46,7 +46,7 @@ class Names(Collector):
     def qualifier(self, node: Node) -> str:
         return self.loaded_module(node) or self.reference(node, "reference", facts.QUALIFIER)
 
-    def _name(self, name: str, node: Node, kind: str, flags: int, detail: Any) -> str:
+    def name(self, name: str, node: Node, kind: str, flags: int = 0, detail: Any = None) -> str:
         scope = self.scope
         while scope.parent:
             held = scope.names.get(name)

@@ -1,0 +1,32 @@
+"""Python's part in finding mentions."""
+
+import keyword
+import sys
+from itertools import accumulate
+
+from tree_sitter import Node
+
+from codegraph.languages.mentions import Recorder, Vocabulary
+from codegraph.languages.python.extract import Extractor
+from codegraph.languages.python.names import BUILTINS
+
+
+class _Recorder(Recorder, Extractor):
+    def is_use(self, node: Node) -> bool:
+        return node.type != "string"  # A quoted annotation.
+
+
+def _packages(module: str) -> list[str]:
+    if module.startswith("."):
+        return []
+    return list(accumulate(module.split("."), "{}.{}".format))[::-1]
+
+
+VOCABULARY = Vocabulary(
+    recorder=_Recorder,
+    keywords=frozenset((*keyword.kwlist, "case", "match")),
+    supplied=BUILTINS | sys.stdlib_module_names,
+    global_objects=("builtins",),
+    packages=_packages,
+    submodules=("os.path",),
+)

@@ -1,0 +1,86 @@
+"""JavaScript's and TypeScript's part in finding mentions."""
+
+import re
+from collections.abc import Callable, Mapping
+from itertools import accumulate
+from typing import Any, ClassVar
+
+from tree_sitter import Node
+
+from codegraph.languages import expressions as ex
+from codegraph.languages import facts
+from codegraph.languages.collector import parts
+from codegraph.languages.mentions import Recorder, Vocabulary
+from codegraph.languages.typescript.extract import Extractor
+from codegraph.languages.typescript.runtime import GLOBALS, NODE_MODULES
+
+_KEYWORDS = frozenset(
+    """abstract any as async await boolean break case catch class const continue debugger declare
+    default delete do else enum export extends false finally for function if implements import in
+    infer instanceof interface keyof let namespace never new null number object override private
+    protected public readonly require return satisfies static string super switch symbol this throw
+    true try type typeof undefined unknown using var void while with yield""".split()  # noqa: SIM905
+)
+_OFTEN_FORBIDDEN_GLOBALS = {"alert", "confirm", "eval", "open", "print", "prompt"}
+_LABELLED = ("index_signature", "optional_parameter", "required_parameter")
+_DOTTED = ("member_expression", "nested_identifier")
+# A registry's prefix, a version and a subpath's extension make no other package of it.
+_DECORATION = re.compile(r"^(?:jsr|node|npm):|(?<=\w)@[^/]*|\?.*")
+_SUBPATH_EXTENSION = re.compile(r"^((?:@[^/]*/)?[^@/]+/.*)\.[cm]?js$")
+
+
+class _Recorder(Recorder, Extractor):
+    def is_use(self, node: Node) -> bool:
+        # The bytes are looked at first, because finding a node's parent is slow.
+        if self.source.endswith(b"typeof ", 0, node.start_byte):
+            around = node.parent
+            while around and around.type in _DOTTED:
+                around = around.parent
+            return not around or around.type != "type_query"
+        if self.source.startswith((b":", b"?:"), node.end_byte):
+            return not node.parent or node.parent.type not in _LABELLED
+        return True
+
+    def is_keyword(self, leaf: Node) -> bool:
+        """The extractor takes `require("x")` for syntax, so it is not met as a name."""
+        if leaf.type == "identifier" and self.text(leaf) == "require":
+            return leaf.parent is not None and leaf.parent.type == "call_expression"
+        return super().is_keyword(leaf)
+
+    def signature(self, node: Node, expected: str = "", first: str = "") -> facts.Signature:
+        """A parameter is no alias of its default."""
+        signature = super().signature(node, expected, first)
+        for name, held in self.scope.names.items():
+            if held.endswith(ex.GUESS):
+                self.scope.names[name] = ex.UNKNOWN
+        return signature
+
+    def cast(self, node: Node) -> str:
+        """`(window as any)` is still the window."""
+        source, *written = parts(node)
+        if source.type == "identifier" and list(map(self.text, written)) == ["any"]:
+            return self.visit(source)
+        return super().cast(node)
+
+    handlers: ClassVar[Mapping[str, Callable[[Any, Node], str]]] = {
+        **Extractor.handlers,
+        "as_expression": cast,
+    }
+
+
+def _packages(specifier: str) -> list[str]:
+    if specifier.startswith((".", "/")):
+        return []
+    plain = _SUBPATH_EXTENSION.sub(r"\1", _DECORATION.sub("", specifier))
+    around = list(accumulate(plain.split("/"), "{}/{}".format))[::-1]
+    is_nodes = specifier.startswith("node:") or around[-1] in NODE_MODULES
+    return [*around, specifier, *(f"node:{package}" for package in around if is_nodes)]
+
+
+VOCABULARY = Vocabulary(
+    recorder=_Recorder,
+    keywords=_KEYWORDS,
+    supplied=GLOBALS | NODE_MODULES | _OFTEN_FORBIDDEN_GLOBALS,
+    global_objects=("globalThis", "window", "self", "global"),
+    packages=_packages,
+)
