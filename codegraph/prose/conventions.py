@@ -15,9 +15,11 @@ _DECLARES = re.compile(
         | we\ (?:{_USUALLY}|prefer|avoid|keep|follow|try\ (?:not\ )?to|tend\ to)\ (?!\w+ed\b)
         | we\ do\ ?n[o']?t\ (?:use|do|allow|put|write|commit|add|import)\ (?!anything)
         | (?:as\ a\ (?:general\ )?rule|by\ convention|from\ now\ on|going\ forward)\b
-        | (?:our|the)\ (?:\w{{1,20}}\ )?(?:convention|policy|rule|style)\ (?:here\ )?is\ (?:to|that)\b
+        | (?:our|the)\ (?:\w{{1,20}}\ )?(?:convention|policy|rule|style)
+            \ (?:here\ )?is\ (?:to|that)\b
         | (?:all|every)\ (?!of\b)(?:[\w-]{{1,30}}\ ){{1,3}}(?:must|should|needs?)\b
-        | (?:[\w-]{{1,30}}\ ){{0,2}}\w{{2,30}}s\ (?:(?:must|should)\ (?:always|never)|must\ not)\b )"""
+        | (?:[\w-]{{1,30}}\ ){{0,2}}\w{{2,30}}s
+            \ (?:(?:must|should)\ (?:always|never)|must\ not)\b )"""
 )
 # A bare plural is a whole class of things: "avoid magic numbers", unlike "avoid the extra copy".
 _OF_A_CLASS = re.compile(

@@ -67,7 +67,7 @@ def name_in(mention: str, *, called_a_package: bool = False) -> Name | None:
         return Name(spelling, Standing.CODE) if len(spelling) > 1 else None
     if spelling in vocabulary.WORDLIKE_PACKAGES:
         return Name(spelling, Standing.WORD)
-    if spelling.lower() in vocabulary.ENGLISH or len(spelling) < 3:
+    if spelling.lower() in vocabulary.ENGLISH or len(spelling) < 2:
         return None
     if called_a_package or (spelling in vocabulary.GLOBALS and not spelling.islower()):
         return Name(spelling, Standing.CODE)

@@ -10,10 +10,12 @@ _CAUSE = re.compile(
     r"""(?ix) \b(?: because(?!\ of) | b/?c | given\ that
       | since(?!\ (?:v?\d|then|version|last|python\ \d))
       | (?<!such\ )(?<!same\ )(?<!long\ )(?<!far\ )(?<!soon\ )(?<!well\ )
-        as(?=\ (?:it|they|we|there|this\ (?:is|will|would|can))\b(?!\ (?:is\W*$|do\b|did\b))) ),?\ """
+        as(?=\ (?:it|they|we|there|this\ (?:is|will|would|can))\b
+           (?!\ (?:is\W*$|do\b|did\b))) ),?\ """
 )
 _PURPOSE = re.compile(
-    r"""(?ix) \b(?: otherwise,?\ \w | or\ else\b | so\ that\b | so\ (?:we|it|they|users)\ (?:can|do|wo)
+    r"""(?ix) \b(?: otherwise,?\ \w | or\ else\b | so\ that\b
+      | so\ (?:we|it|they|users)\ (?:can|do|wo)
       | because\ of | due\ to | in\ order\ to | to\ (?:avoid|prevent|ensure)\b
       | for\ (?:consistency|readability|clarity|performance|safety|security)\b )"""
 )

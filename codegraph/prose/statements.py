@@ -1,16 +1,17 @@
 """The rule that a correction or a review comment states, if it states one."""
 
 import re
-from itertools import pairwise
 from typing import NamedTuple
 
-from codegraph.prose.bans import ban_in, offered_in
+from codegraph.prose.bans import Ban, ban_in, offered_in
 from codegraph.prose.conventions import is_convention
 from codegraph.prose.markdown import read_markdown
 from codegraph.prose.places import paths_in
 from codegraph.prose.sentences import is_question, sentences_of, shortened
 
 _LONGEST_SENTENCE = 600
+_THEN_ASKS = re.compile(r"(?i)[,;] (?:so )?(?:can|could|would) (?:you|we)\b")
+_ORDERS_USE = re.compile(r"(?i)(?:please |always |we )?use ")
 _EXCEPTION = re.compile(r"(?i)(?:except|outside|other than)\b")
 
 
@@ -26,14 +27,28 @@ class Statement(NamedTuple):
 def stated_rule(text: str) -> Statement | None:
     """The first rule that can be checked, or else the first piece of general advice."""
     sentences = [s[:_LONGEST_SENTENCE] for s in sentences_of(read_markdown(text).paragraphs)]
-    claims = [pair for pair in pairwise([*sentences, ""]) if not is_question(pair[0])]
-    for sentence, following in claims:
-        if ban := ban_in(sentence, following):
-            offered = offered_in(following)
-            goes_on = (offered and offered.spelling == ban.prefer) or _EXCEPTION.match(following)
-            said = f"{sentence} {following}" if goes_on else sentence
-            return Statement(shortened(said), ban.forbid, ban.prefer, paths_in(sentence))
-    for sentence, _ in claims:
-        if is_convention(sentence):
-            return Statement(shortened(sentence), None, None, paths_in(sentence))
+    for place, sentence in enumerate(sentences):
+        before, after = "".join(sentences[:place][-1:]), "".join(sentences[place + 1 : place + 2])
+        before = before if _ORDERS_USE.match(before) else ""
+        if ban := ban_in(_claim_in(sentence), f"{after} {before}"):
+            said = (
+                before if _offers(before, ban) else "",
+                sentence,
+                after if _offers(after, ban) or _EXCEPTION.match(after) else "",
+            )
+            return Statement(shortened(" ".join(said).strip()), *ban)
+    for claim in map(_claim_in, sentences):
+        if is_convention(claim):
+            return Statement(shortened(claim), None, None, paths_in(claim))
     return None
+
+
+def _offers(sentence: str, ban: Ban) -> bool:
+    offered = offered_in(sentence)
+    return offered is not None and offered.spelling == ban.prefer
+
+
+def _claim_in(sentence: str) -> str:
+    """A question claims nothing, but "We don't use x, can you drop it?" opens with a claim."""
+    claim = _THEN_ASKS.split(sentence, maxsplit=1)[0]
+    return "" if is_question(claim) else claim

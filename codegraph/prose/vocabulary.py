@@ -10,8 +10,8 @@ def _words(text: str) -> frozenset[str]:
 # What linters commonly have a rule against. Naming one of these is rarely about one line.
 OFTEN_BANNED = _words(
     """
-    any var eval exec print println printf alert debugger breakpoint goto typedef require
-    innerHTML dangerouslySetInnerHTML XMLHttpRequest localStorage unwrap utcnow sprintf strcpy
+    alert any breakpoint dangerouslySetInnerHTML debugger eval exec goto innerHTML localStorage
+    print printf println require sprintf strcpy typedef unwrap utcnow var XMLHttpRequest
     """
 )
 KEYWORDS = _words(
@@ -28,18 +28,18 @@ PACKAGES = _words(
     express fastapi flask getopt httpx immer jest joi jquery lodash lodash-es loguru luxon
     matplotlib mobx mocha moment mongoose node-fetch nose numpy optparse pandas pathlib pendulum
     pickle pkg_resources playwright polars prisma psycopg2 puppeteer pydantic pytest pytz ramda
-    react react-dom redux requests rimraf rxjs scipy setuptools simplejson sinon six sklearn sqlalchemy
-    structlog styled-components subprocess superagent tensorflow torch ujson underscore unittest
+    react react-dom redux requests rimraf rxjs scipy setuptools simplejson sinon six sklearn
+    sqlalchemy structlog styled-components subprocess superagent tensorflow torch ujson unittest
     urllib urllib2 urllib3 vitest vue winston yup zod zoneinfo zustand
     """
 )
 # Packages that are everyday words too. They count only where the sentence treats them as names.
-WORDLIKE_PACKAGES = _words("arrow click fetch got logging mock request")
+WORDLIKE_PACKAGES = _words("arrow click fetch got logging mock request underscore")
 GLOBALS = _words(
     """
-    Array Buffer Date JSON Math Number Object Promise React Reflect String System Thread
-    child_process console crypto document fmt fs globalThis ioutil jQuery location navigator np
-    pd process std util window
+    Array Buffer child_process console crypto Date document fmt fs globalThis ioutil jQuery JSON
+    location Math navigator np Number Object pd process Promise React Reflect std String System
+    Thread util window
     """
 )
 # Standard modules whose names are more often a local variable's.
@@ -48,16 +48,18 @@ LIBRARY_ROOTS = GLOBALS | PACKAGES | (frozenset(sys.stdlib_module_names) - _ALSO
 NEVER_NAMES = _words("False None True cls else false for if nil return self this true")
 ENGLISH = _words(
     """
-    a again all an and another anything auth both but cache camelcase caps case cast code color
-    config context copy data default each either else emoji env error everything fallback field
-    file flag float force hack half hardcode her here him how idea index inline input instead
-    int it its jargon just key latest length level link list lock log logic loop lowercase magic
-    main many map master me memory method mine more much name need neither no none not nothing
-    now number object offset one only or order other our output over param path pattern plural
-    pointer prefix problem public raw regex result retry root same scope set shorthand size
-    sleep so some something space state static string stuff style such sudo suffix switch sync
-    syntax tab ternary test text than that the their them then there these they thing this those
-    thread time timeout to todo too two type uppercase url us user value variable way what when
-    which whitespace wildcard with word worry you your yet zero
+    a again all an and another anything as at auth be both but by cache camelcase caps case cast
+    code color config context copy data default do each either else emoji env error everything
+    fallback field file flag float force hack half hardcode her here him how idea in index
+    inline input instead int is it its jargon just key latest length level link list lock log
+    logic loop lowercase magic main many map master me memory method mine more much my name need
+    neither no none not nothing now number object of offset on one only or order other our
+    output over param path pattern plural pointer prefix problem public raw regex result retry
+    root same scope set shorthand size sleep so some something space state static string stuff
+    style such sudo suffix switch sync syntax tab ternary test text than that the their them
+    then there these they thing this those thread time timeout to todo too try try-catch
+    two type up uppercase
+    url us user value variable way what when which whitespace wildcard with word worry yet you
+    your zero
     """
 )

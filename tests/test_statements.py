@@ -1,0 +1,150 @@
+"""Which sentences state a rule, and which only look as if they did."""
+
+import time
+
+import pytest
+
+from codegraph.globs import matcher
+from codegraph.prose.places import excepted_paths_in
+from codegraph.prose.statements import Statement, stated_rule
+
+
+@pytest.mark.parametrize(
+    ("text", "forbid", "prefer"),
+    [
+        ("We don't use axios here, use fetch.", "axios", "fetch"),
+        ("We don\u2019t use axios here, use fetch instead.", "axios", "fetch"),
+        ("We don't use tailwind here.", "tailwind", None),
+        ("We use httpx here, not requests.", "requests", "httpx"),
+        ("Never use `axios`; use `fetch`.", "axios", "fetch"),
+        ("Never use `eval`.", "eval", None),
+        ("NEVER call pickle.loads()!", "pickle.loads", None),
+        ("No lodash", "lodash", None),
+        ("No more console.log, please.", "console.log", None),
+        ("don't import moment; use date-fns", "moment", "date-fns"),
+        ("Don't import leftpad.", "leftpad", None),
+        ("Don't use leftpad.", "leftpad", None),
+        ("Stop using Moment.js. Switch to luxon.", "moment", "luxon"),
+        ("Use pathlib instead of os.path", "os.path", "pathlib"),
+        ("Use fetch, not axios.", "axios", "fetch"),
+        ("Use fetch. Don't use axios.", "axios", "fetch"),
+        ("Prefer `Decimal` over `float`.", "float", "Decimal"),
+        ("Prefer ky over axios", "axios", "ky"),
+        ("Always use `load_config` rather than `read_ini`.", "read_ini", "load_config"),
+        ("nit: avoid `as any`", "any", None),
+        ("Avoid `List[...]` in new code.", "List", None),
+        ("Don't use `from os import system`.", "os.system", None),
+        ("`@acme/old-ui` is deprecated in favour of `@acme/ui`.", "@acme/old-ui", "@acme/ui"),
+        ("**Do not** use [`yaml.load`](https://example.com): it runs code.", "yaml.load", None),
+        ("We don't use jest, could you port this?", "jest", None),
+        ("Thanks! It blocks the loop, so never use `time.sleep`.", "time.sleep", None),
+    ],
+)
+def test_a_ban(text, forbid, prefer):
+    assert stated_rule(text)[1:] == (forbid, prefer, ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Nice, I like that we got rid of lodash.",
+        "Why don't we use axios?",
+        "Should we avoid `eval`?",
+        "If we don't use `retry`, the job fails.",
+        "People who don't use lodash will be lost.",
+        "I cached it to avoid `json.loads`.",
+        "Use `total` instead of `subtotal`.",
+        "Use `os.path.exists` instead of `os.stat` here.",
+        "Don't use `cursor` here.",
+        "Don't call `refresh()` twice.",
+        "Don't use `_cache`.",
+        "We don't use `limit` anywhere, so drop it.",
+        "Let's not use `rows`, it is stale by now.",
+        "Use a hyphen instead of underscore.",
+        "No problem.",
+        "No tests.",
+        "Never mind.",
+        "> Never use `eval`.\n\nThat seems harsh.",
+        "```\n# never use eval\n```",
+        "<!-- Never use `eval`. -->",
+        "~~Never use `eval`.~~",
+        'The message could read "Sorry, never use eval."',
+    ],
+)
+def test_no_rule(text):
+    assert stated_rule(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Always put a timeout on network calls",
+        "We keep handlers thin",
+        "Avoid magic numbers.",
+        "Never use abbreviations.",
+        "Every migration must be reversible.",
+        "Don't use `await` in loops.",
+        "Never use `any` unless a library forces it.",
+        "Components must not import axios.",
+    ],
+)
+def test_what_no_check_could_hold_is_advice(text):
+    assert stated_rule(text) == Statement(text, None, None, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "inside", "outside"),
+    [
+        ("Don't use axios in web/.", "web/a.ts", "api/a.ts"),
+        ("In `web/`, never use axios.", "web/a.ts", "api/a.ts"),
+        ("Never use print under src/api", "src/api/a.py", "src/cli/a.py"),
+        ("No lodash in web/ or admin/", "admin/a.ts", "api/a.ts"),
+        ("Avoid `any` in *.tsx files.", "web/a.tsx", "web/a.ts"),
+        ("Don't use `time.sleep` in tests.", "shop/test_tax.py", "shop/tax.py"),
+        ("Tests must not import requests.", "tests/a.py", "shop/a.py"),
+        ("core/ must not import flask.", "core/a.py", "web/a.py"),
+        ("Don't use axios in the web folder.", "web/a.ts", "api/a.ts"),
+    ],
+)
+def test_a_ban_keeps_to_its_place(text, inside, outside):
+    rule = stated_rule(text)
+    covers = matcher(rule.paths)
+    assert rule.forbid
+    assert (covers(inside), covers(outside)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never use print, except in scripts/.",
+        "Never use print outside of scripts/",
+        "Never use print. Except in scripts/.",
+    ],
+)
+def test_an_exception_is_not_taken_for_the_place(text):
+    rule = stated_rule(text)
+    assert (rule.forbid, rule.paths, excepted_paths_in(rule.text)) == ("print", (), ("scripts/",))
+
+
+def test_a_path_in_the_reason_is_not_the_place():
+    assert stated_rule("Never use axios, we have a client in src/http.ts.").paths == ()
+
+
+def test_the_text_is_the_rule_alone():
+    comment = "> why?\r\n\r\nThanks. **Never** use `eval`. Use `json.loads` instead. Bye."
+    assert stated_rule(comment).text == "Never use `eval`. Use `json.loads` instead."
+
+
+def test_of_two_names_only_the_first_is_forbidden():
+    # A statement has room for one name, so the second is left to its text.
+    assert stated_rule("Never use `eval` or `exec`.").forbid == "eval"
+
+
+@pytest.mark.parametrize(
+    "piece", ["a", " ", "`", "[", "*", "<!--", "never use ", "avoid a.", "in a/ ", "use a not b, "]
+)
+def test_huge_input_is_quick(piece):
+    started = time.process_time()
+    stated_rule(piece * 1_000_000)
+    assert time.process_time() - started < 2
