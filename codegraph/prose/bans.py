@@ -37,6 +37,7 @@ _KINDS = (
 def _slot(group: str) -> str:
     return (
         r"(?:(?:the|a|raw|bare|plain|native|built-?in|deprecated|old|legacy|global|our) ){0,2}"
+        r"(?:(?:package|module|function|method|class) (?=`|\w{1,40}[./]\w))?"
         rf"(?P<{group}>{MENTION})(?: (?P<{group}_kind>{_KINDS})s?\b)?"
     )
 
@@ -60,6 +61,7 @@ _WORDINGS = {
         rf"(?:{_USING} )?{_OLD} {_IS}(?:banned|forbidden|prohibited|discouraged|not allowed)",
         rf"{_WE_SHOULD}?always (?:use|prefer) {_NEW}{_INSTEAD_OF}{_OLD}",
         rf"we {_ADVERB}{_PREFER}",
+        rf"(?:our|the) (?:\w{{1,20}} )?(?:convention|policy) is to use {_NEW}{_INSTEAD_OF}{_OLD}",
     ),
     Force.ORDER: (
         rf"(?:{_DO_NOT}|please not) {_ADVERB}{_USE} {_OLD}",
@@ -80,6 +82,7 @@ _WORDINGS = {
     Force.SWAP: (
         rf"{_WE_SHOULD}?use {_NEW}{_INSTEAD_OF}{_OLD}",
         rf"instead of (?:using )?{_OLD},? (?:please )?use {_NEW}",
+        rf"i(?:'d| would)? (?:recommend|suggest) using {_NEW}{_INSTEAD_OF}{_OLD}",
         rf"replace {_OLD} with {_NEW}",
         rf"(?:we|you) can(?:'?t| ?not) use {_OLD}",
         rf"^no (?:more )?{_OLD}(?: allowed)?",
@@ -102,7 +105,8 @@ _FILLER = re.compile(
 _SUPPOSING = re.compile(
     r"(?i)\b(?:if|when|unless|whether|why|maybe|perhaps|said|says|in this case)\b"
 )
-_REPORTING = re.compile(r"(?i)\bthat $")
+# That a name is deprecated stays true in a subordinate clause.
+_REPORTING = re.compile(r"(?i)\b(?:that|since|because|as) $")
 _EVERYWHERE = re.compile(
     r"""(?ix) \b(?: anywhere(?:\ else)? | everywhere | at\ all | any\ ?more | ever | in\ general
       | from\ now\ on | going\ forward | for\ (?:all|any)\ \w{1,20}

@@ -10,7 +10,7 @@ from codegraph.prose.places import paths_in
 from codegraph.prose.sentences import is_question, sentences_of, shortened
 
 _LONGEST_SENTENCE = 600
-_THEN_ASKS = re.compile(r"(?i)[,;] (?:so )?(?:can|could|would) (?:you|we)\b")
+_THEN_ASKS = re.compile(r"(?i)[,;] (?:so )?(?:(?:can|could|would) (?:you|we)|why not)\b")
 _ORDERS_USE = re.compile(r"(?i)(?:please |always |we )?use ")
 _EXCEPTION = re.compile(r"(?i)(?:except|outside|other than)\b")
 

@@ -48,18 +48,17 @@ LIBRARY_ROOTS = GLOBALS | PACKAGES | (frozenset(sys.stdlib_module_names) - _ALSO
 NEVER_NAMES = _words("False None True cls else false for if nil return self this true")
 ENGLISH = _words(
     """
-    a again all an and another anything as at auth be both but by cache camelcase caps case cast
-    code color config context copy data default do each either else emoji env error everything
-    fallback field file flag float force hack half hardcode her here him how idea in index
-    inline input instead int is it its jargon just key latest length level link list lock log
-    logic loop lowercase magic main many map master me memory method mine more much my name need
-    neither no none not nothing now number object of offset on one only or order other our
+    a again all an and and/or another anything as at auth be both but by cache camelcase caps
+    case cast code color config context copy data default do each either else emoji env error
+    everything fallback field file flag float force hack half hardcode her here him how idea in
+    index inline input instead int is it its jargon just key latest length level link list lock
+    log logic loop lowercase magic main many map master me memory method mine more much my name
+    need neither no none not nothing now number object of offset on one only or order other our
     output over param path pattern plural pointer prefix problem public raw regex result retry
     root same scope set shorthand size sleep so some something space state static string stuff
     style such sudo suffix switch sync syntax tab ternary test text than that the their them
-    then there these they thing this those thread time timeout to todo too try try-catch
-    two type up uppercase
-    url us user value variable way what when which whitespace wildcard with word worry yet you
-    your zero
+    then there these they thing this those thread time timeout to todo too try try-catch two
+    type up uppercase url us user value variable way what when which whitespace wildcard with
+    word worry yet you your zero
     """
 )
