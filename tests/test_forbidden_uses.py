@@ -111,6 +111,7 @@ def test_python(check, forbid, code):
         ("axios", 'export * from "axios/lib/x"; // HERE'),
         ("axios", 'import type { A } from "npm:axios@1"; // HERE'),
         ("axios", 'import axios from "axios-mock";\nimport "./axios";\naxios("axios");'),
+        ("axios", 'import { axios } from "axios-mock";\naxios();'),
         ("axios", "const axios = mock;\nexport { axios }; // axios"),
         ("@scope/pkg", 'import "@scope/pkg-b";\nimport "@scope/pkg/a"; // HERE'),
         ("lodash", 'import debounce from "lodash.debounce";'),
@@ -222,6 +223,12 @@ def test_sorting_imports_adds_nothing(check):
 def test_only_an_added_or_edited_line_counts(check, body):
     inside = textwrap.indent(body, "    ")
     check("print", f"#- a.py\ndef report(rows):\n{inside}\n    return rows\n", REPORT)
+
+
+def test_of_two_lines_with_the_same_words_the_new_one_is_reported(check):
+    old = "#- a.py\ndef f():\n    print('/a/')\n"
+    check("print", f"{old}    print('/a')  # HERE\nx = 1\n", f"{old}x = 1\n")
+    check("print", f"{old}def g():\n    print('/a/')  # HERE\nx = 1\n", f"{old}x = 1\n")
 
 
 def test_joining_lines_adds_nothing(check):

@@ -26,20 +26,21 @@ _WORD = re.compile(rb"\.?[\w$\x80-\xff]+")
 class _Likeness(NamedTuple):
     """A line's words stood together before, with this many equal words on either side.
 
-    Unless `whole_line`, the line breaks among them may have been elsewhere.
+    If `untouched`, they were this very line, in the same symbol. If not, the line breaks among
+    them may have been elsewhere.
     """
 
-    whole_line: bool
+    untouched: bool
     before: int
     after: int
 
 
 _MOST_ALIKE_FIRST = (
     _Likeness(True, 16, 16),
-    _Likeness(False, 8, 8),
     _Likeness(True, 8, 0),
     _Likeness(True, 0, 8),
     _Likeness(True, 0, 0),
+    _Likeness(False, 8, 8),
     _Likeness(False, 3, 0),
     _Likeness(False, 0, 3),
     _Likeness(False, 0, 0),
@@ -48,8 +49,7 @@ _MOST_ALIKE_FIRST = (
 
 class _Text:
     def __init__(self, version: Version) -> None:
-        self.path = version.path
-        self._source = version.source
+        self._source, self._definitions = version.source, version.definitions
         code = bytearray(version.source)
         for node in descendants(version.tree.root_node):
             if node.is_extra and not node.is_error:
@@ -57,6 +57,16 @@ class _Text:
         found = list(_WORD.finditer(bytes(code)))
         self.words = tuple(word[0] for word in found)
         self._ends = [word.end() for word in found]
+
+    @cached_property
+    def _symbols(self) -> dict[int, str]:
+        """The innermost symbol around each word."""
+        spans = [(span, each.name) for each in self._definitions.values() for span in each.spans]
+        return {
+            position: name
+            for (start, _, end, _, _), name in sorted(spans, key=lambda s: s[0][0] - s[0][2])
+            for position in range(bisect_right(self._ends, start), bisect_right(self._ends, end))
+        }
 
     def place_at(self, byte: int) -> "_Place":
         return self._place(min(bisect_right(self._ends, byte), len(self.words) - 1))
@@ -69,24 +79,28 @@ class _Text:
         line_start = self._source.rfind(b"\n", 0, end)
         line_end = self._source.find(b"\n", end) % (len(self._source) + 1)
         first, last = bisect_left(self._ends, line_start + 1), bisect_right(self._ends, line_end)
-        return _Place(self, position, position - first, last - position - 1)
+        line = self._symbols.get(position, ""), self._source[line_start + 1 : line_end].strip()
+        return _Place(self, position, position - first, last - position - 1, line)
 
 
 class _Place(NamedTuple):
-    """A word, and how many others its line has on either side."""
+    """A word, and how many others its line has on either side. `line` is its symbol and text."""
 
     text: _Text
     position: int
     before: int
     after: int
+    line: tuple[str, bytes]
 
     @property
     def word(self) -> bytes:
         return self.text.words[self.position]
 
-    def surroundings(self, before: int, after: int) -> tuple[tuple[bytes, ...], ...]:
-        words, position = self.text.words, self.position
-        return words[max(0, position - before) : position], words[position : position + after + 1]
+    def look(self, reach: tuple[int, int], likeness: _Likeness) -> object:
+        """What must be equal in two places, for a line with this many words on either side."""
+        words, at = self.text.words, self.position
+        start, end = at - reach[0] - likeness.before, at + reach[1] + likeness.after + 1
+        return words[max(0, start) : at], words[at:end], likeness.untouched and self.line
 
 
 class Additions:
@@ -159,14 +173,13 @@ def _paired(new: Sequence[_Place], old: Sequence[_Place], likeness: _Likeness) -
     for place in new:
         by_line_shape[place.before, place.after].append(place)
     paired: set[_Place] = set()
-    for (before, after), places in by_line_shape.items():
-        reach = before + likeness.before, after + likeness.after
+    for reach, places in by_line_shape.items():
         free: dict[object, list[_Place]] = defaultdict(list)
         for place in reversed(old):
-            fits = not likeness.whole_line or (place.before, place.after) == (before, after)
+            fits = not likeness.untouched or (place.before, place.after) == reach
             if fits and place not in paired:
-                free[place.surroundings(*reach)].append(place)
+                free[place.look(reach, likeness)].append(place)
         for place in places:
-            if alike := free.get(place.surroundings(*reach)):
+            if alike := free.get(place.look(reach, likeness)):
                 paired |= {place, alike.pop()}
     return paired

@@ -194,7 +194,7 @@ def _global_names(vocabulary: Vocabulary, outline: Outline, steps: list[str]) ->
     dotted = ".".join(steps)
     yield dotted
     yield from (f"{owner}.{dotted}" for owner in vocabulary.global_objects)
-    # Only where one star import is all that can have brought the name.
+    # Where a star import binds names, and only one can have brought this.
     if outline.exports is None and not vocabulary.reserves(steps[0]):
         modules = [ex.split_import(star)[0] for star in outline.stars]
         yield from (f"{module}.{dotted}" for module in modules if len(set(modules)) == 1)
@@ -209,7 +209,8 @@ def _short_names(
             yield ".".join(members)
     elif members and not vocabulary.reserves(members[0]):
         is_called_by_name = sighting.kind == "call" and not sighting.is_member
-        if is_called_by_name or not is_plain_word(members[0]):
+        is_imitation = members[0] in module  # As `axios` from `axios-mock` is.
+        if (is_called_by_name and not is_imitation) or not is_plain_word(members[0]):
             yield members[0]
     whole = (ex.imported(module), ex.imported(module, facts.DEFAULT))
     for name, bound in outline.bindings.items():
