@@ -7,9 +7,17 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    """A pattern with no slash matches at any depth, and one that names a folder covers it."""
+    """A pattern with no slash matches at any depth, and one that names a folder covers it.
+
+    One that starts with `!` takes back what those before it matched.
+    """
     if not patterns:
         return lambda path: False
+    if negated := [at for at, pattern in enumerate(patterns) if pattern.startswith("!")]:
+        last = negated[-1]
+        before, spared = matcher(patterns[:last]), matcher([patterns[last].lstrip("!")])
+        after = matcher(patterns[last + 1 :])
+        return lambda path: after(path) or (before(path) and not spared(path))
     compiled = re.compile("|".join(map(_translate, patterns)), re.DOTALL)
     return lambda path: compiled.fullmatch(path) is not None
 

@@ -112,7 +112,7 @@ class Constraint(Record):
 
 
 class Source(Record):
-    """`ref` is a mined trace's commit, or the commit on which one was recorded."""
+    """`ref` is a mined trace's commit, a review's URL, or the commit on which one was recorded."""
 
     kind: str
     ref: str | None
@@ -130,8 +130,28 @@ class GuardingTest(Record):
     line: int
 
 
+class Vote(Record):
+    """`kind` is vote, or one of the repository's, which have no voter: revert, test, followed."""
+
+    kind: str
+    voter: str | None
+    success: bool
+    evidence: str | None
+
+
+class Quote(Record):
+    """A review comment or a correction, in its author's words."""
+
+    author: str
+    text: str
+
+
 class Trace(Record):
-    """A decision. `reason_from` is where a commit gave its justification."""
+    """A decision. `reason_from` is where a commit gave its justification.
+
+    `followed` says whether the code that a correction was about then changed, where that is known.
+    `observer` names the model that worded the trace from its `quotes`, if one did.
+    """
 
     id: str
     intent: str
@@ -152,9 +172,20 @@ class Trace(Record):
     branch: str | None = None
     unmerged: bool = False
     visible_to: tuple[str, ...] | None = None
+    votes: tuple[Vote, ...] = ()
+    followed: bool | None = None
+    quotes: tuple[Quote, ...] = ()
+    observer: str | None = None
+
+    @property
+    def is_mined(self) -> bool:
+        """Whether it comes from a commit, whose hash is then `source.ref`."""
+        return self.id.startswith("c-")
 
 
 class Rule(Record):
+    """`check` reports what breaks a rule only if it is `enforced`. `contradicts` are rules' ids."""
+
     id: str
     text: str
     status: str
@@ -164,6 +195,58 @@ class Rule(Record):
     level: Level
     agent: str
     traces: tuple[str, ...]
+    enforced: bool = False
+    concepts: tuple[str, ...] = ()
+    contradicts: tuple[str, ...] = ()
+
+
+class RulesReport(Record):
+    rules: tuple[Rule, ...]
+
+
+class Correction(Record):
+    trace: Trace
+    rule: Rule | None
+
+
+class Skill(Record):
+    name: str
+    description: str
+    rules: tuple[str, ...]
+
+
+class SkillsReport(Record):
+    skills: tuple[Skill, ...]
+
+
+class EvolveReport(Record):
+    """The traces that this run changed, and every skill that there is after it."""
+
+    promoted: tuple[str, ...]
+    pruned: tuple[str, ...]
+    skills: tuple[str, ...]
+    demoted: tuple[str, ...]
+    restored: tuple[str, ...]
+
+
+class Match(Record):
+    id: str
+    label: str
+    text: str
+    score: float
+    path: str | None = None
+    line: int | None = None
+
+
+class SearchReport(Record):
+    results: tuple[Match, ...]
+
+
+class Context(Record):
+    """`omitted` counts the items that were gathered and did not fit."""
+
+    text: str
+    omitted: int
 
 
 class Entity(Record):

@@ -214,7 +214,7 @@ def test_what_an_agent_imports_becomes_its_own(shop, make, tmp_path):
     [
         lambda line: line[:-9],
         lambda line: "[]",
-        lambda line: line.replace('"format": 1', '"format": 2'),
+        lambda line: line.replace('"format": 1', '"format": 99'),
         lambda line: line.replace('"anchors": [', '"anchors": [3, '),
         lambda line: line.replace('"kind": "trace"', '"kind": "wish"'),
         lambda line: line.replace('"owner": "team"', '"owner": ""'),

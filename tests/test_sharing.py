@@ -56,7 +56,7 @@ policies = st.fixed_dictionaries(
 writes = st.tuples(
     st.sampled_from(EVERYONE),
     st.none() | st.lists(st.sampled_from(EVERYONE), unique=True, min_size=1, max_size=2),
-    st.sampled_from(["keep", "keep", "forget", "share", "dismiss"]),
+    st.sampled_from(["keep", "keep", "forget", "share", "dismiss", "promote", "prune", "correct"]),
 )
 READS = [
     *(
@@ -76,14 +76,20 @@ READS = [
         ["index"],
     ),
     *(["log"], ["log", RATE], ["memory", "export"], ["agents"]),
+    *(
+        ["search", "--keywords", "totals from monaco"],
+        ["context", RATE, "--task=totals"],
+        ["context"],
+    ),
+    *(["rules"], ["rules", "--all"], ["skills"], ["skills", "show", "tax"]),
 ]
 
 
 def test_the_property_covers_every_command_that_reads():
     commands = {entry[0] for group in _COMMANDS.values() for entry in group}
     by_id, others = (
-        {"show", "forget", "share"},
-        {"record", "dismiss", "init", "uninstall", "hook", "demo"},
+        {"show", "forget", "share", "validate"},
+        {"record", "correct", "reviews", "evolve", "dismiss", "init", "uninstall", "hook", "demo"},
     )
     assert commands == {read[0] for read in READS} | by_id | others
 
@@ -96,9 +102,10 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
         f'[agents.{n}]\nsharing = "{m}"\nallowed_agents = {a}\n' for n, (m, a) in policy.items()
     )
     repo.commit("Set the policy", {"codegraph.toml": "".join(tables)})
-    repo.fix_monaco()
+    monaco = repo.fix_monaco()
     repo.undo_monaco()
     (finding,) = repo.workspace.check().findings
+    repo.write({"shop/load.py": "def load(text):\n    return eval(text)\n"})
 
     visible, hidden_ids = set(), []
     # What the reader may see is written first, so the rest can be taken away again by its time.
@@ -106,19 +113,29 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
         for owner, audience, then in planned:
             if may_see(policy, reader, owner, audience) != is_seen:
                 continue
-            trace = repo.record(f"From {owner}", RATE, TOTAL, agent=owner, visible_to=audience)
+            trace = repo.record(
+                f"From {owner}", RATE, TOTAL, agent=owner, visible_to=audience, concepts=["tax"]
+            )
             hidden_ids += [trace.id] * (not is_seen)
             visible |= {trace.id} if is_seen and then != "forget" else set()
             workspace = repo.as_agent(owner)
             if then in ("forget", "share"):
                 getattr(workspace, then)(trace.id)
-            elif then == "dismiss" and audience is None and workspace.check().findings:
+            elif then in ("promote", "prune"):
+                for voted in (trace.id, monaco)[: 1 + (audience is None)]:
+                    for run in ("one", "two"):
+                        workspace.validate(voted, success=then == "promote", evidence=run)
+            elif then == "correct" and audience is None:
+                workspace.correct(f"Never use `eval`, says {owner}.", concepts=["tax"])
+            elif then == "dismiss" and audience is None and finding in workspace.check().findings:
                 workspace.dismiss(finding.id, f"Says {owner}")
         if is_seen:
+            repo.as_agent(reader).evolve()
             stored = Workspace.open(repo.root, all_agents=True).export_memory().count("\n")
 
     def outputs():
         by_id = [[verb, each] for each in hidden_ids for verb in ("show", "forget", "share", "log")]
+        by_id += [["validate", each, "--success"] for each in hidden_ids]
         return [
             (
                 main(["-C", str(repo.root), *read, "--agent", reader, "--format", form]),
@@ -132,7 +149,8 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
     assert {t.id for t in repo.traces(TOTAL, reader)} == visible
     with closing(sqlite3.connect(repo.root / ".git/codegraph/memory.db")) as db, db:
         first = "SELECT id FROM entries ORDER BY created LIMIT ?"
-        db.execute(f"DELETE FROM entries WHERE id NOT IN ({first})", (stored,))
+        for table in ("keys", "words", "entries"):
+            db.execute(f"DELETE FROM {table} WHERE id NOT IN ({first})", (stored,))
     assert outputs() == with_hidden
 
 

@@ -130,10 +130,12 @@ def status_command(parser: ArgumentParser) -> Action:
 
 def index_command(parser: ArgumentParser) -> Action:
     parser.add_argument("--rebuild", action="store_true", help="drop what was derived first")
+    embeds = "also embed every trace for `search`; downloads a model once"
+    parser.add_argument("--semantic", action="store_true", help=embeds)
     add_common(parser, "", "--rebuild")
 
     def run(options: Namespace) -> None:
-        files = open_workspace(options).index(rebuild=options.rebuild)
+        files = open_workspace(options).index(rebuild=options.rebuild, semantic=options.semantic)
         show(options, {"files": files}, lambda page: page.line(f"Indexed {count(files, 'file')}."))
 
     return run

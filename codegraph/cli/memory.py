@@ -10,7 +10,7 @@ from codegraph.cli.options import (
     Action,
     add_change,
     add_common,
-    at_least,
+    add_limit,
     chosen_change,
     open_workspace,
     show,
@@ -22,18 +22,13 @@ from codegraph.render import memory
 _DAYS_IN = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 
 
-def _add_limit(parser: ArgumentParser, default: int) -> None:
-    described = f"how many to show as text; 0 shows all; default: {default}"
-    parser.add_argument("--limit", type=at_least(0), default=default, metavar="N", help=described)
-
-
 def _say(options: Namespace, result: object, sentence: str) -> None:
     show(options, result, lambda page: page.line(sentence))
 
 
 def why_command(parser: ArgumentParser) -> Action:
     parser.add_argument("target", metavar="TARGET", help=TARGET_HELP)
-    _add_limit(parser, 5)
+    add_limit(parser, 5)
     add_common(parser, "src/dates.ts:12", "parseDate --limit 0")
 
     def run(options: Namespace) -> None:
@@ -61,11 +56,13 @@ def record_command(parser: ArgumentParser) -> Action:
     each("--on", action="append", metavar="TARGET", help="the code that it explains")
     each("--concept", action="append", metavar="TEXT", help="a topic")
     each("--visible-to", action="append", metavar="NAME", help="let only these agents see it")
+    parser.add_argument("--if-new", action="store_true", help="drop it if it adds nothing")
     said = '--intent "Exact totals" --action "Round once" --why "Rounding twice lost a cent"'
     add_common(parser, f"{said} --on Cart.total")
 
     def run(options: Namespace) -> None:
-        trace = open_workspace(options).record(
+        workspace = open_workspace(options)
+        trace = (workspace.capture if options.if_new else workspace.record)(
             intent=options.intent,
             action=options.action,
             justification=options.why,
@@ -74,7 +71,10 @@ def record_command(parser: ArgumentParser) -> Action:
             concepts=options.concept or (),
             visible_to=options.visible_to,
         )
-        show(options, trace, lambda page: memory.item(page, trace))
+        if trace:
+            show(options, trace, lambda page: memory.item(page, trace))
+        else:
+            _say(options, None, "Not kept: it gives no reason that is not known already.")
 
     return run
 
@@ -141,7 +141,7 @@ def log_command(parser: ArgumentParser) -> Action:
     parser.add_argument("--since", type=_moment, metavar="WHEN", help="a date, or as in 3d")
     parser.add_argument("--by", metavar="NAME", help="only what this agent wrote")
     parser.add_argument("--session", metavar="ID", help="only under this $CODEGRAPH_SESSION")
-    _add_limit(parser, 25)
+    add_limit(parser, 25)
     add_common(parser, "", "src/auth --by qa --since 1w")
 
     def run(options: Namespace) -> None:

@@ -62,6 +62,11 @@ def at_least(least: int) -> Callable[[str], int]:
     return number
 
 
+def add_limit(parser: ArgumentParser, default: int) -> None:
+    described = f"how many to show as text; 0 shows all; default: {default}"
+    parser.add_argument("--limit", type=at_least(0), default=default, metavar="N", help=described)
+
+
 def open_workspace(options: Namespace) -> Workspace:
     return Workspace.open(
         options.folder,

@@ -132,6 +132,11 @@ class Repository:
             return None
         return self.try_git("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
 
+    def preference(self, topic: str, name: str) -> str | None:
+        """From the environment or the user's git config, where no commit can put it."""
+        given = os.environ.get(f"CODEGRAPH_{topic}_{name}".upper())
+        return self.try_git("config", f"codegraph.{topic}.{name}") if given is None else given
+
     def head(self) -> str | None:
         """None before the first commit."""
         return self.try_git("rev-parse", "--verify", "--quiet", "HEAD")

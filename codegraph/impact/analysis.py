@@ -115,25 +115,30 @@ def blind_spots(files: IndexedFiles) -> Iterator[BlindSpot]:
             yield BlindSpot(path=path, line=line, reason=reason)
 
 
+def near(graph: Graph, starts: Sequence[Seed], budget: Budget | None = None) -> ImpactSummary:
+    """The part of an impact that is quick to find."""
+    budget = budget or Budget(_SUMMARY_FILES, _SUMMARY_USES)
+    reached = list(islice(walk.reach(graph, starts, None, budget), _SUMMARY_NODES))
+    return ImpactSummary(
+        changed=(),
+        impacted=tuple(map(_impacted, reached)),
+        tests=tuple(selection.select(graph, starts, reached)),
+        partial=budget.ran_out or len(reached) == _SUMMARY_NODES,
+    )
+
+
 def check(
     delta: Delta,
     ignore: Collection[str],
     fail_on: FailOn,
     is_hidden: Callable[[list[str]], bool],
-    undone: Iterable[Alarm],
+    raised: Iterable[Alarm],
 ) -> CheckReport:
     sites = suspects(delta)
-    found = findings((*broken_uses(delta, sites, is_hidden), *undone), delta.written, ignore)
+    found = findings((*broken_uses(delta, sites, is_hidden), *raised), delta.written, ignore)
 
     budget = Budget(_SUMMARY_FILES, _SUMMARY_USES)
-    starts = seeds.of_change(delta, sites, budget)
-    reached = list(islice(walk.reach(delta.new, starts, None, budget), _SUMMARY_NODES))
-    summary = ImpactSummary(
-        changed=tuple(delta.changes.values()),
-        impacted=tuple(map(_impacted, reached)),
-        tests=tuple(selection.select(delta.new, starts, reached)),
-        partial=budget.ran_out or len(reached) == _SUMMARY_NODES,
-    )
+    summary = near(delta.new, seeds.of_change(delta, sites, budget), budget)
     # A file that was never read, such as a bundle, leaves nothing more unchecked by changing.
     lost = [spot for spot in delta.unreadable if spot.line or spot.path in delta.held]
     return CheckReport(
@@ -144,7 +149,7 @@ def check(
             for spot in lost
         ),
         fail_on=fail_on,
-        summary=summary,
+        summary=summary._replace(changed=tuple(delta.changes.values())),
     )
 
 

@@ -79,7 +79,7 @@ class _Teller:
 
     def _guard(self, row: CommitRow) -> str:
         story = self._history.story(row)
-        before = list(self._traces.tests_of(story))
+        before = list(self._traces.witness.tests_of(story))
         if not before:
             return ""
         removed = [t for t in before if t.name not in (self._after.files.text(t.path) or "")]

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 from codegraph.index.store import Store
 
-_MOST_TIPS = 40
+_MOST_TIPS, _MOST_ORDERS = 40, 4
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class CommitRow(NamedTuple):
     """`story` is None for a commit that changes no source that is worth keeping.
 
-    `trace` is None unless it holds a decision. `patch` is a digest of its change, and `inverse`
-    that of the change that would take it back. `reverts` is the hash that its message names.
+    It `is_telling` if its own words hold a decision. `patch` is a digest of its change, and
+    `inverse` that of the change that would take it back. `reverts` is the hash that its message
+    names. `signers` are the addresses of its author and co-authors, one a line.
     """
 
     hash: str
@@ -25,6 +26,9 @@ class CommitRow(NamedTuple):
     patch: int | None = None
     inverse: int | None = None
     story: bytes | None = None
+    is_telling: bool = False
+    time: int = 0
+    signers: str = ""
 
 
 Mined = tuple[tuple[Any, ...], dict[str, bytes], set[tuple[str, str]]]
@@ -53,6 +57,16 @@ class HistoryTables:
             newest = "SELECT hash FROM tips ORDER BY added DESC LIMIT ?"
             db.execute(f"DELETE FROM tips WHERE hash NOT IN ({newest})", (_MOST_TIPS,))
 
+    def order(self, tip: str) -> list[str] | None:
+        found = self._query("SELECT hashes FROM orders WHERE tip = ?", tip)
+        return found[0][0].split() if found else None
+
+    def add_order(self, tip: str, hashes: list[str]) -> None:
+        with self._store.writing() as db:
+            db.execute("INSERT OR REPLACE INTO orders VALUES (?, ?)", (tip, " ".join(hashes)))
+            newest = "SELECT rowid FROM orders ORDER BY rowid DESC LIMIT ?"
+            db.execute(f"DELETE FROM orders WHERE rowid NOT IN ({newest})", (_MOST_ORDERS,))
+
     def unmined(self, hashes: list[str]) -> list[str]:
         known = self._query(f"SELECT hash FROM commits WHERE hash {_AMONG}", json.dumps(hashes))
         mined = {row[0] for row in known}
@@ -61,7 +75,8 @@ class HistoryTables:
     def add(self, batch: Iterable[Mined]) -> None:
         with self._store.writing() as db:
             for row, edits, moves in batch:
-                if db.execute("INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?)", row).rowcount:
+                insert = "INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?,?,?,?)"
+                if db.execute(insert, (*row[:-1], _storable(row[-1]))).rowcount:
                     rows = [(_storable(path), row[0], data) for path, data in edits.items()]
                     db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
                     pairs = [tuple(map(_storable, move)) for move in moves]
@@ -79,6 +94,20 @@ class HistoryTables:
 
     def with_traces(self) -> list[CommitRow]:
         return self._commits("trace IS NOT NULL")
+
+    def signers(self) -> list[str]:
+        return [row[0] for row in self._query("SELECT DISTINCT signers FROM commits")]
+
+    def edits_beside(
+        self, row: CommitRow, signers: Collection[str], seconds: int
+    ) -> list[tuple[str, str, str, bytes]]:
+        """Hash, signers, path and pieces of what these did to its files shortly before it."""
+        return self._query(
+            "SELECT hash, signers, path, pieces FROM commits CROSS JOIN edits USING (hash)"
+            f" WHERE signers {_AMONG} AND time BETWEEN ? AND ?"
+            " AND +path IN (SELECT path FROM edits WHERE hash = ?) ORDER BY time DESC, hash, path",
+            *(json.dumps(list(signers)), row.time - seconds, row.time, row.hash),
+        )
 
     def with_patch(self, digest: int | None) -> list[CommitRow]:
         return self._commits("patch = ?", digest)

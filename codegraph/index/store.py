@@ -24,8 +24,9 @@ CREATE TABLE IF NOT EXISTS mentions (name TEXT, blob INTEGER, PRIMARY KEY (name,
     WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS commits (
     hash TEXT PRIMARY KEY, trace TEXT, is_fix INTEGER, reverts TEXT, patch INTEGER, inverse INTEGER,
-    story BLOB
+    story BLOB, is_telling INTEGER, time INTEGER, signers TEXT
 );
+CREATE INDEX IF NOT EXISTS commits_by_signers ON commits (signers, time);
 CREATE INDEX IF NOT EXISTS commits_by_trace ON commits (trace);
 CREATE INDEX IF NOT EXISTS commits_by_reverts ON commits (reverts);
 CREATE INDEX IF NOT EXISTS commits_by_patch ON commits (patch);
@@ -35,6 +36,7 @@ CREATE INDEX IF NOT EXISTS edits_by_hash ON edits (hash);
 CREATE TABLE IF NOT EXISTS moves (source TEXT, target TEXT, PRIMARY KEY (source, target));
 CREATE INDEX IF NOT EXISTS moves_by_target ON moves (target);
 CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, UNIQUE (hash, boundary));
+CREATE TABLE IF NOT EXISTS orders (tip TEXT PRIMARY KEY, hashes TEXT);
 CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
 PRAGMA user_version = 1;
 COMMIT;
@@ -46,7 +48,7 @@ _GRAMMARS = (
     "tree_sitter_typescript",
 )
 _DERIVING = (
-    *("text.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
+    *("text.py", "words.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
     *("git/history.*", "sources/*.py", "memory/secrets.py"),
 )
 
@@ -190,6 +192,9 @@ class Store:
             self._note_deletion()
             for table in ("blobs", "facts", "mentions", "commits", "edits", "moves", "tips"):
                 self._db.execute(f"DELETE FROM {table}")
+            self._db.execute("DELETE FROM orders")
+            for table in ("story_words", "worded"):  # They are made at the first search.
+                self._db.execute(f"DROP TABLE IF EXISTS {table}")
 
     def collect(self, reachable: Collection[str], grace_days: float) -> None:
         """Drop old blobs that nothing reaches, and the files of extractors no longer in use."""

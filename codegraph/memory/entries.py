@@ -1,4 +1,4 @@
-"""The one kind of thing that recorded memory holds: an immutable entry."""
+"""The one kind of thing that recorded memory holds: an entry."""
 
 import os
 import time
@@ -10,6 +10,10 @@ SHARE = "share"  # Its owner lets others see what it cites, which was recorded i
 DISMISSAL = "dismissal"  # Of one finding.
 UNDO = "undo"  # Takes back the dismissal that it cites.
 SUPPRESSION = "suppression"  # Of a mined trace, which cannot be erased.
+VOTE = "vote"  # For or against one trace.
+SIGHTING = "sighting"  # What the repository said of a trace when `evolve` looked.
+EVOLUTION = "evolution"  # When `evolve` ran. Each reader derives the outcome from what it sees.
+RULING = "ruling"  # The team confirms or rejects the rule that a trace states.
 TOMBSTONE = "tombstone"  # Stands where a forgotten entry stood, under the same id.
 
 
@@ -30,6 +34,18 @@ class Entry(NamedTuple):
 
     def as_tombstone(self) -> "Entry":
         return self._replace(kind=TOMBSTONE, payload={})
+
+    def supersedes(self, held: "Entry") -> bool:
+        """Of two entries with one id: a tombstone, or the later state of a review thread."""
+        if TOMBSTONE in (self.kind, held.kind):
+            return held.kind != TOMBSTONE
+        is_same = (self.kind, self.owner) == (held.kind, held.owner)
+        return is_same and _revision(self) > _revision(held)
+
+
+def _revision(entry: Entry) -> tuple[int, list[str]]:
+    thread = entry.payload.get("thread", ())
+    return len(thread), sorted((comment["updated"] for comment in thread), reverse=True)
 
 
 def new_id(prefix: str) -> str:

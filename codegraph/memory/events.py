@@ -5,6 +5,8 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.model import Event
 
+_WITHOUT_TARGET = {"import": "Imported memory", "import-reviews": "Imported reviews"}
+
 
 def events(memory: Memory) -> list[Event]:
     """Newest first."""
@@ -32,7 +34,14 @@ def _summary(memory: Memory, entry: Entry) -> str:
             return str(cited.payload["intent"])
         if cited.kind == entries.DISMISSAL:
             return "{kind} in {place}: {reason}".format_map(cited.payload)
+        if cited.kind == entries.VOTE:
+            said = cited.payload
+            return ": ".join(
+                filter(None, ("success" if said["success"] else "failure", said["evidence"]))
+            )
+        if cited.kind == entries.RULING:
+            return str(cited.payload["lesson"]["text"])
         if cited.kind in (entries.TOMBSTONE, entries.SUPPRESSION):
             return "(forgotten)"
         entry = cited
-    return "Imported memory" if entry.payload.get("action") == "import" else ""
+    return _WITHOUT_TARGET.get(entry.payload.get("action", ""), "")

@@ -15,21 +15,39 @@ from codegraph.memory.secrets import clean
 from codegraph.model import CONSTRAINT_TYPES
 from codegraph.text import digest
 
-FORMAT = 1
+FORMAT = 2  # A line names the first format that can hold it.
+_KINDS_OF_FORMAT_2 = (entries.VOTE, entries.SIGHTING, entries.EVOLUTION, entries.RULING)
 
 # A shape is a type, a pattern, a set of choices, `[shape]` for a list, `{key: shape}` for an
-# object, or a tuple of alternatives.
+# object, or a tuple of alternatives. A key that ends in `?` may be missing.
 _ID = re.compile(r"[\w-]{1,64}")
 _TEXT = (str, type(None))
 _HASH = (re.compile("[0-9a-f]{40,64}"), type(None))
 _AUTHORS = [(str, [str])]
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_LESSON = {
+    "id": _ID,
+    "text": str,
+    "forbid": _TEXT,
+    "prefer": _TEXT,
+    "paths": [str],
+    "concepts": [str],
+}
+_ON_A_TRACE = {
+    "trace": str,
+    "of": str,
+    "lesson": _LESSON,
+    "prints": [int],
+    "places": [str],
+    "about?": _AUTHORS,
+}
 _ENTRY = {
     "id": _ID,
     "kind": str,
     "owner": str,
     "audience": ([str], type(None)),
     "private": bool,
-    "created": re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"),
+    "created": _TIME,
     "payload": dict,
     "cites": [_ID],
 }
@@ -43,7 +61,22 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
         "anchors": [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}],
         "branch": _TEXT,
         "head": _HASH,
+        "source?": {"kind": str, "ref": _TEXT},
+        "lesson?": _LESSON,
+        "thread?": [{"key": str, "author": str, "body": str, "created": _TIME, "updated": _TIME}],
+        "asked?": {
+            "was": [int],
+            "suggested": [int],
+            "beside": [int],
+            "commit": _TEXT,
+            "answer": _TEXT,
+        },
+        "observer?": str,
     },
+    entries.VOTE: {**_ON_A_TRACE, "success": bool, "evidence": _TEXT},
+    entries.SIGHTING: {**_ON_A_TRACE, "signs": [{"kind": str, "success": bool, "evidence": _TEXT}]},
+    entries.RULING: {**_ON_A_TRACE, "status": frozenset(("active", "rejected"))},
+    entries.EVOLUTION: {},
     entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
     entries.DISMISSAL: {
         "finding": str,
@@ -61,8 +94,12 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
 
 
 def export_lines(memory: Memory) -> str:
-    lines = ({"format": FORMAT, **entry._asdict()} for entry in memory.select())
+    lines = ({"format": _format_of(entry), **entry._asdict()} for entry in memory.select())
     return "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
+
+
+def _format_of(entry: Entry) -> int:
+    return 2 if entry.kind in _KINDS_OF_FORMAT_2 or "source" in entry.payload else 1
 
 
 def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
@@ -72,19 +109,20 @@ def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
     held = {entry.id: entry for entry in memory.select()}
 
     def is_news(entry: Entry) -> bool:
-        there = held.get(entry.id)
-        if entry.kind == entries.TOMBSTONE and there is not None:
-            return there.kind != entries.TOMBSTONE
-        return there is None
+        return entry.id not in held or entry.supersedes(held[entry.id])
 
-    new = [_as_forgotten(entry, held) for entry in filter(is_news, offered)]
+    forgotten = {e.id for e in (*held.values(), *offered) if e.kind == entries.TOMBSTONE}
+
+    def as_kept(entry: Entry) -> Entry:
+        if entry.kind == entries.TOMBSTONE:
+            return held.get(entry.id, entry).as_tombstone()
+        repeats_forgotten = "lesson" in entry.payload and forgotten.intersection(entry.cites)
+        return entry.as_tombstone() if repeats_forgotten else entry
+
+    new = list(map(as_kept, filter(is_news, offered)))
     if new:
         memory.write("import", None, *new)
     return len(new), len(read) - len(new)
-
-
-def _as_forgotten(entry: Entry, held: dict[str, Entry]) -> Entry:
-    return held[entry.id].as_tombstone() if entry.id in held else entry
 
 
 def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
@@ -132,17 +170,18 @@ def _entry(line: Any) -> Entry:
         audience=None if audience is None else tuple(map(agent_name, audience)),
         private=line["private"],
         created=line["created"],
-        payload={key: _cleaned(line["payload"][key]) for key in shape},
+        payload=_cleaned(line["payload"], shape),
         cites=tuple(line["cites"]),
     )
 
 
 def _require(value: Any, shape: Any, name: str) -> None:
     if isinstance(shape, dict) and isinstance(value, dict):
-        for key, inner in shape.items():
-            if key not in value:
+        for written, inner in shape.items():
+            if (key := written.removesuffix("?")) in value:
+                _require(value[key], inner, key)
+            elif key == written:
                 raise ValueError(f"{name} lacks {key}")
-            _require(value[key], inner, key)
     elif isinstance(shape, list) and isinstance(value, list):
         for item in value:
             _require(item, shape[0], name)
@@ -162,9 +201,11 @@ def _fits(value: Any, shape: Any) -> bool:
     return isinstance(shape, type) and isinstance(value, shape)
 
 
-def _cleaned(value: Any) -> Any:
+def _cleaned(value: Any, shape: Any = None) -> Any:
+    """Without secrets, and without the keys that the shape lacks."""
     if isinstance(value, dict):
-        return {key: _cleaned(inner) for key, inner in value.items()}
+        shapes = {key.removesuffix("?"): inner for key, inner in shape.items()}
+        return {key: _cleaned(inner, shapes[key]) for key, inner in value.items() if key in shapes}
     if isinstance(value, list):
-        return list(map(_cleaned, value))
+        return [_cleaned(item, shape[0] if isinstance(shape, list) else None) for item in value]
     return clean(value) if isinstance(value, str) else value

@@ -5,13 +5,14 @@ whether or not hidden entries exist.
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from codegraph.errors import UserError
-from codegraph.memory import entries
+from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.policy import Policy
 from codegraph.memory.secrets import clean
@@ -36,7 +37,37 @@ class Memory:
 
     def select(self, *kinds: str) -> list[Entry]:
         """The entries of these kinds, or of all, oldest first."""
-        found = self._file.select(kinds or None) if self._file else []
+        return self._visible(self._file.select(kinds or None) if self._file else [])
+
+    def filed(self, keys: Iterable[str], most: int | None = None) -> list[Entry]:
+        """The entries under these keys, oldest first. Of each key's, only the newest `most`."""
+        streams = self._file.filed(keys, self._owners if most else None) if self._file else ()
+        found = {entry.id: entry for stream in streams for entry in self._first(stream, most)}
+        return sorted(found.values(), key=lambda entry: (entry.created, entry.id))
+
+    def matching(self, queries: Iterable[str], most: int) -> list[Entry]:
+        """Of the traces that match each FTS5 query, the last `most` that were written."""
+        streams = self._file.matching(queries, self._owners) if self._file else ()
+        found = {entry.id: entry for stream in streams for entry in self._first(stream, most)}
+        return list(found.values())
+
+    def keys_starting(self, *prefixes: str) -> list[str]:
+        """Only for `filed`, and never to be shown: the entries under a key may all be hidden."""
+        return self._file.keys_starting(prefixes) if self._file else []
+
+    @cached_property
+    def _owners(self) -> list[str]:
+        """Those whose entries may be visible, so that the others' need not be read at all."""
+        owners = (key.removeprefix(filing.BY) for key in self.keys_starting(filing.BY))
+        return [o for o in owners if self._audits or not self.policy.objection(self.reader, o)]
+
+    def _first(self, stream: Iterator[Entry], most: int | None) -> list[Entry]:
+        found: list[Entry] = []
+        while batch := list(islice(stream, most and most - len(found))):
+            found += self._visible(batch)
+        return found
+
+    def _visible(self, found: list[Entry]) -> list[Entry]:
         self._known.update((entry.id, entry) for entry in found)
         self._load({cited for entry in found for cited in entry.cites})
         return [entry for entry in found if self._sees(entry)]
@@ -46,6 +77,18 @@ class Memory:
         self._load([entry_id])
         entry = self._known[entry_id]
         return entry if entry and self._sees(entry) else None
+
+    def get_all(self, ids: Collection[str]) -> dict[str, Entry]:
+        self._load(ids)
+        return {each: entry for each in ids if (entry := self.get(each))}
+
+    def last_evolved(self) -> str:
+        """When `evolve` last ran, as far as the reader sees, or ""."""
+        return "".join(entry.created for entry in self.filed([filing.EVOLVED], 1))
+
+    def cursor(self, source: str) -> dict[str, Any]:
+        """How far the reader has imported from there."""
+        return self._file.cursor(self.reader, source) if self._file else {}
 
     def _load(self, ids: Collection[str]) -> None:
         if wanted := [each for each in ids if each not in self._known]:
@@ -95,17 +138,45 @@ class Memory:
             cites=tuple(cites),
         )
 
-    def write(self, action: str, target: str | None, *written: Entry) -> None:
+    def require_writer(self) -> None:
+        self._writable()
+
+    def _writable(self) -> MemoryFile:
+        if self._audits or self._file is None:
+            raise UserError("--all-agents is for reading. Nothing was written.")
+        self.policy.refuse_typo(self.reader)
+        return self._file
+
+    def write(
+        self,
+        action: str,
+        target: str | None,
+        *written: Entry,
+        cursors: Mapping[str, object] | None = None,
+    ) -> None:
         """Store the entries with their event, all or none.
 
         An event with a target is seen only by those who see the first entry.
         """
-        if self._audits or self._file is None:
-            raise UserError("--all-agents is for reading. Nothing was written.")
-        self.policy.refuse_typo(self.reader)
+        file = self._writable()
+        held = self.get_all([entry.id for entry in written])
+        replacing = [e for e in written if e.id in held and e.supersedes(held[e.id])]
+        fallen = self._resting_on([e.id for e in replacing if e.kind == entries.TOMBSTONE], file)
         session = clean(os.environ.get("CODEGRAPH_SESSION", ""))[:200] or None
         payload = {"action": action, "target": target, "session": session}
         cites = [entry.id for entry in written[:1] if target]
-        erasing = {e.id for e in written if e.kind == entries.TOMBSTONE and self.get(e.id)}
-        self._file.write([*written, self.new(entries.EVENT, payload, cites=cites)], erasing)
+        event = [self.new(entries.EVENT, payload, cites=cites)] if written else []
+        file.write(
+            [*fallen, *written, *event],
+            {entry.id for entry in (*replacing, *fallen)},
+            {(self.reader, source): cursor for source, cursor in (cursors or {}).items()},
+        )
         self._known.clear()
+        vars(self).pop("_owners", None)
+
+    def _resting_on(self, forgotten: list[str], file: MemoryFile) -> list[Entry]:
+        """Tombstones for what repeats the words of these, be it hidden from the reader or not."""
+        keys = [filing.CITES + each for each in forgotten]
+        citing = [entry for stream in file.filed(keys, None) for entry in stream]
+        fallen = [entry.as_tombstone() for entry in citing if "lesson" in entry.payload]
+        return fallen + self._resting_on([entry.id for entry in fallen], file) if fallen else []

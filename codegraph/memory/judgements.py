@@ -7,6 +7,7 @@ from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 
+JUDGED_PRINTS = 64
 _SAME_CHANGE = 0.8
 
 

@@ -55,6 +55,11 @@ class Policy:
         owners = [_commit_owner(layer, author, co_authors) for layer in self._layers]
         return next((owner for owner in owners if owner != TEAM), TEAM)
 
+    def writing_agent(self, author: str, *co_authors: str) -> str | None:
+        """The agent whose lines a commit holds, even where a person answers for them."""
+        owner = self.commit_owner(author, co_authors)
+        return next(filter(None, map(_well_known, co_authors)), None) if owner == TEAM else owner
+
     def sees_commit(self, reader: str, author: str, co_authors: Collection[str]) -> bool:
         # By each layer's own addresses, or a worktree could claim a commit for its agent.
         return not any(
@@ -97,8 +102,12 @@ def _commit_owner(layer: Settings, author: str, co_authors: Collection[str]) -> 
         return next((name for name, agent in layer.agents.items() if email in agent.emails), None)
 
     # A well-known co-author alone does not count: the person who committed answers for it.
-    by_author = listed(author) or _WELL_KNOWN.get(re.sub(r"^\d+\+", "", author))
+    by_author = listed(author) or _well_known(author)
     return by_author or next(filter(None, map(listed, co_authors)), TEAM)
+
+
+def _well_known(email: str) -> str | None:
+    return _WELL_KNOWN.get(re.sub(r"^\d+\+", "", email))
 
 
 def _is_slip(name: str, other: str) -> bool:

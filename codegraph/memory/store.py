@@ -2,17 +2,22 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from codegraph import words
 from codegraph.database import connect, is_about_the_disk, use_write_ahead_log
 from codegraph.errors import CodegraphError, UserError
+from codegraph.memory import filing
 from codegraph.memory.entries import Entry
 
 _APPLICATION_ID = 0x43474D45  # "CGME"
+_MOST_BYTES_CHECKED = 4_000_000  # Checking reads the whole file. A write that meets damage stops.
+_AMONG = "IN (SELECT value FROM json_each(?))"
 # A file at version N has had the first N applied. Add to the end, and never edit one.
+# `keys` and `words` are filled anew after any of them.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE entries (
@@ -22,6 +27,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX entries_by_kind ON entries (kind, created)",
         f"PRAGMA application_id = {_APPLICATION_ID}",
+    ),
+    (
+        """CREATE TABLE keys (key TEXT, created TEXT, id TEXT, PRIMARY KEY (key, created, id))
+            WITHOUT ROWID""",
+        """CREATE VIRTUAL TABLE words USING fts5 (
+            id UNINDEXED, owner, text, tokenize = 'porter unicode61 remove_diacritics 2'
+        )""",
+        """CREATE TABLE cursors (owner TEXT, source TEXT, cursor TEXT, PRIMARY KEY (owner, source))
+            WITHOUT ROWID""",
     ),
 )
 
@@ -40,49 +54,120 @@ class MemoryFile:
         """Oldest first."""
         if kinds is None:
             return self._select("1")
-        return self._select("kind IN (SELECT value FROM json_each(?))", json.dumps(list(kinds)))
+        return self._select(f"kind {_AMONG}", json.dumps(list(kinds)))
 
     def get(self, ids: Collection[str]) -> list[Entry]:
-        return self._select("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        return self._select(f"id {_AMONG}", json.dumps(list(ids)))
 
     def _select(self, condition: str, *values: str) -> list[Entry]:
-        if not self._file.exists():
-            return []
-        with self._opened() as db:
-            if self._version(db) == 0:
-                return []
-            self._migrate(db)
-            rows = db.execute(
-                f"SELECT * FROM entries WHERE {condition} ORDER BY created, id", values
-            )
-            return list(map(_entry, rows))
+        with self._reading() as db:
+            query = f"SELECT * FROM entries WHERE {condition} ORDER BY created, id"
+            return list(map(_entry, db.execute(query, values))) if db else []
 
-    def write(self, entries: Sequence[Entry], erasing: Collection[str]) -> None:
+    def filed(
+        self, keys: Iterable[str], owners: Collection[str] | None
+    ) -> Iterator[Iterator[Entry]]:
+        """For each key its entries, newest first. They are read only as far as they are taken."""
+        query = (
+            "SELECT entries.* FROM keys CROSS JOIN entries USING (id) WHERE key = ?"
+            f" AND (? OR owner {_AMONG}) ORDER BY keys.created DESC, keys.id DESC"
+        )
+        named = (owners is None, json.dumps(list(owners or ())))
+        return self._streams(query, ((_storable(key), *named) for key in keys))
+
+    def matching(
+        self, queries: Iterable[str], owners: Collection[str]
+    ) -> Iterator[Iterator[Entry]]:
+        """For each FTS5 query its entries, the last written first."""
+        query = (
+            "SELECT entries.* FROM words CROSS JOIN entries USING (id) WHERE words MATCH ?"
+            " ORDER BY words.rowid DESC"
+        )
+        owned = f"owner: ({' OR '.join(map(_as_word, owners))})"
+        return self._streams(query, ((f"{owned} AND text: ({q})",) for q in queries if owners))
+
+    def _streams(
+        self, query: str, asked: Iterable[tuple[object, ...]]
+    ) -> Iterator[Iterator[Entry]]:
+        def stream(rows: sqlite3.Cursor) -> Iterator[Entry]:
+            with self._explaining():
+                yield from map(_entry, rows)
+
+        with self._reading() as db:
+            for values in asked:
+                if db:
+                    with closing(db.execute(query, values)) as rows:
+                        yield stream(rows)
+
+    def keys_starting(self, prefixes: Iterable[str]) -> list[str]:
+        # It hops from key to key, so that it does not read each key's entries.
+        query = """WITH RECURSIVE found (key) AS (
+            SELECT min(key) FROM keys WHERE key >= :first AND key < :end UNION ALL
+            SELECT (SELECT min(key) FROM keys WHERE key > found.key AND key < :end)
+            FROM found WHERE key IS NOT NULL
+        ) SELECT key FROM found WHERE key IS NOT NULL"""
+        ranges = ({"first": each, "end": f"{each}\U0010ffff"} for each in map(_storable, prefixes))
+        with self._reading() as db:
+            return [row[0] for each in ranges for row in db.execute(query, each)] if db else []
+
+    def cursor(self, owner: str, source: str) -> dict[str, Any]:
+        with self._reading() as db:
+            query = "SELECT cursor FROM cursors WHERE (owner, source) = (?, ?)"
+            row = db.execute(query, (owner, source)).fetchone() if db else None
+            return json.loads(row[0]) if row else {}
+
+    def write(
+        self,
+        entries: Sequence[Entry],
+        erasing: Collection[str],
+        cursors: Mapping[tuple[str, str], object],
+    ) -> None:
         """All or none. An id that is there already stays, unless it is one of `erasing`."""
         self._file.parent.mkdir(exist_ok=True)
         with self._opened() as db:
             self._version(db)
-            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(" ".join(verdict.split()))
+            self._refuse_damage(db)
             use_write_ahead_log(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA secure_delete = ON")
             self._migrate(db)
             db.execute("BEGIN IMMEDIATE")
             with db:
-                for entry in entries:
-                    verb = "REPLACE" if entry.id in erasing else "IGNORE"
-                    db.execute(
-                        f"INSERT OR {verb} INTO entries VALUES (?,?,?,?,?,?,?,?)", _row(entry)
-                    )
+                if erasing:
+                    _erase(db, erasing)
+                insert = "INSERT OR IGNORE INTO entries VALUES (?,?,?,?,?,?,?,?)"
+                _file(db, [entry for entry in entries if db.execute(insert, _row(entry)).rowcount])
+                rows = [(*key, json.dumps(cursor)) for key, cursor in cursors.items()]
+                db.executemany("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", rows)
             if erasing:
                 db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log still holds the text.
 
+    def _refuse_damage(self, db: sqlite3.Connection) -> None:
+        if self._file.stat().st_size <= _MOST_BYTES_CHECKED:
+            verdict = db.execute("PRAGMA quick_check(1)").fetchone()[0]
+            if verdict != "ok":
+                raise sqlite3.DatabaseError(" ".join(verdict.split()))
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection | None]:
+        """None where nothing was ever written."""
+        if not self._file.exists():
+            yield None
+            return
+        with self._opened() as db:
+            if is_written := self._version(db) > 0:
+                self._migrate(db)
+            yield db if is_written else None
+
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
+        with self._explaining(), closing(connect(self._file)) as db:
+            yield db
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            with closing(connect(self._file)) as db:
-                yield db
+            yield
         except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
             if is_about_the_disk(error):
                 raise CodegraphError(f"{self._file} cannot be used: {error}.") from None
@@ -108,13 +193,50 @@ class MemoryFile:
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         if self._version(db) < len(MIGRATIONS):
+            self._refuse_damage(db)
             db.execute("BEGIN IMMEDIATE")
             with db:
                 # Asked again under the lock: another process may have been first.
                 for migration in MIGRATIONS[self._version(db) :]:
                     for statement in migration:
                         db.execute(statement)
+                db.execute("DELETE FROM keys")
+                db.execute("DELETE FROM words")
+                _file(db, map(_entry, db.execute("SELECT * FROM entries ORDER BY created, id")))
                 db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _file(db: sqlite3.Connection, filed: Iterable[Entry]) -> None:
+    for entry in filed:
+        db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", _key_rows(entry))
+        if wording := filing.wording_of(entry):
+            row = (entry.id, _as_word(entry.owner), words.spaced(" ".join(wording)))
+            db.execute("INSERT INTO words VALUES (?, ?, ?)", row)
+
+
+def _erase(db: sqlite3.Connection, ids: Collection[str]) -> None:
+    listed = (json.dumps(list(ids)),)
+    for row in db.execute(f"SELECT * FROM entries WHERE id {_AMONG}", listed).fetchall():
+        db.executemany(
+            "DELETE FROM keys WHERE (key, created, id) = (?, ?, ?)", _key_rows(_entry(row))
+        )
+    db.execute(f"DELETE FROM entries WHERE id {_AMONG}", listed)
+    if db.execute(f"DELETE FROM words WHERE id {_AMONG}", listed).rowcount:
+        db.execute(
+            "INSERT INTO words (words) VALUES ('optimize')"
+        )  # Until then it keeps the words.
+
+
+def _key_rows(entry: Entry) -> list[tuple[str, str, str]]:
+    return [(_storable(key), entry.created, entry.id) for key in filing.keys_of(entry)]
+
+
+def _storable(key: str) -> str:
+    return key.encode("utf-8", "backslashreplace").decode()  # A path need not be valid Unicode.
+
+
+def _as_word(owner: str) -> str:
+    return owner.encode().hex()
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

@@ -4,10 +4,21 @@ from collections.abc import Sequence
 
 from codegraph.model import AgentsReport, Entity, LogReport, Rule, Trace, WhyReport
 from codegraph.render.chains import short_name
-from codegraph.render.page import Page, Piece, Styled, bold, dim, place, shortened
-from codegraph.text import one_line
+from codegraph.render.page import Page, Piece, Styled, bold, dim, place
+from codegraph.text import one_line, shortened
 
-_MOST_ANCHORS = 3
+_MOST_ANCHORS, _MOST_TRACES = 3, 4
+_LONGEST_HEADLINE = 72
+_CORRECTIONS = ("review", "correction")
+_OUTCOME: dict[bool | None, str] = {
+    True: ". The code then changed.",
+    False: ". The code is as it was.",
+}
+_SIGNS = {
+    "revert": "reverted in {:.7}",
+    "test": "guarded by {}",
+    "followed": "the code then changed",
+}
 _LEAD_OF_REASON = {"changelog": "Changelog: ", "comment": "Comment: ", "test": "Its test: "}
 
 
@@ -21,26 +32,39 @@ def why(page: Page, report: WhyReport, limit: int) -> None:
         page.gap()
         page.line(dim(f"… and {len(report.traces) - limit} more: --limit 0 shows all"))
     page.gap()
-    for rule in report.rules:
-        page.paragraph(rule.text, lead=bold("Rule: "))
+    for each_rule in report.rules[: limit or None]:
+        page.paragraph(each_rule.text, lead=bold("Rule: "))
+    if limit and len(report.rules) > limit:
+        page.line(dim(f"… and {len(report.rules) - limit} more: codegraph rules"))
 
 
 def _heading(found: Trace) -> list[Piece]:
     """A mined trace goes by its commit, which `show` and `forget` take as well."""
-    name = (found.source.ref or "")[:7] if found.source.kind == "commit" else found.id
+    name = (found.source.ref or "")[:7] if found.is_mined else found.id
     avoid = [Styled("AVOID ", ("red", "bold"))] * (found.status == "anti-pattern")
     return [Styled(name, ("yellow",)), " ", *avoid]
 
 
 def trace(page: Page, found: Trace, *, whole: bool = False) -> None:
-    notes = ["fix"] * found.is_fix + [found.agent] * (found.agent != "team") + [found.created[:10]]
+    notes = ["fix"] * found.is_fix + [found.source.kind] * (found.source.kind in _CORRECTIONS)
+    notes += [found.agent] * (found.agent != "team") + [found.created[:10]]
     notes += [f"unmerged, on {found.branch}"] * found.unmerged
-    page.line(*_heading(found), bold(one_line(found.intent)), dim(f"  ({', '.join(notes)})"))
-    if found.justification:
+    intent = one_line(found.intent)
+    headline = shortened(intent, _LONGEST_HEADLINE) if found.quotes else intent
+    page.line(*_heading(found), bold(headline), dim(f"  ({', '.join(notes)})"))
+    if whole and found.source.kind == "review":
+        for quote in found.quotes:
+            page.paragraph(quote.text, "  ", dim(f"{quote.author or 'A reviewer'}: "))
+    elif headline != intent:
+        page.paragraph(intent, "  ")
+    if found.justification and not (found.quotes and found.justification.rstrip(".") in intent):
         lead = _LEAD_OF_REASON.get(found.reason_from or "", "")
         page.paragraph(found.justification, "  ", dim(lead))
     if whole or found.source.kind != "commit":
-        page.paragraph(found.action, "  ", dim("Action: "))
+        ending = _OUTCOME.get(found.followed, "")
+        page.paragraph(f"{found.action}{ending}", "  ", dim("Action: "))
+    if found.source.kind == "review" and "://" in (found.source.ref or ""):
+        page.line("  ", dim(found.source.ref or ""))
     for constraint in found.constraints:
         if constraint.text not in (found.justification or ""):
             page.paragraph(constraint.text, "  ", dim(f"{constraint.type.capitalize()}: "))
@@ -60,11 +84,42 @@ def item(page: Page, found: Trace | Rule | Entity) -> None:
         trace(page, found, whole=True)
         facts = [found.id, found.status, f"confidence {found.confidence:g}", f"owner {found.agent}"]
         facts += [f"visible to {', '.join(found.visible_to)}"] if found.visible_to else []
+        facts += [f"worded by {found.observer}"] if found.observer else []
         page.line("  ", dim(", ".join((*facts, *found.concepts))))
+        _votes(page, found)
     elif isinstance(found, Rule):
-        page.paragraph(found.text, lead=bold("Rule: "))
+        rule(page, found, whole=True)
     else:
         page.line(dim(f"{found.label} "), bold(found.name))
+
+
+def _votes(page: Page, found: Trace) -> None:
+    """How its confidence came about."""
+    page.line(
+        "     0.5   ", dim("at the start" if found.votes else "at the start, and no vote since")
+    )
+    for vote in found.votes:
+        evidence = shortened(one_line(vote.evidence or ""), 80)
+        by_voter = ": ".join(filter(None, (f"vote by {vote.voter}", evidence)))
+        cause = _SIGNS[vote.kind].format(evidence) if vote.kind in _SIGNS else by_voter
+        page.line("    ", "+0.1   " if vote.success else "-0.15  ", dim(cause))
+
+
+def rule(page: Page, found: Rule, *, whole: bool = False) -> None:
+    notes = [found.status]
+    if found.status == "active":
+        notes.append(f"checked as {found.level}" if found.enforced else "advice")
+    notes += [f"from {found.agent}"] * (found.agent != "team")
+    page.line(Styled(found.id, ("yellow",)), dim(f"  ({', '.join(notes)})"))
+    page.paragraph(found.text, "  ")
+    facts = {"Forbids": found.forbid, "Prefers": found.prefer, "In": ", ".join(found.paths)}
+    if stated := [piece for k, v in facts.items() if v for piece in (dim(f"{k} "), bold(v), "  ")]:
+        page.line("  ", *stated)
+    shown = found.traces[: None if whole else _MOST_TRACES]
+    more = f" and {len(found.traces) - len(shown):,} more" * (shown != found.traces)
+    page.paragraph(", ".join(shown) + more or "codegraph.toml", "  ", dim("From "))
+    if found.contradicts:
+        page.paragraph(", ".join(found.contradicts), "  ", Styled("Contradicts ", ("red",)))
 
 
 def brief(page: Page, traces: Sequence[Trace], most: int | None) -> None:

@@ -72,7 +72,3 @@ class Page:
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line in self.lines).rstrip("\n") + "\n" * bool(self.lines)
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"

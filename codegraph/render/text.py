@@ -16,10 +16,11 @@ from codegraph.model import (
     Status,
 )
 from codegraph.render import chains, memory
-from codegraph.render.page import Page, Piece, Styled, bold, dim, place, shortened
-from codegraph.text import count
+from codegraph.render.page import Page, Piece, Styled, bold, dim, place
+from codegraph.text import count, shortened
 
 _COLOUR = {"error": "red", "warning": "yellow"}
+_QUOTING = ("undoes-fix", "repeats-reverted", "breaks-rule")
 _FINDING_LINES = 16
 _TREE_LINES = 14
 _SUMMARY_TREE_LINES = 7
@@ -81,7 +82,7 @@ def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int |
             continue
         left -= len(shown) + 2
         page.gap()
-        headline, _, told = message.partition(": ") if group[0].commit else (message, "", "")
+        headline, _, told = message.partition(": ") if kind in _QUOTING else (message, "", "")
         page.line(Styled(level, (_COLOUR[level], "bold")), dim(f"[{kind}]"), ": ", bold(headline))
         start = len(page.lines)
         page.paragraph(told, "  ")
@@ -96,7 +97,7 @@ def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int |
                 for f in shown
             ]
         )
-        if group[0].commit:
+        if kind in _QUOTING:
             page.line(dim(f"  If that is meant: codegraph dismiss {group[0].id} --reason TEXT"))
             left -= 1
     if hidden:

@@ -18,7 +18,7 @@ _LEAST_EVIDENCE = 4
 _LEAST_EVIDENCE_ELSEWHERE = 7
 _STANDS_ALONE = 12
 _TOO_COMMON = 12
-_RECORDED_PRINTS = 200
+RECORDED_PRINTS = 200
 
 
 class Spot(NamedTuple):
@@ -38,6 +38,8 @@ class Locator:
         self._uncommitted = uncommitted
         self._lines: dict[str, list[str]] = {}
         self._printed: dict[str, Printed] = {}
+        self._symbols: dict[tuple[str, int], str] = {}
+        self._twins: dict[str, list[str]] = {}
         self._spots: dict[str, list[Spot]] = {}
 
     def printed(self, path: str) -> Printed:
@@ -107,12 +109,9 @@ class Locator:
 
     def _holders(self, piece: Piece, path: str) -> list[tuple[int, int]]:
         """The first and last lines of what has the name of the definition that the piece was in."""
-        if not piece.holder:
-            return []
-        renames = self._history.lineage(node_id(path, piece.holder), forwards=True)
-        names = {split_id(node)[1] for node in renames}
-        definitions = self.files.outline(path).definitions.values()
-        return [span[3:] for each in definitions if each.short_name in names for span in each.spans]
+        definitions = self.files.outline(path).definitions
+        named = self.named(path, piece.holder) if piece.holder else ()
+        return [span[3:] for name in named for span in definitions[name].spans]
 
     def _spot(
         self, piece: Piece, path: str, standing: Mapping[int, list[int]], *, elsewhere: bool
@@ -135,7 +134,7 @@ class Locator:
         """The symbols that hold the spot, each with its first line there."""
         held: dict[str, list[int]] = {}
         for line in sorted(spot.lines.elements()):
-            held.setdefault(self.files.outline(spot.path).symbol_at(line), []).append(line)
+            held.setdefault(self.symbol_at(spot.path, line), []).append(line)
         most = max(map(len, held.values()), default=0)
         for symbol, lines in held.items():
             # A fingerprint or two can spill over from the line before or after.
@@ -160,26 +159,49 @@ class Locator:
         """What a recorded trace keeps, to find its code again."""
         path = split_id(node)[0]
         standing = self.printed(path).lines if line and path in self.files.keys else {}
-        kept = sample(self.prints_of(node), _RECORDED_PRINTS)
-        every = (node_id(path, name) for name in self.files.outline(path).definitions)
-        others = [other for other in every if kept and path != node != other]
+        kept = sample(self.prints_of(node), RECORDED_PRINTS)
+        if node not in self._twins:
+            every = (node_id(path, name) for name in self.files.outline(path).definitions)
+            others = [other for other in every if kept and path != node != other]
+            self._twins[node] = [
+                o for o in others if share_in(kept, self.prints_of(o)) >= _SURVIVES
+            ]
         return {
             "id": node,
             "prints": kept,
             "line": sorted(each for each, lines in standing.items() if line in lines),
-            "twins": [other for other in others if _part(kept, self.prints_of(other)) >= _SURVIVES],
+            "twins": self._twins[node],
             "committed": path not in self._uncommitted,
         }
 
     def likeness(self, anchor: Mapping[str, Any], node: str) -> float:
         """How much of the code that was recorded the node has."""
-        return _part(anchor["prints"], self.prints_of(node))
+        return share_in(anchor["prints"], self.prints_of(node))
+
+    def symbol_at(self, path: str, line: int) -> str:
+        if (path, line) not in self._symbols:
+            self._symbols[path, line] = self.files.outline(path).symbol_at(line)
+        return self._symbols[path, line]
+
+    def named(self, path: str, short_name: str) -> list[str]:
+        """The file's symbols that have this name, or had it before they were renamed."""
+        renames = self._history.lineage(node_id(path, short_name), forwards=True)
+        names = {split_id(node)[1] for node in renames} if short_name else ()
+        return [
+            n
+            for n, each in self.files.outline(path).definitions.items()
+            if each.short_name in names
+        ]
+
+    def still_stands(self, node: str) -> bool:
+        path, name = split_id(node)
+        return name in self.files.outline(path).definitions if name else path in self.files
 
     def follow(self, anchor: Mapping[str, Any]) -> str | None:
         """Today's id of what a recorded anchor names. A symbol that is gone leaves its file."""
         node: str = anchor["id"]
         path, name = split_id(node)
-        if name in self.files.outline(path).definitions or (not name and path in self.files):
+        if self.still_stands(node):
             return node
         files = self.lineage(path, forwards=True)
         homes = [each for each in files if each in self.files.keys]
@@ -214,7 +236,7 @@ class Locator:
         return outline.definitions[name].line if name else None
 
 
-def _part(recorded: Collection[int], prints: Iterable[int]) -> float:
+def share_in(recorded: Collection[int], prints: Iterable[int]) -> float:
     return len(set(prints).intersection(recorded)) / len(recorded) if recorded else 1
 
 

@@ -1,23 +1,9 @@
 """Traces, edge cases and rules as parts of the graph."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from codegraph.config import TEAM, Settings
-from codegraph.model import Anchor, Edge, Entity, GraphExport, Node, Rule, Trace
+from codegraph.model import Anchor, Edge, Entity, GraphExport, Node, Rule, Skill, Trace
 from codegraph.text import digest
-
-
-def rules_in(settings: Settings) -> list[Rule]:
-    return [
-        Rule(
-            id=f"r-{digest(rule.text, rule.forbid or '', *rule.paths)[:12]}",
-            status="active",
-            agent=TEAM,
-            traces=(),
-            **rule._asdict(),
-        )
-        for rule in settings.rules
-    ]
 
 
 def edge_case_of(trace: Trace) -> Entity | None:
@@ -56,3 +42,25 @@ def with_traces(code: GraphExport, traces: Iterable[Trace]) -> GraphExport:
                 )
                 link(anchor.id, "HANDLES", case.id, trace, anchor)
     return GraphExport(nodes=tuple(nodes.values()), edges=(*code.edges, *edges.values()))
+
+
+def with_rules(graph: GraphExport, rules: Sequence[Rule], skills: Sequence[Skill]) -> GraphExport:
+    """Adds `Trace SUPPORTS Rule` and `Skill BUNDLES Rule`."""
+    known = {node.id for node in graph.nodes}
+    nodes = [Node(id=rule.id, label="Rule", path=None, name=rule.text) for rule in rules]
+    nodes += [Node(id=f"skill:{s.name}", label="Skill", path=None, name=s.name) for s in skills]
+    links = [(t, "SUPPORTS", rule.id) for rule in rules for t in rule.traces if t in known]
+    links += [(f"skill:{skill.name}", "BUNDLES", rule) for skill in skills for rule in skill.rules]
+    edges = (
+        Edge(
+            source=source,
+            target=target,
+            type=how,
+            kind="recorded",
+            certainty="inferred",
+            path=None,
+            line=None,
+        )
+        for source, how, target in links
+    )
+    return GraphExport(nodes=(*graph.nodes, *nodes), edges=(*graph.edges, *edges))

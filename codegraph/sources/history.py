@@ -9,6 +9,7 @@ from codegraph.git.history import is_ancestor, shallow_boundary
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow, HistoryTables
 from codegraph.index.indexer import Indexer
+from codegraph.memory.entries import timestamp
 from codegraph.sources import pieces
 from codegraph.sources.pieces import Piece
 from codegraph.sources.story import Story
@@ -18,6 +19,7 @@ _MOST_COMMITS = 50_000
 _BATCH, _WORKER_BATCH = 50, 150
 _MOST_PLACES = 60
 _FEW_QUESTIONS = 4
+_WORTH_KEEPING = 2000  # Git lists a shorter history about as fast as it is read back.
 
 
 class History:
@@ -89,8 +91,15 @@ class History:
     @cached_property
     def order(self) -> dict[str, int]:
         """Every commit that is reached, with 0 for the newest."""
-        listed = self._list() if self.head else []
-        return {each: n for n, each in enumerate(listed) if each not in self._boundary}
+        if self.head is None:
+            return {}
+        tip = digest(self.head, *sorted(self._boundary))
+        listed = self.tables.order(tip)
+        if listed is None:
+            listed = [each for each in self._list() if each not in self._boundary]
+            if len(listed) >= _WORTH_KEEPING:
+                self.tables.add_order(tip, listed)
+        return dict(zip(listed, range(len(listed)), strict=True))
 
     def reaches(self, commit: str) -> bool:
         # A hook asks about a commit or two, and listing a long history would be most of its run.
@@ -105,6 +114,9 @@ class History:
 
     def row(self, commit: str) -> CommitRow:
         return self.tables.commits_starting(commit)[0]
+
+    def written(self, commit: str) -> str:
+        return timestamp(self.row(commit).time)
 
     def story(self, row: CommitRow) -> Story:
         if row.hash not in self._stories:

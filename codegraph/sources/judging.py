@@ -64,6 +64,18 @@ _TELLS_OF_A_FAULT = _words(
     |vulnerab\w+|correctly|is\ correct|fail(?:s|ed|ing)|restor(?:es|ing)|caused
     |(?:would|could|no\ longer)\ (?:fail|raise|throw|break|cause)s?"""
 )
+_AMENDS = re.compile(r"(?:(?:fixup|squash|amend)! +)+")
+_ANSWERS_REVIEW = re.compile(
+    r"""(?ix) ^(?:address|appl[iy]|incorporat|respond|resolv|fix)\w*\ (?:\S+\ ){0,3}?
+          (?: (?:review(?:er)?(?:'?s)?|pr|mr|cr)\ (?:comment|feedback|suggestion|remark|nit)s?\b
+            | (?:from|in|after)\ (?:the\ )?(?:code\ )?review\b )
+      | ^address\w*\ (?:\S+\ )?(?:reviews?|feedback|comments|nits|suggestions)
+            (?:$|[.:,;]|\ (?:[-(]|from|on))
+      | ^(?:code\ review|review|pr|cr)\ (?:comments|feedback|fixes|changes|suggestions)\b
+      | ^apply\ suggestions?\ from\ @
+      | \b(?:per|based\ on|after|following)\ (?:the\ )?(?:code\ |pr\ )?review
+            (?:\ (?:comments|feedback))?\W{0,3}$"""
+)
 _EDGE_CASE = re.compile(
     r"""(?ix) \b(?: (?:when|if)\ (?P<condition>(?!not\b).{8,60}?)
         | (?:handles?|handling\ of)\ (?P<handled>(?!errors?\b).{2,50}?)
@@ -88,6 +100,16 @@ def is_housekeeping(message: Message) -> bool:
     topic = re.split(r"\b(?:when|if|so that|because|and)\b", message.subject)[0].strip()
     is_writing = _WRITING.search(topic) and not _GOES_WRONG.search(message.subject)
     return bool(_RELEASE.match(topic) or _TOOLING.search(topic) or is_writing)
+
+
+def is_correction(message: Message) -> bool:
+    return bool(_AMENDS.match(message.subject) or _ANSWERS_REVIEW.search(message.subject))
+
+
+def plain_subject(message: Message) -> str:
+    """`fixup!` repeats another commit's subject, which is not this one's intent."""
+    marks = _AMENDS.match(message.subject)
+    return f'Correct "{message.subject[marks.end() :]}"' if marks else message.subject
 
 
 def is_about_types(message: Message) -> bool:

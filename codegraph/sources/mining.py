@@ -64,7 +64,8 @@ def _mine_all(repository: Repository, hashes: list[str]) -> list[Mined]:
         commit.hash: message
         for commit in commits
         if len(commit.files) <= _MOST_FILES_READ and any(_is_source(f[2]) for f in commit.files)
-        if not judging.is_housekeeping(message := parse_message(commit.message))
+        if judging.is_correction(message := parse_message(commit.message))
+        or not judging.is_housekeeping(message)
     }
     patches = dict(read_patches(repository, list(messages), _is_read)) if messages else {}
     return [_mine_one(c, messages.get(c.hash), patches.get(c.hash, {})) for c in commits]
@@ -106,18 +107,21 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
     story, is_fix = _story(commit, message, patches, list(edits), size, trace)
     has_reason = story.justification or story.constraints
     speaks = size <= _MOST_LINES_UNEXPLAINED and judging.says_enough(message)
-    telling = bool(story.intent) and (has_reason or is_fix or speaks)
+    telling = bool(story.intent) and (has_reason or is_fix or speaks or story.is_correction)
     if commit.is_root and story.reason_from != "message" and not story.constraints:
         return nothing
     distinct = sum(len(line) for line in (*gone, *come)) >= _LEAST_TOKENS_TO_MATCH
     row = CommitRow(
         hash=commit.hash,
-        trace=story.trace if telling or message.reverts else None,
+        trace=story.trace,
         is_fix=is_fix and size <= _MOST_FIX_LINES,
         reverts=message.reverts or ("" if message.type == "revert" else None),
         patch=int(_digest(gone, come)[:15], 16) if distinct else None,
         inverse=int(_digest(come, gone)[:15], 16) if distinct else None,
         story=story.packed(),
+        is_telling=bool(telling or message.reverts),
+        time=story.time,
+        signers="\n".join((story.author, *story.co_authors)),
     )
     return tuple(row), {path: pieces.pack(found) for path, found in edits.items()}, moves
 
@@ -191,7 +195,8 @@ def _story(
     names = [name for _, name in tests]
     is_fix = judging.is_fix(message, changelog, [*comments, *map(reasons.test_in_words, names)])
 
-    said = (*message.trailers.get("intent", ()), message.subject, *reasons.fixing_steps(message))
+    subject = judging.plain_subject(message)
+    said = (*message.trailers.get("intent", ()), subject, *reasons.fixing_steps(message))
     intent = next(filter(None, said), "Fix a security advisory" * (message.type == "security"))
     # The comments and tests of a large feature are about its parts, and not why it is there.
     asides = (comments, names) if is_fix or size <= _MOST_LINES_UNEXPLAINED else ([], [])
@@ -213,5 +218,6 @@ def _story(
         edge_case=edge_case,
         tests=tests[:8],
         size=size,
+        is_correction=judging.is_correction(message),
     )
     return story, is_fix

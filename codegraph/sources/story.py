@@ -9,6 +9,7 @@ class Story(NamedTuple):
     """`reason_from` is where the justification stood: message, changelog, comment or test.
 
     `tests` are the paths and names of the tests that it added. `size` counts changed source lines.
+    It `is_correction` if its subject says that it mends an earlier commit or answers a review.
     """
 
     trace: str
@@ -24,6 +25,7 @@ class Story(NamedTuple):
     edge_case: str | None
     tests: list[tuple[str, str]]
     size: int
+    is_correction: bool
 
     def packed(self) -> bytes:
         return zlib.compress(json.dumps(self).encode(), 1)

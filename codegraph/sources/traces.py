@@ -1,25 +1,28 @@
 """The traces that one reader sees on one snapshot: mined and recorded alike."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow
 from codegraph.index.ids import split_id
 from codegraph.memory import entries
+from codegraph.memory.ballots import Ballots, confidence, is_reverted
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.judgements import Judgements, carries
-from codegraph.model import Anchor, Constraint, Finding, GuardingTest, Source, Trace
+from codegraph.model import Anchor, Constraint, Finding, Quote, Source, Trace, Vote
 from codegraph.sources.anchors import Locator
+from codegraph.sources.corrections import Rewrites
 from codegraph.sources.history import History
-from codegraph.sources.story import Story
+from codegraph.sources.recorded import Recorded
+from codegraph.sources.signs import Witness, signs
 
-_CONFIDENCE = 0.5
 _WORTH_OF_REASON = {"message": 2.0, "changelog": 1.8, "comment": 1.8, "test": 1.4, None: 1.0}
-_WORTH_OF_RECORDED = 6.0
+_WORTH_OF_RECORDED, _WORTH_OF_REVIEW = 6.0, 2.0
 
 
 class _Ranked(NamedTuple):
@@ -36,9 +39,15 @@ class Traces:
         self, repository: Repository, history: History, locator: Locator, memory: Memory
     ) -> None:
         self.history, self.locator, self.memory = history, locator, memory
-        self._repository = repository
-        self._followed: dict[tuple[str, str], str | None] = {}
+        self.witness = Witness(history, locator)
+        self._recorded = Recorded(repository, history, locator, memory)
+        self._rewrites = Rewrites(history, memory.policy)
         self._mined: dict[str, Trace] = {}
+
+    @cached_property
+    def ballots(self) -> Ballots:
+        cast = self.memory.select(entries.VOTE, entries.SIGHTING)
+        return Ballots(cast, self.memory.last_evolved())
 
     @cached_property
     def judgements(self) -> Judgements:
@@ -49,16 +58,27 @@ class Traces:
         return self.memory.sees_commit(story.author, story.co_authors)
 
     def is_forgotten(self, row: CommitRow) -> bool:
-        history = self.history
-        for entry in self.judgements.suppressions:
-            judged = entry.payload["trace"]
-            if judged == history.story(row).trace:
-                return True
-            if carries(entry, history.prints(row.hash)) and not any(
-                history.reaches(other.hash) for other in history.tables.with_trace(judged)
-            ):
-                return True
-        return False
+        return any(self._is_about(entry, row) for entry in self.judgements.suppressions)
+
+    def _is_about(self, entry: Entry, row: CommitRow) -> bool:
+        """Whether it names the commit's trace, or that of a commit which was rewritten into it."""
+        return entry.payload["trace"] == row.trace or (
+            carries(entry, self.history.prints(row.hash)) and self._is_orphaned(entry)
+        )
+
+    def _is_orphaned(self, entry: Entry) -> bool:
+        named = self.history.tables.with_trace(entry.payload["trace"])
+        return not any(self.history.reaches(row.hash) for row in named)
+
+    @cached_property
+    def _orphaned_votes(self) -> list[Entry]:
+        firsts = (cast[0] for cast in self.ballots.on.values())
+        return [each for each in firsts if "about" in each.payload and self._is_orphaned(each)]
+
+    def subjects(self, row: CommitRow) -> list[str]:
+        """The ids under which votes on a commit are filed. New ones go under the first."""
+        former = (e.payload["trace"] for e in self._orphaned_votes if self._is_about(e, row))
+        return [*former, self.history.story(row).trace]
 
     def is_dismissed(self, finding: Finding) -> bool:
         def follows(entry: Entry) -> bool:
@@ -88,16 +108,32 @@ class Traces:
                 return None
             if self.sees(reverted):
                 return reverted
-        return row if row.trace and self._is_shown(row) else None
+        return row if self._is_telling(row) and self._is_shown(row) else None
+
+    def _is_telling(self, row: CommitRow) -> bool:
+        return bool(row.is_telling or self._rewrites.rewritten_by(row))
+
+    def is_listed(self, row: CommitRow) -> bool:
+        """Whether the reader is shown a trace of this very commit."""
+        is_there = bool(row.story) and self._is_shown(row)
+        return is_there and (self._is_telling(row) or bool(self.history.taken_back_by(row)))
 
     def on(
-        self, nodes: Collection[str], line: int | None = None, *, mined: bool = True
+        self,
+        nodes: Collection[str],
+        line: int | None = None,
+        *,
+        mined: bool = True,
+        most: int | None = None,
     ) -> list[Trace]:
-        """The traces on these nodes, the most telling first, or the one that explains `line`."""
+        """The traces on these nodes, the most telling first, or the one that explains `line`.
+
+        Of a node's recorded traces that nobody voted on, only the newest `most` are read.
+        """
         wanted = set(nodes)
         paths = dict.fromkeys(split_id(node)[0] for node in nodes)
         found: dict[str, tuple[_Ranked, Trace]] = {}
-        candidates = [*self._recorded_on(wanted, line)]
+        candidates = [*self._recorded_on(wanted, line, most)]
         candidates += [
             each for path in paths if mined for each in self._mined_on(path, wanted, line)
         ]
@@ -120,7 +156,7 @@ class Traces:
             trace, story = self.of_commit(row), self.history.story(row)
             left = max(spot.share for spot in spots)
             worth = _WORTH_OF_REASON[story.reason_from] + bool(story.constraints)
-            worth *= 3 if trace.status == "anti-pattern" else 2 if row.is_fix else 1
+            worth *= 3 if trace.status == "anti-pattern" else (1 + row.is_fix) * _trust(trace)
             # A small change is about this very code, and a large one only passes through it.
             focus = 1 / math.log2(4 + story.size)
             on_line = max(spot.lines[line or 0] * spot.share**2 for spot in spots)
@@ -135,51 +171,72 @@ class Traces:
             )
 
     def _recorded_on(
-        self, wanted: set[str], line: int | None
+        self, wanted: set[str], line: int | None, most: int | None
     ) -> Iterator[tuple[_Ranked, Trace, str]]:
-        for entry in self._recorded:
-            kept = entry.payload["anchors"]
-            here = [(a, node) for a in kept if (node := self._follow(entry, a)) and node in wanted]
+        voted = self.memory.get_all(self.ballots.on).values() if most else ()
+        also = (entry for entry in voted if entry.kind == entries.TRACE)
+        for entry in self._recorded.near(wanted, most, also):
+            here = [
+                (a, node) for a, node in self._recorded.anchored(entry) if node and node in wanted
+            ]
             if here:
                 trace = self.of_entry(entry)
+                is_review = trace.source.kind == "review"
+                worth = _WORTH_OF_RECORDED
+                if is_review:
+                    worth = _WORTH_OF_REVIEW * (1 + bool(trace.justification))
+                worth *= 1.5 if trace.status == "anti-pattern" else _trust(trace)
                 explains = any(a["line"] and self.locator.line_of(a, n) == line for a, n in here)
-                rank = _Ranked(
-                    math.inf if explains else 0, _WORTH_OF_RECORDED, entry.created, entry.id
-                )
-                yield rank, trace, entry.id
+                on_line = (worth if is_review else math.inf) if explains else 0
+                yield _Ranked(on_line, worth, entry.created, entry.id), trace, entry.id
 
-    @cached_property
-    def _recorded(self) -> list[Entry]:
-        return self.memory.select(entries.TRACE)
+    def mined_rows(self) -> list[CommitRow]:
+        telling = filter(self._is_telling, self.history.tables.with_traces())
+        return list({row.trace: row for row in filter(None, map(self._as_shown, telling))}.values())
 
-    def _follow(self, entry: Entry, anchor: dict[str, object]) -> str | None:
-        key = (entry.id, str(anchor["id"]))
-        if key not in self._followed:
-            self._followed[key] = self.locator.follow(anchor)
-        return self._followed[key]
+    def corrections(self) -> list[CommitRow]:
+        rows = self.history.tables.with_traces()
+        return [row for row in rows if self._is_correction(row) and self.is_listed(row)]
 
-    def _mined_rows(self) -> list[CommitRow]:
-        shown = filter(None, map(self._as_shown, self.history.tables.with_traces()))
-        return list({self.history.story(row).trace: row for row in shown}.values())
+    def _is_correction(self, row: CommitRow) -> bool:
+        says_so = self.history.story(row).is_correction
+        return row.reverts is None and bool(says_so or self._rewrites.rewritten_by(row))
 
     def count(self) -> int:
-        return len(self._recorded) + len(self._mined_rows())
+        return len(self.memory.select(entries.TRACE)) + len(self.mined_rows())
 
     def every(self) -> list[Trace]:
         """All recorded traces, and the mined ones whose code is still there."""
-        mined = (self.of_commit(row) for row in self._mined_rows())
-        return [*map(self.of_entry, self._recorded), *(trace for trace in mined if trace.anchors)]
+        recorded = map(self.of_entry, self.memory.select(entries.TRACE))
+        mined = (self.of_commit(row) for row in self.mined_rows())
+        return [*recorded, *(trace for trace in mined if trace.anchors)]
 
     def find(self, trace_id: str) -> Entry | CommitRow | None:
-        """By its id, or by the hash of its commit."""
+        """By its id, by the id that it had when it was voted on, or by the hash of its commit."""
         entry = self.memory.get(trace_id)
         if entry:
             return entry if entry.kind == entries.TRACE else None
         tables = self.history.tables
         is_hash = len(trace_id) >= 7 and trace_id.isalnum() and trace_id.isascii()
         rows = tables.commits_starting(trace_id) if is_hash else tables.with_trace(trace_id)
-        shown = (row for row in rows if row.story and self._is_shown(row))
-        return next((row for row in shown if row.trace or self.history.taken_back_by(row)), None)
+        return next(filter(self.is_listed, chain(rows, self._heirs(trace_id))), None)
+
+    def _heirs(self, trace_id: str) -> Iterator[CommitRow]:
+        for vote in self.ballots.on.get(trace_id, ())[:1]:
+            for commit, _, _ in self.history.tables.edits_in(vote.payload["places"], guarded=False):
+                if self._is_about(vote, row := self.history.row(commit)):
+                    yield row
+
+    def of(self, found: Entry | CommitRow) -> Trace:
+        return self.of_entry(found) if isinstance(found, Entry) else self.of_commit(found)
+
+    def _status(self, subjects: Sequence[str], votes: Sequence[Vote]) -> str:
+        if is_reverted(votes):
+            return "anti-pattern"
+        standing = next(filter(None, map(self.ballots.standing, subjects)), None)
+        if standing:
+            return standing.status
+        return "validated" if confidence(votes) > confidence(()) else "captured"
 
     def of_commit(self, row: CommitRow) -> Trace:
         if row.hash in self._mined:
@@ -195,23 +252,31 @@ class Traces:
                 0, ("blocker", f"Reverted in {revert.hash[:7]}{f': {why}' if why else '.'}")
             )
         unexplained = row.reverts is not None and self.history.takes_back(row) is None
+        tests, subjects = tuple(self.witness.tests_of(story)), self.subjects(row)
+        votes = self.ballots.votes(subjects, signs(revert, tests))
+        action, rewritten = story.action, self._rewrites.rewritten_by(row)
+        if rewritten:
+            action = f"Rewrote lines that {rewritten.agent} wrote in {rewritten.commit[:7]}"
         trace = self._mined[row.hash] = Trace(
             id=story.trace,
             intent=story.intent,
             constraints=tuple(Constraint(type=kind, text=text) for kind, text in constraints),
-            action=story.action,
+            action=action,
             justification=story.justification,
             concepts=tuple(story.concepts),
-            source=Source(kind="commit", ref=row.hash),
+            source=Source(
+                kind="correction" if self._is_correction(row) else "commit", ref=row.hash
+            ),
             agent=self.memory.policy.commit_owner(story.author, story.co_authors),
-            status="anti-pattern" if revert or unexplained else "captured",
-            confidence=_CONFIDENCE,
+            status="anti-pattern" if unexplained else self._status(subjects, votes),
+            confidence=confidence(votes),
             anchors=self._anchors(revert or row),
             created=entries.timestamp(story.time),
             reason_from=story.reason_from,
             is_fix=bool(row.is_fix),
             edge_case=story.edge_case,
-            tests=tuple(self.tests_of(story)),
+            tests=tests,
+            votes=tuple(votes),
         )
         return trace
 
@@ -222,19 +287,13 @@ class Traces:
         first_lines = dict(sorted(places, reverse=True))
         return _in_order(first_lines.items())
 
-    def tests_of(self, story: Story) -> Iterator[GuardingTest]:
-        """The tests that it added and that are still there."""
-        for origin, name in story.tests:
-            for path in self.locator.lineage(origin, forwards=True):
-                text = self.locator.files.text(path) or ""
-                found = (text.find(name + end) for end in "('\"`")
-                if (start := next((at for at in found if at >= 0), None)) is not None:
-                    yield GuardingTest(path=path, name=name, line=text.count("\n", 0, start) + 1)
-                    break
-
     def of_entry(self, entry: Entry) -> Trace:
-        said = entry.payload
-        here = [(anchor, self._follow(entry, anchor)) for anchor in said["anchors"]]
+        said, here = entry.payload, self._recorded.anchored(entry)
+        # A correction is about code that was wrong, whose commit is no verdict on it.
+        revert, tests = (None, []) if "asked" in said else self.witness.fate_of(entry)
+        followed = self.witness.was_followed(entry, here)
+        votes = self.ballots.votes([entry.id], signs(revert, tests, followed=followed))
+        source = said.get("source", {"kind": "recorded", "ref": said["head"]})
         return Trace(
             id=entry.id,
             intent=said["intent"],
@@ -244,42 +303,25 @@ class Traces:
             action=said["action"],
             justification=said["justification"],
             concepts=tuple(said["concepts"]),
-            source=Source(kind="recorded", ref=said["head"]),
+            source=Source(kind=source["kind"], ref=source["ref"]),
             agent=entry.owner,
-            status="captured",
-            confidence=_CONFIDENCE,
+            status=self._status([entry.id], votes),
+            confidence=confidence(votes),
             anchors=_in_order({n: self.locator.line_of(a, n) for a, n in here if n}.items()),
             created=entry.created,
+            tests=tuple(tests),
             branch=said["branch"],
-            unmerged=self._is_unmerged(entry),
+            unmerged=self._recorded.is_unmerged(entry),
             visible_to=entry.audience,
+            votes=tuple(votes),
+            followed=followed,
+            quotes=tuple(Quote(author=c["author"], text=c["body"]) for c in said.get("thread", ())),
+            observer=said.get("observer"),
         )
 
-    @cached_property
-    def _branch(self) -> str | None:
-        return self._repository.branch()
 
-    def _is_unmerged(self, entry: Entry) -> bool:
-        """Recorded on another branch, about code that HEAD has neither got nor grown out of."""
-        branch, then, head = entry.payload["branch"], entry.payload["head"], self.history.head
-        if not branch or not then or not head or branch == self._branch:
-            return False
-        anchors = entry.payload["anchors"]
-        followed = [(anchor, self._follow(entry, anchor)) for anchor in anchors]
-        likeness = [
-            self.locator.likeness(anchor, node)
-            if node and ("::" in node) == ("::" in anchor["id"])
-            else 0
-            for anchor, node in followed
-        ]
-        if anchors and min(likeness) == 1:
-            return False
-        tip = self._repository.find_commit(f"refs/heads/{branch}")
-        if tip is None:  # Merged, squashed or abandoned: only the code can tell.
-            return min(likeness, default=1) < 0.5 and not self.history.precedes(then, head)
-        if all(anchor["committed"] for anchor in anchors):
-            return not self.history.precedes(then, head) and not self.history.precedes(tip, head)
-        return tip == then or not self.history.precedes(tip, head)
+def _trust(trace: Trace) -> float:
+    return 0.5 + trace.confidence
 
 
 def _in_order(places: Iterable[tuple[str, int | None]]) -> tuple[Anchor, ...]:

@@ -8,14 +8,19 @@ from typing import Self
 from codegraph.git.repository import Repository
 from codegraph.model import Progress
 from codegraph.workspace.code import CodeMethods
+from codegraph.workspace.learning import LearningMethods
 from codegraph.workspace.memory import MemoryMethods
 from codegraph.workspace.place import Place
+from codegraph.workspace.reviews import ReviewMethods
+from codegraph.workspace.search import SearchMethods
 from codegraph.workspace.sharing import SharingMethods
 
 __all__ = ["Workspace"]
 
 
-class Workspace(CodeMethods, MemoryMethods, SharingMethods):
+class Workspace(
+    CodeMethods, MemoryMethods, LearningMethods, ReviewMethods, SearchMethods, SharingMethods
+):
     """One worktree, as one reader sees it. Make one with `open`.
 
     Each call reads the files, the history and the settings as they are then, and holds nothing

@@ -8,6 +8,7 @@ from codegraph.errors import UserError
 from codegraph.impact import analysis
 from codegraph.impact.analysis import Spread
 from codegraph.impact.regressions import undone_commits
+from codegraph.learning.rulebook import Rulebook
 from codegraph.model import (
     Change,
     CheckReport,
@@ -22,6 +23,7 @@ from codegraph.model import (
     Trace,
 )
 from codegraph.workspace.place import ChangeReading, Place, TreeReading
+from codegraph.workspace.search import embed_all
 
 T = TypeVar("T")
 
@@ -31,17 +33,25 @@ _MOST_MINED_NODES = 30
 class CodeMethods:
     _place: Place
 
-    def index(self, *, rebuild: bool = False) -> int:
-        """Bring the graph and the mined history up to date now. Returns the number of files."""
+    def index(self, *, rebuild: bool = False, semantic: bool = False) -> int:
+        """Bring the graph and the mined history up to date now. Returns the number of files.
+
+        With `semantic` it also embeds every trace that the reader sees, for search by meaning.
+        """
         to_clear = [rebuild]
 
         def work(reading: TreeReading) -> int:
             if to_clear and to_clear.pop():  # Once, though the work may be begun again.
+                from shutil import rmtree
+
                 reading.indexer.store.clear()
+                rmtree(self._place.vectors, ignore_errors=True)
             files = reading.graph.files
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
             reading.indexer.collect([files.snapshot, *reading.snapshots.of_every_worktree()])
+            if semantic:
+                embed_all(reading)
             return sum(1 for _ in files.sources())
 
         return self._place.on_tree(work)
@@ -67,14 +77,18 @@ class CodeMethods:
     def export(self, level: ExportLevel = "file") -> GraphExport:
         """The whole graph. The level `all` adds the memory that the reader sees."""
         from codegraph.index.export import export
-        from codegraph.sources.graph import with_traces
+        from codegraph.learning.skills import skills_of
+        from codegraph.sources.graph import with_rules, with_traces
 
         if level not in get_args(ExportLevel):
             raise UserError(f"{level!r} is not a level.", hint="Use file, symbol or all.")
 
         def work(reading: TreeReading) -> GraphExport:
             code = export(reading.graph, level, self._place.progress)
-            return with_traces(code, reading.traces.every()) if level == "all" else code
+            if level != "all":
+                return code
+            rules = reading.rulebook.active()
+            return with_rules(with_traces(code, reading.traces.every()), rules, skills_of(rules))
 
         return self._place.on_tree(work)
 
@@ -168,8 +182,12 @@ def check(reading: ChangeReading, history_seconds: float | None = None) -> Check
 
     problem = reading.do_without_broken_memory()
     history.catch_up(history_seconds)
-    undone = undone_commits(reading.delta, reading.before, reading.after.locator)
-    report = analysis.check(reading.delta, settings.ignore, settings.fail_on, is_hidden, undone)
+    raised = [*undone_commits(reading.delta, reading.before, reading.after.locator)]
+    if rules := Rulebook(settings, reading.memory).enforced():
+        from codegraph.impact.breaches import broken_rules
+
+        raised += broken_rules(reading.delta, rules, reading.memory)
+    report = analysis.check(reading.delta, settings.ignore, settings.fail_on, is_hidden, raised)
     return report._replace(
         findings=tuple(each for each in report.findings if not reading.before.is_dismissed(each)),
         incomplete=(*report.incomplete, *history.gaps, *filter(None, [problem])),

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
+from typing import Any
 
-from codegraph import globs
 from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.index.ids import path_of
+from codegraph.learning.rulebook import applies_to
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
+from codegraph.memory.judgements import JUDGED_PRINTS, Judgements
 from codegraph.memory.policy import agent_name
-from codegraph.memory.secrets import clean
 from codegraph.model import (
     CONSTRAINT_TYPES,
     Change,
@@ -26,15 +26,11 @@ from codegraph.model import (
     Trace,
     WhyReport,
 )
-from codegraph.sources.graph import edge_case_of, rules_in
 from codegraph.sources.prints import sample
 from codegraph.text import decode
 from codegraph.workspace.code import check
+from codegraph.workspace.given import find_trace, kept, listed, places, read_file, unknown_id
 from codegraph.workspace.place import ChangeReading, Place, TreeReading
-
-_LONGEST_TEXT = 4000
-_MOST_ITEMS = 200
-_JUDGED_PRINTS = 64
 
 
 class MemoryMethods:
@@ -42,19 +38,18 @@ class MemoryMethods:
 
     def why(self, target: str) -> WhyReport:
         """The traces on a target, the most telling first, and the rules for its files."""
+        from codegraph.learning.catalogue import active_rules
 
         def work(reading: TreeReading) -> WhyReport:
             found, place = reading.targets.find(target), reading.targets.place(target)
             nodes = found if place else [n for node in found for n in reading.graph.within(node)]
             paths = list(filter(None, map(path_of, found)))
-            rules = rules_in(reading.settings)
+            rules = active_rules(reading.rulebook)
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
             return WhyReport(
                 traces=tuple(reading.traces.on(nodes, place[1] if place else None)),
-                rules=tuple(
-                    r for r in rules if not r.paths or any(map(globs.matcher(r.paths), paths))
-                ),
+                rules=tuple(rule for rule in rules if applies_to(rule, paths)),
             )
 
         return self._place.on_tree(work)
@@ -71,56 +66,68 @@ class MemoryMethods:
         visible_to: Sequence[str] | None = None,
     ) -> Trace:
         """Keep a decision. `visible_to` narrows who sees it, and never widens that."""
-        for constraint in constraints:
-            if constraint.type not in CONSTRAINT_TYPES:
-                hint = f"Use one of: {', '.join(CONSTRAINT_TYPES)}."
-                raise UserError(f"{constraint.type!r} is not a type of constraint.", hint=hint)
-        said = {
-            "intent": _kept(intent, "intent"),
-            "action": _kept(action, "action"),
-            "justification": _kept(justification, "reason"),
-            "constraints": [
-                {"type": c.type, "text": _kept(c.text, "constraint")} for c in constraints
-            ],
-            "concepts": [_kept(concept, "concept") for concept in _listed(concepts)],
-        }
-        audience = None if visible_to is None else list(map(agent_name, _listed(visible_to)))
+        said = _said(intent, action, kept(justification, "reason"), constraints, concepts)
+        trace = self._keep(said, targets, visible_to, is_asked=True)
+        assert trace
+        return trace
 
-        def work(reading: TreeReading) -> Trace:
+    def capture(
+        self,
+        *,
+        intent: str,
+        action: str,
+        justification: str | None = None,
+        constraints: Sequence[Constraint] = (),
+        targets: Sequence[str] = (),
+        concepts: Sequence[str] = (),
+        visible_to: Sequence[str] | None = None,
+    ) -> Trace | None:
+        """As `record`, for what nobody asked to keep. None if it was dropped.
+
+        While memory is nearly empty all is kept, and later only what gives a new reason.
+        """
+        why = kept(justification, "reason") if justification else None
+        said = _said(intent, action, why, constraints, concepts)
+        return self._keep(said, targets, visible_to, is_asked=False)
+
+    def _keep(
+        self,
+        said: dict[str, Any],
+        targets: Sequence[str],
+        visible_to: Sequence[str] | None,
+        *,
+        is_asked: bool,
+    ) -> Trace | None:
+        from codegraph.learning.capture import is_worth_keeping
+
+        audience = None if visible_to is None else list(map(agent_name, listed(visible_to)))
+
+        def work(reading: TreeReading) -> Trace | None:
+            memory, lines = reading.memory, places(reading, targets)
             for name in audience or ():
-                reading.memory.policy.refuse_typo(name)
-            lines: dict[str, int | None] = {}
-            for target in _listed(targets):
-                place = reading.targets.place(target)
-                lines |= dict.fromkeys(reading.targets.find(target), place[1] if place else None)
-            if len(lines) > _MOST_ITEMS:
-                raise UserError(
-                    f"The targets are {len(lines)} places, and the most is {_MOST_ITEMS}."
-                )
-            traces = reading.traces
-            where = {
-                "anchors": [traces.locator.describe(node, line) for node, line in lines.items()],
-                "branch": self._place.repository.branch(),
-                "head": reading.history.head,
-            }
-            entry = reading.memory.new(entries.TRACE, said | where, audience=audience)
-            trace = traces.of_entry(entry)
-            reading.memory.write("record", entry.id, entry)  # Last, as the work may be begun again.
+                memory.policy.refuse_typo(name)
+            entry = memory.new(entries.TRACE, said | reading.whereabouts(lines), audience=audience)
+            if not is_asked and not is_worth_keeping(reading.traces, entry):
+                return None
+            trace = reading.traces.of_entry(entry)
+            # Last, as the work may be begun again.
+            memory.write("record" if is_asked else "capture", entry.id, entry)
             return trace
 
         return self._place.on_tree(work)
 
     def show(self, id: str) -> Trace | Rule | Entity:
         """A trace by its id or its commit's hash, a rule, or an edge case."""
+        from codegraph.sources.graph import edge_case_of
 
         def work(reading: TreeReading) -> Trace | Rule | Entity:
-            found = reading.traces.find(id)
-            if found:
-                traces = reading.traces
-                return (
-                    traces.of_entry(found) if isinstance(found, Entry) else traces.of_commit(found)
-                )
-            others: list[Rule | Entity] = [*rules_in(reading.settings)]
+            if found := reading.traces.find(id):
+                return reading.traces.of(found)
+            others: list[Rule | Entity] = []
+            if id.startswith("r-"):
+                from codegraph.learning.catalogue import every_rule
+
+                others += every_rule(reading.rulebook, reading.traces)
             if id.startswith("entity:"):
                 others += filter(None, map(edge_case_of, reading.traces.every()))
             for other in others:
@@ -137,13 +144,13 @@ class MemoryMethods:
             memory, found = reading.memory, reading.memory.get(id)
             if found and found.kind in (entries.TRACE, entries.DISMISSAL):
                 owner, written, target = found.owner, found.as_tombstone(), id
-            elif (row := reading.traces.find(id)) and not isinstance(row, Entry):
+            elif not isinstance(row := find_trace(reading, id), Entry):
                 story = reading.history.story(row)
                 owner, target = (
                     memory.policy.commit_owner(story.author, story.co_authors),
                     story.trace,
                 )
-                prints = sample(reading.history.prints(row.hash), _JUDGED_PRINTS)
+                prints = sample(reading.history.prints(row.hash), JUDGED_PRINTS)
                 payload = {
                     "trace": target,
                     "prints": prints,
@@ -154,7 +161,14 @@ class MemoryMethods:
                 raise unknown_id(id)
             if memory.reader not in (TEAM, owner):
                 raise UserError(f"{id} is {owner}'s, and an agent may forget only its own.")
+            # The vector of its rule comes from its words too.
+            cast = memory.select(entries.VOTE, entries.SIGHTING, entries.RULING)
+            lessons = {e.payload["lesson"]["id"] for e in cast if e.payload["trace"] == target}
             memory.write("forget", target, written)
+            if self._place.vectors.exists():
+                from codegraph.search.vectors import erase
+
+                erase(self._place.vectors, {target, *lessons})
 
         self._place.on_tree(work)
 
@@ -163,7 +177,7 @@ class MemoryMethods:
 
         Without a change it is looked for in the working tree, the git index and the last commit.
         """
-        why = _kept(reason, "reason")
+        why = kept(reason, "reason")
         self._place.memory().select(entries.DISMISSAL)  # Refuses a memory that cannot be used.
 
         def work(reading: ChangeReading) -> Finding | None:
@@ -178,7 +192,7 @@ class MemoryMethods:
                 }
                 entry = reading.memory.new(
                     entries.DISMISSAL,
-                    {**payload, "commit": finding.commit, "prints": sample(prints, _JUDGED_PRINTS)},
+                    {**payload, "commit": finding.commit, "prints": sample(prints, JUDGED_PRINTS)},
                 )
                 reading.memory.write("dismiss", id, entry)
             return finding
@@ -196,8 +210,6 @@ class MemoryMethods:
 
     def undismiss(self, id: str) -> None:
         """Take back the reader's own dismissal of a finding."""
-        from codegraph.memory.judgements import Judgements
-
         memory = self._place.memory()
         own = [
             entry.id
@@ -257,31 +269,28 @@ class MemoryMethods:
         """Add what an export holds, all or none. What an agent imports becomes its own."""
         from codegraph.memory.exchange import import_lines
 
-        tried = [self._place.folder / file, self._place.repository.root / file]
-        try:
-            text = decode(next(filter(Path.exists, tried), tried[0]).read_bytes())
-        except OSError as error:
-            raise UserError(f"{os.fspath(file)} cannot be read: {error.strerror}.") from None
+        text = decode(read_file(self._place, file))
         if text is None:
             raise UserError(f"{os.fspath(file)} is not text. Nothing was imported.")
         imported, skipped = import_lines(self._place.memory(), text, os.fspath(file))
         return ImportReport(imported=imported, skipped=skipped)
 
 
-def unknown_id(id: str) -> UserError:
-    """The same for a hidden id as for one that never was."""
-    return UserError(f"Nothing has the id {id!r}.", hint="`codegraph why TARGET` shows the ids.")
-
-
-def _listed(values: Sequence[str]) -> Sequence[str]:
-    return [values] if isinstance(values, str) else values
-
-
-def _kept(text: str, what: str) -> str:
-    if len(text) > _LONGEST_TEXT:
-        raise UserError(
-            f"The {what} has {len(text):,} characters, and the most is {_LONGEST_TEXT:,}."
-        )
-    if not (cleaned := clean(text).strip()):
-        raise UserError(f"The {what} is empty.")
-    return cleaned
+def _said(
+    intent: str,
+    action: str,
+    why: str | None,
+    constraints: Sequence[Constraint],
+    concepts: Sequence[str],
+) -> dict[str, Any]:
+    for constraint in constraints:
+        if constraint.type not in CONSTRAINT_TYPES:
+            hint = f"Use one of: {', '.join(CONSTRAINT_TYPES)}."
+            raise UserError(f"{constraint.type!r} is not a type of constraint.", hint=hint)
+    return {
+        "intent": kept(intent, "intent"),
+        "action": kept(action, "action"),
+        "justification": why,
+        "constraints": [{"type": c.type, "text": kept(c.text, "constraint")} for c in constraints],
+        "concepts": [kept(concept, "concept") for concept in listed(concepts)],
+    }

@@ -1,10 +1,10 @@
 """Where a workspace is and who reads it. It opens what one call needs."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from codegraph import config
 from codegraph.config import TEAM, Settings
@@ -18,6 +18,7 @@ from codegraph.index.graph import Graph
 from codegraph.index.indexer import Indexer, with_index
 from codegraph.index.targets import Targets
 from codegraph.languages import language_name
+from codegraph.learning.rulebook import Rulebook
 from codegraph.memory import entries
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import Policy, agent_name
@@ -43,6 +44,7 @@ class Place:
         self.warn = warn or (lambda warning: None)
         # Git removes a linked worktree's own folder with the worktree.
         self.agent_file = repository.git_dir / "codegraph" / "agent"
+        self.vectors = repository.data_dir / "index" / "vectors"
         named = agent if agent is not None else os.environ.get("CODEGRAPH_AGENT") or None
         if named is None and self.agent_file.is_file():
             named = self.agent_file.read_text(encoding="utf-8", errors="replace").strip() or None
@@ -130,7 +132,23 @@ class TreeReading(_Reading):
         return history
 
     @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.settings, self.memory)
+
+    def whereabouts(self, lines: Mapping[str, int | None]) -> dict[str, Any]:
+        """What a trace on these nodes keeps of where and when it was written."""
+        return {
+            "anchors": [self.traces.locator.describe(node, line) for node, line in lines.items()],
+            "branch": self.place.repository.branch(),
+            "head": self.history.head,
+        }
+
+    @cached_property
     def traces(self) -> Traces:
+        return self.fresh_traces()
+
+    def fresh_traces(self) -> Traces:
+        """With what has been written since `traces` was read."""
         files = self.graph.files
         committed = without(self.snapshots.of(self.history.head), self.settings.exclude)
         return self._traces(self.history, files, committed.differences(files.snapshot))

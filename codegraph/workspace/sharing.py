@@ -5,7 +5,7 @@ from codegraph.errors import UserError
 from codegraph.memory import entries
 from codegraph.memory.policy import agent_name
 from codegraph.model import AgentsReport, AgentView, Hidden
-from codegraph.workspace.memory import unknown_id
+from codegraph.workspace.given import unknown_id
 from codegraph.workspace.place import Place
 
 

@@ -1,0 +1,139 @@
+"""Gathers what bears on some targets and a task, and says what each item is worth."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from codegraph.briefing import lines
+from codegraph.briefing.budget import Item, filled
+from codegraph.impact import analysis, seeds
+from codegraph.index.graph import Graph
+from codegraph.index.ids import path_of
+from codegraph.learning.comparing import with_contradictions
+from codegraph.learning.rulebook import applies_to
+from codegraph.learning.skills import skills_of
+from codegraph.model import Context, ImpactSummary, Rule, Trace
+from codegraph.search.finder import Finder
+from codegraph.sources.traces import Traces
+from codegraph.text import one_line
+
+_RULES, _AVOID, _REASONS = "Rules", "Tried before, and failed", "Why the code is so"
+_IMPACT, _CODE = "What a change reaches", "Code that may bear on the task"
+_SKILLS, _SCHEMA = "Skills (`codegraph skills show NAME` loads one)", "Schema"
+_HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _CODE, _SKILLS, _SCHEMA)
+_GRAPH = (
+    "Nodes: CodeFile, Symbol, Dependency, Trace, Rule, Skill, EdgeCase. "
+    "Edges: DEPENDS_ON, IMPACTS, DEFINES, EXPLAINS, HANDLES."
+)
+_MOST_PER_NODE, _MOST_NEIGHBOURS = 30, 8
+_MOST_FOR_TASK, _MOST_SYMBOLS, _MOST_TESTS = 12, 5, 6
+_ANY_TASK = re.compile(r"(?i)\b(?:add|change|fix|implement|make|new|support|update|use)\b")
+_RELEVANT = 0.4  # Of the best match's score.
+
+
+class Briefing:
+    """`nodes` are the targets. `task` may be empty."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        traces: Traces,
+        finder: Finder,
+        rules: Sequence[Rule],
+        nodes: Sequence[str],
+        task: str,
+    ) -> None:
+        self._graph, self._traces, self._finder = graph, traces, finder
+        self._rules, self._nodes = with_contradictions(rules), nodes
+        ranked = finder.ranked(_ANY_TASK.sub(" ", task), 0)
+        self._matches = [each for each in ranked if each[0] >= _RELEVANT * ranked[0][0]]
+        self._fit = {document.id: score / ranked[0][0] for score, document in ranked}
+
+    def within(self, budget: int) -> Context:
+        near = analysis.near(self._graph, seeds.of_targets(self._graph, self._nodes))
+        items = (
+            *self._rule_items(),
+            *self._trace_items(near),
+            *_impact_items(near),
+            *self._code_items(),
+            *self._skill_items(),
+            Item(_SCHEMA, 0, (_GRAPH,)),
+        )
+        return filled(items, _HEADINGS, budget)
+
+    def _rule_items(self) -> Iterator[Item]:
+        paths = list(filter(None, map(path_of, self._nodes)))
+        wanted = {document.id for _, document in self._matches}
+
+        def worth(rule: Rule) -> float:
+            is_placed = bool(rule.paths) and applies_to(rule, paths)
+            return 1 + rule.enforced + is_placed + 2 * self._fit.get(rule.id, 0)
+
+        bearing = [r for r in self._rules if not paths or applies_to(r, paths) or r.id in wanted]
+        for place, rule in enumerate(sorted(bearing, key=lambda rule: -worth(rule))):
+            yield Item(_RULES, _falling(4 * worth(rule), place), lines.rule_forms(rule))
+
+    def _trace_items(self, near: ImpactSummary) -> Iterator[Item]:
+        traces, graph = self._traces, self._graph
+        own = [inner for node in self._nodes for inner in graph.within(node)]
+        reached = [node.id for node in near.impacted if node.id != node.path][:_MOST_NEIGHBOURS]
+        on_targets = traces.on(own, most=_MOST_PER_NODE)
+        on_targets.sort(key=lambda trace: -round(self._fit.get(trace.id, 0), 1))
+        named = [each.id for _, each in self._matches if each.label == "Trace"]
+        groups = (
+            (10, on_targets),
+            (5 if own else 9, self._found(named[:_MOST_FOR_TASK])),
+            (2, traces.on(reached, most=_MOST_PER_NODE)[:_MOST_FOR_TASK]),
+            (0 if own or self._fit else 3, self._found(self._pruned())),
+        )
+        # A trace that became a rule is told as that rule.
+        told = {trace for rule in self._rules for trace in rule.traces}
+        for worth, group in groups:
+            for place, trace in enumerate(t for t in (group if worth else ()) if t.id not in told):
+                told.add(trace.id)
+                is_avoided = trace.status == "anti-pattern"
+                value = _falling(worth * (1.3 if is_avoided else 1), place)
+                yield Item(_AVOID if is_avoided else _REASONS, value, lines.trace_forms(trace))
+
+    def _pruned(self) -> Iterator[str]:
+        standings = reversed(self._traces.ballots.standings().items())
+        yield from islice((s for s, each in standings if each.status != "rule"), _MOST_FOR_TASK)
+
+    def _found(self, ids: Iterable[str]) -> Iterator[Trace]:
+        return map(self._traces.of, filter(None, map(self._traces.find, ids)))
+
+    def _code_items(self) -> Iterator[Item]:
+        symbols = [each for each in self._matches if each[1].label == "Symbol" and not self._nodes]
+        for place, found in enumerate(symbols[:_MOST_SYMBOLS]):
+            match = self._finder.match(*found)
+            yield Item(
+                _CODE, _falling(4, place), (one_line(f"- {match.path}:{match.line} {match.text}"),)
+            )
+
+    def _skill_items(self) -> Iterator[Item]:
+        def fit(rules: Sequence[str]) -> float:
+            return max(self._fit.get(rule, 0) for rule in rules)
+
+        for place, skill in enumerate(sorted(skills_of(self._rules), key=lambda s: -fit(s.rules))):
+            forms = (f"- {skill.name}: {skill.description}", f"- {skill.name}")
+            yield Item(_SKILLS, _falling(3 + 3 * fit(skill.rules), place), forms)
+
+
+def _impact_items(near: ImpactSummary) -> Iterator[Item]:
+    tests = [test.path for test in near.tests]
+    with_symbols = {node.path for node in near.impacted if node.id != node.path}
+    users = [n for n in near.impacted if n.path not in tests and n.id not in with_symbols]
+    for place, node in enumerate(users):
+        yield Item(_IMPACT, _falling(7, place), lines.chain_forms(node.chain))
+    if tests:
+        forms = (
+            one_line(f"- Tests to run first: {', '.join(tests[:n])}") for n in (_MOST_TESTS, 1)
+        )
+        yield Item(_IMPACT, 5, tuple(forms))
+    if near.partial:
+        yield Item(_IMPACT, 6.9, ("- It reaches more than is listed: `codegraph impact` has all.",))
+
+
+def _falling(worth: float, place: int) -> float:
+    """So that the first of each kind comes before the tenth of any."""
+    return worth / (1 + place / 3)

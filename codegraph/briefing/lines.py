@@ -1,0 +1,71 @@
+"""Each thing as one line for a model. Other people's words are quoted, with their source."""
+
+import json
+
+from codegraph.index.ids import split_id
+from codegraph.model import Chain, Rule, Trace
+from codegraph.text import one_line, shortened
+
+_LONG, _SHORT, _SHORTEST = 500, 160, 60
+
+
+def quoted(text: str, most: int) -> str:
+    return json.dumps(shortened(one_line(text), most), ensure_ascii=False)
+
+
+def rule_forms(rule: Rule) -> tuple[str, ...]:
+    notes = []
+    if rule.forbid:
+        instead = f", use `{rule.prefer}`" if rule.prefer else ""
+        notes.append(f"{'enforced' if rule.enforced else 'advice'}: no `{rule.forbid}`{instead}")
+    if rule.paths:
+        notes.append(f"in {', '.join(rule.paths)}")
+    if rule.agent != "team":
+        notes.append(f"from {rule.agent}")
+    if rule.contradicts:
+        notes.append(f"contradicts {rule.contradicts[0]}")
+    ending = one_line(f"({'; '.join((*notes, rule.id))})")
+    return tuple(f"- {quoted(rule.text, most)} {ending}" for most in (_LONG, _SHORT))
+
+
+def trace_forms(trace: Trace) -> tuple[str, ...]:
+    return tuple(_trace_line(trace, most) for most in (_LONG, _SHORT, _SHORTEST))
+
+
+def _trace_line(trace: Trace, most: int) -> str:
+    is_avoided = trace.status == "anti-pattern"
+    why = trace.justification or ""
+    parts = [f"{'AVOID ' * is_avoided}{quoted(trace.intent, most)}"]
+    if trace.source.kind == "recorded" and (most > _SHORTEST or is_avoided):
+        parts.append(f"Action: {quoted(trace.action, most)}")
+    if why and why not in trace.intent:
+        parts.append(f"{'Its reasoning was' if is_avoided else 'Why'}: {quoted(why, most)}")
+    stated = [each for each in trace.constraints if each.text not in why]
+    for constraint in stated[: 3 if most == _LONG else is_avoided]:
+        parts.append(f"{constraint.type.capitalize()}: {quoted(constraint.text, most)}")
+    source = trace.source
+    notes = [
+        f"commit {source.ref[:7]}" if trace.is_mined and source.ref else f"{source.kind} {trace.id}"
+    ]
+    notes += [f"by {trace.agent}"] * (trace.agent != "team") + ["unmerged"] * trace.unmerged
+    if most > _SHORTEST:
+        notes += [f"confidence {trace.confidence:g}"] * bool(trace.votes)
+        notes += [f"tested in {test.path}" for test in trace.tests[:1]]
+    where = [
+        f"{_place(a.path, a.line)} {split_id(a.id)[1]}".rstrip() + ":" for a in trace.anchors[:1]
+    ]
+    return one_line(" ".join(("-", *where, *parts, f"({', '.join(notes)})")))
+
+
+def chain_forms(chain: Chain) -> tuple[str, ...]:
+    names = [split_id(node)[1] or node for node in (chain[0].from_, *(step.to for step in chain))]
+    last = chain[-1]
+    doubt = next(
+        (f", {c}" for c in ("possible", "inferred") if any(s.certainty == c for s in chain)), ""
+    )
+    ending = f"({_place(last.path or split_id(last.to)[0], last.line)}{doubt})"
+    return (one_line(f"- {' -> '.join(names)} {ending}"),)
+
+
+def _place(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path

@@ -1,0 +1,3 @@
+"""From corrections and votes to rules, anti-patterns and skills."""
+
+__all__: list[str] = []

@@ -1,0 +1,51 @@
+"""Rules as they are listed: with all their evidence, and with those that contradict them."""
+
+from collections.abc import Collection, Iterator
+
+from codegraph.learning.comparing import united, with_contradictions
+from codegraph.learning.rulebook import Rulebook, as_rule, lesson_in
+from codegraph.learning.understanding import lesson_from
+from codegraph.memory.lessons import Lesson
+from codegraph.model import Rule
+from codegraph.sources.traces import Traces
+
+_ORDER = ("active", "candidate", "rejected")
+
+
+def active_rules(book: Rulebook) -> list[Rule]:
+    active = book.active()
+    return _listed(united(active, book.stated(rule.id for rule in active)))
+
+
+def every_rule(book: Rulebook, traces: Traces) -> list[Rule]:
+    return _listed(united(book.decided.values(), (*book.stated(), *_in_commits(traces))))
+
+
+def rule_for(book: Rulebook, lesson: Lesson) -> Rule:
+    """As it stands beside the active rules."""
+    listed = _listed(united(book.decided.values(), book.stated([lesson.id])))
+    return next(rule for rule in listed if rule.id == lesson.id)
+
+
+def as_known(book: Rulebook, lesson: Lesson) -> Lesson:
+    """Advice that rewords a decided rule is that rule."""
+    if lesson.forbid:
+        return lesson
+    probe = as_rule(lesson, "candidate", "", [""])
+    return next(lesson_in(r) for r in united(book.decided.values(), [probe]) if "" in r.traces)
+
+
+def _in_commits(traces: Traces) -> Iterator[Rule]:
+    for row in sorted(traces.corrections(), key=lambda row: (row.time, row.hash)):
+        story = traces.history.story(row)
+        if story.justification and (lesson := lesson_from(story.justification)):
+            owner = traces.memory.policy.commit_owner(story.author, story.co_authors)
+            yield as_rule(lesson, "candidate", owner, [story.trace])
+
+
+def _listed(rules: Collection[Rule]) -> list[Rule]:
+    """What can be checked comes first, and then what has the most evidence."""
+    return sorted(
+        with_contradictions(rules),
+        key=lambda rule: (_ORDER.index(rule.status), not rule.forbid, -len(rule.traces)),
+    )

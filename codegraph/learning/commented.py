@@ -1,0 +1,163 @@
+"""The code that a correction was about: where it stands today, and what it looked like then."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from codegraph.index.ids import node_id, split_id
+from codegraph.sources.anchors import RECORDED_PRINTS, Locator
+from codegraph.sources.pieces import defined_name
+from codegraph.sources.prints import (
+    WIDTH,
+    comment_mark,
+    line_tokens,
+    literal_print,
+    prints_of,
+    sample,
+    tokens_of,
+)
+
+_MOST_LINES = 12
+_ENOUGH = 0.35
+_MOST_PRINTS = 64
+
+
+class Commented(NamedTuple):
+    """The lines, with those above and the one below, where these are known.
+
+    `added` are the other lines that came with them, in the change that was reviewed.
+    """
+
+    path: str
+    above: Sequence[str]
+    lines: Sequence[str]
+    below: Sequence[str] = ()
+    added: Sequence[str] = ()
+
+
+def in_hunk(path: str, hunk: str, length: int, *, is_on_old_side: bool) -> Commented:
+    """A review's hunk ends at the last of the lines that were commented on."""
+    header, *rows = hunk.replace("\r", "").rstrip("\n").split("\n")
+    other_side = "+" if is_on_old_side else "-"
+    rows = [row for row in rows if not row.startswith((other_side, "\\"))]
+    heading = header.partition("@@")[2].partition("@@")[2][1:]
+    above, lines = rows[:-length], rows[-length:]
+    return Commented(
+        path,
+        above=[heading, "", *(row[1:] for row in above)],
+        lines=[row[1:] for row in lines],
+        added=[row[1:] for row in above if row.startswith("+")],
+    )
+
+
+def in_file(path: str, lines: Sequence[str], first: int, last: int) -> Commented:
+    return Commented(path, lines[: first - 1], lines[first - 1 : last], lines[last : last + 1])
+
+
+def anchor_of(commented: Commented, locator: Locator) -> dict[str, Any]:
+    """On today's symbol. If there is none, on the name that it had, in case it is merged later."""
+    near, holder = _surroundings(commented)
+    mark = comment_mark(commented.path)
+    homes = locator.lineage(commented.path, forwards=True)
+    places = (_best_in(home, near, holder, locator) for home in homes if home in locator.files.keys)
+    score, node, line = max(places, key=lambda place: place[0], default=(0, "", None))
+    if score >= _ENOUGH:
+        return locator.describe(node, line)
+    prints = sample(prints_of(tokens_of(near, mark)), RECORDED_PRINTS)
+    node = node_id(commented.path, holder)
+    return {"id": node, "prints": prints, "line": [], "twins": [], "committed": True}
+
+
+def _surroundings(commented: Commented) -> tuple[list[str], str]:
+    """The lines and the nearest above them in their definition, and that definition's name."""
+    own = [line for line in commented.lines if line.strip()]
+    above = [line for line in commented.above if line.strip()]
+    first = own[0] if own else above[-1] if above else ""
+    if named := next(filter(None, map(defined_name, own[:1])), ""):
+        return own[:_MOST_LINES], named
+    depth = _indent(first) + first.lstrip().startswith((")", "}", "]"))
+    for distance, line in enumerate(reversed(above), 1):
+        if depth == 0:
+            return [*above[len(above) - distance + 1 :], *own][-_MOST_LINES:], ""
+        if _indent(line) < depth and not line.lstrip().startswith((")", "}")):
+            depth = _indent(line)
+            if defined_name(line):
+                return [*above[-distance:], *own][-_MOST_LINES:], defined_name(line)
+    return [*above, *own][-_MOST_LINES:], ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _best_in(
+    path: str, near: Sequence[str], holder: str, locator: Locator
+) -> tuple[float, str, int | None]:
+    """Each line speaks for the symbols that still have it, and the last lines loudest."""
+    standing, mark = locator.printed(path).lines, comment_mark(path)
+    scores: defaultdict[str, float] = defaultdict(float)
+    last: Counter[int] = Counter()
+    weights = [1 / (1 + distance) for distance in range(len(near))]
+    for weight, line in zip(weights, reversed(near), strict=True):
+        prints = _prints([line], mark)
+        for each in prints:
+            found = standing.get(each, ())
+            for symbol in {locator.symbol_at(path, number) for number in found}:
+                scores[symbol] += weight / len(prints) / sum(weights)
+            last.update(found if weight == 1 else ())
+    for symbol in locator.named(path, holder):
+        # A hunk's heading may name the class where the method's own line is out of sight.
+        is_bare = not any(other.startswith(f"{symbol}.") for other in scores)
+        scores[symbol] += 0.5 * is_bare
+    score, symbol = max(((score, symbol) for symbol, score in scores.items()), default=(0, ""))
+    needed = len(_prints(near[-1:], mark)) / 2
+    lines = (
+        n
+        for n, hits in last.most_common()
+        if hits >= needed and locator.symbol_at(path, n) == symbol
+    )
+    return score, node_id(path, symbol), next(lines, None)
+
+
+def _prints(lines: Sequence[str], mark: str) -> list[int]:
+    """A line with next to no code, such as an import or a comment, goes by its exact text."""
+    bare = [line for line in lines if line.strip() and not line_tokens(line, mark)]
+    coded = prints_of(tokens_of(lines, mark))
+    return [*coded, *map(literal_print, bare if coded else filter(str.strip, lines))]
+
+
+def as_asked(
+    each_place: Iterable[Commented], suggestion: str | None, commit: str | None
+) -> dict[str, Any]:
+    """The fingerprints by which a later snapshot shows whether the lines were changed."""
+    was: set[int] = set()
+    beside: set[int] = set()
+    suggested: set[int] = set()
+    for place in each_place:
+        mark = comment_mark(place.path)
+        # With the seams, so that a line that is put in beside them counts as a change.
+        before = tokens_of(place.above[-1:], mark)[1 - WIDTH :]
+        own, after = tokens_of(place.lines, mark), tokens_of(place.below, mark)[: WIDTH - 1]
+        was.update(_prints(place.lines, mark), prints_of(before + own + after) if own else ())
+        beside.update(each for line in place.added for each in _prints([line], mark))
+        suggested.update(_prints((suggestion or "").split("\n"), mark))
+    return {
+        "was": sample(was, _MOST_PRINTS),
+        "suggested": sample(suggested - was - beside, _MOST_PRINTS),
+        "beside": sample(beside, _MOST_PRINTS),
+        "commit": commit,
+        "answer": None,
+    }
+
+
+def meant_in(locator: Locator, node: str, line: int | None, forbid: str | None) -> list[Commented]:
+    """The line that a person's correction names, or else those with what it forbids."""
+    path, name = split_id(node)
+    lines = locator.lines(path) if path in locator.files.keys else []
+    if line or not forbid:
+        return [in_file(path, lines, line, line)] if line and lines else []
+    return [
+        Commented(path, (), [text])
+        for number, text in enumerate(lines, 1)
+        if forbid in text and f"{locator.symbol_at(path, number)}.".startswith(name and f"{name}.")
+    ]

@@ -1,0 +1,59 @@
+"""The observer model at an OpenAI-compatible endpoint, where the user has set one."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+
+from codegraph.errors import UserError
+from codegraph.git.repository import Repository
+from codegraph.learning.observer import Observer, Unanswered
+
+_DEFAULT_SECONDS = 20
+_MOST_BYTES = 1_000_000
+
+
+def configured_observer(repository: Repository, warn: Callable[[str], None]) -> Observer | None:
+    url = repository.preference("observer", "url")
+    if not url:
+        return None
+    model, key, timeout = (
+        repository.preference("observer", n) for n in ("model", "key", "timeout")
+    )
+    if not model:
+        raise UserError(
+            "The observer has a URL, but no model.",
+            hint="Set CODEGRAPH_OBSERVER_MODEL, or codegraph.observer.model in your git config.",
+        )
+    if timeout and not (timeout.replace(".", "", 1).isdecimal() and float(timeout)):
+        raise UserError(f"The observer's timeout is {timeout!r}, but must be seconds above 0.")
+    return Observer(model, partial(_ask, url, model, key, float(timeout or _DEFAULT_SECONDS)), warn)
+
+
+def _ask(url: str, model: str, key: str | None, seconds: float, task: str, data: str) -> str:
+    import httpx
+
+    messages = [{"role": "system", "content": task}, {"role": "user", "content": data}]
+    deadline, received = time.monotonic() + seconds, b""
+    try:
+        with httpx.stream(
+            "POST",
+            f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions",
+            json={"model": model, "messages": messages},
+            headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
+            timeout=seconds,
+        ) as response:
+            if response.status_code != 200:
+                raise Unanswered(f"HTTP {response.status_code}")
+            for chunk in response.iter_bytes():
+                received += chunk
+                if time.monotonic() > deadline or len(received) > _MOST_BYTES:
+                    raise Unanswered("it went on for too long")
+    except httpx.TimeoutException:
+        raise Unanswered(f"not within {seconds:g} s") from None
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise Unanswered(type(error).__name__) from None  # Its message may hold the key.
+    try:
+        return str(json.loads(received)["choices"][0]["message"]["content"])
+    except (LookupError, TypeError) as error:
+        raise ValueError("not a chat completion") from error

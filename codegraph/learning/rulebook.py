@@ -1,0 +1,125 @@
+"""The rules that one reader sees: from the settings, the team's rulings, and promoted traces."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from codegraph import globs
+from codegraph.config import TEAM, Settings
+from codegraph.memory import entries, filing
+from codegraph.memory.ballots import Ballots
+from codegraph.memory.entries import Entry
+from codegraph.memory.gate import Memory
+from codegraph.memory.lessons import Lesson
+from codegraph.model import Level, Rule
+
+
+def as_rule(
+    lesson: Lesson,
+    status: str,
+    agent: str,
+    traces: Iterable[str],
+    *,
+    binds: bool = False,
+    level: Level = "warning",
+) -> Rule:
+    return Rule(
+        **lesson._asdict(),
+        status=status,
+        level=level,
+        agent=agent,
+        traces=tuple(traces),
+        enforced=binds and status == "active" and bool(lesson.forbid),
+    )
+
+
+def lesson_in(rule: Rule) -> Lesson:
+    return Lesson._make(getattr(rule, field) for field in Lesson._fields)
+
+
+def applies_to(rule: Rule, paths: Iterable[str]) -> bool:
+    return not rule.paths or any(map(globs.matcher(rule.paths), paths))
+
+
+def merged(rules: Iterable[Rule]) -> dict[str, Rule]:
+    """Of the rules with one id the first speaks, and the others add their evidence."""
+    groups: dict[str, list[Rule]] = {}
+    for rule in rules:
+        groups.setdefault(rule.id, []).append(rule)
+    return {key: group[0] if len(group) == 1 else _joined(group) for key, group in groups.items()}
+
+
+def _joined(group: list[Rule]) -> Rule:
+    return group[0]._replace(
+        prefer=next((rule.prefer for rule in group if rule.prefer), None),
+        traces=tuple(dict.fromkeys(trace for rule in group for trace in rule.traces)),
+        concepts=tuple(dict.fromkeys(concept for rule in group for concept in rule.concepts)),
+    )
+
+
+class Rulebook:
+    def __init__(self, settings: Settings, memory: Memory) -> None:
+        self._settings, self.memory = settings, memory
+
+    @cached_property
+    def written(self) -> dict[str, Rule]:
+        """Those in the settings."""
+        return merged(
+            as_rule(Lesson.of(*rule[:4]), "active", TEAM, (), binds=True, level=rule.level)
+            for rule in self._settings.rules
+        )
+
+    @cached_property
+    def decided(self) -> dict[str, Rule]:
+        """The active and the rejected ones, with only the traces that the decision rested on."""
+        return self.decided_by(self._ballots(checkable=False))
+
+    def active(self) -> list[Rule]:
+        return [rule for rule in self.decided.values() if rule.status == "active"]
+
+    def enforced(self) -> list[Rule]:
+        """It reads only the votes that can matter to a check."""
+        decided = self.decided_by(self._ballots(checkable=True))
+        return [rule for rule in decided.values() if rule.enforced]
+
+    def decided_by(self, ballots: Ballots) -> dict[str, Rule]:
+        return merged((*self.written.values(), *self._ruled(), *self._promoted(ballots)))
+
+    def _ballots(self, *, checkable: bool) -> Ballots:
+        memory, evolved = self.memory, self.memory.last_evolved()
+        if not evolved:
+            return Ballots((), evolved)
+        if checkable:
+            return Ballots(memory.filed([filing.CHECKABLE]), evolved)
+        return Ballots(memory.select(entries.VOTE, entries.SIGHTING), evolved)
+
+    @cached_property
+    def _forgotten(self) -> set[str]:
+        return {entry.payload["trace"] for entry in self.memory.select(entries.SUPPRESSION)}
+
+    def _ruled(self) -> Iterator[Rule]:
+        """The latest ruling first."""
+        for entry in reversed(self.memory.select(entries.RULING)):
+            said = entry.payload
+            if entry.owner == TEAM and said["trace"] not in self._forgotten:
+                lesson = Lesson.stored(said["lesson"])
+                yield as_rule(lesson, said["status"], said["of"], [said["trace"]], binds=True)
+
+    def _promoted(self, ballots: Ballots) -> Iterator[Rule]:
+        standings = sorted(ballots.standings().items(), key=lambda s: not s[1].is_backed_by_team)
+        for trace, standing in standings:
+            if standing.status == "rule" and trace not in self._forgotten:
+                owner, binds = standing.basis.payload["of"], standing.is_backed_by_team
+                yield as_rule(standing.lesson, "active", owner, [trace], binds=binds)
+
+    def stated(self, rules: Iterable[str] | None = None) -> list[Rule]:
+        """A candidate for each recorded trace that states one of these rules, or any."""
+        memory = self.memory
+        if rules is None:
+            keys = memory.keys_starting(filing.STATES)
+        else:
+            keys = [filing.STATES + rule for rule in rules]
+        return list(map(_candidate, memory.filed(keys)))
+
+
+def _candidate(entry: Entry) -> Rule:
+    return as_rule(Lesson.stored(entry.payload["lesson"]), "candidate", entry.owner, [entry.id])

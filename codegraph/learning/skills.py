@@ -1,0 +1,104 @@
+"""Rules that share a concept, as one Agent Skill that is loaded when it is needed."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from codegraph.errors import UserError
+from codegraph.model import Rule, Skill, Trace
+from codegraph.text import count, digest, one_line, shortened
+
+_LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 300
+_MOST_RULES, _MOST_PLACES = 80, 3  # A skill should stay under 500 lines.
+_MARK = "generator: codegraph"
+
+
+def skills_of(rules: Iterable[Rule]) -> list[Skill]:
+    bundles: dict[str, dict[str, Rule]] = {}
+    concepts: dict[str, str] = {}
+    for rule in rules:
+        for concept in rule.concepts:
+            name = _name_of(concept)
+            concepts.setdefault(name, one_line(concept))
+            bundles.setdefault(name, {})[rule.id] = rule
+    return [
+        Skill(
+            name=name,
+            description=_description(concepts[name], list(held.values())),
+            rules=tuple(held),
+        )
+        for name, held in sorted(bundles.items())
+        if len(held) > 1
+    ]
+
+
+def _name_of(concept: str) -> str:
+    """Lower-case ASCII and single hyphens. Where more than accents is lost, a hash stands in."""
+    folded = unicodedata.normalize("NFKD", concept.casefold())
+    plain = "".join(sign for sign in folded if not unicodedata.combining(sign))
+    name = "-".join(re.findall(r"[a-z0-9]+", plain))
+    if name and plain.isascii() and len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[: _LONGEST_NAME - 9].rstrip('-') or 'skill'}-{digest(plain)[:8]}"
+
+
+def _description(concept: str, rules: Sequence[Rule]) -> str:
+    paths = list(dict.fromkeys(path for rule in rules for path in rule.paths))[:_MOST_PLACES]
+    where = f", such as {', '.join(paths)}" if paths else ""
+    topic = shortened(concept, _LONGEST_NAME)
+    said = f"{count(len(rules), 'rule')} of this project on {topic}. Use before changing code"
+    # Some readers of skills end the front matter at any three hyphens.
+    return re.sub(
+        "-{3,}", "-", shortened(f"{said} that deals with it{where}.", _LONGEST_DESCRIPTION)
+    )
+
+
+def skill_text(skill: Skill, rules: Mapping[str, Rule], evidence: Mapping[str, Trace]) -> str:
+    """`evidence` has a trace for each rule that rests on one."""
+    lines = [
+        *("---", f"name: {json.dumps(skill.name)}"),
+        f"description: {json.dumps(skill.description, ensure_ascii=False)}",
+        *("metadata:", f"  {_MARK}", "---", "", f"# {skill.name}", ""),
+        "These rules quote the project's own decisions and reviews.",
+        "",
+    ]
+    for rule in map(rules.__getitem__, skill.rules[:_MOST_RULES]):
+        lines += _rule_lines(rule, evidence.get(rule.id))
+    if len(skill.rules) > _MOST_RULES:
+        lines += ["", f"`codegraph rules` lists the other {len(skill.rules) - _MOST_RULES}."]
+    return "\n".join(lines) + "\n"
+
+
+def _rule_lines(rule: Rule, trace: Trace | None) -> list[str]:
+    notes = []
+    if rule.forbid:
+        instead = f" Use `{rule.prefer}`." if rule.prefer else ""
+        notes.append(f"Do not use `{rule.forbid}`.{instead}")
+    places = [anchor.id for anchor in trace.anchors] if trace and not rule.forbid else []
+    if places := places or list(rule.paths):
+        notes.append(f"Where: {', '.join(f'`{place}`' for place in places[:_MOST_PLACES])}")
+    if trace:
+        told = [trace.justification or "", *(each.text for each in trace.constraints)]
+        if why := [text for text in told if text.rstrip(". ") not in rule.text]:
+            notes.append(f"Why: {' '.join(why)}")
+        notes.append(f"Source: {trace.source.kind} {trace.id}, by {trace.agent}")
+    return [f"- {one_line(rule.text)}", *(f"  - {one_line(note)}" for note in notes)]
+
+
+def export(texts: Mapping[str, str], folder: Path) -> None:
+    """It replaces only skills that it wrote itself, and writes nothing if one is in the way."""
+    files = {folder / name / "SKILL.md": text for name, text in texts.items()}
+    try:
+        for file in filter(Path.exists, files):
+            if _MARK.encode() not in file.read_bytes()[:4000]:
+                raise UserError(
+                    f"{file} is there, and codegraph did not write it. Nothing was written.",
+                    hint="Move it away, or export to another folder.",
+                )
+        for file, text in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
+    except OSError as error:
+        raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None

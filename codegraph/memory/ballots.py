@@ -1,0 +1,104 @@
+"""Confidence and standing, counted from the votes that one reader sees."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from codegraph.config import TEAM
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.lessons import Lesson
+from codegraph.model import Vote
+
+# In hundredths, so that thresholds are met exactly.
+_START, _SUCCESS, _FAILURE = 50, 10, -15
+_PROMOTED_AT, _PRUNED_AT = 70, 20
+_SHORTEST_HASH = 7
+
+
+class Standing(NamedTuple):
+    """What the last `evolve` made of a trace. `basis` is the latest entry that it counted."""
+
+    status: Literal["rule", "anti-pattern"]
+    is_backed_by_team: bool
+    basis: Entry
+
+    @property
+    def lesson(self) -> Lesson:
+        return Lesson.stored(self.basis.payload["lesson"])
+
+
+def confidence(votes: Iterable[Vote]) -> float:
+    return max(0, min(100, _points(votes))) / 100
+
+
+def _points(votes: Iterable[Vote]) -> int:
+    return _START + sum(_SUCCESS if vote.success else _FAILURE for vote in votes)
+
+
+def would_promote(votes: Sequence[Vote]) -> bool:
+    return _points(votes) >= _PROMOTED_AT and not is_reverted(votes)
+
+
+def is_reverted(votes: Iterable[Vote]) -> bool:
+    return any(vote.kind == "revert" for vote in votes)
+
+
+def sighted(entry: Entry) -> list[Vote]:
+    return [Vote(voter=None, **sign) for sign in entry.payload["signs"]]
+
+
+class Ballots:
+    """`cast` are votes and sightings, oldest first. `evolved` is when `evolve` last ran, or ""."""
+
+    def __init__(self, cast: Iterable[Entry], evolved: str) -> None:
+        self._evolved = evolved
+        self.on: dict[str, list[Entry]] = {}
+        for entry in cast:
+            self.on.setdefault(entry.payload["trace"], []).append(entry)
+
+    def votes(self, subjects: Iterable[str], signs: Sequence[Vote]) -> list[Vote]:
+        """What counts now. `signs` are the repository's own votes."""
+        cast = (entry for subject in subjects for entry in self.on.get(subject, ()))
+        return _counted(sorted(cast, key=lambda entry: entry.created), signs)
+
+    def standing(self, subject: str) -> Standing | None:
+        cast = [entry for entry in self.on.get(subject, ()) if entry.created <= self._evolved]
+        if not cast:
+            return None
+        sightings = [entry for entry in cast if entry.kind == entries.SIGHTING]
+        votes = _counted(cast, sighted(sightings[-1]) if sightings else ())
+        by_team = {vote.success for vote in votes if vote.voter == TEAM}
+        if would_promote(votes):
+            return Standing("rule", True in by_team, cast[-1])
+        may_prune = False in by_team or cast[-1].payload["of"] != TEAM
+        if is_reverted(votes) or (_points(votes) <= _PRUNED_AT and may_prune):
+            return Standing("anti-pattern", False in by_team, cast[-1])
+        return None
+
+    def standings(self) -> dict[str, Standing]:
+        return {subject: found for subject in self.on if (found := self.standing(subject))}
+
+
+def _counted(cast: Iterable[Entry], signs: Sequence[Vote]) -> list[Vote]:
+    """A voter may change its mind. Of two with one evidence, the team or the first counts."""
+    counted: dict[tuple[str, str], Vote] = {}
+    for entry in cast:
+        if entry.kind == entries.VOTE:
+            success, evidence = entry.payload["success"], entry.payload["evidence"]
+            key = ("", _plain(evidence)) if evidence else (entry.owner, "")
+            if key not in counted or entry.owner in (TEAM, counted[key].voter):
+                counted[key] = Vote(
+                    kind="vote", voter=entry.owner, success=success, evidence=evidence
+                )
+    return [*signs, *(v for v in counted.values() if not any(_repeats(v, s) for s in signs))]
+
+
+def _plain(evidence: str) -> str:
+    return " ".join(evidence.casefold().split())
+
+
+def _repeats(vote: Vote, sign: Vote) -> bool:
+    """Whether the vote names the revert or the test that the repository counts already."""
+    given, known = _plain(vote.evidence or ""), _plain(sign.evidence or "")
+    is_hash = sign.kind == "revert" and len(given) >= _SHORTEST_HASH and known.startswith(given)
+    return vote.success == sign.success and bool(given) and (given == known or is_hash)

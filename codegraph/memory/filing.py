@@ -1,0 +1,60 @@
+"""What an entry is found by. All of it is derived, and a migration derives it again."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+
+ON = "on "  # And the id that an anchor had when it was recorded.
+NAMED = "named "  # And the anchored symbol's short name, a space, and that id.
+CITES = "cites "
+STATES = "states "  # And the id of the rule that a trace states.
+BY = "by "  # And an owner of something that is looked for by key.
+EVOLVED = "evolved"
+TRACES = "traces"
+CHECKABLE = "checkable"  # A vote or sighting that bears on a rule which forbids something.
+
+
+class Wording(NamedTuple):
+    """A match in the title counts for more."""
+
+    title: str
+    body: str
+
+
+def keys_of(entry: Entry) -> Iterator[str]:
+    said = entry.payload
+    if entry.kind != entries.EVENT:
+        yield from (CITES + cited for cited in entry.cites)
+    if entry.kind in (entries.VOTE, entries.SIGHTING) and said["lesson"]["forbid"]:
+        yield CHECKABLE
+    if entry.kind == entries.EVOLUTION:
+        yield from (BY + entry.owner, EVOLVED)
+    if entry.kind == entries.TRACE:
+        yield from (BY + entry.owner, TRACES)
+        if said.get("lesson"):
+            yield STATES + said["lesson"]["id"]
+        for anchor in said["anchors"]:
+            yield ON + anchor["id"]
+            if "::" in anchor["id"]:
+                yield f"{NAMED}{short_name(anchor['id'])} {anchor['id']}"
+
+
+def short_name(node: str) -> str:
+    return node.rpartition("::")[2].rpartition(".")[2]
+
+
+def wording_of(entry: Entry) -> Wording | None:
+    return wording_of_trace(entry.payload) if entry.kind == entries.TRACE else None
+
+
+def wording_of_trace(said: dict[str, Any]) -> Wording:
+    parts = (
+        said["justification"],
+        said["action"],
+        *(constraint["text"] for constraint in said["constraints"]),
+        *said["concepts"],
+        *(anchor["id"].rpartition("::")[2] for anchor in said["anchors"][:5]),
+    )
+    return Wording(said["intent"], " ".join(filter(None, parts)))

@@ -1,0 +1,84 @@
+"""What a reader may find. Nothing hidden gets past here, so nothing hidden moves a score."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from codegraph import words
+from codegraph.index.history import CommitRow
+from codegraph.index.ids import node_id
+from codegraph.index.story_words import StoryWords
+from codegraph.languages import facts
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.filing import Wording, wording_of_trace
+from codegraph.model import Rule
+from codegraph.sources.evidence import is_test_file
+from codegraph.sources.traces import Traces
+
+_WORTH_OF_TEST = 0.5
+_MOST_NAMESAKES = 20
+
+
+class Document(NamedTuple):
+    id: str
+    label: str
+    wording: Wording
+    weight: float = 1
+
+
+def of_rule(rule: Rule) -> Document:
+    names = filter(None, (rule.forbid, rule.prefer, *rule.concepts))
+    return Document(rule.id, "Rule", Wording(rule.text, " ".join(names)))
+
+
+class Documents:
+    def __init__(self, traces: Traces, stories: StoryWords) -> None:
+        self._traces, self._stories = traces, stories
+
+    def traces_with(self, wanted: Sequence[str], most: int) -> Iterator[Document]:
+        """For each word, and for words together, the newest `most` that have them."""
+        queries = words.queries(wanted)
+        yield from map(_of_entry, self._traces.memory.matching(queries, most))
+        self._stories.catch_up(lambda row: words.spaced(" ".join(self._of_commit(row).wording)))
+        for query in queries:
+            listed = filter(self._traces.is_listed, self._stories.matching(query))
+            yield from map(self._of_commit, islice(listed, most))
+
+    def every_trace(self) -> Iterator[Document]:
+        yield from map(_of_entry, self._traces.memory.select(entries.TRACE))
+        rows = filter(self._traces.is_listed, self._traces.history.tables.with_traces())
+        yield from map(self._of_commit, rows)
+
+    def _of_commit(self, row: CommitRow) -> Document:
+        story = self._traces.history.story(row)
+        told = (story.justification, story.action, *(text for _, text in story.constraints))
+        body = " ".join(dict.fromkeys(filter(None, (*told, *story.concepts))))
+        return Document(story.trace, "Trace", Wording(story.intent, body))
+
+    def symbols_with(self, stems: Sequence[str], most: int) -> Iterator[Document]:
+        """Those whose own names hold the most stems, and the least else."""
+        files = self._traces.locator.files
+        # The stem of "query" is "queri".
+        starts = [stem.removesuffix("i") if len(stem) > 3 else stem for stem in stems]
+        finder = re.compile("|".join(map(re.escape, starts)), re.IGNORECASE)
+
+        def lack(name: str) -> tuple[int, int, str]:
+            parts = words.split(name)
+            held = sum(any(part.startswith(start) for part in parts) for start in starts)
+            return -held, len(name), name
+
+        ranked = sorted(map(lack, filter(finder.search, files.keys_starting(facts.DEFINES_KEY))))
+        for name in (name for held, _, name in ranked[:most] if held):
+            homes = sorted(files.mentioning(facts.DEFINES_KEY + name), key=is_test_file)
+            for path in homes[:_MOST_NAMESAKES]:
+                for each in files.outline(path).definitions.values():
+                    if each.short_name == name:
+                        wording = Wording(name, f"{each.owner} {path.rpartition('.')[0]}")
+                        weight = _WORTH_OF_TEST if is_test_file(path) else 1
+                        yield Document(node_id(path, each.name), "Symbol", wording, weight)
+
+
+def _of_entry(entry: Entry) -> Document:
+    return Document(entry.id, "Trace", wording_of_trace(entry.payload))

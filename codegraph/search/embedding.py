@@ -1,0 +1,74 @@
+"""A sentence embedding model, run on this machine by ONNX Runtime."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from codegraph.errors import CodegraphError, UserError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MOST_TOKENS = 256
+
+
+class ModelUnavailable(CodegraphError):
+    """Search goes on by keywords."""
+
+
+class Embedder:
+    """`model` is a name on the Hugging Face hub, or a folder with the same files."""
+
+    def __init__(self, model: str, warn: Callable[[str], None]) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer, weights = _files(model, warn)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        try:
+            settings = Tokenizer.from_file(tokenizer)
+            settings.padding, settings.truncation = None, Truncation(max_length=_MOST_TOKENS)
+            self._tokenizer = settings.compile()
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Both libraries raise bare exceptions.
+            raise ModelUnavailable(f"the model {model} cannot be loaded: {error}") from None
+
+    def embed(self, text: str) -> list[float]:
+        """One text at a time: padded beside others, it would come out a little different."""
+        import numpy
+
+        ids = self._tokenizer.encode(text[: 20 * _MOST_TOKENS]).ids
+        tokens = numpy.array([ids], dtype=numpy.int64)
+        given = {
+            "input_ids": tokens,
+            "attention_mask": numpy.ones_like(tokens),
+            "token_type_ids": numpy.zeros_like(tokens),
+        }
+        inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return [float(value) for value in mean / numpy.linalg.norm(mean)]
+
+
+def _files(model: str, warn: Callable[[str], None]) -> tuple[str, str]:
+    folder = Path(model).expanduser()
+    if folder.is_absolute():
+        weights = next(
+            filter(Path.exists, (folder / "onnx/model.onnx", folder / "model.onnx")), None
+        )
+        if weights is None or not (folder / "tokenizer.json").exists():
+            raise UserError(
+                f"The embedding model's folder {model} lacks tokenizer.json or model.onnx."
+            )
+        return str(folder / "tokenizer.json"), str(weights)
+    return _from_hub(model, "tokenizer.json", warn), _from_hub(model, "onnx/model.onnx", warn)
+
+
+def _from_hub(model: str, name: str, warn: Callable[[str], None]) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        if isinstance(cached := try_to_load_from_cache(model, name), str):
+            return cached
+        warn(f"downloading the model {model}, once. --keywords does without it.")
+        return str(hf_hub_download(model, name))
+    except Exception as error:  # Of the hub, of its HTTP library, or of the disk.
+        reason = type(error).__name__
+        raise ModelUnavailable(f"the model {model} cannot be downloaded ({reason})") from None

@@ -1,0 +1,126 @@
+"""Vectors in LanceDB. They are derived, hold no text, and are rebuilt if they cannot be read."""
+
+import shutil
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from codegraph.database import connect
+from codegraph.model import Progress
+from codegraph.search.documents import Document
+from codegraph.search.embedding import Embedder, ModelUnavailable
+from codegraph.text import count, digest
+
+INSTALL = "Install the `semantic` extra: pip install 'codegraph-context[semantic]'."
+_LIBRARIES = ("lancedb", "onnxruntime", "tokenizers", "huggingface_hub")
+_TABLE = "vectors"
+_BATCH = 250
+_MOST_UNASKED = 1500  # About half a minute's work.
+_LEAST_SIMILARITY = 0.28  # Below it, texts have nothing to do with each other.
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, _LIBRARIES))
+
+
+def _key(document: Document) -> str:
+    return digest(document.id, *document.wording)[:24]
+
+
+def _table_in(folder: Path) -> Any:
+    import lancedb
+
+    return lancedb.connect(folder).open_table(_TABLE)
+
+
+@contextmanager
+def _locked(home: Path) -> Iterator[None]:
+    """Two writers would add a row twice, and erasing takes files from under a reader."""
+    home.mkdir(parents=True, exist_ok=True)
+    with closing(connect(home / "lock")) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def erase(home: Path, ids: Collection[str]) -> None:
+    """A deleted row stays in the table's files until they are compacted."""
+    for folder in filter(Path.is_dir, list(home.glob("*"))):
+        with _locked(home):
+            try:
+                table = _table_in(folder)
+                table.delete(f"item IN ({', '.join(repr(digest(each)) for each in ids)})")
+                table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+            except (ImportError, OSError, RuntimeError, ValueError):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+class Vectors:
+    def __init__(self, home: Path, model: str, progress: Progress, warn: Callable[[str], None]):
+        self._home, self._folder = home, home / digest(model)[:12]
+        self._model, self._progress, self._warn = model, progress, warn
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return Embedder(self._model, self._warn)
+
+    def _keys(self) -> set[str]:
+        if not self._folder.exists():
+            return set()
+        with _locked(self._home):
+            try:
+                found = _table_in(self._folder).search().select(["key"]).limit(None).to_arrow()
+            except (OSError, RuntimeError, ValueError):
+                shutil.rmtree(self._folder, ignore_errors=True)
+                return set()
+        return set(found["key"].to_pylist())
+
+    def catch_up(self, documents: Iterator[Document], *, however_many: bool) -> dict[str, Document]:
+        """Embeds the new ones, and returns all by their keys."""
+        known, keyed = self._keys(), {}
+        new: list[Document] = []
+        for document in documents:
+            keyed[key := _key(document)] = document
+            new += [document] * (key not in known)
+            if len(new) > _MOST_UNASKED and not however_many:
+                raise ModelUnavailable(
+                    f"over {count(_MOST_UNASKED, 'trace')} have no vector yet, which "
+                    "`codegraph index --semantic` makes"
+                )
+        for start in range(0, len(new), _BATCH):
+            rows = []
+            for done, document in enumerate(new[start : start + _BATCH], start + 1):
+                vector = self._embedder.embed(". ".join(document.wording))
+                rows.append({"key": _key(document), "item": digest(document.id), "vector": vector})
+                self._progress("Embedding", done, len(new))
+            self._add(rows)
+        return keyed
+
+    def _add(self, rows: list[dict[str, Any]]) -> None:
+        import lancedb
+
+        with _locked(self._home):
+            if not self._folder.exists():
+                lancedb.connect(self._folder).create_table(_TABLE, rows)
+                return
+            table = _table_in(self._folder)
+            table.merge_insert("key").when_not_matched_insert_all().execute(rows)
+            if table.version % 50 == 0:
+                table.optimize(cleanup_older_than=timedelta(0))
+
+    def nearest(self, text: str, visible: Mapping[str, Document], most: int) -> list[Document]:
+        """The search is exact, and filters first, so hidden rows change nothing."""
+        if not visible:
+            return []
+        vector = self._embedder.embed(text)
+        with _locked(self._home):
+            table = _table_in(self._folder)
+            query = table.search(vector).distance_type("cosine").select(["key", "_distance"])
+            among = f"key IN ({', '.join(map(repr, visible))})"
+            rows = query.where(among, prefilter=True).limit(len(visible)).to_arrow()
+        pairs = zip(rows["_distance"].to_pylist(), rows["key"].to_pylist(), strict=True)
+        near = sorted((round(d, 4), key) for d, key in pairs if 1 - d >= _LEAST_SIMILARITY)
+        return [visible[key] for _, key in near[:most]]

@@ -1,0 +1,76 @@
+"""Where recorded traces stand in one snapshot."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from codegraph.git.repository import Repository
+from codegraph.index.ids import split_id
+from codegraph.memory import filing
+from codegraph.memory.entries import Entry
+from codegraph.memory.gate import Memory
+from codegraph.sources.anchors import Locator
+from codegraph.sources.history import History
+
+Anchored = list[tuple[Mapping[str, Any], str | None]]
+"""Each anchor as it was recorded, with today's id of its code."""
+
+
+class Recorded:
+    def __init__(
+        self, repository: Repository, history: History, locator: Locator, memory: Memory
+    ) -> None:
+        self._repository, self._history = repository, history
+        self._locator, self._memory = locator, memory
+        self._anchored: dict[str, Anchored] = {}
+
+    def near(self, nodes: Collection[str], most: int | None, also: Iterable[Entry]) -> list[Entry]:
+        """Those that may stand on the nodes: the newest `most` of each place, and any of `also`."""
+        places = {node for node in self._places_like(nodes) if self._may_lead_to(node, nodes)}
+        newest = self._memory.filed((filing.ON + node for node in sorted(places)), most)
+        more = (e for e in also if any(anchor["id"] in places for anchor in e.payload["anchors"]))
+        return list({entry.id: entry for entry in (*newest, *more)}.values())
+
+    def _places_like(self, nodes: Collection[str]) -> Iterable[str]:
+        """The recorded ids in the nodes' files and their forerunners, or with their names."""
+        paths = {split_id(node)[0] for node in nodes}
+        former = {each for path in paths for each in self._locator.lineage(path, forwards=False)}
+        names = {filing.short_name(node) for node in nodes if "::" in node}
+        for key in self._memory.keys_starting(*(filing.ON + path for path in former)):
+            yield key.removeprefix(filing.ON)
+        for key in self._memory.keys_starting(*(f"{filing.NAMED}{name} " for name in names)):
+            yield key.removeprefix(filing.NAMED).partition(" ")[2]
+
+    def _may_lead_to(self, place: str, nodes: Collection[str]) -> bool:
+        return place in nodes or not self._locator.still_stands(place)
+
+    def anchored(self, entry: Entry) -> Anchored:
+        if entry.id not in self._anchored:
+            anchors = entry.payload["anchors"]
+            self._anchored[entry.id] = [(each, self._locator.follow(each)) for each in anchors]
+        return self._anchored[entry.id]
+
+    @cached_property
+    def _branch(self) -> str | None:
+        return self._repository.branch()
+
+    def is_unmerged(self, entry: Entry) -> bool:
+        """Recorded on another branch, about code that HEAD has neither got nor grown out of."""
+        history = self._history
+        branch, then, head = entry.payload["branch"], entry.payload["head"], history.head
+        if not branch or not then or not head or branch == self._branch:
+            return False
+        likeness = [
+            self._locator.likeness(anchor, node)
+            if node and ("::" in node) == ("::" in anchor["id"])
+            else 0
+            for anchor, node in self.anchored(entry)
+        ]
+        if likeness and min(likeness) == 1:
+            return False
+        tip = self._repository.find_commit(f"refs/heads/{branch}")
+        if tip is None:  # Merged, squashed or abandoned: only the code can tell.
+            return min(likeness, default=1) < 0.5 and not history.precedes(then, head)
+        if all(anchor["committed"] for anchor in entry.payload["anchors"]):
+            return not history.precedes(then, head) and not history.precedes(tip, head)
+        return tip == then or not history.precedes(tip, head)

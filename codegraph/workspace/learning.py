@@ -1,0 +1,219 @@
+"""The workspace's methods about corrections, votes, rules and skills.
+
+What reads prose is imported where it is used, since a hook loads this module too.
+"""
+
+import os
+from collections.abc import Sequence
+
+from codegraph.config import FILE_NAME, TEAM
+from codegraph.errors import UserError
+from codegraph.memory import entries
+from codegraph.model import (
+    Correction,
+    EvolveReport,
+    Quote,
+    Rule,
+    RulesReport,
+    Skill,
+    SkillsReport,
+    Trace,
+)
+from codegraph.text import near_matches
+from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
+from codegraph.workspace.place import Place, TreeReading
+
+
+class LearningMethods:
+    _place: Place
+
+    def correct(
+        self,
+        text: str,
+        targets: Sequence[str] = (),
+        *,
+        forbid: str | None = None,
+        prefer: str | None = None,
+        paths: Sequence[str] = (),
+        concepts: Sequence[str] = (),
+    ) -> Correction:
+        """Keep a correction. The rule that it states is active at once if the reader is `team`.
+
+        `forbid`, `prefer` and `paths` spell the rule out, in place of what is read from the text.
+        """
+        from codegraph.learning import catalogue, commented, lifecycle
+        from codegraph.learning.endpoint import configured_observer
+        from codegraph.learning.rulebook import Rulebook
+        from codegraph.learning.understanding import spelled_out, understand
+
+        self._place.memory().require_writer()
+        quote = Quote(author=self._place.reader, text=kept(text, "correction"))
+        observer = configured_observer(self._place.repository, self._place.warn)
+        said = understand([quote], "Gave a correction", observer).said
+        lesson = spelled_out(
+            said,
+            quote.text,
+            forbid=forbid if forbid is None else kept(forbid, "forbidden name"),
+            prefer=prefer if prefer is None else kept(prefer, "preferred name"),
+            paths=[kept(path, "path") for path in listed(paths)],
+            concepts=[kept(concept, "concept") for concept in listed(concepts)],
+        )
+
+        def work(reading: TreeReading) -> Correction:
+            memory, locator, head = reading.memory, reading.traces.locator, reading.history.head
+            known = lesson and catalogue.as_known(reading.rulebook, lesson)
+            lines, banned = places(reading, targets), known.forbid if known else None
+            meant = [
+                each for at in lines.items() for each in commented.meant_in(locator, *at, banned)
+            ]
+            moment = entries.now()
+            comment = {"key": "", "author": quote.author, "body": quote.text}
+            payload = (
+                said
+                | reading.whereabouts(lines)
+                | {
+                    "source": {"kind": "correction", "ref": None},
+                    "thread": [comment | {"created": moment, "updated": moment}],
+                    "asked": commented.as_asked(meant, None, head),
+                    **({"lesson": known._asdict()} if known else {}),
+                }
+            )
+            entry = memory.new(entries.TRACE, payload)
+            trace, written = reading.traces.of_entry(entry), [entry]
+            if known and memory.reader == TEAM:
+                written.append(
+                    lifecycle.judgement(reading.traces, entry, entries.RULING, status="active")
+                )
+            memory.write("correct", entry.id, *written)
+            rule = known and catalogue.rule_for(Rulebook(reading.settings, memory), known)
+            return Correction(trace=trace, rule=rule)
+
+        return self._place.on_tree(work)
+
+    def validate(self, id: str, *, success: bool, evidence: str | None = None) -> Trace:
+        """Vote on a trace. One evidence counts once, and without any a voter has one vote."""
+        from codegraph.learning.lifecycle import judgement
+
+        said = {
+            "success": bool(success),
+            "evidence": (evidence and kept(evidence, "evidence")) or None,
+        }
+
+        def work(reading: TreeReading) -> Trace:
+            found = find_trace(reading, id)
+            vote = judgement(reading.traces, found, entries.VOTE, **said)
+            reading.memory.write("validate", reading.traces.of(found).id, vote)
+            return reading.fresh_traces().of(found)
+
+        return self._place.on_tree(work)
+
+    def evolve(self) -> EvolveReport:
+        """Promote the traces that proved right, prune those that did not, and bundle skills."""
+        from codegraph.learning.lifecycle import evolve
+        from codegraph.learning.skills import skills_of
+
+        def work(reading: TreeReading) -> EvolveReport:
+            report, written, ballots = evolve(reading.traces)
+            rules = reading.rulebook.decided_by(ballots).values()
+            skills = skills_of(rule for rule in rules if rule.status == "active")
+            reading.memory.write("evolve", None, *written)
+            return report._replace(skills=tuple(skill.name for skill in skills))
+
+        return self._place.on_tree(work)
+
+    def rules(self, *, all: bool = False) -> RulesReport:
+        """The active rules, or also the candidates and the rejected ones."""
+        from codegraph.learning.catalogue import active_rules, every_rule
+
+        found = self._place.on_tree(
+            lambda r: every_rule(r.rulebook, r.traces) if all else active_rules(r.rulebook)
+        )
+        return RulesReport(rules=tuple(found))
+
+    def confirm_rule(self, id: str, *, write: bool = False) -> Rule:
+        """Make a rule active. With `write` it also goes into `codegraph.toml`, for every clone."""
+        return self._rule_on(id, "active", write=write)
+
+    def reject_rule(self, id: str) -> Rule:
+        """It stays rejected whatever evidence comes later, until it is confirmed."""
+        return self._rule_on(id, "rejected", write=False)
+
+    def _rule_on(self, id: str, status: str, *, write: bool) -> Rule:
+        from codegraph.learning.catalogue import every_rule, rule_for
+        from codegraph.learning.lifecycle import judgement
+        from codegraph.learning.rulebook import Rulebook, lesson_in
+
+        if self._place.reader != TEAM:
+            raise UserError(
+                f"Only the team confirms or rejects a rule, and this is {self._place.reader}."
+            )
+
+        def work(reading: TreeReading) -> Rule:
+            traces, memory = reading.traces, reading.memory
+            memory.require_writer()
+            rule = next((r for r in every_rule(reading.rulebook, traces) if r.id == id), None)
+            if rule is None:
+                raise unknown_id(id, "`codegraph rules --all` shows the ids.")
+            is_written = id in reading.rulebook.written
+            if is_written and status == "rejected":
+                raise UserError(f"{id} stands in {FILE_NAME}.", hint="Take it out of that file.")
+            lesson = lesson_in(rule)
+            # One for each trace, so that whoever sees any of them sees the ruling.
+            rulings = [
+                judgement(traces, found, entries.RULING, status=status, lesson=lesson._asdict())
+                for found in filter(None, map(traces.find, rule.traces))
+            ]
+            if not rulings and not is_written:
+                raise UserError(f"{id} rests on a commit that this branch lacks.")
+            if write and not is_written:
+                from codegraph.learning.settings_file import add_rule
+
+                add_rule(self._place.repository.root, rule)
+            memory.write("confirm" if status == "active" else "reject", id, *rulings)
+            return rule_for(Rulebook(self._place.settings(), memory), lesson)
+
+        return self._place.on_tree(work)
+
+    def skills(self) -> SkillsReport:
+        """One for each concept that two active rules share."""
+        return SkillsReport(skills=tuple(self._place.on_tree(_skills)))
+
+    def skill(self, name: str) -> str:
+        """The text of its `SKILL.md`."""
+
+        def work(reading: TreeReading) -> str:
+            skills = {skill.name: skill for skill in _skills(reading)}
+            if name not in skills:
+                near = near_matches(name, skills, most=1, cutoff=0.6)
+                hint = f"Did you mean {near[0]}?" if near else "`codegraph skills` lists them."
+                raise UserError(f"No skill is called {name!r}.", hint=hint)
+            return _text_of(skills[name], reading)
+
+        return self._place.on_tree(work)
+
+    def export_skills(self, folder: str | os.PathLike[str]) -> SkillsReport:
+        """Write each skill to `folder/NAME/SKILL.md`."""
+        from codegraph.learning.skills import export
+
+        texts = self._place.on_tree(lambda r: {skill: _text_of(skill, r) for skill in _skills(r)})
+        export({skill.name: text for skill, text in texts.items()}, self._place.folder / folder)
+        return SkillsReport(skills=tuple(texts))
+
+
+def _skills(reading: TreeReading) -> list[Skill]:
+    from codegraph.learning.skills import skills_of
+
+    return skills_of(reading.rulebook.active())
+
+
+def _text_of(skill: Skill, reading: TreeReading) -> str:
+    from codegraph.learning.skills import skill_text
+
+    rules, traces = reading.rulebook.decided, reading.traces
+    evidence = {
+        rule: traces.of(found)
+        for rule in skill.rules
+        for trace in rules[rule].traces[:1]
+        if (found := traces.find(trace))
+    }
+    return skill_text(skill, rules, evidence)

@@ -1,0 +1,79 @@
+"""The workspace's methods that import reviews."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from codegraph.errors import UserError
+from codegraph.model import ImportReport
+from codegraph.text import digest
+from codegraph.workspace.given import read_file
+from codegraph.workspace.place import Place, TreeReading
+
+if TYPE_CHECKING:
+    from codegraph.learning.reviews import ReviewImporter
+
+
+class ReviewMethods:
+    _place: Place
+
+    def import_reviews(
+        self, files: Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
+    ) -> ImportReport:
+        """From saved responses of GitHub or GitLab. If one cannot be read, none is imported."""
+        from codegraph.forges.exports import read_export
+
+        named = [files] if isinstance(files, str | os.PathLike) else files
+        comments = [
+            comment
+            for file in named
+            for comment in read_export(read_file(self._place, file), os.fspath(file))
+        ]
+
+        def work(reading: TreeReading) -> ImportReport:
+            importer = self._importer(reading)
+            importer.add(comments)
+            return ImportReport(imported=importer.imported, skipped=importer.skipped)
+
+        return self._place.on_tree(work)
+
+    def fetch_reviews(
+        self, *, github: str | None = None, gitlab: str | None = None, api_url: str | None = None
+    ) -> ImportReport:
+        """What is new in one project since the last call. Each page is kept as it arrives.
+
+        The token comes from `$GITHUB_TOKEN` or `$GITLAB_TOKEN`.
+        """
+        from codegraph.forges.github import review_pages as from_github
+        from codegraph.forges.gitlab import review_pages as from_gitlab
+
+        if (github is None) == (gitlab is None):
+            raise UserError("Name one project, on either GitHub or GitLab.")
+        pages = from_gitlab if github is None else from_github
+        source = digest(github or "", gitlab or "", (api_url or "").rstrip("/"))
+
+        def work(reading: TreeReading) -> ImportReport:
+            importer, cursor = self._importer(reading), reading.memory.cursor(source)
+            try:
+                for page in pages(github or gitlab or "", api_url, cursor, self._place.warn):
+                    importer.add(page.comments, {source: page.cursor})
+            except UserError:
+                if importer.imported:
+                    self._place.warn(
+                        f"the {importer.imported:,} comments imported so far are kept."
+                    )
+                raise
+            return ImportReport(imported=importer.imported, skipped=importer.skipped)
+
+        return self._place.on_tree(work)
+
+    def _importer(self, reading: TreeReading) -> "ReviewImporter":
+        from codegraph.learning.endpoint import configured_observer
+        from codegraph.learning.reviews import ReviewImporter
+
+        reading.memory.require_writer()
+        repository, indexer = self._place.repository, reading.indexer
+        observer = configured_observer(repository, self._place.warn)
+        return ReviewImporter(
+            repository, indexer.reader, reading.traces, observer, indexer.progress
+        )
