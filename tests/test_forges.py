@@ -9,6 +9,10 @@ from datetime import timedelta
 from email.utils import format_datetime
 
 import pytest
+
+from codegraph.errors import UserError
+from codegraph.forges import client, github, gitlab
+from codegraph.forges.exports import read_export
 from forge_server import (
     PROJECT,
     START,
@@ -22,10 +26,6 @@ from forge_server import (
     review,
     review_comment,
 )
-
-from codegraph.errors import UserError
-from codegraph.forges import client, github, gitlab
-from codegraph.forges.exports import read_export
 
 TOKEN = "not-a-real-token"
 

@@ -161,6 +161,8 @@ def test_each_stored_format_opens_whole(shop, version):
     exported = (PROJECT / f"tests/stored/memory-{version}.jsonl").read_text(encoding="utf-8")
     assert shop.workspace.export_memory() == exported
     assert reasons(shop) == ["Recorded in isolation, then shared", "The law sets it"]
+    assert shop.workspace.search("tills", semantic=False).results[0].id == "t-3480f3389cd5"
+    assert len(shop.workspace.rules().rules) == (0 if version == 1 else 2)
 
 
 def test_a_migration_applies_whole_or_not_at_all(shop, monkeypatch):

@@ -5,6 +5,10 @@ import subprocess
 import sys
 
 import pytest
+
+from codegraph.errors import UserError
+from codegraph.forges.comments import Comment
+from codegraph.forges.exports import read_export
 from forge_server import (
     BASE,
     HEAD,
@@ -17,10 +21,6 @@ from forge_server import (
     review,
     review_comment,
 )
-
-from codegraph.errors import UserError
-from codegraph.forges.comments import Comment
-from codegraph.forges.exports import read_export
 
 A, B = (json.dumps(review_comment(n, "Écrivez 0,2 €."), ensure_ascii=False) for n in (1, 2))
 HEADERS = 'HTTP/2.0 200 OK\nEtag: W/"1"\r\nLink: <https://example.com/?page=2>; rel="next"\r\n\r\n'

@@ -122,7 +122,8 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
             if then in ("forget", "share"):
                 getattr(workspace, then)(trace.id)
             elif then in ("promote", "prune"):
-                for voted in (trace.id, monaco)[: 1 + (audience is None)]:
+                sees_monaco = audience is None and may_see(policy, owner, "team", None)
+                for voted in (trace.id, monaco)[: 1 + sees_monaco]:
                     for run in ("one", "two"):
                         workspace.validate(voted, success=then == "promote", evidence=run)
             elif then == "correct" and audience is None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from codegraph.learning.comparing import united, with_contradictions
-from codegraph.learning.rulebook import Rulebook, as_rule, lesson_in
+from codegraph.learning.rulebook import Rulebook, as_rule
 from codegraph.learning.understanding import lesson_from
 from codegraph.memory.lessons import Lesson
 from codegraph.model import Rule
@@ -21,10 +21,10 @@ def every_rule(book: Rulebook, traces: Traces) -> list[Rule]:
     return _listed(united(book.decided.values(), (*book.stated(), *_in_commits(traces))))
 
 
-def rule_for(book: Rulebook, lesson: Lesson) -> Rule:
+def rule_for(book: Rulebook, id: str) -> Rule:
     """As it stands beside the active rules."""
-    listed = _listed(united(book.decided.values(), book.stated([lesson.id])))
-    return next(rule for rule in listed if rule.id == lesson.id)
+    listed = _listed(united(book.decided.values(), book.stated([id])))
+    return next(rule for rule in listed if rule.id == id)
 
 
 def as_known(book: Rulebook, lesson: Lesson) -> Lesson:
@@ -32,7 +32,8 @@ def as_known(book: Rulebook, lesson: Lesson) -> Lesson:
     if lesson.forbid:
         return lesson
     probe = as_rule(lesson, "candidate", "", [""])
-    return next(lesson_in(r) for r in united(book.decided.values(), [probe]) if "" in r.traces)
+    known = next(rule for rule in united(book.decided.values(), [probe]) if "" in rule.traces)
+    return lesson._replace(id=known.id)
 
 
 def _in_commits(traces: Traces) -> Iterator[Rule]:

@@ -10,7 +10,7 @@ from codegraph.memory.ballots import Ballots, sighted, would_promote
 from codegraph.memory.entries import Entry
 from codegraph.memory.judgements import JUDGED_PRINTS
 from codegraph.memory.lessons import Lesson
-from codegraph.model import EvolveReport, Trace, Vote
+from codegraph.model import EvolveReport, Rule, Trace, Vote
 from codegraph.sources.prints import sample
 from codegraph.sources.traces import Traces
 
@@ -43,8 +43,23 @@ def judgement(traces: Traces, found: Entry | CommitRow, kind: str, **said: Any) 
     )
 
 
+def rulings(traces: Traces, rule: Rule, status: str) -> list[Entry]:
+    """One for each trace and in that trace's words, since a reader may see only some of them."""
+    moment, found = entries.now(), filter(None, map(traces.find, rule.traces))
+    written = [judgement(traces, each, entries.RULING, status=status) for each in found]
+    return [
+        entry._replace(
+            created=moment,
+            payload=entry.payload | {"lesson": entry.payload["lesson"] | {"id": rule.id}},
+        )
+        for entry in written
+    ]
+
+
 def _lesson(trace: Trace) -> Lesson:
     """What a trace says once it is a rule. Advice holds for the files that it is about."""
+    if trace.source.kind == "correction" and (stated := lesson_from(trace.justification or "")):
+        return stated
     told = [trace.intent, trace.justification, *(each.text for each in trace.constraints)]
     for stated in filter(None, map(lesson_from, filter(None, () if trace.is_mined else told))):
         if stated.forbid:

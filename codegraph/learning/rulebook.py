@@ -32,10 +32,6 @@ def as_rule(
     )
 
 
-def lesson_in(rule: Rule) -> Lesson:
-    return Lesson._make(getattr(rule, field) for field in Lesson._fields)
-
-
 def applies_to(rule: Rule, paths: Iterable[str]) -> bool:
     return not rule.paths or any(map(globs.matcher(rule.paths), paths))
 
@@ -97,8 +93,13 @@ class Rulebook:
         return {entry.payload["trace"] for entry in self.memory.select(entries.SUPPRESSION)}
 
     def _ruled(self) -> Iterator[Rule]:
-        """The latest ruling first."""
-        for entry in reversed(self.memory.select(entries.RULING)):
+        """The latest ruling first, and of the traces that it was given on, the oldest."""
+        rulings = self.memory.select(entries.RULING)
+        traces = self.memory.get_all([cited for entry in rulings for cited in entry.cites])
+        rulings.sort(
+            key=lambda e: [(traces[each].created, each) for each in e.cites if each in traces]
+        )
+        for entry in sorted(rulings, key=lambda entry: entry.created, reverse=True):
             said = entry.payload
             if entry.owner == TEAM and said["trace"] not in self._forgotten:
                 lesson = Lesson.stored(said["lesson"])

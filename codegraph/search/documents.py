@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from codegraph import words
@@ -61,8 +61,8 @@ class Documents:
         """Those whose own names hold the most stems, and the least else."""
         files = self._traces.locator.files
         # The stem of "query" is "queri".
-        starts = [stem.removesuffix("i") if len(stem) > 3 else stem for stem in stems]
-        finder = re.compile("|".join(map(re.escape, starts)), re.IGNORECASE)
+        starts = [(stem, re.sub("i$", "y", stem)) for stem in stems]
+        finder = re.compile("|".join(map(re.escape, chain(*starts))), re.IGNORECASE)
 
         def lack(name: str) -> tuple[int, int, str]:
             parts = words.split(name)

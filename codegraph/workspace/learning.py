@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from codegraph.config import FILE_NAME, TEAM
 from codegraph.errors import UserError
+from codegraph.learning.rulebook import Rulebook
 from codegraph.memory import entries
 from codegraph.model import (
     Correction,
@@ -43,7 +44,6 @@ class LearningMethods:
         """
         from codegraph.learning import catalogue, commented, lifecycle
         from codegraph.learning.endpoint import configured_observer
-        from codegraph.learning.rulebook import Rulebook
         from codegraph.learning.understanding import spelled_out, understand
 
         self._place.memory().require_writer()
@@ -85,7 +85,7 @@ class LearningMethods:
                     lifecycle.judgement(reading.traces, entry, entries.RULING, status="active")
                 )
             memory.write("correct", entry.id, *written)
-            rule = known and catalogue.rule_for(Rulebook(reading.settings, memory), known)
+            rule = known and catalogue.rule_for(Rulebook(reading.settings, memory), known.id)
             return Correction(trace=trace, rule=rule)
 
         return self._place.on_tree(work)
@@ -139,9 +139,8 @@ class LearningMethods:
         return self._rule_on(id, "rejected", write=False)
 
     def _rule_on(self, id: str, status: str, *, write: bool) -> Rule:
+        from codegraph.learning import lifecycle
         from codegraph.learning.catalogue import every_rule, rule_for
-        from codegraph.learning.lifecycle import judgement
-        from codegraph.learning.rulebook import Rulebook, lesson_in
 
         if self._place.reader != TEAM:
             raise UserError(
@@ -157,12 +156,7 @@ class LearningMethods:
             is_written = id in reading.rulebook.written
             if is_written and status == "rejected":
                 raise UserError(f"{id} stands in {FILE_NAME}.", hint="Take it out of that file.")
-            lesson = lesson_in(rule)
-            # One for each trace, so that whoever sees any of them sees the ruling.
-            rulings = [
-                judgement(traces, found, entries.RULING, status=status, lesson=lesson._asdict())
-                for found in filter(None, map(traces.find, rule.traces))
-            ]
+            rulings = lifecycle.rulings(traces, rule, status)
             if not rulings and not is_written:
                 raise UserError(f"{id} rests on a commit that this branch lacks.")
             if write and not is_written:
@@ -170,7 +164,7 @@ class LearningMethods:
 
                 add_rule(self._place.repository.root, rule)
             memory.write("confirm" if status == "active" else "reject", id, *rulings)
-            return rule_for(Rulebook(self._place.settings(), memory), lesson)
+            return rule_for(Rulebook(self._place.settings(), memory), id)
 
         return self._place.on_tree(work)
 

@@ -143,32 +143,25 @@ class MemoryMethods:
         def work(reading: TreeReading) -> None:
             memory, found = reading.memory, reading.memory.get(id)
             if found and found.kind in (entries.TRACE, entries.DISMISSAL):
-                owner, written, target = found.owner, found.as_tombstone(), id
+                owner, written, subjects = found.owner, [found.as_tombstone()], [id]
             elif not isinstance(row := find_trace(reading, id), Entry):
-                story = reading.history.story(row)
-                owner, target = (
-                    memory.policy.commit_owner(story.author, story.co_authors),
-                    story.trace,
-                )
+                story, subjects = reading.history.story(row), reading.traces.subjects(row)[::-1]
+                owner = memory.policy.commit_owner(story.author, story.co_authors)
                 prints = sample(reading.history.prints(row.hash), JUDGED_PRINTS)
-                payload = {
-                    "trace": target,
-                    "prints": prints,
-                    "about": [story.author, story.co_authors],
-                }
-                written = memory.new(entries.SUPPRESSION, payload)
+                said = {"prints": prints, "about": [story.author, story.co_authors]}
+                written = [memory.new(entries.SUPPRESSION, {"trace": s, **said}) for s in subjects]
             else:
                 raise unknown_id(id)
             if memory.reader not in (TEAM, owner):
                 raise UserError(f"{id} is {owner}'s, and an agent may forget only its own.")
             # The vector of its rule comes from its words too.
             cast = memory.select(entries.VOTE, entries.SIGHTING, entries.RULING)
-            lessons = {e.payload["lesson"]["id"] for e in cast if e.payload["trace"] == target}
-            memory.write("forget", target, written)
+            lessons = {e.payload["lesson"]["id"] for e in cast if e.payload["trace"] in subjects}
+            memory.write("forget", subjects[0], *written)
             if self._place.vectors.exists():
                 from codegraph.search.vectors import erase
 
-                erase(self._place.vectors, {target, *lessons})
+                erase(self._place.vectors, {*subjects, *lessons})
 
         self._place.on_tree(work)
 
