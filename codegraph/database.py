@@ -2,6 +2,8 @@
 
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 _PATIENCE_SECONDS = 60
@@ -9,6 +11,15 @@ _PATIENCE_SECONDS = 60
 
 def connect(file: Path | None) -> sqlite3.Connection:
     return sqlite3.connect(file or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
+
+
+@contextmanager
+def taking_turns(lock: Path) -> Iterator[None]:
+    """SQLite's lock works everywhere, and dies with its holder."""
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with closing(connect(lock)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        yield
 
 
 def use_write_ahead_log(db: sqlite3.Connection) -> None:

@@ -151,6 +151,7 @@ class Trace(Record):
 
     `followed` says whether the code that a correction was about then changed, where that is known.
     `observer` names the model that worded the trace from its `quotes`, if one did.
+    `rule` is the id of the rule that they state.
     """
 
     id: str
@@ -176,6 +177,7 @@ class Trace(Record):
     followed: bool | None = None
     quotes: tuple[Quote, ...] = ()
     observer: str | None = None
+    rule: str | None = None
 
     @property
     def is_mined(self) -> bool:
@@ -184,7 +186,10 @@ class Trace(Record):
 
 
 class Rule(Record):
-    """`check` reports what breaks a rule only if it is `enforced`. `contradicts` are rules' ids."""
+    """`check` reports what breaks a rule only if it is `enforced`. `contradicts` are rules' ids.
+
+    An active rule that is not `confirmed` was promoted, and falls with its trace.
+    """
 
     id: str
     text: str
@@ -196,6 +201,7 @@ class Rule(Record):
     agent: str
     traces: tuple[str, ...]
     enforced: bool = False
+    confirmed: bool = False
     concepts: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
 

@@ -184,10 +184,33 @@ def test_two_rules_on_a_concept_are_a_valid_skill(shop, tmp_path, concept):
 def test_an_export_spares_a_skill_that_a_person_wrote(shop):
     for why in ("The law sets it", "Round once"):
         promoted(shop, why, RATE, concepts=["tax"])
-    shop.write({"skills/tax/SKILL.md": "Ours"})
-    with pytest.raises(UserError, match="did not write it"):
+    shop.workspace.export_skills("skills")
+    shop.edit("skills/tax/SKILL.md", "Round once", "Ours")
+    with pytest.raises(UserError, match="edited"):
         shop.workspace.export_skills("skills")
-    assert shop.read("skills/tax/SKILL.md") == "Ours"
+    assert "Ours" in shop.read("skills/tax/SKILL.md")
+
+
+def test_a_promoted_rule_follows_its_file_and_yields_to_a_revert(shop):
+    commit = shop.fix_monaco()
+    vote(shop, commit, True, "a", "b")
+    promoted(shop, "Round once", TOTAL)
+    shop.git("revert", "--no-edit", commit)
+    shop.git("mv", "shop/cart.py", "shop/basket.py")
+    shop.commit("Rename it")
+    assert [rule.paths for rule in shop.workspace.why(TOTAL.replace("cart", "basket")).rules] == [
+        ("shop/basket.py",)
+    ]
+    told = [line for line in shop.text("context", RATE).splitlines() if "Monaco" in line]
+    assert ["AVOID" in line for line in told] == [True]
+
+
+def test_a_rejected_rule_is_neither_promoted_nor_told(shop):
+    made = shop.as_agent("qa").correct("Never use `moment`.", RATE)
+    shop.workspace.reject_rule(made.rule.id)
+    vote(shop, made.trace.id, True, "a", "b")
+    assert shop.workspace.evolve().promoted == ()
+    assert "moment" not in shop.text("context", RATE, "--task", "moment")
 
 
 def test_capture_keeps_all_at_first_and_later_what_is_new(shop):
@@ -200,5 +223,6 @@ def test_capture_keeps_all_at_first_and_later_what_is_new(shop):
     for targets in ([], [RATE]):
         assert capture("Monaco bills under French law", *targets)
         assert capture("Under French law, Monaco bills.", *targets) is None
+    assert capture("Monaco does not bill under French law", RATE)
     assert capture("Andorra has lower duties", RATE)
     assert shop.record("Monaco bills under French law", RATE)

@@ -51,7 +51,11 @@ def model(monkeypatch):
 
 def test_it_words_the_trace_and_the_source_stays(shop, model):
     made = shop.workspace.correct(f"{TEXT} token = 'abcdef123456'")
-    assert (made.rule.forbid, made.rule.prefer) == ("shelve", "sqlite3")
+    assert (made.rule.forbid, made.rule.prefer, made.rule.status) == (
+        "shelve",
+        "sqlite3",
+        "candidate",
+    )
     trace = made.trace
     assert (trace.intent, trace.observer) == (ANSWER["intent"], "small")
     assert ([c.type for c in trace.constraints], trace.concepts[0]) == (["pivot"], "storage")
@@ -113,6 +117,6 @@ def test_no_read_and_no_hook_asks_it(shop, model):
 
 def test_it_is_set_in_git_config_too(shop, model, monkeypatch):
     monkeypatch.delenv("CODEGRAPH_OBSERVER_MODEL")
-    assert "no model" in shop.refusal("correct", TEXT)
+    assert "no model" in shop.run("correct", TEXT).stderr
     shop.git("config", "codegraph.observer.model", "other")
     assert shop.workspace.correct(TEXT).trace.observer == "other"

@@ -123,6 +123,7 @@ def test_a_comment_on_an_open_request_waits_for_its_code(shop):
         (None, ("0.2 if", "RATES[country] if"), True),
         (None, ("    return 0.2", "    country = country.upper()\n    return 0.2"), True),
         (None, ("tax in", "duty in"), False),
+        (None, ("The tax rate.", "Percent."), False),
         ("No, I'd rather keep it.", ("0.2 if", "0.21 if"), None),
     ],
 )
@@ -158,6 +159,24 @@ def test_an_agents_import_is_its_own_and_repeats_none_of_the_teams(shop):
     load(shop, on_line(shop, 1))
     assert load(shop, on_line(shop, 1), on_line(shop, 2), agent="qa") == (1, 1)
     assert {trace.agent for trace in reviews(shop)} == {"team", "qa"}
+    assert load(shop, on_line(shop, 2), agent="other") == (0, 1)
+    load(shop, on_line(shop, 2))
+    assert [trace.agent for trace in reviews(shop)] == ["team", "team"]
+
+
+def test_without_its_commit_a_note_stands_on_the_file_until_that_is_fetched(shop, make):
+    theirs = make()
+    theirs.git("pull", "-q", shop.root)
+    head = theirs.commit("Propose", {"shop/tax.py": f"X = 1\n{theirs.read('shop/tax.py')}"})
+    thread = discussion(
+        note(1, ASKS, type="DiffNote", position=position(head_sha=head, new_line=4))
+    )
+    shop.write({"saved.json": json.dumps([thread])})
+    assert "git fetch" in shop.run("reviews", "import", "saved.json").stderr
+    assert (len(reviews(shop, "shop/tax.py")), reviews(shop)) == (1, [])
+    shop.git("fetch", "-q", theirs.root)
+    assert shop.json("reviews", "import", "saved.json")["imported"] == 0
+    assert len(reviews(shop)) == 1
 
 
 def test_a_bad_file_among_good_ones_imports_nothing(shop, tmp_path):

@@ -86,6 +86,7 @@ def test_reworded_advice_is_one_rule_and_its_opposite_another(shop):
     ):
         qa.correct(text)
     agreed, opposed = shop.workspace.rules(all=True).rules
+    assert qa.correct("Always put a timeout on database calls.").rule.id != agreed.id
     assert (len(agreed.traces), agreed.contradicts) == (2, (opposed.id,))
     shop.workspace.confirm_rule(agreed.id)
     assert shop.workspace.rules().rules[0].traces == agreed.traces
@@ -123,7 +124,7 @@ SETTINGS = '# Café rules\nexclude = ["old/**"]  # too old\n\n[check]\nfail_on =
     [
         b"",
         SETTINGS.encode(),
-        SETTINGS.encode("latin-1"),
+        f"# “Ours”\n{SETTINGS}".encode("cp1252"),
         SETTINGS.replace("\n", "\r\n").encode("utf-8-sig"),
         codecs.BOM_UTF16_LE + SETTINGS.replace("\n", "\r\n").encode("utf-16-le"),
         b'[[rules]]\ntext = "Be kind."\n\n[check]\ntimeout = 5  # slow disks\n',
@@ -131,7 +132,7 @@ SETTINGS = '# Café rules\nexclude = ["old/**"]  # too old\n\n[check]\nfail_on =
 )
 def test_a_written_rule_leaves_the_file_as_it_was_saved(shop, saved):
     shop.write({"codegraph.toml": saved})
-    rule = shop.as_agent("qa").correct(NO_REQUESTS).rule
+    rule = shop.as_agent("qa").correct("Not requests → httpx", forbid="requests").rule
     for _ in range(2):
         assert shop.workspace.confirm_rule(rule.id, write=True).traces == rule.traces
     written = (shop.root / "codegraph.toml").read_bytes()

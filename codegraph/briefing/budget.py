@@ -37,13 +37,14 @@ def _closing(omitted: int) -> str:
 
 
 def _chosen(items: Sequence[Item], room: int) -> dict[str, list[str]]:
-    chosen: dict[str, list[str]] = {}
+    """Under each heading in the order in which they were given."""
+    chosen: dict[str, dict[int, str]] = {}
     fair = max(room // 3, 300)
-    for item in sorted(items, key=lambda each: -each.worth):
+    for place, item in sorted(enumerate(items), key=lambda each: -each[1].worth):
         heading = 0 if item.heading in chosen else len(f"\n## {item.heading}\n")
         fitting = [form for form in item.forms if heading + len(form) + 1 <= room]
         if fitting:
             form = next((each for each in fitting if len(each) <= fair), fitting[-1])
-            chosen.setdefault(item.heading, []).append(form)
+            chosen.setdefault(item.heading, {})[place] = form
             room -= heading + len(form) + 1
-    return chosen
+    return {heading: [forms[at] for at in sorted(forms)] for heading, forms in chosen.items()}

@@ -45,15 +45,19 @@ class Briefing:
     ) -> None:
         self._graph, self._traces, self._finder = graph, traces, finder
         self._rules, self._nodes = with_contradictions(rules), nodes
+        self._own = dict.fromkeys(inner for node in nodes for inner in graph.within(node))
+        self._paths = list(filter(None, map(path_of, nodes)))
         ranked = finder.ranked(_ANY_TASK.sub(" ", task), 0)
         self._matches = [each for each in ranked if each[0] >= _RELEVANT * ranked[0][0]]
         self._fit = {document.id: score / ranked[0][0] for score, document in ranked}
 
     def within(self, budget: int) -> Context:
         near = analysis.near(self._graph, seeds.of_targets(self._graph, self._nodes))
+        groups = self._trace_groups(near)
+        rules = self._bearing([trace for _, group in groups for trace in group])
         items = (
-            *self._rule_items(),
-            *self._trace_items(near),
+            *self._rule_items(rules),
+            *self._trace_items(groups, rules),
             *_impact_items(near),
             *self._code_items(),
             *self._skill_items(),
@@ -61,46 +65,59 @@ class Briefing:
         )
         return filled(items, _HEADINGS, budget)
 
-    def _rule_items(self) -> Iterator[Item]:
-        paths = list(filter(None, map(path_of, self._nodes)))
+    def _bearing(self, traces: Iterable[Trace]) -> list[Rule]:
+        """Without those whose trace was reverted since `evolve` promoted it."""
         wanted = {document.id for _, document in self._matches}
+        fallen = {trace.id for trace in traces if trace.status == "anti-pattern"}
+        return [
+            rule
+            for rule in self._rules
+            if not self._paths or applies_to(rule, self._paths) or rule.id in wanted
+            if rule.confirmed or not fallen.issuperset(rule.traces)
+        ]
 
+    def _rule_items(self, rules: Sequence[Rule]) -> Iterator[Item]:
         def worth(rule: Rule) -> float:
-            is_placed = bool(rule.paths) and applies_to(rule, paths)
-            return 1 + rule.enforced + is_placed + 2 * self._fit.get(rule.id, 0)
+            is_placed = bool(rule.paths) and applies_to(rule, self._paths)
+            return 4 + 7 * rule.enforced + 4 * is_placed + 8 * self._fit.get(rule.id, 0)
 
-        bearing = [r for r in self._rules if not paths or applies_to(r, paths) or r.id in wanted]
-        for place, rule in enumerate(sorted(bearing, key=lambda rule: -worth(rule))):
-            yield Item(_RULES, _falling(4 * worth(rule), place), lines.rule_forms(rule))
+        for place, rule in enumerate(sorted(rules, key=lambda rule: -worth(rule))):
+            yield Item(_RULES, _falling(worth(rule), place), lines.rule_forms(rule))
 
-    def _trace_items(self, near: ImpactSummary) -> Iterator[Item]:
-        traces, graph = self._traces, self._graph
-        own = [inner for node in self._nodes for inner in graph.within(node)]
+    def _trace_groups(self, near: ImpactSummary) -> list[tuple[float, list[Trace]]]:
+        """On the targets, like the task, and on what the targets reach. Each has its worth."""
+        own, traces = self._own, self._traces
         reached = [node.id for node in near.impacted if node.id != node.path][:_MOST_NEIGHBOURS]
         on_targets = traces.on(own, most=_MOST_PER_NODE)
         on_targets.sort(key=lambda trace: -round(self._fit.get(trace.id, 0), 1))
         named = [each.id for _, each in self._matches if each.label == "Trace"]
-        groups = (
+        return [
             (10, on_targets),
             (5 if own else 9, self._found(named[:_MOST_FOR_TASK])),
             (2, traces.on(reached, most=_MOST_PER_NODE)[:_MOST_FOR_TASK]),
-            (0 if own or self._fit else 3, self._found(self._pruned())),
-        )
-        # A trace that became a rule is told as that rule.
-        told = {trace for rule in self._rules for trace in rule.traces}
+            (3, [] if own or self._fit else self._found(self._pruned())),
+        ]
+
+    def _trace_items(
+        self, groups: Iterable[tuple[float, list[Trace]]], rules: Sequence[Rule]
+    ) -> Iterator[Item]:
+        # A trace that became a rule is told as that rule, and one that was rejected not at all.
+        told = {trace for rule in rules for trace in rule.traces}
+        told.update(self._traces.ballots.rejected)
         for worth, group in groups:
-            for place, trace in enumerate(t for t in (group if worth else ()) if t.id not in told):
+            for place, trace in enumerate(t for t in group if told.isdisjoint((t.id, t.rule))):
                 told.add(trace.id)
                 is_avoided = trace.status == "anti-pattern"
                 value = _falling(worth * (1.3 if is_avoided else 1), place)
-                yield Item(_AVOID if is_avoided else _REASONS, value, lines.trace_forms(trace))
+                forms = lines.trace_forms(trace, self._own)
+                yield Item(_AVOID if is_avoided else _REASONS, value, forms)
 
     def _pruned(self) -> Iterator[str]:
         standings = reversed(self._traces.ballots.standings().items())
         yield from islice((s for s, each in standings if each.status != "rule"), _MOST_FOR_TASK)
 
-    def _found(self, ids: Iterable[str]) -> Iterator[Trace]:
-        return map(self._traces.of, filter(None, map(self._traces.find, ids)))
+    def _found(self, ids: Iterable[str]) -> list[Trace]:
+        return list(map(self._traces.of, filter(None, map(self._traces.find, ids))))
 
     def _code_items(self) -> Iterator[Item]:
         symbols = [each for each in self._matches if each[1].label == "Symbol" and not self._nodes]

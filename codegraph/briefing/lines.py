@@ -1,6 +1,7 @@
 """Each thing as one line for a model. Other people's words are quoted, with their source."""
 
 import json
+from collections.abc import Container
 
 from codegraph.index.ids import split_id
 from codegraph.model import Chain, Rule, Trace
@@ -28,7 +29,8 @@ def rule_forms(rule: Rule) -> tuple[str, ...]:
     return tuple(f"- {quoted(rule.text, most)} {ending}" for most in (_LONG, _SHORT))
 
 
-def trace_forms(trace: Trace) -> tuple[str, ...]:
+def trace_forms(trace: Trace, targets: Container[str]) -> tuple[str, ...]:
+    trace = trace._replace(anchors=sorted(trace.anchors, key=lambda a: a.id not in targets))
     return tuple(_trace_line(trace, most) for most in (_LONG, _SHORT, _SHORTEST))
 
 

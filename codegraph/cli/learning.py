@@ -40,6 +40,7 @@ def reviews_command(parser: ArgumentParser) -> Action:
     parser.add_argument("--github", metavar="OWNER/NAME", help="fetch them, with $GITHUB_TOKEN")
     parser.add_argument("--gitlab", metavar="PROJECT", help="fetch them, with $GITLAB_TOKEN")
     parser.add_argument("--api-url", metavar="URL", help="https://HOST/api/v3, or /v4 for GitLab")
+    parser.add_argument("--again", action="store_true", help="fetch all, and not just what is new")
     add_common(parser, "import --github pallets/flask", "import comments.json")
 
     def run(options: Namespace) -> None:
@@ -53,7 +54,10 @@ def reviews_command(parser: ArgumentParser) -> Action:
             report = workspace.import_reviews(options.files)
         else:
             report = workspace.fetch_reviews(
-                github=options.github, gitlab=options.gitlab, api_url=options.api_url
+                github=options.github,
+                gitlab=options.gitlab,
+                api_url=options.api_url,
+                again=options.again,
             )
         show(options, report, lambda page: learning.imported(page, report))
 

@@ -107,7 +107,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
     parser.set_defaults(folder=chosen.folder)
     # A command is a function that adds its options to the parser and returns what to run.
     action = getattr(import_module(f"codegraph.cli.{module}"), f"{name}_command")(parser)
-    return int(action(parser.parse_intermixed_args(rest)) or 0)
+    # The intermixed parser loses a `--`, after which all is text.
+    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    return int(action(parse(rest)) or 0)
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -74,7 +74,7 @@ def record_command(parser: ArgumentParser) -> Action:
         if trace:
             show(options, trace, lambda page: memory.item(page, trace))
         else:
-            _say(options, None, "Not kept: it gives no reason that is not known already.")
+            _say(options, None, "Not kept: it adds no reason to what is known.")
 
     return run
 

@@ -1,38 +1,39 @@
 """Which of the traces that nobody asked for are worth keeping."""
 
+from collections.abc import Iterable
+
 from codegraph import words
 from codegraph.memory import filing
 from codegraph.memory.entries import Entry
-from codegraph.model import Trace
+from codegraph.memory.lessons import Stance
 from codegraph.sources.traces import Traces
 
-DISCOVERY_TRACES = 20
+_DISCOVERY_TRACES = 20
 _SAID_BEFORE = 0.75
-_LEAST_NEW_WORDS = 2
 _MOST_COMPARED = 40
 
 
 def is_worth_keeping(traces: Traces, entry: Entry) -> bool:
     """While memory is nearly empty, all is. Later it must give a reason, and not an old one."""
-    memory = traces.memory
-    if len(memory.filed([filing.TRACES], DISCOVERY_TRACES)) < DISCOVERY_TRACES:
+    memory, said = traces.memory, entry.payload
+    if len(memory.filed([filing.TRACES], _DISCOVERY_TRACES)) < _DISCOVERY_TRACES:
         return True
-    said = entry.payload
-    reasons = (said["justification"] or "", *(each["text"] for each in said["constraints"]))
-    reason = words.gist(" ".join(reasons))
-    if len(reason - words.gist(f"{said['intent']} {said['action']}")) < _LEAST_NEW_WORDS:
+    text = _reasons(said["justification"], (each["text"] for each in said["constraints"]))
+    reason = Stance.of(text)
+    if reason.gist <= words.gist(f"{said['intent']} {said['action']}"):
         return False
     if nodes := [anchor["id"] for anchor in said["anchors"]]:
-        known = list(map(_told, traces.on(nodes, most=_MOST_COMPARED)))
+        known = traces.on(nodes, most=_MOST_COMPARED)
     else:
-        queries = words.queries(words.telling(" ".join(reasons)))
-        known = [
-            " ".join(filing.wording_of_trace(e.payload))
-            for e in memory.matching(queries, _MOST_COMPARED)
-        ]
-    return not any(len(reason & words.gist(text)) >= _SAID_BEFORE * len(reason) for text in known)
+        alike = memory.matching(words.queries(words.telling(text)), _MOST_COMPARED)
+        known = list(map(traces.of_entry, alike))
+    earlier = (Stance.of(_reasons(t.justification, (c.text for c in t.constraints))) for t in known)
+    return not any(
+        other.is_against == reason.is_against
+        and len(reason.gist & other.gist) >= _SAID_BEFORE * len(reason.gist)
+        for other in earlier
+    )
 
 
-def _told(trace: Trace) -> str:
-    constraints = (each.text for each in trace.constraints)
-    return " ".join((trace.intent, trace.action, trace.justification or "", *constraints))
+def _reasons(justification: str | None, constraints: Iterable[str]) -> str:
+    return " ".join((justification or "", *constraints))

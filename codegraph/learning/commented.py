@@ -18,7 +18,7 @@ from codegraph.sources.prints import (
 )
 
 _MOST_LINES = 12
-_ENOUGH = 0.35
+_ENOUGH, _CLEARLY_BETTER = 0.35, 0.4
 _MOST_PRINTS = 64
 
 
@@ -58,13 +58,17 @@ def anchor_of(commented: Commented, locator: Locator) -> dict[str, Any]:
     """On today's symbol. If there is none, on the name that it had, in case it is merged later."""
     near, holder = _surroundings(commented)
     mark = comment_mark(commented.path)
-    homes = locator.lineage(commented.path, forwards=True)
-    places = (_best_in(home, near, holder, locator) for home in homes if home in locator.files.keys)
-    score, node, line = max(places, key=lambda place: place[0], default=(0, "", None))
+    outer = next((defined_name(t) for t in reversed(commented.above) if t[:1].isalpha()), "")
+    score, node, line = 0.0, "", None
+    for home in locator.lineage(commented.path, forwards=True):
+        if home in locator.files.keys:
+            place = _best_in(home, near, (outer, holder), locator)
+            if place[0] > score + (_CLEARLY_BETTER if score >= _ENOUGH else 0):
+                score, node, line = place
     if score >= _ENOUGH:
         return locator.describe(node, line)
     prints = sample(prints_of(tokens_of(near, mark)), RECORDED_PRINTS)
-    node = node_id(commented.path, holder)
+    node = node_id(locator.home_of(commented.path), holder)
     return {"id": node, "prints": prints, "line": [], "twins": [], "committed": True}
 
 
@@ -91,9 +95,13 @@ def _indent(line: str) -> int:
 
 
 def _best_in(
-    path: str, near: Sequence[str], holder: str, locator: Locator
+    path: str, near: Sequence[str], names: tuple[str, str], locator: Locator
 ) -> tuple[float, str, int | None]:
-    """Each line speaks for the symbols that still have it, and the last lines loudest."""
+    """Each line speaks for the symbols that still have it, and the last lines loudest.
+
+    `names` are those of the outermost and the innermost definition that they were in.
+    """
+    outer, holder = names
     standing, mark = locator.printed(path).lines, comment_mark(path)
     scores: defaultdict[str, float] = defaultdict(float)
     last: Counter[int] = Counter()
@@ -109,6 +117,8 @@ def _best_in(
         # A hunk's heading may name the class where the method's own line is out of sight.
         is_bare = not any(other.startswith(f"{symbol}.") for other in scores)
         scores[symbol] += 0.5 * is_bare
+    for symbol in scores:
+        scores[symbol] += 0.15 * (bool(outer) and symbol.partition(".")[0] == outer)
     score, symbol = max(((score, symbol) for symbol, score in scores.items()), default=(0, ""))
     needed = len(_prints(near[-1:], mark)) / 2
     lines = (
@@ -129,25 +139,28 @@ def _prints(lines: Sequence[str], mark: str) -> list[int]:
 def as_asked(
     each_place: Iterable[Commented], suggestion: str | None, commit: str | None
 ) -> dict[str, Any]:
-    """The fingerprints by which a later snapshot shows whether the lines were changed."""
-    was: set[int] = set()
-    beside: set[int] = set()
-    suggested: set[int] = set()
+    """The fingerprints by which a later snapshot shows whether the lines were changed.
+
+    `seams` join them to the lines `around`, and break when a line is put in between.
+    """
+    found: dict[str, set[int]] = {
+        k: set() for k in ("was", "seams", "around", "beside", "suggested")
+    }
     for place in each_place:
         mark = comment_mark(place.path)
-        # With the seams, so that a line that is put in beside them counts as a change.
-        before = tokens_of(place.above[-1:], mark)[1 - WIDTH :]
-        own, after = tokens_of(place.lines, mark), tokens_of(place.below, mark)[: WIDTH - 1]
-        was.update(_prints(place.lines, mark), prints_of(before + own + after) if own else ())
-        beside.update(each for line in place.added for each in _prints([line], mark))
-        suggested.update(_prints((suggestion or "").split("\n"), mark))
-    return {
-        "was": sample(was, _MOST_PRINTS),
-        "suggested": sample(suggested - was - beside, _MOST_PRINTS),
-        "beside": sample(beside, _MOST_PRINTS),
-        "commit": commit,
-        "answer": None,
-    }
+        before, after = tokens_of(place.above[-1:], mark), tokens_of(place.below, mark)
+        own = tokens_of(place.lines, mark)
+        found["was"].update(_prints(place.lines, mark))
+        if own:
+            joined = before[1 - WIDTH :] + own + after[: WIDTH - 1]
+            found["seams"].update(set(prints_of(joined)) - found["was"])
+        near = (*place.above[-1:], *place.below)
+        found["around"].update(each for line in near for each in _prints([line], mark))
+        found["beside"].update(each for line in place.added for each in _prints([line], mark))
+        found["suggested"].update(_prints((suggestion or "").split("\n"), mark))
+    found["suggested"] -= found["was"] | found["beside"]
+    kept = {key: sample(prints, _MOST_PRINTS) for key, prints in found.items()}
+    return {**kept, "commit": commit, "answer": None}
 
 
 def meant_in(locator: Locator, node: str, line: int | None, forbid: str | None) -> list[Commented]:

@@ -31,7 +31,9 @@ class _Advice:
     def on(self, stance: Stance, *, agreeing: bool) -> Iterator[Rule]:
         for key in self._keys(stance):
             for rule, other in self._filed.get(key, ()):
-                is_near = words.overlap(stance.gist, other.gist) >= _SAME_TOPIC
+                # Where each has a word of its own, such as server and client, that is the point.
+                is_within = stance.gist <= other.gist or other.gist <= stance.gist
+                is_near = is_within and words.overlap(stance.gist, other.gist) >= _SAME_TOPIC
                 if is_near and (stance.is_against == other.is_against) == agreeing:
                     yield rule
 

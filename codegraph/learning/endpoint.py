@@ -1,6 +1,7 @@
 """The observer model at an OpenAI-compatible endpoint, where the user has set one."""
 
 import json
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -21,12 +22,12 @@ def configured_observer(repository: Repository, warn: Callable[[str], None]) -> 
         repository.preference("observer", n) for n in ("model", "key", "timeout")
     )
     if not model:
-        raise UserError(
-            "The observer has a URL, but no model.",
-            hint="Set CODEGRAPH_OBSERVER_MODEL, or codegraph.observer.model in your git config.",
+        warn(
+            "the observer has a URL but no model, so it is not used. Set CODEGRAPH_OBSERVER_MODEL."
         )
-    if timeout and not (timeout.replace(".", "", 1).isdecimal() and float(timeout)):
-        raise UserError(f"The observer's timeout is {timeout!r}, but must be seconds above 0.")
+        return None
+    if timeout and not (re.fullmatch(r"\d{1,4}(?:\.\d+)?", timeout) and float(timeout)):
+        raise UserError(f"The observer's timeout is {timeout!r}, but must be 1 to 9999 seconds.")
     return Observer(model, partial(_ask, url, model, key, float(timeout or _DEFAULT_SECONDS)), warn)
 
 

@@ -85,7 +85,7 @@ def evolve(traces: Traces) -> tuple[EvolveReport, list[Entry], Ballots]:
     sightings = list(_sightings(traces))
     marker = memory.new(entries.EVOLUTION, {})
     cast = (entry for each in before.on.values() for entry in each)
-    after = Ballots((*cast, *sightings), marker.created)
+    after = Ballots((*cast, *sightings), marker.created, before.rejected)
     changes: dict[tuple[str | None, str | None], list[str]] = {}
     for subject in after.on:
         old, new = (s.status if (s := b.standing(subject)) else None for b in (before, after))

@@ -11,7 +11,7 @@ from codegraph.learning import commented
 from codegraph.learning.commented import Commented
 from codegraph.learning.observer import Observer
 from codegraph.learning.understanding import opens_thread, understand
-from codegraph.memory import entries
+from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.secrets import clean
 from codegraph.model import Progress, Quote
@@ -27,7 +27,10 @@ Kept = dict[str, str]
 
 
 class ReviewImporter:
-    """`imported` and `skipped` count the comments that it has been given."""
+    """`imported` and `skipped` count the comments that it has been given.
+
+    `unplaced` counts the threads that name a line, with neither a hunk nor a commit to read it in.
+    """
 
     def __init__(
         self,
@@ -40,20 +43,24 @@ class ReviewImporter:
         self._repository, self._reader, self._observer = repository, reader, observer
         self._memory, self._locator, self._progress = traces.memory, traces.locator, progress
         self._blobs: dict[str, str] = {}
-        self.imported = self.skipped = 0
+        self.imported = self.skipped = self.unplaced = 0
 
     def add(self, comments: Sequence[Comment], cursors: dict[str, object] | None = None) -> None:
         threads: dict[str, list[Comment]] = {}
         for comment in comments:
             if not (comment.is_automatic or comment.is_confidential):
                 threads.setdefault(comment.thread, []).append(comment)
-        reader = self._memory.reader
-        held = self._memory.get_all([_id(o, thread) for thread in threads for o in (reader, TEAM)])
+        memory, reader = self._memory, self._memory.reader
+        held = memory.get_all([_id(owner, key) for key in threads for owner in (reader, TEAM)])
+        keys = (filing.THREAD + each.key for thread in threads.values() for each in thread)
+        # An agent repeats no thread that it sees already.
+        seen = {entries.thread_of(entry) for entry in memory.filed(keys if reader != TEAM else ())}
         self._find_blobs(each for thread in threads.values() for each in thread)
         written, before = [], self.imported
         for done, (key, thread) in enumerate(threads.items(), 1):
             own = held.get(_id(reader, key))
-            is_open = own.kind == entries.TRACE if own else _id(TEAM, key) not in held
+            is_new = seen.isdisjoint(each.key for each in thread)
+            is_open = own.kind == entries.TRACE if own else is_new and _id(TEAM, key) not in held
             if is_open and (entry := self._trace(_id(reader, key), own, thread)):
                 written.append(entry)
             self._progress("Reading reviews", done, len(threads))
@@ -65,13 +72,19 @@ class ReviewImporter:
         """None unless the comments add to what is held."""
         known: list[Kept] = held.payload["thread"] if held else []
         kept = _conversation(known, thread)
-        if not (new := [each for each in kept if each not in known]):
+        new = [each for each in kept if each not in known]
+        first = next((each for each in thread if kept and each.key == kept[0]["key"]), None)
+        # Its commit may have been fetched since.
+        is_placeable = (
+            held and first and not held.payload["asked"]["was"] and self._lines_then(first)
+        )
+        if not new and not is_placeable:
             return None
         quotes = [Quote(author=each["author"], text=each["body"]) for each in kept]
         asker = kept[0]["author"] or "a reviewer"
-        said, suggestion, answer = understand(quotes, f"Raised by {asker}", self._observer)
-        first = next((each for each in thread if each.key == kept[0]["key"]), None)
-        where = held.payload if held else self._place(first or thread[0], suggestion)
+        said, suggestion, answer, _ = understand(quotes, f"Raised by {asker}", self._observer)
+        is_placed = held and not is_placeable and known[0]["key"] == kept[0]["key"]
+        where = held.payload if held and is_placed else self._place(first or thread[0], suggestion)
         entry = self._memory.new(
             entries.TRACE,
             {
@@ -96,7 +109,9 @@ class ReviewImporter:
         if found:
             anchors = [commented.anchor_of(found, self._locator)]
         else:
-            anchors = [self._locator.describe(comment.path, None)] if comment.path else []
+            homes = [self._locator.home_of(comment.path)] if comment.path else []
+            anchors = [self._locator.describe(home, None) for home in homes]
+            self.unplaced += bool(comment.last_line)
         return {
             "anchors": anchors,
             "source": {"kind": "review", "ref": one_line(clean(comment.url or comment.key))[:500]},

@@ -1,6 +1,6 @@
 """The rules that one reader sees: from the settings, the team's rulings, and promoted traces."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from codegraph import globs
@@ -19,6 +19,7 @@ def as_rule(
     agent: str,
     traces: Iterable[str],
     *,
+    is_ruled: bool = False,
     binds: bool = False,
     level: Level = "warning",
 ) -> Rule:
@@ -28,7 +29,8 @@ def as_rule(
         level=level,
         agent=agent,
         traces=tuple(traces),
-        enforced=binds and status == "active" and bool(lesson.forbid),
+        enforced=(is_ruled or binds) and status == "active" and bool(lesson.forbid),
+        confirmed=is_ruled and status == "active",
     )
 
 
@@ -53,21 +55,29 @@ def _joined(group: list[Rule]) -> Rule:
 
 
 class Rulebook:
-    def __init__(self, settings: Settings, memory: Memory) -> None:
-        self._settings, self.memory = settings, memory
+    """`today` says where a file went, since a promoted trace's rule names its files."""
+
+    def __init__(
+        self, settings: Settings, memory: Memory, today: Callable[[str], str] = str
+    ) -> None:
+        self._settings, self.memory, self._today = settings, memory, today
 
     @cached_property
     def written(self) -> dict[str, Rule]:
         """Those in the settings."""
         return merged(
-            as_rule(Lesson.of(*rule[:4]), "active", TEAM, (), binds=True, level=rule.level)
+            as_rule(Lesson.of(*rule[:4]), "active", TEAM, (), is_ruled=True, level=rule.level)
             for rule in self._settings.rules
         )
 
     @cached_property
     def decided(self) -> dict[str, Rule]:
         """The active and the rejected ones, with only the traces that the decision rested on."""
-        return self.decided_by(self._ballots(checkable=False))
+        rules = self.decided_by(self._ballots(checkable=False))
+        for key, rule in rules.items():
+            if rule.paths and not rule.forbid and key not in self.written:
+                rules[key] = rule._replace(paths=tuple(map(self._today, rule.paths)))
+        return rules
 
     def active(self) -> list[Rule]:
         return [rule for rule in self.decided.values() if rule.status == "active"]
@@ -103,7 +113,7 @@ class Rulebook:
             said = entry.payload
             if entry.owner == TEAM and said["trace"] not in self._forgotten:
                 lesson = Lesson.stored(said["lesson"])
-                yield as_rule(lesson, said["status"], said["of"], [said["trace"]], binds=True)
+                yield as_rule(lesson, said["status"], said["of"], [said["trace"]], is_ruled=True)
 
     def _promoted(self, ballots: Ballots) -> Iterator[Rule]:
         standings = sorted(ballots.standings().items(), key=lambda s: not s[1].is_backed_by_team)
@@ -119,7 +129,14 @@ class Rulebook:
             keys = memory.keys_starting(filing.STATES)
         else:
             keys = [filing.STATES + rule for rule in rules]
-        return list(map(_candidate, memory.filed(keys)))
+        found: dict[str, Entry] = {}
+        for entry in memory.filed(keys):
+            # A thread is one piece of evidence, whoever else has imported it.
+            if (
+                said_in := entries.thread_of(entry) or entry.id
+            ) not in found or entry.owner == TEAM:
+                found[said_in] = entry
+        return list(map(_candidate, found.values()))
 
 
 def _candidate(entry: Entry) -> Rule:

@@ -9,7 +9,10 @@ import tomlkit
 from tomlkit.items import Array
 
 from codegraph import config
+from codegraph.database import taking_turns
 from codegraph.errors import UserError
+from codegraph.git.repository import Repository
+from codegraph.memory.lessons import Lesson
 from codegraph.model import Rule
 from codegraph.text import decode
 
@@ -23,10 +26,15 @@ _MARKS = (
 )
 
 
-def add_rule(root: Path, rule: Rule) -> None:
-    file = (root / config.FILE_NAME).resolve()
-    saved = file.read_bytes() if file.exists() else b""
-    written = _as_saved(_with_rule(decode(saved) or "", rule), saved)
+def add_rule(repository: Repository, rule: Rule) -> None:
+    with taking_turns(repository.data_dir / "index" / "settings.lock"):
+        file = (repository.root / config.FILE_NAME).resolve()
+        saved = file.read_bytes() if file.exists() else b""
+        if all(Lesson.of(*each[:4]).id != rule.id for each in config.parse_settings(saved).rules):
+            _replace(file, saved, _as_saved(_with_rule(decode(saved) or "", rule), saved))
+
+
+def _replace(file: Path, saved: bytes, written: bytes) -> None:
     config.parse_settings(written)
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
@@ -60,9 +68,10 @@ def _as_saved(text: str, saved: bytes) -> bytes:
         except UnicodeDecodeError:
             continue
         if old is not None and decode(old.encode()) == decode(saved) and "\0" not in old:
-            ended = text.replace("\n", "\r\n") if "\r\n" in old else text
-            try:
-                return mark + ended.encode(codec)
-            except UnicodeEncodeError:
-                return ended.encode()
+            is_added = text.startswith(read := decode(saved) or "")
+            line_end = next((end for end in ("\r\n", "\n", "\r") if end in old), "\n")
+            new = text.removeprefix(read).replace("\n", line_end)
+            if codec == "latin-1":  # Only the new rule's strings can hold what it lacks.
+                new = "".join(each if ord(each) < 256 else f"\\U{ord(each):08x}" for each in new)
+            return (saved if is_added else mark) + new.encode(codec)
     return text.encode()

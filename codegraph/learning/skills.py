@@ -8,7 +8,7 @@ from pathlib import Path
 
 from codegraph.errors import UserError
 from codegraph.model import Rule, Skill, Trace
-from codegraph.text import count, digest, one_line, shortened
+from codegraph.text import count, decode, digest, one_line, shortened
 
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 300
 _MOST_RULES, _MOST_PLACES = 80, 3  # A skill should stay under 500 lines.
@@ -35,11 +35,11 @@ def skills_of(rules: Iterable[Rule]) -> list[Skill]:
 
 
 def _name_of(concept: str) -> str:
-    """Lower-case ASCII and single hyphens. Where more than accents is lost, a hash stands in."""
+    """Lower-case ASCII and single hyphens. A hash stands in for other signs, as in C++."""
     folded = unicodedata.normalize("NFKD", concept.casefold())
     plain = "".join(sign for sign in folded if not unicodedata.combining(sign))
     name = "-".join(re.findall(r"[a-z0-9]+", plain))
-    if name and plain.isascii() and len(name) <= _LONGEST_NAME:
+    if name and re.fullmatch(r"[a-z0-9\s_./@:-]+", plain) and len(name) <= _LONGEST_NAME:
         return name
     return f"{name[: _LONGEST_NAME - 9].rstrip('-') or 'skill'}-{digest(plain)[:8]}"
 
@@ -68,7 +68,15 @@ def skill_text(skill: Skill, rules: Mapping[str, Rule], evidence: Mapping[str, T
         lines += _rule_lines(rule, evidence.get(rule.id))
     if len(skill.rules) > _MOST_RULES:
         lines += ["", f"`codegraph rules` lists the other {len(skill.rules) - _MOST_RULES}."]
-    return "\n".join(lines) + "\n"
+    text = "\n".join(lines) + "\n"
+    return text.replace(_MARK, f"{_MARK} {digest(text)[:12]}", 1)
+
+
+def _is_as_written(file: Path) -> bool:
+    """Whether codegraph wrote it, and nobody has edited it since."""
+    text = decode(file.read_bytes()) or ""
+    mark = re.search(rf"{_MARK} (\w+)", text)
+    return mark is not None and digest(text.replace(mark[0], _MARK, 1)).startswith(mark[1])
 
 
 def _rule_lines(rule: Rule, trace: Trace | None) -> list[str]:
@@ -79,6 +87,8 @@ def _rule_lines(rule: Rule, trace: Trace | None) -> list[str]:
     places = [anchor.id for anchor in trace.anchors] if trace and not rule.forbid else []
     if places := places or list(rule.paths):
         notes.append(f"Where: {', '.join(f'`{place}`' for place in places[:_MOST_PLACES])}")
+    if rule.contradicts:
+        notes.append(f"Another rule contradicts it: {rule.contradicts[0]}. Ask which holds.")
     if trace:
         told = [trace.justification or "", *(each.text for each in trace.constraints)]
         if why := [text for text in told if text.rstrip(". ") not in rule.text]:
@@ -87,18 +97,23 @@ def _rule_lines(rule: Rule, trace: Trace | None) -> list[str]:
     return [f"- {one_line(rule.text)}", *(f"  - {one_line(note)}" for note in notes)]
 
 
-def export(texts: Mapping[str, str], folder: Path) -> None:
-    """It replaces only skills that it wrote itself, and writes nothing if one is in the way."""
+def export(texts: Mapping[str, str], folder: Path) -> list[Path]:
+    """It writes nothing if a person's text is in the way. Returns what earlier exports left.
+
+    Those are not deleted, since they may come from a teammate's memory.
+    """
     files = {folder / name / "SKILL.md": text for name, text in texts.items()}
     try:
         for file in filter(Path.exists, files):
-            if _MARK.encode() not in file.read_bytes()[:4000]:
+            if not _is_as_written(file):
                 raise UserError(
-                    f"{file} is there, and codegraph did not write it. Nothing was written.",
+                    f"{file} was written or edited by someone. Nothing was written.",
                     hint="Move it away, or export to another folder.",
                 )
         for file, text in files.items():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text.encode())
+        others = sorted(set(folder.glob("*/SKILL.md")) - files.keys())
+        return [file.parent for file in others if _is_as_written(file)]
     except OSError as error:
         raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None

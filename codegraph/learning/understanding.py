@@ -26,6 +26,7 @@ class Understood(NamedTuple):
     said: dict[str, Any]
     suggestion: str | None
     answer: str | None
+    is_surmised: bool  # Only the model found its rule.
 
 
 def lesson_from(text: str) -> Lesson | None:
@@ -74,7 +75,8 @@ def understand(quotes: Sequence[Quote], action: str, observer: "Observer | None"
     """The first quote asks, and the others reply."""
     first, *replies = (read_remark(quote.text) for quote in quotes)
     answer = next((r.kind for r in reversed(replies) if r.kind in _ACTION_OF_ANSWER), None)
-    refusal = next((r for r in reversed(replies) if r.kind == answer == "declined"), None)
+    refusals = (reply for reply in replies if reply.kind == answer == "declined")
+    refusal = max(refusals, key=lambda reply: len(reply.asked), default=None)
     why = first.why or _why_in(first, replies)
     if first.suggestion is not None:
         code = shortened(one_line(first.suggestion), _LONGEST_SUGGESTION)
@@ -91,15 +93,16 @@ def understand(quotes: Sequence[Quote], action: str, observer: "Observer | None"
         "concepts": [],
     }
     lesson = next(filter(None, (lesson_from(quote.text) for quote in quotes)), None)
+    is_surmised = False
     if observer and (observed := observer.observe(quotes)):
-        said |= observed.said
-        # What the heuristics can check, they have read word for word.
-        if observed.rule and not (lesson and lesson.forbid):
-            lesson = lesson_of(*observed.rule)
+        # A rule that the heuristics found is in its author's own words.
+        said |= observed.said | ({"intent": said["intent"]} if lesson else {})
+        if observed.rule and (not lesson or (observed.rule.forbid and not lesson.forbid)):
+            lesson, is_surmised = lesson_of(*observed.rule), True
     if lesson:
         said["concepts"] = list(dict.fromkeys((*said["concepts"], *lesson.concepts)))
         said["lesson"] = lesson._replace(concepts=tuple(said["concepts"]))._asdict()
-    return Understood(said, first.suggestion, answer)
+    return Understood(said, first.suggestion, answer, is_surmised)
 
 
 def _why_in(first: Remark, replies: Sequence[Remark]) -> str | None:

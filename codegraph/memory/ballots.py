@@ -1,6 +1,6 @@
 """Confidence and standing, counted from the votes that one reader sees."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from codegraph.config import TEAM
@@ -47,11 +47,22 @@ def sighted(entry: Entry) -> list[Vote]:
     return [Vote(voter=None, **sign) for sign in entry.payload["signs"]]
 
 
-class Ballots:
-    """`cast` are votes and sightings, oldest first. `evolved` is when `evolve` last ran, or ""."""
+def rejected_by(rulings: Iterable[Entry]) -> set[str]:
+    """`rulings` come oldest first, and the latest on a rule holds."""
+    given = [entry.payload for entry in rulings if entry.owner == TEAM]
+    latest = {said["lesson"]["id"]: said["status"] for said in given}
+    ids = ((said["lesson"]["id"], said["trace"]) for said in given)
+    return {each for pair in ids if latest[pair[0]] == "rejected" for each in pair}
 
-    def __init__(self, cast: Iterable[Entry], evolved: str) -> None:
-        self._evolved = evolved
+
+class Ballots:
+    """`cast` are votes and sightings, oldest first. `evolved` is when `evolve` last ran, or "".
+
+    `rejected` are the ids of the rejected rules and of their traces, which no vote promotes.
+    """
+
+    def __init__(self, cast: Iterable[Entry], evolved: str, rejected: Collection[str] = ()) -> None:
+        self._evolved, self.rejected = evolved, rejected
         self.on: dict[str, list[Entry]] = {}
         for entry in cast:
             self.on.setdefault(entry.payload["trace"], []).append(entry)
@@ -69,7 +80,9 @@ class Ballots:
         votes = _counted(cast, sighted(sightings[-1]) if sightings else ())
         by_team = {vote.success for vote in votes if vote.voter == TEAM}
         if would_promote(votes):
-            return Standing("rule", True in by_team, cast[-1])
+            ids = (subject, cast[-1].payload["lesson"]["id"])
+            is_rejected = any(each in self.rejected for each in ids)
+            return None if is_rejected else Standing("rule", True in by_team, cast[-1])
         may_prune = False in by_team or cast[-1].payload["of"] != TEAM
         if is_reverted(votes) or (_points(votes) <= _PRUNED_AT and may_prune):
             return Standing("anti-pattern", False in by_team, cast[-1])

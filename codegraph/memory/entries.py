@@ -43,9 +43,14 @@ class Entry(NamedTuple):
         return is_same and _revision(self) > _revision(held)
 
 
-def _revision(entry: Entry) -> tuple[int, list[str]]:
-    thread = entry.payload.get("thread", ())
-    return len(thread), sorted((comment["updated"] for comment in thread), reverse=True)
+def _revision(entry: Entry) -> tuple[int, list[str], bool]:
+    thread, is_placed = entry.payload.get("thread", ()), entry.payload.get("asked", {}).get("was")
+    return len(thread), sorted((each["updated"] for each in thread), reverse=True), bool(is_placed)
+
+
+def thread_of(entry: Entry) -> str:
+    """The key of a review's first comment, or "" for any other entry."""
+    return "".join(each["key"] for each in entry.payload.get("thread", ())[:1])
 
 
 def new_id(prefix: str) -> str:

@@ -66,6 +66,8 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
         "thread?": [{"key": str, "author": str, "body": str, "created": _TIME, "updated": _TIME}],
         "asked?": {
             "was": [int],
+            "seams": [int],
+            "around": [int],
             "suggested": [int],
             "beside": [int],
             "commit": _TEXT,

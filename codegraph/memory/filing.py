@@ -10,6 +10,7 @@ ON = "on "  # And the id that an anchor had when it was recorded.
 NAMED = "named "  # And the anchored symbol's short name, a space, and that id.
 CITES = "cites "
 STATES = "states "  # And the id of the rule that a trace states.
+THREAD = "thread "  # And the key of a review's first comment.
 BY = "by "  # And an owner of something that is looked for by key.
 EVOLVED = "evolved"
 TRACES = "traces"
@@ -33,6 +34,8 @@ def keys_of(entry: Entry) -> Iterator[str]:
         yield from (BY + entry.owner, EVOLVED)
     if entry.kind == entries.TRACE:
         yield from (BY + entry.owner, TRACES)
+        if thread := entries.thread_of(entry):
+            yield THREAD + thread
         if said.get("lesson"):
             yield STATES + said["lesson"]["id"]
         for anchor in said["anchors"]:

@@ -22,6 +22,8 @@ def correction(page: Page, made: Correction) -> None:
     page.gap()
     if made.rule:
         memory.rule(page, made.rule)
+    if made.trace.observer:
+        page.line(dim(f"  The model {made.trace.observer} read the correction."))
     if made.rule and made.rule.status == "candidate":
         page.line(dim(f"  It holds once a person runs: codegraph rules confirm {made.rule.id}"))
     if not (made.rule and made.rule.forbid):
@@ -32,7 +34,7 @@ def imported(page: Page, report: ImportReport) -> None:
     skipped = f" Skipped {report.skipped:,}: known already, bots or praise." * bool(report.skipped)
     page.line(f"Imported {count(report.imported, 'comment')}.{skipped}")
     if report.imported:
-        page.line(dim("`codegraph rules --all` lists the rules that they state."))
+        page.line(dim("`codegraph rules --all` lists any rules that they state."))
 
 
 def rules(page: Page, report: RulesReport, limit: int, with_candidates: bool) -> None:

@@ -84,6 +84,7 @@ def item(page: Page, found: Trace | Rule | Entity) -> None:
         trace(page, found, whole=True)
         facts = [found.id, found.status, f"confidence {found.confidence:g}", f"owner {found.agent}"]
         facts += [f"visible to {', '.join(found.visible_to)}"] if found.visible_to else []
+        facts += [f"states {found.rule}"] if found.rule else []
         facts += [f"worded by {found.observer}"] if found.observer else []
         page.line("  ", dim(", ".join((*facts, *found.concepts))))
         _votes(page, found)

@@ -17,7 +17,7 @@ from codegraph.model import Rule
 from codegraph.sources.evidence import is_test_file
 from codegraph.sources.traces import Traces
 
-_WORTH_OF_TEST = 0.5
+_WORTH_OF_TEST, _WORTH_OF_VERY_NAME = 0.5, 1.5
 _MOST_NAMESAKES = 20
 
 
@@ -57,7 +57,7 @@ class Documents:
         body = " ".join(dict.fromkeys(filter(None, (*told, *story.concepts))))
         return Document(story.trace, "Trace", Wording(story.intent, body))
 
-    def symbols_with(self, stems: Sequence[str], most: int) -> Iterator[Document]:
+    def symbols_with(self, text: str, stems: Sequence[str], most: int) -> Iterator[Document]:
         """Those whose own names hold the most stems, and the least else."""
         files = self._traces.locator.files
         # The stem of "query" is "queri".
@@ -77,7 +77,12 @@ class Documents:
                     if each.short_name == name:
                         wording = Wording(name, f"{each.owner} {path.rpartition('.')[0]}")
                         weight = _WORTH_OF_TEST if is_test_file(path) else 1
+                        weight *= _WORTH_OF_VERY_NAME if _bare(name) == _bare(text) else 1
                         yield Document(node_id(path, each.name), "Symbol", wording, weight)
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _of_entry(entry: Entry) -> Document:

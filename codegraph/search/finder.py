@@ -43,7 +43,7 @@ class Finder:
         if not wanted:
             return []
         stems, documents = keywords.stems_of(wanted), self._documents
-        found = (*documents.traces_with(wanted, most), *documents.symbols_with(stems, most))
+        found = (*documents.traces_with(wanted, most), *documents.symbols_with(text, stems, most))
         pool = {document.id: document for document in (*found, *self._rules)}
         by_words = keywords.ranked(list(pool.values()), stems)
         by_meaning = self._by_meaning(text, most)

@@ -1,15 +1,16 @@
 """Vectors in LanceDB. They are derived, hold no text, and are rebuilt if they cannot be read."""
 
 import shutil
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from codegraph.database import connect
+from codegraph.database import taking_turns
 from codegraph.model import Progress
 from codegraph.search.documents import Document
 from codegraph.search.embedding import Embedder, ModelUnavailable
@@ -37,13 +38,15 @@ def _table_in(folder: Path) -> Any:
     return lancedb.connect(folder).open_table(_TABLE)
 
 
-@contextmanager
-def _locked(home: Path) -> Iterator[None]:
+def _locked(home: Path) -> AbstractContextManager[None]:
     """Two writers would add a row twice, and erasing takes files from under a reader."""
-    home.mkdir(parents=True, exist_ok=True)
-    with closing(connect(home / "lock")) as lock:
-        lock.execute("BEGIN EXCLUSIVE")
-        yield
+    return taking_turns(home / "lock")
+
+
+def _compact(table: Any) -> None:
+    # It warns of harm to other writers, whom the lock keeps out.
+    with warnings.catch_warnings(action="ignore"):
+        table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
 
 
 def erase(home: Path, ids: Collection[str]) -> None:
@@ -53,7 +56,7 @@ def erase(home: Path, ids: Collection[str]) -> None:
             try:
                 table = _table_in(folder)
                 table.delete(f"item IN ({', '.join(repr(digest(each)) for each in ids)})")
-                table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+                _compact(table)
             except (ImportError, OSError, RuntimeError, ValueError):
                 shutil.rmtree(folder, ignore_errors=True)
 
@@ -109,7 +112,7 @@ class Vectors:
             table = _table_in(self._folder)
             table.merge_insert("key").when_not_matched_insert_all().execute(rows)
             if table.version % 50 == 0:
-                table.optimize(cleanup_older_than=timedelta(0))
+                _compact(table)
 
     def nearest(self, text: str, visible: Mapping[str, Document], most: int) -> list[Document]:
         """The search is exact, and filters first, so hidden rows change nothing."""

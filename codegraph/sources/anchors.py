@@ -58,6 +58,12 @@ class Locator:
 
         return list(self._history.lineage(path, forwards=forwards, also=moving))
 
+    def home_of(self, path: str) -> str:
+        """The file under today's name, if it is still there."""
+        return next(
+            (each for each in self.lineage(path, forwards=True) if each in self.files), path
+        )
+
     def commits_in(self, path: str) -> list[str]:
         """The commits that may have a piece in the file. `spots` tells for sure."""
         present = self.printed(path).lines if path in self.files.keys else {}

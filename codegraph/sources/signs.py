@@ -92,11 +92,14 @@ class Witness:
         if not asked or not asked["was"] or not paths:
             return None
         standing = [self._locator.printed(path).lines for path in paths]
-        wanted = (*asked["was"], *asked["suggested"], *asked["beside"])
+        wanted = (
+            each for key in ("was", "seams", "around", "suggested", "beside") for each in asked[key]
+        )
         present = {each for each in wanted if any(each in lines for lines in standing)}
         if asked["suggested"] and share_in(asked["suggested"], present) >= _SAME:
             return True
-        if share_in(asked["was"], present) == 1:
+        is_added_to = share_in(asked["seams"], present) < share_in(asked["around"], present) == 1
+        if share_in(asked["was"], present) == 1 and not is_added_to:
             return None if asked["answer"] == "done" else False  # It may be done elsewhere.
         if asked["answer"] == "declined":
             return None

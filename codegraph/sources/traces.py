@@ -6,11 +6,12 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from codegraph.config import TEAM
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow
 from codegraph.index.ids import split_id
 from codegraph.memory import entries
-from codegraph.memory.ballots import Ballots, confidence, is_reverted
+from codegraph.memory.ballots import Ballots, confidence, is_reverted, rejected_by
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.judgements import Judgements, carries
@@ -47,7 +48,8 @@ class Traces:
     @cached_property
     def ballots(self) -> Ballots:
         cast = self.memory.select(entries.VOTE, entries.SIGHTING)
-        return Ballots(cast, self.memory.last_evolved())
+        rulings = self.memory.select(entries.RULING)
+        return Ballots(cast, self.memory.last_evolved(), rejected_by(rulings))
 
     @cached_property
     def judgements(self) -> Judgements:
@@ -188,7 +190,11 @@ class Traces:
                 worth *= 1.5 if trace.status == "anti-pattern" else _trust(trace)
                 explains = any(a["line"] and self.locator.line_of(a, n) == line for a, n in here)
                 on_line = (worth if is_review else math.inf) if explains else 0
-                yield _Ranked(on_line, worth, entry.created, entry.id), trace, entry.id
+                # An agent and then the team may have imported one thread.
+                rank = _Ranked(
+                    on_line, worth + (entry.owner == TEAM) / 1000, entry.created, entry.id
+                )
+                yield rank, trace, entries.thread_of(entry) or entry.id
 
     def mined_rows(self) -> list[CommitRow]:
         telling = filter(self._is_telling, self.history.tables.with_traces())
@@ -317,6 +323,7 @@ class Traces:
             followed=followed,
             quotes=tuple(Quote(author=c["author"], text=c["body"]) for c in said.get("thread", ())),
             observer=said.get("observer"),
+            rule=said.get("lesson", {}).get("id"),
         )
 
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from codegraph.config import FILE_NAME, TEAM
 from codegraph.errors import UserError
-from codegraph.learning.rulebook import Rulebook
 from codegraph.memory import entries
 from codegraph.model import (
     Correction,
@@ -41,6 +40,7 @@ class LearningMethods:
         """Keep a correction. The rule that it states is active at once if the reader is `team`.
 
         `forbid`, `prefer` and `paths` spell the rule out, in place of what is read from the text.
+        A rule that only the observer model finds is a candidate.
         """
         from codegraph.learning import catalogue, commented, lifecycle
         from codegraph.learning.endpoint import configured_observer
@@ -49,7 +49,8 @@ class LearningMethods:
         self._place.memory().require_writer()
         quote = Quote(author=self._place.reader, text=kept(text, "correction"))
         observer = configured_observer(self._place.repository, self._place.warn)
-        said = understand([quote], "Gave a correction", observer).said
+        understood = understand([quote], "Gave a correction", observer)
+        said, is_surmised = understood.said, understood.is_surmised and not forbid
         lesson = spelled_out(
             said,
             quote.text,
@@ -80,12 +81,12 @@ class LearningMethods:
             )
             entry = memory.new(entries.TRACE, payload)
             trace, written = reading.traces.of_entry(entry), [entry]
-            if known and memory.reader == TEAM:
+            if known and memory.reader == TEAM and not is_surmised:
                 written.append(
                     lifecycle.judgement(reading.traces, entry, entries.RULING, status="active")
                 )
             memory.write("correct", entry.id, *written)
-            rule = known and catalogue.rule_for(Rulebook(reading.settings, memory), known.id)
+            rule = known and catalogue.rule_for(reading.fresh_rulebook(), known.id)
             return Correction(trace=trace, rule=rule)
 
         return self._place.on_tree(work)
@@ -117,7 +118,11 @@ class LearningMethods:
             rules = reading.rulebook.decided_by(ballots).values()
             skills = skills_of(rule for rule in rules if rule.status == "active")
             reading.memory.write("evolve", None, *written)
-            return report._replace(skills=tuple(skill.name for skill in skills))
+            upheld = {trace for rule in rules if rule.confirmed for trace in rule.traces}
+            return report._replace(
+                skills=tuple(skill.name for skill in skills),
+                demoted=tuple(trace for trace in report.demoted if trace not in upheld),
+            )
 
         return self._place.on_tree(work)
 
@@ -162,9 +167,9 @@ class LearningMethods:
             if write and not is_written:
                 from codegraph.learning.settings_file import add_rule
 
-                add_rule(self._place.repository.root, rule)
+                add_rule(self._place.repository, rule)
             memory.write("confirm" if status == "active" else "reject", id, *rulings)
-            return rule_for(Rulebook(self._place.settings(), memory), id)
+            return rule_for(reading.fresh_rulebook(), id)
 
         return self._place.on_tree(work)
 
@@ -190,7 +195,11 @@ class LearningMethods:
         from codegraph.learning.skills import export
 
         texts = self._place.on_tree(lambda r: {skill: _text_of(skill, r) for skill in _skills(r)})
-        export({skill.name: text for skill, text in texts.items()}, self._place.folder / folder)
+        named = {skill.name: text for skill, text in texts.items()}
+        for stale in export(named, self._place.folder / folder):
+            self._place.warn(
+                f"{stale} is no skill any more, as you see it. Delete it if it is yours."
+            )
         return SkillsReport(skills=tuple(texts))
 
 
@@ -201,9 +210,11 @@ def _skills(reading: TreeReading) -> list[Skill]:
 
 
 def _text_of(skill: Skill, reading: TreeReading) -> str:
+    from codegraph.learning.comparing import with_contradictions
     from codegraph.learning.skills import skill_text
 
-    rules, traces = reading.rulebook.decided, reading.traces
+    traces = reading.traces
+    rules = {rule.id: rule for rule in with_contradictions(reading.rulebook.active())}
     evidence = {
         rule: traces.of(found)
         for rule in skill.rules

@@ -133,7 +133,15 @@ class TreeReading(_Reading):
 
     @cached_property
     def rulebook(self) -> Rulebook:
-        return Rulebook(self.settings, self.memory)
+        return self.fresh_rulebook()
+
+    def fresh_rulebook(self) -> Rulebook:
+        def today(path: str) -> str:
+            if (self.place.repository.root / path).exists():
+                return path
+            return self.traces.locator.home_of(path)
+
+        return Rulebook(self.settings, self.memory, today)
 
     def whereabouts(self, lines: Mapping[str, int | None]) -> dict[str, Any]:
         """What a trace on these nodes keeps of where and when it was written."""

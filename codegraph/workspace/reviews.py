@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from codegraph.errors import UserError
 from codegraph.model import ImportReport
-from codegraph.text import digest
+from codegraph.text import count, digest
 from codegraph.workspace.given import read_file
 from codegraph.workspace.place import Place, TreeReading
 
@@ -33,16 +33,21 @@ class ReviewMethods:
         def work(reading: TreeReading) -> ImportReport:
             importer = self._importer(reading)
             importer.add(comments)
-            return ImportReport(imported=importer.imported, skipped=importer.skipped)
+            return self._report(importer)
 
         return self._place.on_tree(work)
 
     def fetch_reviews(
-        self, *, github: str | None = None, gitlab: str | None = None, api_url: str | None = None
+        self,
+        *,
+        github: str | None = None,
+        gitlab: str | None = None,
+        api_url: str | None = None,
+        again: bool = False,
     ) -> ImportReport:
-        """What is new in one project since the last call. Each page is kept as it arrives.
+        """What is new in one project since the last call, or with `again` all of it.
 
-        The token comes from `$GITHUB_TOKEN` or `$GITLAB_TOKEN`.
+        Each page is kept as it arrives. The token comes from `$GITHUB_TOKEN` or `$GITLAB_TOKEN`.
         """
         from codegraph.forges.github import review_pages as from_github
         from codegraph.forges.gitlab import review_pages as from_gitlab
@@ -53,7 +58,10 @@ class ReviewMethods:
         source = digest(github or "", gitlab or "", (api_url or "").rstrip("/"))
 
         def work(reading: TreeReading) -> ImportReport:
-            importer, cursor = self._importer(reading), reading.memory.cursor(source)
+            importer, cursor = (
+                self._importer(reading),
+                {} if again else reading.memory.cursor(source),
+            )
             try:
                 for page in pages(github or gitlab or "", api_url, cursor, self._place.warn):
                     importer.add(page.comments, {source: page.cursor})
@@ -63,9 +71,18 @@ class ReviewMethods:
                         f"the {importer.imported:,} comments imported so far are kept."
                     )
                 raise
-            return ImportReport(imported=importer.imported, skipped=importer.skipped)
+            return self._report(importer)
 
         return self._place.on_tree(work)
+
+    def _report(self, importer: "ReviewImporter") -> ImportReport:
+        if importer.unplaced:
+            self._place.warn(
+                f"this clone lacks the commits of {count(importer.unplaced, 'thread')}, which "
+                "stand on a file and not on a symbol. To mend that, run `git fetch origin "
+                "'refs/merge-requests/*/head:refs/merge-requests/*'` and import with --again."
+            )
+        return ImportReport(imported=importer.imported, skipped=importer.skipped)
 
     def _importer(self, reading: TreeReading) -> "ReviewImporter":
         from codegraph.learning.endpoint import configured_observer
