@@ -41,6 +41,26 @@ from codegraph.prose.statements import Statement, stated_rule
         ("I'd suggest using httpx rather than urllib.", "urllib", "httpx"),
         ("We don't use jest, could you port this?", "jest", None),
         ("Thanks! It blocks the loop, so never use `time.sleep`.", "time.sleep", None),
+        ("Don't call datetime.utcnow(), use datetime.now(UTC)", "datetime.utcnow", "datetime.now"),
+        ("Use `log.info` instead of `print`", "print", "log.info"),
+        ("Use the shared logger instead of print.", "print", None),
+        ("Use our `apiClient`, never raw `fetch`", "fetch", "apiClient"),
+        ("Use `dict` rather than `Dict[str, int]`.", "Dict", "dict"),
+        ("Use `load_cart` instead of `get_cart` everywhere.", "get_cart", "load_cart"),
+        ("Use `load_cart` instead of the deprecated `get_cart`.", "get_cart", "load_cart"),
+        ("requests is banned, use httpx", "requests", "httpx"),
+        ("`Decimal` is preferred over `float`.", "float", "Decimal"),
+        ("Calling `os.system` is bad practice.", "os.system", None),
+        ("Moment is huge, so don't use it.", "moment", None),
+        ("We have been migrating away from enzyme.", "enzyme", None),
+        ("We are trying to avoid `useMemo`, as it hides slow renders.", "useMemo", None),
+        ("Our style guide says not to use `var`.", "var", None),
+        ("The linter forbids `eval`.", "eval", None),
+        ("New code must not use `oldApi`.", "oldApi", None),
+        ("Avoid fixed pauses such as `sleepFor` whenever you can.", "sleepFor", None),
+        ("Don't add lodash", "lodash", None),
+        ("Could we avoid `eval`?", "eval", None),
+        ("Avoid console.log/console.warn.", "console.log", None),
     ],
 )
 def test_a_ban(text, forbid, prefer):
@@ -65,6 +85,24 @@ def test_a_ban(text, forbid, prefer):
         "We don't use `limit` anywhere, so drop it.",
         "Let's not use `rows`, it is stale by now.",
         "Use a hyphen instead of underscore.",
+        "Use `Set` instead of `List`.",
+        "Use `ValueError` instead of `KeyError`.",
+        "We use `start` here, not `end`.",
+        "We can use fetch instead of axios here.",
+        "Could we avoid `json.loads`?",
+        "I'd rather not use `CartView`.",
+        "Not using `cache` would be slower.",
+        "Since we don't use `offset`, drop it.",
+        "Don't use `tmp` as a name.",
+        "Why not use axios?",
+        "This loop is off by one",
+        "Rename this to total",
+        "Please trim first, because the feed pads its dates.",
+        "Reject an empty string here, otherwise the agenda shows NaN.",
+        "The result is always null.",
+        "Tests should pass now.",
+        "Log lines are duplicated.",
+        "Remove unused imports.",
         "No problem.",
         "No tests.",
         "Never mind.",
@@ -84,6 +122,14 @@ def test_no_rule(text):
     [
         "Always put a timeout on network calls",
         "We keep handlers thin",
+        "Keep handlers thin",
+        "All async calls need a 5-second timeout.",
+        "Money is always stored in cents",
+        "Don't swallow exceptions.",
+        "Don't use star imports.",
+        "No business logic in controllers.",
+        "Error messages should say what to do next.",
+        "Prefer composition over inheritance.",
         "Avoid magic numbers.",
         "Never use abbreviations.",
         "Every migration must be reversible.",
@@ -100,6 +146,7 @@ def test_what_no_check_could_hold_is_advice(text):
     ("text", "inside", "outside"),
     [
         ("Don't use axios in web/.", "web/a.ts", "api/a.ts"),
+        ("Don't use axios, use fetch in web/", "web/a.ts", "api/a.ts"),
         ("In `web/`, never use axios.", "web/a.ts", "api/a.ts"),
         ("Never use print under src/api", "src/api/a.py", "src/cli/a.py"),
         ("No lodash in web/ or admin/", "admin/a.ts", "api/a.ts"),
@@ -132,6 +179,7 @@ def test_an_exception_is_not_taken_for_the_place(text):
 
 def test_a_path_in_the_reason_is_not_the_place():
     assert stated_rule("Never use axios, we have a client in src/http.ts.").paths == ()
+    assert stated_rule("Never use axios, use `client` in src/http.ts.").paths == ()
 
 
 def test_the_text_is_the_rule_alone():

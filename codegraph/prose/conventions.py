@@ -8,30 +8,65 @@ _LABEL = re.compile(
     r"(?i)(?:\W{0,2}(?:nit|style|note|minor|also|please|and|but|fyi)\b\W{1,3}){0,3}"
 )
 _USUALLY = r"(?:always|never|usually|generally|typically|normally)"
+_POINTS = r"(?:the|an?|my|your|his|her|its?|their|both|two|some|more|th(?:is|at|ese|ose|ey|ere))"
+_NOT_A_NOUN = rf"(?:{_POINTS}|i|we|you|he|she|is|are|was|has|does|if|in|to|of|for|and|or|so|with)"
+_NOUN = rf"(?!{_NOT_A_NOUN}\b)[a-z][\w/-]{{1,30}}"
+# A bare plural is a whole class of things: "avoid magic numbers", unlike "avoid the extra copy".
+_CLASS = rf"(?:{_NOUN}\ ){{0,3}}?(?!{_NOT_A_NOUN}\b|always)[a-z][a-z-]{{1,30}}[^\Wsu]s\b"
+# So is a mass noun, but only the words around it tell one from a variable.
+_STUFF = rf"(?:{_NOUN}\ ){{0,2}}{_NOUN}"
+# Verbs of standing practice. "Add", "fix" and "remove" ask for one change.
+_PRACTICE = (
+    "batch|cache|close|declare|encrypt|escape|express|guard|handle|hash|keep|log|mock|name"
+    "|paginate|parameteri[sz]e|pin|prefix|put|represent|saniti[sz]e|store|treat|validate|wrap|write"
+)
+_KEPT = (
+    "stored|kept|written|named|passed|wrapped|validated|logged|expressed|sent|handled|escaped"
+    "|reused|committed|shared"
+)
+# In "cache misses look high" the first word is a noun, which the verb after it gives away.
+_NOT_A_VERB = r"(?!(?:is|are|were|have|look|seem|wrong|off|like)\b)"
+
 _DECLARES = re.compile(
     rf"""(?ix) (?:in\ \S{{1,60}}(?:\ \w{{1,12}})?,?\ )?
       (?: (?:always|never)\ (?!mind|seen|heard|been|true|false|\w+ed\b)\w
         | (?:we|you)\ (?:should|must)\ (?:always|never)\ \w
         | we\ (?:{_USUALLY}|prefer|avoid|keep|follow|try\ (?:not\ )?to|tend\ to)\ (?!\w+ed\b)
-        | we\ do\ ?n[o']?t\ (?:use|do|allow|put|write|commit|add|import)\ (?!anything)
+        | we\ do\ ?n[o']?t\ (?:use|do|allow|put|write|commit|add|import|log|mock|store)
+            \ (?!anything)
         | (?:as\ a\ (?:general\ )?rule|by\ convention|from\ now\ on|going\ forward)\b
         | (?:our|the)\ (?:\w{{1,20}}\ )?(?:convention|policy|rule|style)
             \ (?:here\ )?is\ (?:to|that)\b
-        | (?:all|every)\ (?!of\b)(?:[\w-]{{1,30}}\ ){{1,3}}(?:must|should|needs?)\b
-        | (?:[\w-]{{1,30}}\ ){{0,2}}\w{{2,30}}s
-            \ (?:(?:must|should)\ (?:always|never)|must\ not)\b )"""
+        | (?:all|every|each|any|no|only)\ (?!of\b)(?:[\w-]{{1,30}}\ ){{1,3}}
+            (?:must|should|needs?|may|ha(?:s|ve)\ to|requires?|go(?:es)?\ through)\b
+        | {_STUFF}\ (?:(?:must|should)\ (?:always|never)|must\ not)\b
+        | {_STUFF}\ (?:is|are)\ (?:always|never)\ (?:{_KEPT}|in|utc)\b )"""
 )
-# A bare plural is a whole class of things: "avoid magic numbers", unlike "avoid the extra copy".
 _OF_A_CLASS = re.compile(
-    r"""(?ix) (?:(?:we\ should\ |let'?s\ )?avoid(?:\ using)?|do\ ?n[o']?t\ use|prefer)
-      \ (?!(?:the|an?|my|your|both|two)\b)(?:[\w-]{1,30}\ ){0,3}\w{2,30}[^\Wsu]s\b"""
+    rf"""(?ix) (?:(?:we\ should\ |let'?s\ )?avoid(?:\ using)?|do\ ?n[o']?t\ use|prefer)\ {_CLASS}
+      | prefer\ {_STUFF}\ (?:over|to)\ {_NOUN}
+      | (?:do\ ?n[o']?t\ (?!forget|need|think|know|see)\w{{2,15}}|stop\ \w{{2,15}}ing)\ {_CLASS}
+      | (?:we\ )?(?:{_PRACTICE})\ (?:(?:all|every)\ {_NOUN}|{_CLASS}\ {_NOT_A_VERB}\w)
+      | keep\ {_STUFF}\ out\ of\b
+      | (?:use|we\ \w{{2,15}})\ {_STUFF}\ (?:for\ (?:all|every)|everywhere)\b
+      | (?:use\ {_STUFF}\ for|no\ {_STUFF}\ in)\ {_CLASS}
+      | (?:new\ {_STUFF}|{_CLASS})\ (?:must|should(?:n't)?)\b
+      | {_NOUN}\ {_CLASS}\ need\ (?!to\b)
+      | (?:make\ sure|ensure)\ (?:that\ )?(?:every|each)\ {_NOUN}
+      | do\ ?n[o']?t\ (?:{_PRACTICE})\ the\ {_STUFF}\ in\ {_CLASS}
+      | use\ {_STUFF}\ (?:instead\ of|rather\ than)\ {_CLASS}
+      | we\ use\ {_STUFF},\ not\ {_NOUN}
+      | {_CLASS}\ are\ (?:banned|forbidden|discouraged|not\ allowed)
+      | {_STUFF}\ (?:never\ )?(?:belongs?|lives?|go(?:es)?)\ in\b"""
 )
 _LIMITED_BAN = re.compile(
     r"(?i)(?:do ?n[o']?t (?:use|call)|avoid(?: using)?) \S{1,80} (?:in|inside|for) \w+(?: \w+)?s\b"
 )
 _POINTS_AT_CODE = re.compile(
-    r"(?i)\b(?:(?:this|these|those)(?! (?:project|repo|code ?base))|above|below|yet|for now)\b"
+    r"(?i)\b(?:(?:this|these|those)(?! (?:project|repo|code ?base))|above|below|yet)\b"
+    r"|(?<!from )\bnow\b"
     r"|\b(?:use|do|keep|avoid|add|put|make) (?:it|them|that)\b"
+    r"|\bbe (?:added|removed|deleted|updated|fixed|reverted|renamed|moved|changed)\b"
 )
 _MAIN_CLAUSE_ENDS = re.compile(r"(?i)[,;(]| (?:because|since|as|so) ")
 

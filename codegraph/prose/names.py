@@ -13,6 +13,7 @@ MENTION = (
 )
 _LEADING = re.compile(r"(?:(?:return|await|new|import|as|:) ){1,3}|\.(?=\w)|@(?=[\w.]+(?:\(|$))")
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import (\w+)")
+_TWO_MEMBERS = re.compile(r"((\w{1,40})\.\w{1,40})/\2\.\w{1,40}")
 # Only empty brackets go: `str(e)` is one way to call `str`, and says nothing against the rest.
 _EMPTY_BRACKETS = re.compile(r" ?[(<\[{](?:\.\.\.|…|T)?[)>\]}];?$|(?<=\w)[!;]$")
 _NAME = re.compile(r"@?[A-Za-z_$][\w$]*+(?:(?:::|[./:-])[\w$]++)*+", re.ASCII)
@@ -21,6 +22,7 @@ _PRIVATE = re.compile(r"_(?!_)|(?:self|this|cls)\.")
 _SHAPED_LIKE_CODE = re.compile(r"\w(?:[._]|::)\w|[a-z][A-Z]|^[@$]|\)$")
 _SHAPED_LIKE_ENGLISH = re.compile(r"(?:[^j]s|ing|ed|ly|ion|ity|ment|[ae]nce|[ai]ble|ive|al|ure)$")
 _NAMING_STYLE = re.compile(r"(?i)(?:camel|snake|pascal|kebab)[_-]?case")
+_OF_THE_LANGUAGE = vocabulary.KEYWORDS | vocabulary.RESERVED
 
 
 class Standing(IntEnum):
@@ -38,8 +40,10 @@ class Name(NamedTuple):
 
     @property
     def looks_local(self) -> bool:
-        """Lower case and unknown, as a variable would be."""
-        return self.standing <= Standing.CODE and self.spelling[0].islower()
+        """Unknown, and spelled as a variable or a constant would be."""
+        if self.standing > Standing.CODE or self.spelling in _OF_THE_LANGUAGE:
+            return False
+        return self.spelling[0].islower() or (self.spelling.isupper() and "_" in self.spelling)
 
 
 def name_in(mention: str, *, called_a_package: bool = False) -> Name | None:
@@ -74,7 +78,17 @@ def name_in(mention: str, *, called_a_package: bool = False) -> Name | None:
     return None if _SHAPED_LIKE_ENGLISH.search(spelling) else Name(spelling, Standing.WORD)
 
 
+def is_outdated(spelling: str, sentence: str) -> bool:
+    """`List` is outdated beside `list`, but beside `Set` it is a choice of container."""
+    newer = vocabulary.NEWER_SPELLINGS.get(spelling)
+    return newer is not None and newer in sentence
+
+
 def _bare(written: str) -> str:
+    if (alias := written.partition("[")[0]) in vocabulary.NEWER_SPELLINGS:
+        return alias
+    if pair := _TWO_MEMBERS.fullmatch(written):
+        return pair[1]
     if imported := _FROM_IMPORT.fullmatch(written):
         return f"{imported[1]}.{imported[2]}"
     if leading := _LEADING.match(written):

@@ -3,14 +3,16 @@
 import re
 from typing import NamedTuple
 
-from codegraph.prose.bans import Ban, ban_in, offered_in
+from codegraph.prose.bans import Ban, ban_in
 from codegraph.prose.conventions import is_convention
 from codegraph.prose.markdown import read_markdown
 from codegraph.prose.places import paths_in
 from codegraph.prose.sentences import is_question, sentences_of, shortened
+from codegraph.prose.wordings import offered_in
 
 _LONGEST_SENTENCE = 600
 _THEN_ASKS = re.compile(r"(?i)[,;] (?:so )?(?:(?:can|could|would) (?:you|we)|why not)\b")
+_REQUESTS = re.compile(r"(?i)(?:\w{1,8}[:,] )?(?:can|could|would) (?:you|we) ")
 _ORDERS_USE = re.compile(r"(?i)(?:please |always |we )?use ")
 _EXCEPTION = re.compile(r"(?i)(?:except|outside|other than)\b")
 
@@ -30,7 +32,7 @@ def stated_rule(text: str) -> Statement | None:
     for place, sentence in enumerate(sentences):
         before, after = "".join(sentences[:place][-1:]), "".join(sentences[place + 1 : place + 2])
         before = before if _ORDERS_USE.match(before) else ""
-        if ban := ban_in(_claim_in(sentence), f"{after} {before}"):
+        if ban := ban_in(_claim_in(sentence) or _request_in(sentence), before, after):
             said = (
                 before if _offers(before, ban) else "",
                 sentence,
@@ -52,3 +54,8 @@ def _claim_in(sentence: str) -> str:
     """A question claims nothing, but "We don't use x, can you drop it?" opens with a claim."""
     claim = _THEN_ASKS.split(sentence, maxsplit=1)[0]
     return "" if is_question(claim) else claim
+
+
+def _request_in(question: str) -> str:
+    """Only some questions tell: "Can we avoid `eval`?" does, "Should we?" does not."""
+    return question if _REQUESTS.match(question) else ""

@@ -1,5 +1,6 @@
 """Names that mean the same in every project, and words that are not names at all."""
 
+import keyword
 import sys
 
 
@@ -11,13 +12,24 @@ def _words(text: str) -> frozenset[str]:
 OFTEN_BANNED = _words(
     """
     alert any breakpoint dangerouslySetInnerHTML debugger eval exec goto innerHTML localStorage
-    print printf println require sprintf strcpy typedef unwrap utcnow var XMLHttpRequest
+    panic print printf println require sprintf strcpy typedef unwrap utcnow var XMLHttpRequest
     """
 )
+# What marks the newer spelling of a promise chain, and of each alias in `typing`.
+NEWER_SPELLINGS = {"then": "await", "Optional": "|", "Union": "|"} | {
+    alias: f"`{alias.lower()}" for alias in _words("Dict FrozenSet List Set Tuple Type")
+}
 KEYWORDS = _words(
     """
     assert async await const enum global instanceof lambda let namespace never new nonlocal null
     typeof undefined unknown using
+    """
+)
+# These are names only in backticks, and then never a local variable's.
+RESERVED = frozenset(keyword.kwlist) | _words(
+    """
+    auto defer delete dict final float friend getattr hasattr int isinstance setattr static str
+    switch then throw unsafe void volatile
     """
 )
 # Where a review says not to use one of these it means the package, with or without backticks.
@@ -44,7 +56,10 @@ GLOBALS = _words(
 )
 # Standard modules whose names are more often a local variable's.
 _ALSO_VARIABLES = _words("array cmd code parser queue resource select site this token trace")
-LIBRARY_ROOTS = GLOBALS | PACKAGES | (frozenset(sys.stdlib_module_names) - _ALSO_VARIABLES)
+_NAMESPACES = _words("android boost com java javax kotlin org scala")
+LIBRARY_ROOTS = (
+    GLOBALS | PACKAGES | _NAMESPACES | (frozenset(sys.stdlib_module_names) - _ALSO_VARIABLES)
+)
 NEVER_NAMES = _words("False None True cls else false for if nil return self this true")
 ENGLISH = _words(
     """
