@@ -103,6 +103,8 @@ def test_a_ban(text, forbid, prefer):
         "Tests should pass now.",
         "Log lines are duplicated.",
         "Remove unused imports.",
+        "The `deepCopy` should be avoided, the list is small.",
+        "We want to use `peek` instead of `pop`.",
         "No problem.",
         "No tests.",
         "Never mind.",

@@ -120,9 +120,16 @@ def _weight_against(claim: Claim) -> int:
     return (
         3 * _is_about_one_spot(claim)
         + 3 * bool(not is_famous and _NAMING.search(words[: claim.wording.found.end()]))
+        + 2 * (not is_famous and _is_one_occurrence(claim.wording.found))
         + 2 * claim.lead.is_subordinate
         + _weight_of_dead_code(claim)
     )
+
+
+def _is_one_occurrence(found: re.Match[str]) -> bool:
+    """Of "the `copy`", unlike "the `copy` module"."""
+    has_article = found.string[: found.start("old")].lower().endswith("the ")
+    return has_article and not found["old_kind"]
 
 
 def _is_about_one_spot(claim: Claim) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from codegraph.prose.places import after_place, is_place
 from codegraph.prose.sentences import is_question
-from codegraph.prose.wordings import Wording
+from codegraph.prose.wordings import Force, Wording
 
 
 class Voice(Enum):
@@ -97,6 +97,9 @@ def _verdict_lead(clause: str) -> Lead | None:
 
 
 def _verb_lead(clause: str, wording: Wording) -> Lead | None:
+    # "We want to use a instead of b" is how a reviewer asks for one change.
+    if wording.force is Force.SWAP and clause.lower().endswith("we want to"):
+        return Lead(Voice.URGING, False, "")
     for voice, pattern in _WITH_SUBJECT.items():
         if found := re.search(rf"(?i)\b(?:{pattern})$", clause):
             rest = clause[: found.start()].strip()
