@@ -326,7 +326,10 @@ class TestsReport(Record):
 
 
 class Finding(Record):
-    """`cause` is the place in the change that leads to it, where that is another place."""
+    """`cause` is the place in the change that leads to it, where that is another place.
+
+    `name` is the word in `code` that it is about, where it is about one.
+    """
 
     id: str
     kind: str
@@ -338,6 +341,7 @@ class Finding(Record):
     commit: str | None = None
     code: str = ""
     cause: Changed | None = None
+    name: str | None = None
 
 
 class ImpactSummary(Record):

@@ -89,7 +89,18 @@ def test_the_property_covers_every_command_that_reads():
     commands = {entry[0] for group in _COMMANDS.values() for entry in group}
     by_id, others = (
         {"show", "forget", "share", "validate"},
-        {"record", "correct", "reviews", "evolve", "dismiss", "init", "uninstall", "hook", "demo"},
+        {
+            "record",
+            "correct",
+            "reviews",
+            "evolve",
+            "dismiss",
+            "init",
+            "uninstall",
+            "hook",
+            "demo",
+            "lsp",
+        },
     )
     assert commands == {read[0] for read in READS} | by_id | others
 

@@ -45,12 +45,14 @@ _COMMANDS = {
     "The graph": [
         ("deps", "code", "Show what something depends on, or what depends on it"),
         ("path", "code", "Show how a change to one thing reaches another"),
+        ("view", "view", "Draw a change, a target or the repository as an HTML page"),
         ("export", "code", "Print the whole graph"),
         ("status", "code", "Count what is in the graph, and list what is not"),
         ("index", "code", "Bring the graph up to date now"),
     ],
     "Set-up": [
         ("demo", "demo", "Show the hook at work on a sample repository"),
+        ("lsp", "serving", "Run the language server, for an editor"),
         ("uninstall", "setup", "Take out what init put in"),
         ("hook", "hook", "What the installed hooks call"),
     ],

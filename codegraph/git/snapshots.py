@@ -20,11 +20,24 @@ def why_unreadable(blob: str) -> str | None:
     return _REASON_OF_MARK.get(blob[0])
 
 
+def blob_hash(content: bytes, algorithm: str) -> str:
+    """Git's own, so that a file is not parsed again once it is staged."""
+    import hashlib
+
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(content), usedforsecurity=False)
+    digest.update(content)
+    return digest.hexdigest()
+
+
 class Snapshot(NamedTuple):
-    """`unstored` holds the content of the blobs that git does not have."""
+    """`unstored` holds the content of the blobs that git does not have.
+
+    The `drafts` among those are an editor's unsaved buffers.
+    """
 
     blobs: Mapping[str, str]
     unstored: Mapping[str, bytes] = {}
+    drafts: frozenset[str] = frozenset()
 
     def differences(self, other: "Snapshot") -> list[str]:
         """The paths that the two do not have alike, in order."""
@@ -69,6 +82,9 @@ class Snapshots:
                 unwatched.append(path)
         return blobs, unwatched
 
+    def head(self) -> str | None:
+        return self._repository.head()
+
     def staged(self) -> Snapshot:
         return Snapshot(self._index[0])
 
@@ -112,8 +128,6 @@ class Snapshots:
         return Snapshot(blobs, unstored)
 
     def _read_file(self, path: str) -> tuple[str | None, bytes | None]:
-        import hashlib
-
         file = self._repository.root / path
         try:
             status = os.lstat(file)
@@ -128,10 +142,7 @@ class Snapshots:
             return None, None
         except OSError:
             return "?", None
-        # Git's own hash, so that the file is not parsed again once it is staged.
-        digest = hashlib.new(self._hash_name, b"blob %d\0" % len(content), usedforsecurity=False)
-        digest.update(content)
-        return digest.hexdigest(), content
+        return blob_hash(content, self._hash_name), content
 
     @cached_property
     def _hash_name(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from codegraph.impact.delta import Delta
 from codegraph.impact.findings import Alarm
 from codegraph.impact.forbidden import forbidden_uses
+from codegraph.impact.naming import last_word
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.model import Rule
@@ -24,6 +25,7 @@ def broken_rules(delta: Delta, rules: Sequence[Rule], memory: Memory) -> Iterato
             message=f'do not use `{rule.forbid}`{instead}: "{one_line(rule.text)}" ({source})',
             subject=(rule.id, symbol),
             trace=trace,
+            name=last_word(rule.forbid or ""),
         )
 
 

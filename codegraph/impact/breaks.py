@@ -151,6 +151,7 @@ def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
         line=use.line,
         message=f"the call to `{called.name}` {fault.misfit}",
         subject=(use.scope, called.name),
+        name=use.name,
         cause=_cause(delta, node_id(signed.path, signed.name)),
     )
 
@@ -192,6 +193,7 @@ def _broken_reference(
         line=use.line,
         message=_explain(missing, was, cause),
         subject=(use.scope, missing.name),
+        name=use.name,
         cause=cause or _cause(delta, missing.path),
     )
 

@@ -22,15 +22,15 @@ class Delta:
     half-typed line never makes symbols look removed.
     """
 
-    def __init__(self, old: IndexedFiles, new: IndexedFiles, merged: IndexedFiles | None) -> None:
+    def __init__(self, before: Graph, after: Graph, merged: Graph | None) -> None:
+        old, new = before.files, after.files
         self.paths = old.snapshot.differences(new.snapshot)
         self.written = new
         self.unreadable = [spot for path in self.paths if (spot := _unreadable(old, new, path))]
         parsed = (s.path for s in self.unreadable if old.outline(s.path) is not facts.UNREAD)
         self.held = list(parsed)
-        self.old = Graph(old)
-        self.new = Graph(new.with_files_of(old, self.held) if self.held else new)
-        self.merged = Graph(merged) if merged else None
+        self.old, self.merged = before, merged
+        self.new = Graph(new.with_files_of(old, self.held)) if self.held else after
         self.runs_differently: set[str] = set()
         """The files whose top-level code changed. `changes` fills it."""
 

@@ -28,6 +28,7 @@ class Alarm(NamedTuple):
     cause: Changed | None = None
     trace: str | None = None
     commit: str | None = None
+    name: str = ""
 
 
 def findings(
@@ -43,6 +44,9 @@ def findings(
         seen[identity] += 1
         lines = lines_of(alarm.path)
         if alarm.kind not in ignore and not _is_silenced(alarm, lines):
+            code = _line(lines, alarm.line)
+            spellings = files.outline(alarm.path).spellings(alarm.name)
+            words = set(re.findall(r"[\w$]+", code))
             found.append(
                 Finding(
                     id=digest(*identity, str(seen[identity]))[:10],
@@ -51,7 +55,8 @@ def findings(
                     path=alarm.path,
                     line=alarm.line,
                     message=alarm.message,
-                    code=_line(lines, alarm.line).strip()[:_MOST_CODE],
+                    code=code.strip()[:_MOST_CODE],
+                    name=next(filter(words.__contains__, spellings), None),
                     cause=alarm.cause,
                     trace=alarm.trace,
                     commit=alarm.commit,

@@ -3,30 +3,19 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from codegraph import globs
-from codegraph.git.blobs import BlobReader, Unreadable
+from codegraph.git.blobs import Unreadable
 from codegraph.git.snapshots import Snapshot, why_unreadable
-from codegraph.index.packing import blob_key, unpack_outline, unpack_uses
-from codegraph.index.store import Store
+from codegraph.index.packing import blob_key
+from codegraph.index.shelf import Shelf, Uses
 from codegraph.languages import LANGUAGE_OF_EXTENSION, language_name
-from codegraph.languages.facts import UNREAD, Outline, Use
+from codegraph.languages.facts import Outline, Use
 from codegraph.text import decode
 
 _LAST_CHARACTER = "\U0010ffff"
 _ENDINGS = tuple(f".{extension}" for extension in LANGUAGE_OF_EXTENSION)
 _VENDORED = ("node_modules/", "site-packages/")
-
-
-class Shelf:
-    """What has been loaded from the store, shared by the snapshots of one read."""
-
-    def __init__(self, store: Store, reader: BlobReader, ids: Mapping[str, int]) -> None:
-        self.store, self.reader, self.ids = store, reader, ids
-        self.outlines: dict[int, Outline] = {}
-        self.uses: dict[int, dict[str, list[tuple[Any, ...]]]] = {}
-        self.contents: dict[str, bytes] = {}
 
 
 def without(snapshot: Snapshot, exclude: Sequence[str]) -> Snapshot:
@@ -48,13 +37,15 @@ def source_keys(blobs: Mapping[str, str]) -> dict[str, str]:
 def keys_of_each(snapshots: Sequence[Snapshot]) -> list[dict[str, str]]:
     """The sides of a change differ little, so all but the first are derived from it."""
     first, *others = snapshots
-    keyed = [source_keys(first.blobs)]
-    for other in others:
-        keys, differing = dict(keyed[0]), first.differences(other)
-        for path in differing:
-            keys.pop(path, None)
-        keyed.append(keys | source_keys({p: other.blobs[p] for p in differing if p in other.blobs}))
-    return keyed
+    keys = source_keys(first.blobs)
+    return [keys, *(keys_beside(first, keys, other) for other in others)]
+
+
+def keys_beside(known: Snapshot, known_keys: Mapping[str, str], other: Snapshot) -> dict[str, str]:
+    keys, differing = dict(known_keys), known.differences(other)
+    for path in differing:
+        keys.pop(path, None)
+    return keys | source_keys({p: other.blobs[p] for p in differing if p in other.blobs})
 
 
 def _why_left_out(path: str, blob: str) -> str | None:
@@ -75,7 +66,7 @@ class IndexedFiles:
         blobs = {**self.snapshot.blobs, **{path: other.snapshot.blobs[path] for path in paths}}
         keys = {**self.keys, **{path: other.keys[path] for path in paths}}
         unstored = {**self.snapshot.unstored, **other.snapshot.unstored}
-        return IndexedFiles(Snapshot(blobs, unstored), keys, self.shelf)
+        return IndexedFiles(Snapshot(blobs, unstored), keys, self.shelf.joined(other.shelf))
 
     def __contains__(self, path: str) -> bool:
         return path in self.snapshot.blobs
@@ -118,19 +109,11 @@ class IndexedFiles:
     def outline(self, path: str) -> Outline:
         outline = self._outlines.get(path)
         if outline is None:
-            blob = self._id(path)
-            if blob not in self.shelf.outlines:
-                data = self.shelf.store.outline(blob)
-                self.shelf.outlines[blob] = unpack_outline(data) if data else UNREAD
-            outline = self._outlines[path] = self.shelf.outlines[blob]
+            outline = self._outlines[path] = self.shelf.outline(self.keys.get(path, ""))
         return outline
 
-    def _uses(self, path: str) -> dict[str, list[tuple[Any, ...]]]:
-        blob = self._id(path)
-        if blob not in self.shelf.uses:
-            data = self.shelf.store.uses(blob)
-            self.shelf.uses[blob] = unpack_uses(data) if data else {}
-        return self.shelf.uses[blob]
+    def _uses(self, path: str) -> Uses:
+        return self.shelf.uses(self.keys.get(path, ""))
 
     def uses(self, path: str, name: str) -> list[Use]:
         return [tuple.__new__(Use, use) for use in self._uses(path).get(name, ())]
@@ -148,12 +131,12 @@ class IndexedFiles:
     def mentioning(self, key: str) -> list[str]:
         if key not in self._mentioning:
             paths = self._paths_of_id
-            blobs = self.shelf.store.mentioning(key)
+            blobs = self.shelf.mentioning(key)
             self._mentioning[key] = sorted(p for blob in blobs for p in paths.get(blob, ()))
         return self._mentioning[key]
 
     def keys_starting(self, prefix: str) -> set[str]:
-        filed = self.shelf.store.mentions_starting(prefix)
+        filed = self.shelf.mentions_starting(prefix)
         return {key.removeprefix(prefix) for key, blob in filed if blob in self._paths_of_id}
 
     def why_skipped(self, path: str) -> str | None:
@@ -166,7 +149,7 @@ class IndexedFiles:
 
     @cached_property
     def _skipped(self) -> dict[int, str]:
-        return self.shelf.store.skipped()
+        return self.shelf.skipped()
 
     def sources(self) -> Iterator[str]:
         """The files that were parsed, in order."""

@@ -1,6 +1,6 @@
 """Brings the index up to date with snapshots, and opens them for reading."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import closing
 from typing import TypeVar
 
@@ -9,8 +9,10 @@ from codegraph.git.blobs import BlobReader
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
 from codegraph.index.extraction import Job, extract, extract_in_worker
-from codegraph.index.files import IndexedFiles, Shelf, keys_of_each, source_keys
+from codegraph.index.files import IndexedFiles, keys_of_each, source_keys
+from codegraph.index.graph import Graph
 from codegraph.index.packing import Packed
+from codegraph.index.shelf import Shelf
 from codegraph.index.store import DAMAGE, Outdated, Store
 from codegraph.model import Progress
 
@@ -59,20 +61,26 @@ class Indexer:
         self._repository = repository
         self.progress = progress or (lambda doing, done, total: None)
 
-    def open(self, *snapshots: Snapshot) -> list[IndexedFiles]:
+    def graphs(self, *snapshots: Snapshot) -> list[Graph]:
         keyed = keys_of_each(snapshots)
         wanted = {key for keys in keyed for key in keys.values()}
         unstored = {blob: data for each in snapshots for blob, data in each.unstored.items()}
+        shelf = Shelf(self.store, self.reader, self._ids_with(wanted, unstored))
+        pairs = zip(snapshots, keyed, strict=True)
+        return [Graph(IndexedFiles(each, keys, shelf)) for each, keys in pairs]
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What is costly to make, and holds as long as its key does. A warm indexer keeps it."""
+        return make()
+
+    def _ids_with(self, wanted: set[str], unstored: Mapping[str, bytes]) -> dict[str, int]:
         ids = self.store.view()
         if missing := wanted - ids.keys():
             self._add(missing, unstored)
             ids = self.store.view()
-        shelf = Shelf(self.store, self.reader, ids)
-        return [
-            IndexedFiles(each, keys, shelf) for each, keys in zip(snapshots, keyed, strict=True)
-        ]
+        return ids
 
-    def _add(self, missing: set[str], unstored: dict[str, bytes]) -> None:
+    def _add(self, missing: set[str], unstored: Mapping[str, bytes]) -> None:
         def jobs(keys: set[str]) -> list[Job]:
             return [(key, unstored.get(key.partition(".")[0])) for key in sorted(keys)]
 

@@ -128,6 +128,15 @@ class Store:
         self._deletions = self._db.execute("INSERT INTO deletions VALUES (NULL)").lastrowid
 
     @contextmanager
+    def reading(self) -> Iterator[None]:
+        """For a store that stays open. A read that never ended would let the log grow for good."""
+        self._begin()
+        try:
+            yield
+        finally:
+            self._end()
+
+    @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         self._begin("IMMEDIATE")
         with self._db:

@@ -118,6 +118,11 @@ class Outline(NamedTuple):
         )
         return min(around, default=(0, ""))[1]
 
+    def spellings(self, name: str) -> list[str]:
+        """The name, and those that the file imports it under."""
+        aliases = (use.detail for use in self.imports if use.name == name)
+        return [name, *(each for each in aliases if isinstance(each, str) and each != name)]
+
     @property
     def stars(self) -> list[str]:
         """The expressions of the modules whose names it takes over."""

@@ -39,6 +39,7 @@ class Locator:
         self._lines: dict[str, list[str]] = {}
         self._printed: dict[str, Printed] = {}
         self._symbols: dict[tuple[str, int], str] = {}
+        self._commits: dict[str, list[str]] = {}
         self._twins: dict[str, list[str]] = {}
         self._spots: dict[str, list[Spot]] = {}
 
@@ -66,10 +67,13 @@ class Locator:
 
     def commits_in(self, path: str) -> list[str]:
         """The commits that may have a piece in the file. `spots` tells for sure."""
-        present = self.printed(path).lines if path in self.files.keys else {}
-        if not present:
-            return []
+        if path not in self._commits:
+            self._commits[path] = self._find_commits(path) if path in self.files.keys else []
+        return self._commits[path]
+
+    def _find_commits(self, path: str) -> list[str]:
         rows = self._history.tables.edits_in(self.lineage(path, forwards=False), guarded=False)
+        present = self.printed(path).lines if rows else {}
         found = (
             commit
             for commit, _, data in rows

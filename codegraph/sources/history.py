@@ -30,7 +30,7 @@ class History:
         self.gaps: list[str] = []
         self.tables = HistoryTables(indexer.store)
         self._repository, self._indexer = repository, indexer
-        self._boundary = shallow_boundary(repository)
+        self.boundary = shallow_boundary(repository)
         self._ancestry: dict[tuple[str, str], bool] = {}
         self._stories: dict[str, Story] = {}
         self._edits: dict[str, dict[str, list[Piece]]] = {}
@@ -38,16 +38,17 @@ class History:
 
     def catch_up(self, seconds: float | None = None) -> None:
         """Mine what is new, newest first. Each batch is kept, also if time runs out."""
-        if self._boundary:
+        self.gaps = []
+        if self.boundary:
             self.gaps.append(
                 "this clone is shallow, so older fixes are unknown (git fetch --unshallow)"
             )
-        boundary = digest(*sorted(self._boundary)) if self._boundary else ""
+        boundary = digest(*sorted(self.boundary)) if self.boundary else ""
         tips = self.tables.tips(boundary)
         if self.head is None or self.head in tips:
             return
         deadline = time.monotonic() + seconds if seconds else None
-        new = [each for each in self._list(tips) if each not in self._boundary]
+        new = [each for each in self._list(tips) if each not in self.boundary]
         # With a deadline there is no time to wait for another miner, or to start workers.
         at_length = len(new) > _BATCH and not deadline
         with self._indexer.store.sole_indexer() if at_length else nullcontext():
@@ -93,10 +94,10 @@ class History:
         """Every commit that is reached, with 0 for the newest."""
         if self.head is None:
             return {}
-        tip = digest(self.head, *sorted(self._boundary))
+        tip = digest(self.head, *sorted(self.boundary))
         listed = self.tables.order(tip)
         if listed is None:
-            listed = [each for each in self._list() if each not in self._boundary]
+            listed = [each for each in self._list() if each not in self.boundary]
             if len(listed) >= _WORTH_KEEPING:
                 self.tables.add_order(tip, listed)
         return dict(zip(listed, range(len(listed)), strict=True))
@@ -104,7 +105,7 @@ class History:
     def reaches(self, commit: str) -> bool:
         # A hook asks about a commit or two, and listing a long history would be most of its run.
         if self.head and "order" not in vars(self) and len(self._ancestry) < _FEW_QUESTIONS:
-            return commit not in self._boundary and self.precedes(commit, self.head)
+            return commit not in self.boundary and self.precedes(commit, self.head)
         return commit in self.order
 
     def precedes(self, older: str, newer: str) -> bool:

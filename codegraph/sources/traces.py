@@ -132,6 +132,15 @@ class Traces:
 
         Of a node's recorded traces that nobody voted on, only the newest `most` are read.
         """
+        return [trace for _, trace in self._ranked(nodes, line, mined, most)]
+
+    def explaining(self, node: str, line: int, most: int) -> list[Trace]:
+        """Those of the node's traces that are on that very line."""
+        return [t for rank, t in self._ranked([node], line, True, most) if rank.explains_line]
+
+    def _ranked(
+        self, nodes: Collection[str], line: int | None, mined: bool, most: int | None
+    ) -> Iterable[tuple[_Ranked, Trace]]:
         wanted = set(nodes)
         paths = dict.fromkeys(split_id(node)[0] for node in nodes)
         found: dict[str, tuple[_Ranked, Trace]] = {}
@@ -141,7 +150,7 @@ class Traces:
         ]
         for rank, trace, same_as in sorted(candidates, key=lambda each: each[0], reverse=True):
             found.setdefault(same_as, (rank, trace))
-        return [trace for _, trace in found.values()]
+        return found.values()
 
     def _mined_on(
         self, path: str, wanted: set[str], line: int | None

@@ -14,12 +14,19 @@ from codegraph.workspace.place import Place
 from codegraph.workspace.reviews import ReviewMethods
 from codegraph.workspace.search import SearchMethods
 from codegraph.workspace.sharing import SharingMethods
+from codegraph.workspace.view import ViewMethods
 
 __all__ = ["Workspace"]
 
 
 class Workspace(
-    CodeMethods, MemoryMethods, LearningMethods, ReviewMethods, SearchMethods, SharingMethods
+    CodeMethods,
+    MemoryMethods,
+    LearningMethods,
+    ReviewMethods,
+    SearchMethods,
+    SharingMethods,
+    ViewMethods,
 ):
     """One worktree, as one reader sees it. Make one with `open`.
 

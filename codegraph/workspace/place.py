@@ -45,13 +45,17 @@ class Place:
         # Git removes a linked worktree's own folder with the worktree.
         self.agent_file = repository.git_dir / "codegraph" / "agent"
         self.vectors = repository.data_dir / "index" / "vectors"
+        self.reader, self._audits = self.reader_now(agent), audits
+        if audits and self.reader != TEAM:
+            raise UserError(
+                f"--all-agents is for people, and the reader is the agent {self.reader!r}."
+            )
+
+    def reader_now(self, agent: str | None) -> str:
         named = agent if agent is not None else os.environ.get("CODEGRAPH_AGENT") or None
         if named is None and self.agent_file.is_file():
             named = self.agent_file.read_text(encoding="utf-8", errors="replace").strip() or None
-        self.reader = TEAM if named is None else agent_name(named)
-        self._audits = audits
-        if audits and self.reader != TEAM:
-            raise UserError(f"--all-agents is for people, and the reader is the agent {named!r}.")
+        return TEAM if named is None else agent_name(named)
 
     def settings(self) -> Settings:
         settings = config.read_settings(self.repository.root)
@@ -70,21 +74,19 @@ class Place:
         policy = self.policy(settings or self.settings())
         return Memory(file, policy, self.reader, audits=self._audits)
 
+    def snapshots(self) -> Snapshots:
+        return Snapshots(self.repository)
+
+    def with_index(self, work: Callable[[Indexer], T]) -> T:
+        return with_index(self.repository, self.progress, work)
+
     def on_tree(self, work: Callable[["TreeReading"], T]) -> T:
-        settings, snapshots = self.settings(), Snapshots(self.repository)
-        return with_index(
-            self.repository,
-            self.progress,
-            lambda i: work(TreeReading(self, settings, i, snapshots)),
-        )
+        settings, snapshots = self.settings(), self.snapshots()
+        return self.with_index(lambda i: work(TreeReading(self, settings, i, snapshots)))
 
     def on_change(self, change: Change, work: Callable[["ChangeReading"], T]) -> T:
-        settings, sides = self.settings(), Snapshots(self.repository).compare(change)
-        return with_index(
-            self.repository,
-            self.progress,
-            lambda indexer: work(ChangeReading(self, settings, indexer, change, sides)),
-        )
+        settings, sides = self.settings(), self.snapshots().compare(change)
+        return self.with_index(lambda i: work(ChangeReading(self, settings, i, change, sides)))
 
 
 class _Reading:
@@ -103,8 +105,17 @@ class _Reading:
             return f"recorded memory is unavailable: {error.message}"
         return None
 
-    def _traces(self, history: History, files: IndexedFiles, uncommitted: list[str]) -> Traces:
-        locator = Locator(files, history, list(filter(language_name, uncommitted)))
+    def _history(self, head: str | None) -> History:
+        history = History(self.place.repository, self.indexer, head)
+        return self.indexer.kept((head, history.boundary), lambda: history)
+
+    def _traces(
+        self, history: History, files: IndexedFiles, uncommitted: Callable[[], list[str]]
+    ) -> Traces:
+        def make() -> Locator:
+            return Locator(files, history, list(filter(language_name, uncommitted())))
+
+        locator = self.indexer.kept((history, files), make)
         return Traces(self.place.repository, history, locator, self.memory)
 
 
@@ -119,7 +130,7 @@ class TreeReading(_Reading):
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(*self.indexer.open(without(self.snapshots.working(), self.settings.exclude)))
+        return self.indexer.graphs(without(self.snapshots.working(), self.settings.exclude))[0]
 
     @cached_property
     def targets(self) -> Targets:
@@ -127,7 +138,7 @@ class TreeReading(_Reading):
 
     @cached_property
     def history(self) -> History:
-        history = History(self.place.repository, self.indexer, self.place.repository.head())
+        history = self._history(self.snapshots.head())
         history.catch_up()
         return history
 
@@ -158,8 +169,12 @@ class TreeReading(_Reading):
     def fresh_traces(self) -> Traces:
         """With what has been written since `traces` was read."""
         files = self.graph.files
-        committed = without(self.snapshots.of(self.history.head), self.settings.exclude)
-        return self._traces(self.history, files, committed.differences(files.snapshot))
+
+        def uncommitted() -> list[str]:
+            committed = without(self.snapshots.of(self.history.head), self.settings.exclude)
+            return committed.differences(files.snapshot)
+
+        return self._traces(self.history, files, uncommitted)
 
 
 class ChangeReading(_Reading):
@@ -172,17 +187,17 @@ class ChangeReading(_Reading):
         # With the older side's settings, a change cannot switch off its own check.
         self.checking = _settings_of(sides, indexer) if change._form == "diff" else settings
         snapshots = [sides.old, sides.new, *filter(None, [sides.merged])]
-        old, new, *merged = indexer.open(*(without(s, self.checking.exclude) for s in snapshots))
+        old, new, *merged = indexer.graphs(*(without(s, self.checking.exclude) for s in snapshots))
         self.delta = Delta(old, new, merged[0] if merged else None)
-        self.history = History(place.repository, indexer, sides.old_commit)
+        self.history = self._history(sides.old_commit)
 
     @cached_property
     def before(self) -> Traces:
-        return self._traces(self.history, self.delta.old.files, [])
+        return self._traces(self.history, self.delta.old.files, list)
 
     @cached_property
     def after(self) -> Traces:
-        return self._traces(self.history, self.delta.new.files, self.delta.paths)
+        return self._traces(self.history, self.delta.new.files, self.delta.paths.copy)
 
 
 def _settings_of(sides: Comparison, indexer: Indexer) -> Settings:

@@ -1,0 +1,18 @@
+"""The commands that run a server on standard input and output."""
+
+from argparse import ArgumentParser, Namespace
+
+from codegraph.cli.options import Action
+
+
+def lsp_command(parser: ArgumentParser) -> Action:
+    parser.add_argument("--agent", metavar="NAME", help="read as this agent")
+    parser.add_argument("--stdio", action="store_true", help="the only way; some editors pass it")
+    parser.epilog = f"Examples:\n  {parser.prog}\n  {parser.prog} --agent qa"
+
+    def run(options: Namespace) -> int:
+        from codegraph.lsp.server import serve
+
+        return serve(options.agent)
+
+    return run

@@ -1,0 +1,135 @@
+"""An index that stays open, for a server. What it has linked serves the next question too."""
+
+import os
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from codegraph.git.blobs import BlobReader
+from codegraph.git.repository import Repository
+from codegraph.git.snapshots import Snapshot
+from codegraph.index.files import IndexedFiles, keys_beside, source_keys
+from codegraph.index.graph import Graph
+from codegraph.index.indexer import Indexer, with_index
+from codegraph.index.packing import pack
+from codegraph.index.shelf import DraftShelf, Shelf, Stock
+from codegraph.index.store import DAMAGE, Outdated, Store
+from codegraph.model import Progress
+
+T = TypeVar("T")
+
+_MOST_GRAPHS, _MOST_KEPT = 3, 5
+_MOST_USES = 900  # Of files. They are most of what a server holds.
+
+_drafted = lru_cache(maxsize=8)(pack)
+
+
+class WarmIndexer(Indexer):
+    def __init__(
+        self,
+        repository: Repository,
+        store: Store,
+        progress: Progress | None,
+        stock: Stock,
+        pulse: Callable[[], None],
+    ) -> None:
+        super().__init__(repository, store, BlobReader(repository), progress)
+        self._stock, self._pulse = stock, pulse
+        self._ids: dict[str, int] = {}
+        self._graphs: list[Graph] = []
+        self._kept: dict[Hashable, Any] = {}
+
+    def graphs(self, *snapshots: Snapshot) -> list[Graph]:
+        return list(map(self._graph, snapshots))
+
+    def _graph(self, snapshot: Snapshot) -> Graph:
+        found = next((g for g in self._graphs if g.files.snapshot.blobs == snapshot.blobs), None)
+        graph = found or Graph(self._files(snapshot))
+        self._graphs = [graph, *(each for each in self._graphs if each is not graph)][:_MOST_GRAPHS]
+        return graph
+
+    def _files(self, snapshot: Snapshot) -> IndexedFiles:
+        like = self._graphs[0].files if self._graphs else None
+        keys = (
+            keys_beside(like.snapshot, like.keys, snapshot) if like else source_keys(snapshot.blobs)
+        )
+        missing = set(keys.values()) - self._ids.keys()
+        drafts = {key for key in missing if key.partition(".")[0] in snapshot.drafts}
+        if missing - drafts:
+            self._ids = self._ids_with(missing - drafts, snapshot.unstored)
+        shelf = Shelf(self.store, self.reader, self._ids, self._stock, self._pulse)
+        packed = [_drafted(key, snapshot.unstored[key.partition(".")[0]]) for key in drafts]
+        return IndexedFiles(snapshot, keys, DraftShelf(shelf, packed) if packed else shelf)
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        value: T = self._kept.pop(key) if key in self._kept else make()
+        self._kept = dict([*self._kept.items(), (key, value)][-_MOST_KEPT:])
+        return value
+
+    def trim(self) -> None:
+        for key in list(self._stock.uses)[:-_MOST_USES]:
+            self._stock.uses.pop(key, None)
+
+    def forget(self) -> None:
+        """Work that was cut off may have left half an answer in a graph."""
+        self._graphs, self._kept = [], {}
+
+    def close(self) -> None:
+        self.reader.close()
+        self.store.close()
+
+
+class WarmIndex:
+    """For one thread. Those of one repository may share a `stock`."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        progress: Progress | None = None,
+        stock: Stock | None = None,
+        pulse: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._repository, self._progress, self._pulse = repository, progress, pulse
+        self._file = Store.file_in(repository.data_dir / "index")
+        self._stock = stock or Stock()
+        self._indexer: WarmIndexer | None = None
+        self._inode = 0
+
+    def run(self, work: Callable[[Indexer], T]) -> T:
+        """If the index was deleted, cleared or damaged meanwhile, it is mended the cold way."""
+        indexer = self._opened()
+        if indexer:
+            try:
+                with indexer.store.reading():
+                    return work(indexer)
+            except (Outdated, *DAMAGE):
+                self.close()
+            except Interrupted:
+                indexer.forget()
+                raise
+            finally:
+                indexer.trim()
+        return with_index(self._repository, self._progress, work)
+
+    def _opened(self) -> WarmIndexer | None:
+        with suppress(OSError):
+            if self._indexer and os.stat(self._file).st_ino == self._inode:
+                return self._indexer
+        self.close()
+        with suppress(OSError, *DAMAGE):
+            store = Store(self._file)
+            self._indexer = WarmIndexer(
+                self._repository, store, self._progress, self._stock, self._pulse
+            )
+            self._inode = os.stat(self._file).st_ino
+        return self._indexer
+
+    def close(self) -> None:
+        if self._indexer:
+            self._indexer.close()
+            self._indexer = None
+
+
+class Interrupted(Exception):
+    """What a pulse raises when nobody waits for the answer any more."""

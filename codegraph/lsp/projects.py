@@ -1,0 +1,84 @@
+"""Which worktree a document belongs to."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pygls import uris
+
+from codegraph.errors import CodegraphError
+from codegraph.lsp.client import Client
+from codegraph.lsp.places import file_of
+from codegraph.lsp.project import Project
+from codegraph.workspace.editing import Worktree
+
+
+class Projects:
+    """A worktree is served while it has a workspace folder or an open document of the workspace.
+
+    Without any folder, every open document counts.
+    """
+
+    def __init__(self, client: Client, options: Mapping[str, Any]) -> None:
+        self._client = client
+        self._agent, self._base = (
+            str(v) if (v := options.get(k)) else None for k in ("agent", "base")
+        )
+        self._folders: dict[Path, Project | None] = {}
+        self._by_root: dict[Path, Project] = {}
+
+    def __iter__(self) -> Iterator[Project]:
+        return iter(list(self._by_root.values()))
+
+    def add_folder(self, uri: str) -> None:
+        if folder := file_of(uri):
+            project = self._folders[folder.resolve()] = self._serve(folder.resolve())
+            if project and project.worktree.root == folder.resolve():
+                project.spelled[""] = uri
+
+    def remove_folder(self, uri: str) -> None:
+        if folder := file_of(uri):
+            self._folders.pop(folder.resolve(), None)
+        for root in [root for root in self._by_root if not self._is_wanted(root)]:
+            self._by_root.pop(root).close()
+
+    def _is_wanted(self, root: Path) -> bool:
+        return any(
+            root.is_relative_to(f) or (p and p.worktree.root == root)
+            for f, p in self._folders.items()
+        )
+
+    def _serve(self, folder: Path) -> Project | None:
+        root = _root_of(folder)
+        if root and root not in self._by_root:
+            try:
+                worktree = Worktree(root, self._agent, self._base)
+            except CodegraphError as error:
+                self._client.tell_once(str(error))
+                return None
+            self._by_root[root] = Project(worktree, self._client)
+        return self._by_root[root] if root else None
+
+    def find(self, uri: str, *, opening: bool = False) -> tuple[Project, str] | None:
+        """With the document's path in it. None for what is in no worktree that is served."""
+        file = file_of(uri)
+        root = _root_of(file) if file else None
+        if file is None or root is None or ".git" in file.relative_to(root).parts:
+            return None
+        # A library that one steps into may have a repository, which nobody asked to index.
+        if opening and (not self._folders or self._is_wanted(root)):
+            self._serve(root)
+        project, path = self._by_root.get(root), file.relative_to(root).as_posix()
+        if project and opening:
+            project.spelled[path] = uri
+            spelled_root = (uris.to_fs_path(uri) or "").replace("\\", "/").removesuffix(f"/{path}")
+            if Path(spelled_root).resolve() == root:
+                project.spelled.setdefault("", Path(spelled_root).as_uri())
+        return (project, path) if project else None
+
+
+def _root_of(place: Path) -> Path | None:
+    try:
+        return next((each for each in (place, *place.parents) if (each / ".git").exists()), None)
+    except OSError:
+        return None

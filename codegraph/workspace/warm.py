@@ -1,0 +1,40 @@
+"""A place that keeps its index open between calls, for a server."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from codegraph.git.repository import Repository
+from codegraph.git.scene import Scene
+from codegraph.git.snapshots import Snapshots
+from codegraph.index.indexer import Indexer
+from codegraph.index.shelf import Stock
+from codegraph.index.warm import WarmIndex
+from codegraph.model import Progress
+from codegraph.workspace.place import Place
+
+T = TypeVar("T")
+
+
+class WarmPlace(Place):
+    """For one thread. While it has a `scene`, that stands in for the files on disk."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        agent: str | None,
+        *,
+        progress: Progress | None = None,
+        warn: Callable[[str], None] | None = None,
+        stock: Stock | None = None,
+        pulse: Callable[[], None] = lambda: None,
+    ) -> None:
+        super().__init__(repository, Path(repository.root), agent, False, progress, warn)
+        self.scene: Scene | None = None
+        self.index = WarmIndex(repository, progress, stock, pulse)
+
+    def snapshots(self) -> Snapshots:
+        return self.scene or super().snapshots()
+
+    def with_index(self, work: Callable[[Indexer], T]) -> T:
+        return self.index.run(work)
