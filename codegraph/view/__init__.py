@@ -1,0 +1,3 @@
+"""One offline page that shows a change, a target or the whole repository."""
+
+__all__: list[str] = []

@@ -1,0 +1,194 @@
+// The page of a whole repository: a map of its folders, with its hubs, cycles and communities.
+
+const COLOURS = 8;
+
+class OverviewPage {
+  constructor(content) {
+    this.content = content;
+    const { nodes, links, hubs, cycles, communities } = content;
+    for (const node of nodes) {
+      Object.assign(node, { id: node.path, title: fileName(node.path), uses: [], users: [], tests: [] });
+    }
+    for (const link of links) {
+      Object.assign(link, { used: nodes[link.source], user: nodes[link.target] });
+      link.user.uses.push(link);
+      link.used[link.user.is_test ? "tests" : "users"].push(link);
+    }
+    for (const at of hubs) nodes[at].isHub = true;
+    for (const cycle of cycles) for (const at of cycle.files) nodes[at].cycle = cycle;
+    communities.forEach((community, rank) => {
+      community.colour = rank < COLOURS ? `colour${rank}` : "";
+      for (const at of community.files) nodes[at].community = community;
+    });
+    this.withTests = nodes.every((node) => node.is_test);
+    this.diagram = new Diagram((node) => this.select(node));
+    fill(byId("legend"), element("span.key.stripe", "community"));
+    this.showSummary();
+  }
+
+  /** Draws what `sceneOf` returns, now and whenever tests are switched on or off. */
+  draw(caption, sceneOf, selected = []) {
+    const switchTests = (checked) => {
+      this.withTests = checked;
+      this.diagram.show(sceneOf());
+    };
+    fill(byId("controls"), checkbox("Tests", this.withTests, switchTests));
+    fill(byId("caption"), caption);
+    this.diagram.chain = selected;
+    this.diagram.show(sceneOf());
+  }
+
+  scene(items, links, heading) {
+    const describe = (held, isRest) => count(held.length, isRest ? "more file" : "file");
+    return { items, links, heading, describe, weigh: sum, decorate: communityStripe };
+  }
+
+  drawMap(subject, files, links = this.content.links) {
+    const hint = files.length ? "The main links are drawn; point at a box for all of its own." : "";
+    this.draw(`${subject}. ${hint}`, () => {
+      const shown = files.filter((node) => this.withTests || !node.is_test);
+      const items = new Map(shown.map((node) => [node, fileItem(node, 0)]));
+      const inside = links
+        .filter(({ used, user }) => items.has(used) && items.has(user))
+        .map(({ used, user }) => ({ from: items.get(used), to: items.get(user), certainty: "resolved" }));
+      const heading = (column, columns) =>
+        columns > 1 && { 0: "Most depended on", [columns - 1]: "Most dependent" }[column];
+      return { ...this.scene([...items.values()], inside, heading), isMap: true };
+    });
+  }
+
+  drawNeighbours(node) {
+    const sceneOf = () => {
+      const first = node.uses.length ? 0 : -1;
+      const centre = { ...fileItem(node, first + 1), isOrigin: true };
+      const users = [...node.users, ...(this.withTests ? node.tests : [])];
+      const before = node.uses.map(({ used, certainty }) => ({ from: fileItem(used, first), to: centre, certainty }));
+      const after = users.map(({ user, certainty }) => ({ from: centre, to: fileItem(user, first + 2), certainty }));
+      const items = [...before.map((link) => link.from), centre, ...after.map((link) => link.to)];
+      const heading = (column) => ["It depends on", "File", "Depends on it"][column - first];
+      return this.scene(items, [...before, ...after], heading);
+    };
+    this.draw("One file and its neighbours. An arrow leads to what may break.", sceneOf, [node]);
+  }
+
+  showSummary() {
+    const { nodes, hubs, cycles, communities, unknown, caveats } = this.content;
+    this.drawMap(nodes.length ? "The whole repository" : "There is no source file to draw", nodes);
+    const tests = nodes.filter((node) => node.is_test).length;
+    const listOr = (values, draw, about, none) =>
+      values.length ? [remark(about), listing(values, draw)] : remark(none);
+    showPanel(
+      figures([nodes.length - tests, "source files"], [tests, "test files"], [this.content.links.length, "links"]),
+      section("Hubs", 0, listOr(hubs, (at) => this.fileLine(nodes[at]), "By how many source files depend on them.", "No file has several dependents.")),
+      section("Cycles", cycles.length, listOr(cycles, (each) => this.cycleLine(each), "Files that import each other, if only for types or lazily.", "No files import each other.")),
+      section("Communities", communities.length, listOr(communities, (each) => this.communityLine(each), "Files that use each other more than the rest.", "Too few files are linked.")),
+      caveatsSection(["Packages, and links that rest on a name alone, are not drawn", ...caveats]),
+      blindSection(unknown),
+    );
+  }
+
+  fileLine(node) {
+    return entryLine(() => this.select(node), pathText(node.path), element("span.tally", number(node.users.length)));
+  }
+
+  cycleLine(cycle) {
+    const size = element("span.tally", count(cycle.files.length, "file"));
+    return entryLine(() => this.showCycle(cycle), pathText(this.content.nodes[cycle.files[0]].path), size);
+  }
+
+  communityLine(community) {
+    return entryLine(
+      () => this.showCommunity(community),
+      element(`span.swatch.${community.colour}`),
+      pathText(this.nameOf(community)),
+      element("span.tally", count(community.files.length, "file")),
+    );
+  }
+
+  /** Its folder, or its main file where the folder would not tell it from the others. */
+  nameOf(community) {
+    const { nodes, communities } = this.content;
+    const isNear = (other) => other !== community && `${other.name}/`.startsWith(`${community.name}/`);
+    const isTelling = community.name && !communities.some(isNear);
+    return isTelling ? `${community.name}/` : `around ${nodes[community.files[0]].path}`;
+  }
+
+  membersSection(files) {
+    return section("Files", files.length, listing(files, (node) => this.fileLine(node), 12));
+  }
+
+  showCycle(cycle) {
+    const { nodes, links } = this.content;
+    const files = cycle.files.map((at) => nodes[at]);
+    const imports = links.filter((link) => link.kind === "import");
+    this.drawMap(`A cycle of ${count(files.length, "file")}`, files, imports);
+    const loop = cycle.loop.map((at) => links[at]).reverse();
+    const step = (link) => element("li", this.linkLine(link, link.user));
+    showPanel(
+      backButton(() => this.showSummary()),
+      element("h2", `A cycle of ${count(files.length, "file")}`),
+      remark("Each imports every other, directly or through the rest."),
+      section("One way round", 0, element("ol.steps", loop.map(step))),
+      this.membersSection(files),
+    );
+  }
+
+  showCommunity(community) {
+    const files = community.files.map((at) => this.content.nodes[at]);
+    this.drawMap(`A community of ${count(files.length, "file")}`, files);
+    showPanel(
+      backButton(() => this.showSummary()),
+      element("h2", `Community: ${this.nameOf(community)}`),
+      remark("Beside each file is how many source files depend on it."),
+      this.membersSection(files),
+    );
+  }
+
+  linkLine(link, other) {
+    return [entryLine(() => this.select(other), element("span.name", other.title)), evidence(link, link.user.path)];
+  }
+
+  select(node) {
+    const hadFocus = byId("stage").contains(document.activeElement);
+    this.drawNeighbours(node);
+    if (hadFocus) byId("stage").querySelector(".selected").focus();
+    const linked = (title, links, end) =>
+      links.length > 0 && section(title, links.length, listing(links, (link) => this.linkLine(link, link[end]), 3));
+    const testLine = ({ user, line }) => entryLine(() => this.select(user), pathText(place(user.path, line)));
+    showPanel(
+      backButton(() => this.showSummary()),
+      element("h2", node.title),
+      element("p.path", node.path),
+      node.community && section("Its community", 0, this.communityLine(node.community)),
+      node.cycle && section("Its cycle", 0, this.cycleLine(node.cycle)),
+      linked("Depends on it", node.users, "user"),
+      linked("It depends on", node.uses, "used"),
+      tracesSection(node, this.content.traces),
+      section("Tests that use it", node.tests.length, listing(node.tests, testLine), remark("For all that reach it: ", command("tests", node.path))),
+    );
+  }
+}
+
+function fileItem(node, column) {
+  return {
+    node,
+    column,
+    path: node.path,
+    tag: node.isHub && "hub",
+    isTest: node.is_test,
+    // By links and not by files, or folders of translations would fill the map.
+    weight: 0.01 + (node.users.length + node.uses.length) / (node.is_test ? 10 : 1),
+  };
+}
+
+/** A bar along a box, with each community's share of its files. */
+function communityStripe(items) {
+  const linked = items.filter((item) => item.node.community);
+  const shares = [...grouped(linked, (item) => item.node.community.colour)].sort(([a], [b]) => b.localeCompare(a));
+  const part = ([colour, held]) => {
+    const made = element(`span.${colour}`);
+    made.style.flexGrow = held.length;
+    return made;
+  };
+  return element("div.stripe", shares.map(part));
+}

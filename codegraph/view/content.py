@@ -1,0 +1,121 @@
+"""What a page holds. Its script reads these as JSON, where a number names a place in a list."""
+
+from codegraph.model import BlindSpot, Certainty, ChangeKind, Constraint, Finding
+from codegraph.record import Record
+
+
+class Note(Record):
+    """A trace, cut down to what the panel shows. `name` is what `codegraph show` takes."""
+
+    name: str
+    intent: str
+    justification: str | None
+    action: str | None
+    constraints: tuple[Constraint, ...]
+    labels: tuple[str, ...]
+    avoid: bool
+
+
+class Link(Record):
+    """A change to the node `source` reaches `target`, as `code` at `path` and `line` shows.
+
+    `path` is None where it is the file of `target`.
+    """
+
+    source: int
+    target: int
+    kind: str
+    certainty: Certainty
+    path: str | None
+    line: int | None
+    code: str
+
+
+class ChainNode(Record):
+    """`chain` is empty where the impact starts. `beyond` counts what is reached through it.
+
+    `traces` and `tests` are the first few of `trace_count` and `test_count`. Unless
+    `history_searched`, its traces are the recorded ones alone.
+    """
+
+    id: str
+    path: str | None
+    name: str
+    kind: str
+    line: int | None
+    is_test: bool
+    change: ChangeKind | None
+    counterpart: str | None
+    score: float
+    chain: tuple[int, ...]
+    beyond: int
+    traces: tuple[int, ...]
+    trace_count: int
+    history_searched: bool
+    tests: tuple[int, ...]
+    test_count: int
+
+
+class PlacedTest(Record):
+    """`node` is None where the test's chain was left out."""
+
+    path: str
+    node: int | None
+
+
+class PlacedFinding(Record):
+    finding: Finding
+    node: int | None
+
+
+class Impact(Record):
+    """The counts are of the whole impact, of which `nodes` may be a part."""
+
+    title: str
+    is_change: bool
+    nodes: tuple[ChainNode, ...]
+    links: tuple[Link, ...]
+    traces: tuple[Note, ...]
+    tests: tuple[PlacedTest, ...]
+    findings: tuple[PlacedFinding, ...]
+    unknown: tuple[BlindSpot, ...]
+    origin_count: int
+    reached_count: int
+    file_count: int
+    caveats: tuple[str, ...]
+
+
+class FileNode(Record):
+    """`symbols` are its top-level names, for search."""
+
+    path: str
+    is_test: bool
+    symbols: tuple[str, ...]
+    traces: tuple[int, ...]
+    trace_count: int
+
+
+class Cycle(Record):
+    """Files that all import each other, directly or not. `loop` is a short way round, as links."""
+
+    files: tuple[int, ...]
+    loop: tuple[int, ...]
+
+
+class Community(Record):
+    """`files` starts with the one on which most of the others depend."""
+
+    name: str
+    files: tuple[int, ...]
+
+
+class Overview(Record):
+    title: str
+    nodes: tuple[FileNode, ...]
+    links: tuple[Link, ...]
+    traces: tuple[Note, ...]
+    hubs: tuple[int, ...]
+    cycles: tuple[Cycle, ...]
+    communities: tuple[Community, ...]
+    unknown: tuple[BlindSpot, ...]
+    caveats: tuple[str, ...]

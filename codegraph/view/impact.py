@@ -1,0 +1,171 @@
+"""The content of a page about a change or about targets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from codegraph.index.graph import Graph
+from codegraph.index.ids import node_id, path_of, split_id
+from codegraph.model import Chain, Finding, Impacted, ImpactReport, Step, Trace
+from codegraph.sources.traces import Traces
+from codegraph.view.content import ChainNode, Impact, Link, PlacedFinding, PlacedTest
+from codegraph.view.evidence import Notebook, SourceLines
+
+MOST_ORIGINS, MOST_REACHED, MOST_TEST_CHAINS = 500, 1000, 200
+_MOST_MINED_FILES = 80
+_MOST_TESTS_OF_NODE = 12
+
+_Ranks = dict[str | None, int]
+
+
+def impact_content(
+    title: str,
+    graph: Graph,
+    origins: Sequence[str],
+    report: ImpactReport,
+    traces: Sequence[Traces],
+    *,
+    findings: Sequence[Finding] | None = None,
+    caveats: Iterable[str] = (),
+) -> Impact:
+    """`report` is uncut. `findings` is None for targets. `traces` has each side of a change."""
+    reached = {each.id: each for each in report.impacted}
+    places = {
+        each: node_id(each.path, graph.files.outline(each.path).symbol_at(each.line))
+        for each in findings or ()
+    }
+    kept = _kept(graph, origins, report, places.values())
+    position = {node: index for index, node in enumerate(kept)}
+    chains = {node: reached[node].chain if node in reached else () for node in kept}
+    steps = {step: index for index, step in enumerate(_steps(chains.values()))}
+
+    mined_files = set(list(dict.fromkeys(map(path_of, kept)))[:_MOST_MINED_FILES])
+    notebook = Notebook(_traces_on(kept, mined_files, traces), lambda anchor: anchor.id)
+    beyond = Counter(step.from_ for each in report.impacted for step in each.chain)
+    test_ranks: _Ranks = {test.path: rank for rank, test in enumerate(report.tests)}
+    tests_through = _tests_through(report.impacted, test_ranks)
+    changed = {each.id: each for each in report.changed}
+
+    def describe(node: str) -> ChainNode:
+        path, definition, change = path_of(node), graph.definition(node), changed.get(node)
+        tests = sorted({*tests_through[node], *_tests_using(graph, node, test_ranks)})
+        return ChainNode(
+            id=node,
+            path=path,
+            name=split_id(node)[1],
+            kind=_kind(graph, node),
+            line=definition.line if definition else None,
+            is_test=graph.is_test(path or ""),
+            change=change.change if change and change.change != "cosmetic" else None,
+            counterpart=change.counterpart if change else None,
+            score=reached[node].score if node in reached else 1,
+            chain=tuple(steps[step] for step in chains[node]),
+            beyond=beyond[node],
+            traces=notebook.first_on(node),
+            trace_count=notebook.count_on(node),
+            history_searched=path in mined_files,
+            tests=tuple(tests[:_MOST_TESTS_OF_NODE]),
+            test_count=len(tests),
+        )
+
+    nodes = tuple(map(describe, kept))
+    lines = SourceLines(graph.files)
+    return Impact(
+        title=title,
+        is_change=findings is not None,
+        nodes=nodes,
+        links=tuple(
+            Link(
+                source=position[step.from_],
+                target=position[step.to],
+                kind=step.kind,
+                certainty=step.certainty,
+                path=None if step.path == path_of(step.to) else step.path,
+                line=step.line,
+                code=lines.at(step.path, step.line),
+            )
+            for step in steps
+        ),
+        traces=tuple(notebook.notes),
+        tests=tuple(
+            PlacedTest(
+                path=test.path, node=position.get(test.chain[-1].to if test.chain else test.path)
+            )
+            for test in report.tests
+        ),
+        findings=tuple(
+            PlacedFinding(finding=each, node=position.get(node)) for each, node in places.items()
+        ),
+        unknown=report.unknown,
+        origin_count=len(origins),
+        reached_count=len(reached),
+        file_count=len({each.path for each in report.impacted}),
+        caveats=tuple(caveats),
+    )
+
+
+def _kept(
+    graph: Graph, origins: Sequence[str], report: ImpactReport, with_findings: Collection[str]
+) -> list[str]:
+    """The nodes worth a place, with every node on their chains. Origins lead, then by score."""
+    reached = {each.id: each for each in report.impacted}
+    waiting = [
+        *with_findings,
+        *origins[:MOST_ORIGINS],
+        *_worth_drawing(graph, report.impacted)[:MOST_REACHED],
+        *(test.chain[-1].to for test in report.tests[:MOST_TEST_CHAINS] if test.chain),
+    ]
+    wanted: set[str] = set()
+    while waiting:
+        node = waiting.pop()
+        if node not in wanted:
+            wanted.add(node)
+            waiting += (step.from_ for step in reached[node].chain) if node in reached else ()
+    return [node for node in dict.fromkeys((*origins, *reached)) if node in wanted]
+
+
+def _worth_drawing(graph: Graph, impacted: Sequence[Impacted]) -> list[str]:
+    """A test file is drawn once, and a file's import adds nothing to a use inside that file."""
+    with_symbols = {each.path for each in impacted if each.id != each.path}
+    return [
+        each.id
+        for each in impacted
+        if not graph.is_test(each.path or "")
+        and not (each.id in with_symbols and each.chain[-1].kind == "import")
+    ]
+
+
+def _steps(chains: Iterable[Chain]) -> Iterable[Step]:
+    return dict.fromkeys(step for chain in chains for step in chain)
+
+
+def _traces_on(
+    nodes: Sequence[str], mined_files: Collection[str | None], sides: Sequence[Traces]
+) -> list[Trace]:
+    """Placing a file's history in today's code is slow, so only the nearest files get that."""
+    nearest = [node for node in nodes if path_of(node) in mined_files]
+    further = [node for node in nodes if path_of(node) not in mined_files]
+    return [
+        trace for side in sides for trace in (*side.on(nearest), *side.on(further, mined=False))
+    ]
+
+
+def _tests_through(impacted: Sequence[Impacted], ranks: _Ranks) -> dict[str, set[int]]:
+    through: dict[str, set[int]] = defaultdict(set)
+    for each in impacted:
+        for step in each.chain if each.path in ranks else ():
+            through[step.from_].add(ranks[each.path])
+    return through
+
+
+def _tests_using(graph: Graph, node: str, ranks: _Ranks) -> set[int]:
+    """A test has one chain, which need not pass through all that the test calls."""
+    links = graph.dependents(node) if node in graph else ()
+    return {ranks[k.path] for k in links if k.path in ranks and k.certainty != "possible"}
+
+
+def _kind(graph: Graph, node: str) -> str:
+    if definition := graph.definition(node):
+        return definition.kind
+    if path_of(node) is None:
+        return "package"
+    return "symbol" if split_id(node)[1] else "file"
