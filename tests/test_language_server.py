@@ -1,0 +1,325 @@
+"""The language server, through pytest-lsp's client."""
+
+import asyncio
+import sys
+from ast import literal_eval
+from contextlib import asynccontextmanager
+from itertools import count
+
+import pytest
+from lsprotocol import types as lsp
+from pygls import uris
+from pytest_lsp import client_capabilities, make_test_lsp_client
+
+from support import GUARD, RATE, SHOP
+
+TAX, CART = "shop/tax.py", "shop/cart.py"
+WITH_YEAR = ("def rate(country):", "def rate(country, year):")
+PATIENCE_SECONDS = 60
+
+
+class Editor:
+    def __init__(self, client, repo):
+        self.client, self.repo, self.versions = client, repo, count(1)
+
+    def document(self, path):
+        return lsp.TextDocumentIdentifier((self.repo.root / path).as_uri())
+
+    def open(self, path, text=None):
+        text = self.repo.read(path) if text is None else text
+        item = lsp.TextDocumentItem(self.document(path).uri, "python", next(self.versions), text)
+        self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
+
+    def type(self, path, old, new):
+        """The buffer becomes the saved file, with this edit."""
+        document = lsp.VersionedTextDocumentIdentifier(next(self.versions), self.document(path).uri)
+        change = lsp.TextDocumentContentChangeWholeDocument(self.repo.read(path).replace(old, new))
+        self.client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [change]))
+
+    def marks(self, path):
+        return list(self.client.diagnostics.get(self.document(path).uri, ()))
+
+    async def marked(self, path, *kinds):
+        await until(lambda: tuple(each.code for each in self.marks(path)) == kinds)
+        return self.marks(path)
+
+    def at(self, path, word):
+        before = self.repo.read(path).partition(word)[0].split("\n")
+        return self.document(path), lsp.Position(len(before) - 1, len(before[-1]) + 1)
+
+    async def hover(self, path, word):
+        found = await self.client.text_document_hover_async(lsp.HoverParams(*self.at(path, word)))
+        return found.contents.value if found else ""
+
+    async def hover_with(self, path, word, wanted):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while wanted not in (text := await self.hover(path, word)):
+                await asyncio.sleep(0.05)
+        return text
+
+    async def actions(self, path, span, trigger=lsp.CodeActionTriggerKind.Invoked):
+        context = lsp.CodeActionContext([], trigger_kind=trigger)
+        params = lsp.CodeActionParams(self.document(path), span, context)
+        found = await self.client.text_document_code_action_async(params)
+        # lsprotocol takes an action that has a command for a command, and makes a string of it.
+        commands = (lsp.Command(**literal_eval(each.command)) for each in found)
+        return {each.command: each for each in commands}
+
+    async def run(self, command, **more):
+        params = lsp.ExecuteCommandParams(command.command, [command.arguments[0] | more])
+        return await self.client.workspace_execute_command_async(params)
+
+
+async def until(holds):
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while not holds():
+            await asyncio.sleep(0.02)
+
+
+@asynccontextmanager
+async def editing(repo, *others, encoding="utf-16", pulls=False, **options):
+    able = client_capabilities("visual-studio-code")
+    able.general.position_encodings = [encoding]
+    able.text_document.diagnostic = lsp.DiagnosticClientCapabilities() if pulls else None
+    able.workspace.diagnostics = able.workspace.code_lens = None
+    folders = [lsp.WorkspaceFolder(each.root.as_uri(), "folder") for each in (repo, *others)]
+    client = make_test_lsp_client()
+    await client.start_io(sys.executable, "-m", "codegraph", "lsp", "--stdio")
+    await client.initialize_session(
+        lsp.InitializeParams(able, workspace_folders=folders, initialization_options=options)
+    )
+    try:
+        yield Editor(client, repo)
+    finally:
+        await client.shutdown_session()
+        await client.stop()
+
+
+async def test_an_unsaved_edit_marks_a_closed_file_along_the_chain(shop):
+    async with editing(shop) as editor:
+        editor.open(TAX)
+        editor.type(TAX, *WITH_YEAR)
+        (found,) = await editor.marked(CART, "broken-call")
+        assert found.range == lsp.Range(lsp.Position(3, 30), lsp.Position(3, 34))
+        related = [each.message for each in found.related_information]
+        assert related[:2] == ["rate: its signature changed", "pay uses total"]
+        closing = lsp.DidCloseTextDocumentParams(editor.document(TAX))
+        editor.client.text_document_did_close(closing)
+        await editor.marked(CART)
+    assert shop.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(("encoding", "column"), [("utf-8", 12), ("utf-16", 10), ("utf-32", 9)])
+async def test_columns_lines_and_odd_names(shop, encoding, column):
+    odd = "shop/é (1) #.py"
+    shop.commit("Greet", {odd: 'from shop.tax import rate as r\r\n\f\r\nx = "😀", r("FR")\r\n'})
+    async with editing(shop, encoding=encoding) as editor:
+        editor.open(TAX, "\f\n" + shop.read(TAX).replace(*WITH_YEAR))
+        (found,) = await editor.marked(odd, "broken-call")
+        assert found.range.start == lsp.Position(2, column)
+        assert found.related_information[0].location.range.start == lsp.Position(1, 4)
+        params = lsp.HoverParams(editor.document(odd), lsp.Position(2, column))
+        assert "total" in (await editor.client.text_document_hover_async(params)).contents.value
+
+
+async def test_half_typed_code_raises_nothing_and_takes_nothing_away(shop):
+    async with editing(shop) as editor:
+        editor.open(TAX)
+        editor.open("shop/checkout.py")
+        editor.type(TAX, *WITH_YEAR)
+        before = await editor.marked(CART, "broken-call")
+        editor.type(TAX, "def rate(country):", "def ra(country, year, [")
+        editor.type("shop/checkout.py", "def pay(prices):", "def pay():")
+        await editor.marked("tests/test_checkout.py", "broken-call")
+        assert editor.marks(CART)[0].data == before[0].data
+        editor.type(TAX, "", "")
+        await editor.marked(CART)
+
+
+async def test_a_call_that_is_being_typed_is_marked_once_the_typing_stops(shop):
+    async with editing(shop, pulls=True) as editor:
+        params = lsp.DocumentDiagnosticParams(editor.document(CART))
+        editor.open(CART)
+        await editor.client.text_document_diagnostic_async(params)
+        editor.type(CART, "rate(country)", "rate()")
+        assert not (await editor.client.text_document_diagnostic_async(params)).items
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while not (await editor.client.text_document_diagnostic_async(params)).items:
+                await asyncio.sleep(0.1)
+
+
+async def test_a_client_that_pulls_is_not_pushed_to(shop):
+    async with editing(shop, pulls=True) as editor:
+
+        async def pulled():
+            params = lsp.WorkspaceDiagnosticParams([])
+            report = await editor.client.workspace_diagnostic_async(params)
+            return {each.uri: len(each.items) for each in report.items}
+
+        editor.open(TAX)
+        editor.type(TAX, *WITH_YEAR)
+        assert await pulled() == {editor.document(CART).uri: 1}
+        editor.type(TAX, "", "")
+        assert await pulled() == {editor.document(CART).uri: 0}
+        assert editor.client.diagnostics == {}
+
+
+async def test_it_follows_the_disk_commits_branches_and_a_deleted_index(shop):
+    async with editing(shop) as editor:
+        editor.open(TAX)
+        await editor.hover_with(TAX, "rate(", "total")
+        shop.git("checkout", "-qb", "side")
+        shop.break_rate()
+        await editor.marked(CART, "broken-call")
+        shop.commit("Make rates yearly\n\nThe law changes every January.")
+        await editor.marked(CART)
+        await editor.hover_with(TAX, "rate(", "January")
+        shop.call("rm", "-r", ".git/codegraph/index")
+        shop.git("checkout", "-q", "main")
+        editor.type(TAX, "def rate(country):", "def rate():")
+        (found,) = await editor.marked(CART, "broken-call")
+        shop.workspace.index(rebuild=True)
+        assert "January" not in await editor.hover_with(TAX, "rate(", "total")
+        assert (editor.client.messages, "year" in found.message) == ([], False)
+
+
+async def test_with_a_base_committed_work_is_checked_too(shop):
+    shop.git("checkout", "-qb", "side")
+    shop.break_rate()
+    shop.commit("Make rates yearly")
+    async with editing(shop, base="main") as editor:
+        await editor.marked(CART, "broken-call")
+
+
+async def test_wrong_settings_get_one_message_and_are_read_again(shop):
+    shop.write({"codegraph.toml": '[check]\nfail_on = "always"\n'})
+    async with editing(shop) as editor:
+        editor.open(TAX)
+        await until(lambda: editor.client.messages)
+        editor.type(TAX, *WITH_YEAR)
+        assert await editor.hover(TAX, "rate(") == ""
+        await asyncio.sleep(1.5)
+        shop.write({"codegraph.toml": ""})
+        await editor.marked(CART, "broken-call")
+        assert ["fail_on" in each.message for each in editor.client.messages] == [True]
+        shop.write({"codegraph.toml": '[check]\nignore = ["broken-call"]\n'})
+        await editor.marked(CART)
+
+
+async def test_several_folders_come_and_go(shop, make, tmp_path):
+    second, third = make(SHOP), make(SHOP)
+    for repo in (second, third):
+        repo.break_rate()
+    async with editing(shop, second) as editor:
+        in_second, in_third = (Editor(editor.client, repo) for repo in (second, third))
+        in_third.open(TAX)
+        await in_second.marked(CART, "broken-call")
+        assert not (third.root / ".git/codegraph").exists()
+        added, removed = ([lsp.WorkspaceFolder(r.root.as_uri(), "folder")] for r in (third, second))
+        event = lsp.WorkspaceFoldersChangeEvent(added, removed)
+        editor.client.workspace_did_change_workspace_folders(
+            lsp.DidChangeWorkspaceFoldersParams(event)
+        )
+        await in_third.marked(CART, "broken-call")
+        await in_second.marked(CART)
+        assert editor.marks(CART) == []
+        for uri in ((tmp_path / "loose.py").as_uri(), "untitled:one"):
+            params = lsp.CodeLensParams(lsp.TextDocumentIdentifier(uri))
+            assert not await editor.client.text_document_code_lens_async(params)
+
+
+async def test_answers_use_the_editors_own_way_to_the_folder(shop, tmp_path):
+    (tmp_path / "link").symlink_to(shop.root)
+    shop.root = tmp_path / "link"
+    async with editing(shop) as editor:
+        editor.open(TAX)
+        editor.type(TAX, *WITH_YEAR)
+        await editor.marked(CART, "broken-call")
+
+
+async def test_hover_explains_a_line_and_keeps_to_the_policy(shop):
+    shop.commit("Isolate", {"codegraph.toml": '[agents.security]\nsharing = "isolated"\n'})
+    shop.fix_monaco()
+    async with editing(shop, agent="qa") as editor:
+        assert "dependent" not in await editor.hover_with(TAX, '"MC"', "cannot be billed")
+        assert await editor.hover(TAX, "tax in") == ""
+        shop.record("A hidden reason", RATE, agent="security")
+        shop.record("See <b>[this](command:quit)</b>", RATE)
+        text = await editor.hover_with(CART, "rate(country)", "See")
+        assert r"See \<b\>\[this\](command:quit)" in text
+        assert ("1 dependent in 1 file" in text, "hidden" in text) == (True, False)
+        editor.open("shop/new.py", "from shop.tax import rate\n\ndef extra():\n    rate('FR')\n")
+        assert "extra" in await editor.hover_with(TAX, "rate(", "2 dependents")
+
+
+async def test_references_lenses_and_the_call_hierarchy(shop):
+    shop.record("The law sets it", RATE)
+    async with editing(shop) as editor:
+        client = editor.client
+        await editor.hover_with(TAX, "rate(", "total")
+        document, position = editor.at(CART, "rate(country)")
+        params = lsp.ReferenceParams(lsp.ReferenceContext(True), document, position)
+        found = await client.text_document_references_async(params)
+        assert [(e.uri.rpartition("/")[2], e.range.start.line) for e in found] == [
+            ("tax.py", 0),
+            ("cart.py", 0),
+            ("cart.py", 3),
+        ]
+        params = lsp.CallHierarchyPrepareParams(*editor.at(CART, "total"))
+        (item,) = await client.text_document_prepare_call_hierarchy_async(params)
+        (caller,) = await client.call_hierarchy_incoming_calls_async(
+            lsp.CallHierarchyIncomingCallsParams(item)
+        )
+        (callee,) = await client.call_hierarchy_outgoing_calls_async(
+            lsp.CallHierarchyOutgoingCallsParams(item)
+        )
+        assert (caller.from_.name, callee.to.name) == ("pay", "rate")
+        lenses = await client.text_document_code_lens_async(
+            lsp.CodeLensParams(editor.document(TAX))
+        )
+        lenses = [await client.code_lens_resolve_async(lens) for lens in lenses]
+        titles = ["1 dependent · 1 test file · 1 trace", "no known dependents"]
+        assert [lens.command.title for lens in lenses] == titles
+        assert "\n  - pay [shop/checkout.py:4]" in await editor.run(lenses[0].command)
+
+
+async def test_a_warning_is_shown_and_dismissed_before_it_is_saved(shop):
+    shop.fix_monaco()
+    async with editing(shop) as editor:
+        editor.open(TAX)
+        editor.type(TAX, GUARD, "")
+        (found,) = await editor.marked(TAX, "undoes-fix")
+        actions = await editor.actions(TAX, found.range)
+        await editor.run(actions["codegraph.show"])
+        await until(lambda: editor.client.shown_documents)
+        assert "cannot be billed" in shop.read(
+            uris.to_fs_path(editor.client.shown_documents[0].uri)
+        )
+        await editor.run(actions["codegraph.dismiss"], reason="Monaco has its own law now")
+        await editor.marked(TAX)
+        assert await editor.actions(TAX, found.range, lsp.CodeActionTriggerKind.Automatic) == {}
+    shop.undo_monaco()
+    assert shop.findings() == set()
+
+
+async def test_a_decision_is_recorded_from_a_draft(shop):
+    async with editing(shop) as editor:
+        await editor.hover_with(TAX, "rate(", "total")
+        position = editor.at(TAX, "0.2")[1]
+        record = (await editor.actions(TAX, lsp.Range(position, position)))["codegraph.record"]
+        assert await editor.run(record, intent="Only this") is None
+        await editor.run(record)
+        await until(lambda: editor.client.shown_documents)
+        draft = uris.to_fs_path(editor.client.shown_documents[0].uri)
+        shop.write({draft: "Intent: Be lawful\r\nAction: Kept 0.2\r\nWhy: The law\r\nsets it\r\n"})
+        await editor.hover_with(TAX, "0.2", "The law sets it")
+        assert "empty" in editor.client.messages[0].message
+
+
+async def test_indexing_reports_its_progress(shop):
+    shop.commit("Add many", {f"shop/part_{n}.py": f"N = {n}\n" for n in range(80)})
+    async with editing(shop) as editor:
+        await editor.hover_with(TAX, "rate(", "total")
+        reports = editor.client.progress_reports
+        await until(lambda: reports and all(each[-1].kind == "end" for each in reports.values()))
+        assert "codegraph: Indexing" in [each[0].title for each in reports.values()]
