@@ -1,6 +1,6 @@
 """Times the language server against the hook's check, on a clone of a Python repository.
 
-python benchmarks/editor.py ~/src/django django/utils/text.py::slugify [EDITS]
+python benchmarks/editor.py ~/src/django django/utils/text.py::compress_string [EDITS]
 
 The function gets a new required parameter, again and again, in an unsaved buffer. After each edit
 comes a hover on a name that is drawn at random from forty open files. Every twentieth edit is also
@@ -19,6 +19,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
+from codegraph import Workspace
 from codegraph.lsp.project import DEBOUNCE_SECONDS
 from speed import CODEGRAPH, run
 
@@ -107,13 +108,15 @@ def measure(source: str, target: str, edits: int, scratch: Path) -> None:
     for number in range(edits + WARM_UP):
         word = f"added_{number}_"
         text = re.sub(rf"def {function}\((\w+)", rf"def {function}(\1, {word}", saved)
-        fresh.append(editor.type(path, text, word) - DEBOUNCE_SECONDS)
-        hovers.append(editor.hover(*chance.choice(names)))
-        memory.append(editor.megabytes())
         if number % 20 == 0:
             (staged / path).write_text(text)
             run(["git", "add", path], staged)
             checks.append(run([*CODEGRAPH, "check", "--staged"], staged))
+            if not Workspace.open(staged).check().findings:
+                sys.exit(f"A new parameter of {target} breaks no call. Name another function.")
+        fresh.append(editor.type(path, text, word) - DEBOUNCE_SECONDS)
+        hovers.append(editor.hover(*chance.choice(names)))
+        memory.append(editor.megabytes())
     editor.process.kill()
 
     check, answered = median(checks), [seconds for seconds, is_said in hovers[WARM_UP:] if is_said]
