@@ -9,6 +9,7 @@ from codegraph.model import Chain, Finding, Impacted, ImpactReport, Step, Trace
 from codegraph.sources.traces import Traces
 from codegraph.view.content import ChainNode, Impact, Link, PlacedFinding, PlacedTest
 from codegraph.view.evidence import Notebook, SourceLines
+from codegraph.view.suites import suite_files
 
 MOST_ORIGINS, MOST_REACHED, MOST_TEST_CHAINS = 500, 1000, 200
 _MOST_MINED_FILES = 80
@@ -33,16 +34,18 @@ def impact_content(
         each: node_id(each.path, graph.files.outline(each.path).symbol_at(each.line))
         for each in findings or ()
     }
-    kept = _kept(graph, origins, report, places.values())
+    beyond = Counter(step.from_ for each in report.impacted for step in each.chain)
+    widest_first = sorted(origins, key=lambda node: -beyond[node])
+    kept = _kept(graph, widest_first, report, places.values())
     position = {node: index for index, node in enumerate(kept)}
     chains = {node: reached[node].chain if node in reached else () for node in kept}
     steps = {step: index for index, step in enumerate(_steps(chains.values()))}
 
     mined_files = set(list(dict.fromkeys(map(path_of, kept)))[:_MOST_MINED_FILES])
     notebook = Notebook(_traces_on(kept, mined_files, traces), lambda anchor: anchor.id)
-    beyond = Counter(step.from_ for each in report.impacted for step in each.chain)
     test_ranks: _Ranks = {test.path: rank for rank, test in enumerate(report.tests)}
     tests_through = _tests_through(report.impacted, test_ranks)
+    suite = suite_files(graph)
     changed = {each.id: each for each in report.changed}
 
     def describe(node: str) -> ChainNode:
@@ -54,7 +57,7 @@ def impact_content(
             name=split_id(node)[1],
             kind=_kind(graph, node),
             line=definition.line if definition else None,
-            is_test=graph.is_test(path or ""),
+            is_test=path in suite,
             change=change.change if change and change.change != "cosmetic" else None,
             counterpart=change.counterpart if change else None,
             score=reached[node].score if node in reached else 1,

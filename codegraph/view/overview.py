@@ -14,24 +14,25 @@ from codegraph.view import structure
 from codegraph.view.content import Community, Cycle, FileNode, Link, Overview
 from codegraph.view.evidence import Notebook, SourceLines
 from codegraph.view.structure import Pair
+from codegraph.view.suites import suite_files
 
 
 def overview_content(
     title: str, graph: Graph, traces: Traces, progress: Progress | None, caveats: Iterable[str]
 ) -> Overview:
-    paths = list(graph.files.sources())
+    paths, suite = list(graph.files.sources()), suite_files(graph)
     links = _best_links(graph, paths, progress)
     position = {pair: index for index, pair in enumerate(links)}
     # Tests use everything, and would make one community of it all.
-    in_code = [pair for pair in links if not any(graph.is_test(paths[file]) for file in pair)]
+    in_code = [pair for pair in links if not any(paths[file] in suite for file in pair)]
     imports = [pair for pair in in_code if links[pair].kind == "import"]
 
     notebook = Notebook(sorted(traces.every(), key=_weight, reverse=True), lambda each: each.path)
     nodes = tuple(
         FileNode(
             path=path,
-            is_test=graph.is_test(path),
-            symbols=() if graph.is_test(path) else _top_level_names(graph, path),
+            is_test=path in suite,
+            symbols=() if path in suite else _top_level_names(graph, path),
             traces=notebook.first_on(path),
             trace_count=notebook.count_on(path),
         )

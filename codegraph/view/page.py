@@ -17,6 +17,7 @@ _SCRIPTS = (
     "dom",
     "folding",
     "layout",
+    "arrows",
     "viewport",
     "diagram",
     "panel",

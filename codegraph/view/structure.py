@@ -12,14 +12,14 @@ import networkx
 Pair = tuple[int, int]
 """A file, and a file that depends on it."""
 
-_MOST_HUBS, _LEAST_DEPENDENTS_OF_HUB = 20, 2
+_MOST_HUBS, _FILES_TO_A_HUB, _LEAST_DEPENDENTS_OF_HUB = 20, 8, 2
 _LEAST_COMMUNITY = 3
 
 
 def hubs(pairs: Iterable[Pair]) -> list[int]:
     """The files on which most others depend."""
     graph = networkx.DiGraph(sorted(pairs))
-    busiest = _by_dependents(graph)[:_MOST_HUBS]
+    busiest = _by_dependents(graph)[: min(_MOST_HUBS, 1 + len(graph) // _FILES_TO_A_HUB)]
     return [file for file in busiest if graph.out_degree(file) >= _LEAST_DEPENDENTS_OF_HUB]
 
 

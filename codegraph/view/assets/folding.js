@@ -9,27 +9,39 @@ const ROWS_AT_A_TIME = 12;
 const ENTRIES_AT_A_TIME = 6;
 
 function folderTree(items, column, weigh) {
-  function entry(held, parent) {
+  function entry(held, parent, depth) {
     const parts = held.map((item) => (item.isPackage ? [item.path] : item.path.split("/")));
     const isFile = held.every((item) => item.path === held[0].path);
     let shared = 0;
     const isShared = (each) => shared < each.length - 1 && each[shared] === parts[0][shared];
     while (parts.every(isShared)) shared += 1;
-    const folder = parts[0].slice(0, shared).map((part) => `${part}/`).join("");
+    const folder = parts[0]
+      .slice(0, shared)
+      .map((part) => `${part}/`)
+      .join("");
     const path = isFile ? held[0].path : folder;
     const made = { key: `${column}:${path}`, column, path, folder, isFile, parent, items: held };
-    made.weight = weigh(held.map((item) => item.weight));
+    made.weight = weigh(
+      held.map((item) => item.weight),
+      depth,
+    );
     const branches = isFile ? [] : [...grouped(held.keys(), (at) => parts[at][shared]).values()];
     made.children = branches
-      .map((branch) => entry(branch.map((at) => held[at]), made))
+      .map((branch) =>
+        entry(
+          branch.map((at) => held[at]),
+          made,
+          depth + 1,
+        ),
+      )
       .sort((one, other) => other.weight - one.weight);
     return made;
   }
-  return entry(items, null);
+  return entry(items, null, 0);
 }
 
 class Folding {
-  /** `weigh` makes a folder's weight from its items' weights. The heaviest come out first. */
+  /** `weigh` makes an entry's weight from its items' and its depth. The heaviest come out first. */
   constructor(items, weigh) {
     const columns = [...grouped(items, (item) => item.column)].sort(([a], [b]) => a - b);
     this.roots = columns.map(([column, held]) => folderTree(held, column, weigh));
@@ -43,7 +55,9 @@ class Folding {
       const inside = this.inside(entry);
       const below = this.boxes(entry.children.filter((child) => !inside.includes(child)));
       const items = inside.flatMap((child) => child.items);
-      return items.length ? [...below, { entry, items, rows: [], isRest: below.length > 0 }] : below;
+      return items.length
+        ? [...below, { entry, items, rows: [], isRest: below.length > 0 }]
+        : below;
     });
   }
 
@@ -64,7 +78,7 @@ class Folding {
   unfoldWhile(fits) {
     for (const root of this.roots) {
       const waiting = [...root.children];
-      for (let misses = 0; waiting.length && misses < 8; ) {
+      for (let misses = 0; waiting.length && misses < 8;) {
         const next = waiting.sort((one, other) => other.weight - one.weight).shift();
         this.out.add(next);
         if (fits(this.boxes([root]))) {

@@ -20,11 +20,11 @@ class ImpactPage {
       node.findings = (findingsOf.get(node) ?? []).map((each) => each.finding);
     }
     this.mostSteps = Math.max(1, ...nodes.map((node) => node.step));
-    const isSmall = nodes.length <= FEW_NODES;
-    const sure = nodes.filter((node) => node.parent && !node.isDoubtful);
     this.steps = Math.min(this.mostSteps, STEPS_AT_FIRST);
     this.withTests = true;
-    this.withDoubtful = isSmall || !sure.length;
+    // Guesses are drawn at first only where they would crowd nothing out.
+    const sure = nodes.filter((node) => node.parent && node.step <= this.steps && !node.isDoubtful);
+    this.withDoubtful = sure.length < FEW_NODES;
     this.diagram = new Diagram((node) => this.select(node));
     this.drawScene();
     this.showSummary();
@@ -33,7 +33,8 @@ class ImpactPage {
   }
 
   isShown(node) {
-    const isFiltered = (node.isViaTest && !this.withTests) || (node.isDoubtful && !this.withDoubtful);
+    const isFiltered =
+      (node.isViaTest && !this.withTests) || (node.isDoubtful && !this.withDoubtful);
     return node.step <= this.steps && !isFiltered;
   }
 
@@ -41,22 +42,44 @@ class ImpactPage {
     const { nodes, is_change } = this.content;
     const shown = nodes.filter((node) => this.isShown(node));
     const items = new Map(shown.map((node) => [node, itemOf(node)]));
-    const linkTo = (node) => ({ from: items.get(node.parent), to: items.get(node), certainty: node.link.certainty });
+    const linkTo = (node) => ({
+      from: items.get(node.parent),
+      to: items.get(node),
+      certainty: node.link.certainty,
+    });
     this.drawControls();
-    const hidden = nodes.length - shown.length;
-    fill(byId("caption"), hidden ? `Showing ${number(shown.length)} of the ${number(nodes.length)} on this page.` : "An arrow leads to what may break.");
+    fill(byId("caption"), this.caption());
     this.diagram.show({
       items: [...items.values()].sort((one, other) => other.weight - one.weight),
       links: shown.filter((node) => node.parent).map(linkTo),
       weigh: (weights) => Math.max(...weights) + sum(weights) / 100,
       describe: (held, isRest) => {
-        const files = count(new Set(held.map((item) => item.path)).size, isRest ? "more file" : "file");
+        const files = count(
+          new Set(held.map((item) => item.path)).size,
+          isRest ? "more file" : "file",
+        );
         const symbols = held.filter((item) => item.label).length;
         return symbols ? `${files}, ${count(symbols, "symbol")}` : files;
       },
       heading: (step) => (step ? `${count(step, "step")} away` : is_change ? "Changed" : "Target"),
     });
-    if (!nodes.length) fill(byId("caption"), "Nothing to draw: no code is touched.");
+  }
+
+  caption() {
+    const { nodes } = this.content;
+    if (!nodes.length) return "Nothing to draw: no code is touched.";
+    const reasonOf = (node) => {
+      if (node.step > this.steps) return "further away";
+      return node.isDoubtful && !this.withDoubtful ? "behind possible links" : "in tests";
+    };
+    const hidden = [
+      ...grouped(
+        nodes.filter((node) => !this.isShown(node)),
+        reasonOf,
+      ),
+    ];
+    const told = hidden.map(([reason, held]) => `${number(held.length)} ${reason}`).join(", ");
+    return `An arrow leads to what may break.${told && ` Not drawn: ${told}.`}`;
   }
 
   drawControls() {
@@ -65,12 +88,19 @@ class ImpactPage {
         this[name] = value;
         this.drawScene();
       };
-      const choices = Array.from({ length: this.mostSteps }, (_, at) => element("option", `${at + 1}`));
+      const choices = Array.from({ length: this.mostSteps }, (_, at) =>
+        element("option", `${at + 1}`),
+      );
       const steps = element("select", choices);
       steps.addEventListener("change", () => changing("steps")(Number(steps.value)));
       const tests = checkbox("Tests", true, changing("withTests"));
       const doubtful = checkbox("Possible links", true, changing("withDoubtful"));
-      fill(byId("controls"), element("label", "Steps", steps, `of ${this.mostSteps}`), tests, doubtful);
+      fill(
+        byId("controls"),
+        element("label", "Steps", steps, `of ${this.mostSteps}`),
+        tests,
+        doubtful,
+      );
       this.controls = { steps, tests: tests.control, doubtful: doubtful.control };
     }
     this.controls.steps.value = this.steps;
@@ -99,17 +129,47 @@ class ImpactPage {
   showSummary() {
     const { nodes, findings, tests, traces, unknown, is_change, ...totals } = this.content;
     this.diagram.select([]);
-    const origins = nodes.filter((node) => !node.parent).sort((a, b) => itemOf(b).weight - itemOf(a).weight);
+    const origins = nodes
+      .filter((node) => !node.parent)
+      .sort((a, b) => itemOf(b).weight - itemOf(a).weight);
     const originLine = (node) =>
-      entryLine(() => this.select(node), element("span.name", node.title), node.change && element("span.tag", node.change));
+      entryLine(
+        () => this.select(node),
+        element("span.name", node.title),
+        node.change && element("span.tag", node.change),
+      );
     const onOrigins = [...new Set(origins.flatMap((node) => node.traces))];
     showPanel(
-      figures([totals.reached_count, "reached"], [totals.file_count, "files"], [tests.length, "test files"]),
-      is_change && section("Findings", findings.length, this.findingCards(findings), !findings.length && remark("The check found nothing.")),
-      section(is_change ? "Changed" : "Target", totals.origin_count, listing(origins, originLine, 4)),
-      section("Tests to run", tests.length, listing(tests, (test) => this.testLine(test)), !tests.length && remark("No test reaches it.")),
+      figures(
+        [totals.reached_count, "reached"],
+        [totals.file_count, "files"],
+        [tests.length, "test files"],
+      ),
+      is_change &&
+        section(
+          "Findings",
+          findings.length,
+          this.findingCards(findings),
+          !findings.length && remark("The check found nothing."),
+        ),
+      section(
+        is_change ? "Changed" : "Target",
+        totals.origin_count,
+        listing(origins, originLine, 4),
+      ),
+      section(
+        "Tests to run",
+        tests.length,
+        listing(tests, (test) => this.testLine(test)),
+        !tests.length && remark("No test reaches it."),
+      ),
       caveatsSection([...this.cuts(origins.length), ...totals.caveats]),
-      onOrigins.length > 0 && section("Why it is so", 0, listing(onOrigins, (at) => traceCard(traces[at]), 2)),
+      onOrigins.length > 0 &&
+        section(
+          "Why it is so",
+          0,
+          listing(onOrigins, (at) => traceCard(traces[at]), 2),
+        ),
       blindSection(unknown),
     );
   }
@@ -120,7 +180,8 @@ class ImpactPage {
     return [
       held < reached_count &&
         `This page holds ${number(held)} of the ${number(reached_count)} symbols and files reached: the likeliest to break, without bare imports, and one chain for a test file. “codegraph impact --limit 0” lists all`,
-      originsHeld < origin_count && `It holds ${number(originsHeld)} of the ${number(origin_count)} that the chains start from`,
+      originsHeld < origin_count &&
+        `It holds ${number(originsHeld)} of the ${number(origin_count)} that the chains start from`,
     ].filter(Boolean);
   }
 
@@ -131,12 +192,10 @@ class ImpactPage {
     ];
     const card = (alike) => {
       const { level, kind, message } = alike[0].finding;
-      // Messages put names between backticks.
-      const pieces = message.split(/`([^`]*)`/).map((piece, at) => (at % 2 ? element("code", piece) : piece));
       return element(
         `article.finding.${level}`,
         element("p", element(`span.tag.${level}`, level), element("span.dim", kind)),
-        element("p", pieces),
+        element("p", prose(message)),
         listing(alike, placeLine, 3),
       );
     };
@@ -151,23 +210,43 @@ class ImpactPage {
     const { nodes, links, traces, tests } = this.content;
     const nodeLine = (at) => entryLine(this.goTo(at), element("span.name", nodes[at].title));
     const steps = node.chain.map((at) => links[at]);
-    const stepLine = (link) => element("li", nodeLine(link.target), evidence(link, nodes[link.target].path));
-    const facts = [node.kind, node.change, node.counterpart && `↔ ${node.counterpart}`, node.beyond > 0 && `${number(node.beyond)} reached through it`];
+    const stepLine = (link) =>
+      element("li", nodeLine(link.target), evidence(link, nodes[link.target].path));
+    const facts = [
+      node.kind,
+      node.change,
+      node.counterpart && `↔ ${node.counterpart}`,
+      node.beyond > 0 && `${number(node.beyond)} reached through it`,
+    ];
     showPanel(
       backButton(() => this.showSummary()),
       element("h2", node.title),
       node.path && element("p.path", place(node.path, node.line)),
       remark(facts.filter(Boolean).join(" · ")),
       node.findings.length > 0 &&
-        section("Findings", node.findings.length, this.findingCards(node.findings.map((finding) => ({ finding, node: null })))),
+        section(
+          "Findings",
+          node.findings.length,
+          this.findingCards(node.findings.map((finding) => ({ finding, node: null }))),
+        ),
       steps.length > 0 &&
-        section("How it is reached", 0, element("ol.steps", element("li", nodeLine(steps[0].source)), steps.map(stepLine))),
+        section(
+          "How it is reached",
+          0,
+          element("ol.steps", element("li", nodeLine(steps[0].source)), steps.map(stepLine)),
+        ),
       tracesSection(node, traces),
       section(
         "Tests",
         node.test_count,
         listing(node.tests, (at) => this.testLine(tests[at])),
-        remark(node.test_count ? "These use it, or have a chain through it. " : "None uses it, or has a chain through it. ", "For all that reach it: ", command("tests", node.id)),
+        remark(
+          node.test_count
+            ? "These use it, or have a chain through it. "
+            : "None uses it, or has a chain through it. ",
+          "For all that reach it: ",
+          command("tests", node.id),
+        ),
       ),
     );
   }

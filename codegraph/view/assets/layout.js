@@ -5,6 +5,7 @@ const BOX_WIDTH = 212;
 const HEAD_HEIGHT = 44;
 const ROW_HEIGHT = 22;
 const BOX_GAP = 14;
+const MOST_AIR = 36;
 const COLUMN_GAP = 52;
 const MARGIN = 20;
 const HEADING_HEIGHT = 30;
@@ -14,8 +15,12 @@ const stackHeight = (boxes) => sum(boxes.map((box) => heightOf(box) + BOX_GAP));
 const leftOf = (column) => MARGIN + column * (BOX_WIDTH + COLUMN_GAP);
 
 /** Sets `x` and `y` of each box, which has its `column`. `pairs` are {from, to, weight}. */
-function arrange(boxes, pairs) {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: BOX_GAP, edgesep: 0 });
+function arrange(boxes, pairs, room) {
+  const graph = new dagre.graphlib.Graph().setGraph({
+    rankdir: "LR",
+    nodesep: BOX_GAP,
+    edgesep: 0,
+  });
   const names = new Map(boxes.map((box, at) => [box, `box${at}`]));
   graph.setNode("start", { width: 1, height: 1 });
   for (const [box, name] of names) graph.setNode(name, { width: BOX_WIDTH, height: heightOf(box) });
@@ -32,11 +37,12 @@ function arrange(boxes, pairs) {
 
   // Dagre straightens edges at any cost in height. Its order is kept, and its gaps are closed.
   const columns = [...grouped(boxes, (box) => box.column).values()];
-  const tallest = Math.max(0, ...columns.map(stackHeight));
+  const airy = (column) => Math.min(room, stackHeight(column) + MOST_AIR * (column.length - 1));
+  const tallest = Math.max(0, ...columns.map(stackHeight), ...columns.map(airy));
   for (const column of columns) {
     column.sort((one, other) => graph.node(names.get(one)).y - graph.node(names.get(other)).y);
     const spare = tallest - stackHeight(column);
-    const air = Math.min(spare / column.length, 2 * BOX_GAP);
+    const air = Math.min(spare / column.length, MOST_AIR);
     let y = MARGIN + HEADING_HEIGHT + (spare - air * (column.length - 1)) / 2;
     for (const box of column) {
       Object.assign(box, { x: leftOf(box.column), y: Math.round(y) });
@@ -72,13 +78,41 @@ function assignColumns(boxes, pairs, mostStacked) {
 }
 
 /** The path of an arrow. Each end is {box, y}, with `y` counted from the top of the box. */
-function curve(from, to) {
+function curve(from, to, boxes) {
   const [startY, endY] = [from.box.y + from.y, to.box.y + to.y];
   const direction = Math.sign(to.box.x - from.box.x);
   const startX = from.box.x + (direction < 0 ? 0 : BOX_WIDTH);
   const endX = to.box.x + (direction > 0 ? 0 : BOX_WIDTH);
-  // Within one column, the arrow leaves and returns on the right.
-  const pull = direction ? (endX - startX) / 2 : COLUMN_GAP * 0.6;
-  const lastPull = direction ? -pull : pull;
-  return `M${startX},${startY} C${startX + pull},${startY} ${endX + lastPull},${endY} ${endX},${endY}`;
+  if (!direction) {
+    const bulge = startX + MARGIN * 1.25;
+    return `M${startX},${startY} C${bulge},${startY} ${bulge},${endY} ${endX},${endY}`;
+  }
+  let [path, x, y] = [`M${startX},${startY}`, startX, startY];
+  function bendTo(nextX, nextY) {
+    const middle = (x + nextX) / 2;
+    path += ` C${middle},${y} ${middle},${nextY} ${nextX},${nextY}`;
+    [x, y] = [nextX, nextY];
+  }
+  // Behind a box, an arrow would seem to start from it.
+  for (let column = from.box.column + direction; column !== to.box.column; column += direction) {
+    const lane = nearestGap(
+      boxes.filter((box) => box.column === column),
+      (y + endY) / 2,
+    );
+    bendTo(x + direction * COLUMN_GAP, lane);
+    x += direction * BOX_WIDTH;
+    path += ` H${x}`;
+  }
+  bendTo(endX, endY);
+  return path;
+}
+
+/** `stack` is one column's boxes, from the top. */
+function nearestGap(stack, y) {
+  const bottom = (box) => box.y + heightOf(box);
+  const below = stack.map(
+    (box, at) => (bottom(box) + (stack[at + 1]?.y ?? bottom(box) + 2 * BOX_GAP)) / 2,
+  );
+  const gaps = [stack.length ? stack[0].y - BOX_GAP / 2 : y, ...below];
+  return gaps.reduce((best, gap) => (Math.abs(gap - y) < Math.abs(best - y) ? gap : best));
 }

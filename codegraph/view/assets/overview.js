@@ -7,7 +7,13 @@ class OverviewPage {
     this.content = content;
     const { nodes, links, hubs, cycles, communities } = content;
     for (const node of nodes) {
-      Object.assign(node, { id: node.path, title: fileName(node.path), uses: [], users: [], tests: [] });
+      Object.assign(node, {
+        id: node.path,
+        title: fileName(node.path),
+        uses: [],
+        users: [],
+        tests: [],
+      });
     }
     for (const link of links) {
       Object.assign(link, { used: nodes[link.source], user: nodes[link.target] });
@@ -40,21 +46,36 @@ class OverviewPage {
 
   scene(items, links, heading) {
     const describe = (held, isRest) => count(held.length, isRest ? "more file" : "file");
-    return { items, links, heading, describe, weigh: sum, decorate: communityStripe };
+    // Breadth before depth: every main folder is named before one of them is taken apart.
+    const weigh = (weights, depth) => sum(weights) / 4 ** depth;
+    return { items, links, heading, describe, weigh, decorate: communityStripe };
   }
 
-  drawMap(subject, files, links = this.content.links) {
+  /** A cycle's map has its imports alone, and `loop` marks the files of one way round. */
+  drawMap(subject, files, loop = []) {
+    const isCycle = loop.length > 0;
+    const links = this.content.links.filter((link) => !isCycle || link.kind === "import");
     const hint = files.length ? "The main links are drawn; point at a box for all of its own." : "";
-    this.draw(`${subject}. ${hint}`, () => {
-      const shown = files.filter((node) => this.withTests || !node.is_test);
-      const items = new Map(shown.map((node) => [node, fileItem(node, 0)]));
-      const inside = links
-        .filter(({ used, user }) => items.has(used) && items.has(user))
-        .map(({ used, user }) => ({ from: items.get(used), to: items.get(user), certainty: "resolved" }));
-      const heading = (column, columns) =>
-        columns > 1 && { 0: "Most depended on", [columns - 1]: "Most dependent" }[column];
-      return { ...this.scene([...items.values()], inside, heading), isMap: true };
-    });
+    this.draw(
+      `${subject}. ${hint}`,
+      () => {
+        const shown = files.filter((node) => this.withTests || !node.is_test);
+        const items = new Map(shown.map((node) => [node, fileItem(node, 0)]));
+        const inside = links
+          .filter(({ used, user }) => items.has(used) && items.has(user))
+          .map(({ used, user }) => ({
+            from: items.get(used),
+            to: items.get(user),
+            certainty: "resolved",
+          }));
+        const heading = (column, columns) =>
+          columns > 1 &&
+          !isCycle &&
+          { 0: "Foundations", [columns - 1]: "Built on the rest" }[column];
+        return { ...this.scene([...items.values()], inside, heading), isMap: true, isCycle };
+      },
+      loop,
+    );
   }
 
   drawNeighbours(node) {
@@ -62,8 +83,16 @@ class OverviewPage {
       const first = node.uses.length ? 0 : -1;
       const centre = { ...fileItem(node, first + 1), isOrigin: true };
       const users = [...node.users, ...(this.withTests ? node.tests : [])];
-      const before = node.uses.map(({ used, certainty }) => ({ from: fileItem(used, first), to: centre, certainty }));
-      const after = users.map(({ user, certainty }) => ({ from: centre, to: fileItem(user, first + 2), certainty }));
+      const before = node.uses.map(({ used, certainty }) => ({
+        from: fileItem(used, first),
+        to: centre,
+        certainty,
+      }));
+      const after = users.map(({ user, certainty }) => ({
+        from: centre,
+        to: fileItem(user, first + 2),
+        certainty,
+      }));
       const items = [...before.map((link) => link.from), centre, ...after.map((link) => link.to)];
       const heading = (column) => ["It depends on", "File", "Depends on it"][column - first];
       return this.scene(items, [...before, ...after], heading);
@@ -78,29 +107,68 @@ class OverviewPage {
     const listOr = (values, draw, about, none) =>
       values.length ? [remark(about), listing(values, draw)] : remark(none);
     showPanel(
-      figures([nodes.length - tests, "source files"], [tests, "test files"], [this.content.links.length, "links"]),
-      section("Hubs", 0, listOr(hubs, (at) => this.fileLine(nodes[at]), "By how many source files depend on them.", "No file has several dependents.")),
-      section("Cycles", cycles.length, listOr(cycles, (each) => this.cycleLine(each), "Files that import each other, if only for types or lazily.", "No files import each other.")),
-      section("Communities", communities.length, listOr(communities, (each) => this.communityLine(each), "Files that use each other more than the rest.", "Too few files are linked.")),
+      figures(
+        [nodes.length - tests, "source files"],
+        [tests, "in test suites"],
+        [this.content.links.length, "links"],
+      ),
+      section(
+        "Hubs",
+        0,
+        listOr(
+          hubs,
+          (at) => this.fileLine(nodes[at]),
+          "By how many source files depend on them.",
+          "No file has several dependents.",
+        ),
+      ),
+      section(
+        "Cycles",
+        cycles.length,
+        listOr(
+          cycles,
+          (each) => this.cycleLine(each),
+          "Files that import each other, if only for types or lazily.",
+          "No files import each other.",
+        ),
+      ),
+      section(
+        "Communities",
+        communities.length,
+        listOr(
+          communities,
+          (each) => this.communityLine(each),
+          "Files that use each other more than the rest.",
+          "Too few files are linked.",
+        ),
+      ),
       caveatsSection(["Packages, and links that rest on a name alone, are not drawn", ...caveats]),
       blindSection(unknown),
     );
   }
 
   fileLine(node) {
-    return entryLine(() => this.select(node), pathText(node.path), element("span.tally", number(node.users.length)));
+    return entryLine(
+      () => this.select(node),
+      pathText(node.path),
+      element("span.tally", number(node.users.length)),
+    );
   }
 
   cycleLine(cycle) {
     const size = element("span.tally", count(cycle.files.length, "file"));
-    return entryLine(() => this.showCycle(cycle), pathText(this.content.nodes[cycle.files[0]].path), size);
+    return entryLine(
+      () => this.showCycle(cycle),
+      pathText(this.content.nodes[cycle.files[0]].path),
+      size,
+    );
   }
 
   communityLine(community) {
     return entryLine(
       () => this.showCommunity(community),
       element(`span.swatch.${community.colour}`),
-      pathText(this.nameOf(community)),
+      this.nameOf(community),
       element("span.tally", count(community.files.length, "file")),
     );
   }
@@ -108,21 +176,33 @@ class OverviewPage {
   /** Its folder, or its main file where the folder would not tell it from the others. */
   nameOf(community) {
     const { nodes, communities } = this.content;
-    const isNear = (other) => other !== community && `${other.name}/`.startsWith(`${community.name}/`);
+    const isNear = (other) =>
+      other !== community && `${other.name}/`.startsWith(`${community.name}/`);
     const isTelling = community.name && !communities.some(isNear);
-    return isTelling ? `${community.name}/` : `around ${nodes[community.files[0]].path}`;
+    return isTelling
+      ? pathText(`${community.name}/`)
+      : [element("span.dim", "around"), pathText(nodes[community.files[0]].path)];
   }
 
-  membersSection(files) {
-    return section("Files", files.length, listing(files, (node) => this.fileLine(node), 12));
+  membersSection(members) {
+    const files = members.toSorted((one, other) => other.users.length - one.users.length);
+    return section(
+      "Files",
+      files.length,
+      remark("With how many source files depend on each."),
+      listing(files, (node) => this.fileLine(node), 12),
+    );
   }
 
   showCycle(cycle) {
     const { nodes, links } = this.content;
     const files = cycle.files.map((at) => nodes[at]);
-    const imports = links.filter((link) => link.kind === "import");
-    this.drawMap(`A cycle of ${count(files.length, "file")}`, files, imports);
     const loop = cycle.loop.map((at) => links[at]).reverse();
+    this.drawMap(
+      `A cycle of ${count(files.length, "file")}`,
+      files,
+      loop.map((link) => link.user),
+    );
     const step = (link) => element("li", this.linkLine(link, link.user));
     showPanel(
       backButton(() => this.showSummary()),
@@ -138,14 +218,17 @@ class OverviewPage {
     this.drawMap(`A community of ${count(files.length, "file")}`, files);
     showPanel(
       backButton(() => this.showSummary()),
-      element("h2", `Community: ${this.nameOf(community)}`),
-      remark("Beside each file is how many source files depend on it."),
+      element("h2", `A community of ${count(files.length, "file")}`),
+      entryLine(null, element(`span.swatch.${community.colour}`), this.nameOf(community)),
       this.membersSection(files),
     );
   }
 
   linkLine(link, other) {
-    return [entryLine(() => this.select(other), element("span.name", other.title)), evidence(link, link.user.path)];
+    return [
+      entryLine(() => this.select(other), element("span.name", other.title)),
+      evidence(link, link.user.path),
+    ];
   }
 
   select(node) {
@@ -153,8 +236,14 @@ class OverviewPage {
     this.drawNeighbours(node);
     if (hadFocus) byId("stage").querySelector(".selected").focus();
     const linked = (title, links, end) =>
-      links.length > 0 && section(title, links.length, listing(links, (link) => this.linkLine(link, link[end]), 3));
-    const testLine = ({ user, line }) => entryLine(() => this.select(user), pathText(place(user.path, line)));
+      links.length > 0 &&
+      section(
+        title,
+        links.length,
+        listing(links, (link) => this.linkLine(link, link[end]), 3),
+      );
+    const testLine = ({ user, line }) =>
+      entryLine(() => this.select(user), pathText(place(user.path, line)));
     showPanel(
       backButton(() => this.showSummary()),
       element("h2", node.title),
@@ -164,7 +253,12 @@ class OverviewPage {
       linked("Depends on it", node.users, "user"),
       linked("It depends on", node.uses, "used"),
       tracesSection(node, this.content.traces),
-      section("Tests that use it", node.tests.length, listing(node.tests, testLine), remark("For all that reach it: ", command("tests", node.path))),
+      section(
+        "Tests that use it",
+        node.tests.length,
+        listing(node.tests, testLine),
+        remark("For all that reach it: ", command("tests", node.path)),
+      ),
     );
   }
 }
@@ -184,7 +278,9 @@ function fileItem(node, column) {
 /** A bar along a box, with each community's share of its files. */
 function communityStripe(items) {
   const linked = items.filter((item) => item.node.community);
-  const shares = [...grouped(linked, (item) => item.node.community.colour)].sort(([a], [b]) => b.localeCompare(a));
+  const shares = [...grouped(linked, (item) => item.node.community.colour)].sort(([a], [b]) =>
+    b.localeCompare(a),
+  );
   const part = ([colour, held]) => {
     const made = element(`span.${colour}`);
     made.style.flexGrow = held.length;

@@ -17,6 +17,8 @@ function section(title, total, ...children) {
 
 const remark = (...children) => element("p.dim", children);
 const codeLine = (code) => code && element("code.line", code);
+const prose = (text) =>
+  text.split(/`([^`\n]+)`/).map((piece, at) => (at % 2 ? element("code", piece) : piece));
 const backButton = (onPress) => button("back", onPress, "← Summary");
 
 /** A command to copy. Its last word comes from the repository, so it is quoted for a shell. */
@@ -43,11 +45,12 @@ function listing(values, draw, first = LISTED_AT_FIRST) {
     const added = next.map((value) => element("li", draw(value)));
     list.append(...added);
     const left = values.length - list.children.length;
-    fill(more, `${number(left)} more`).hidden = !left;
+    if (left) fill(more, `${number(left)} more`);
+    else more.remove();
     return added;
   }
   grow(values.length === first + 1 ? first + 1 : first);
-  return [list, more];
+  return [list, list.children.length < values.length && more];
 }
 
 /** A line of a list, which is a button if there is somewhere to go. */
@@ -59,7 +62,8 @@ const pathText = (path) => withAttributes(tail(path, "path"), { title: path });
 
 function evidence(link, path) {
   const where = link.line && pathText(place(link.path ?? path, link.line));
-  const doubt = link.certainty !== "resolved" && element(`span.tag.${link.certainty}`, link.certainty);
+  const doubt =
+    link.certainty !== "resolved" && element(`span.tag.${link.certainty}`, link.certainty);
   return [element("div.where", where, element("span.tag", link.kind), doubt), codeLine(link.code)];
 }
 
@@ -67,8 +71,12 @@ function traceCard(trace) {
   const said = (lead, text) => text && element("p", element("span.dim", `${lead}: `), text);
   return element(
     "article.trace",
-    element("p", trace.avoid && element("span.tag.error", "avoid"), element("b", trace.intent)),
-    trace.justification && element("p", trace.justification),
+    element(
+      "p",
+      trace.avoid && element("span.tag.error", "avoid"),
+      element("b", prose(trace.intent)),
+    ),
+    trace.justification && element("p", prose(trace.justification)),
     said("action", trace.action),
     trace.constraints.map((each) => said(each.type, each.text)),
     remark(element("code", trace.name), ` · ${trace.labels.join(" · ")}`),
@@ -89,8 +97,11 @@ function tracesSection(node, traces) {
 }
 
 function blindSection(spots) {
-  const line = (spot) => [pathText(place(spot.path, spot.line)), remark(spot.reason)];
-  return spots.length > 0 && section("Where the graph is blind", spots.length, listing(spots, line, 2));
+  const line = (spot) =>
+    element("div.spot", pathText(place(spot.path, spot.line)), remark(spot.reason));
+  return (
+    spots.length > 0 && section("Where the graph is blind", spots.length, listing(spots, line, 2))
+  );
 }
 
 function caveatsSection(sentences) {

@@ -6,7 +6,8 @@ const MOST_MATCHES = 30;
 function matches(nodes, traces, query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const hasAll = (text) => words.every((word) => text.toLowerCase().includes(word));
-  const isExact = (name) => [name, ...name.split(".")].some((each) => each.toLowerCase() === words.join(" "));
+  const isExact = (name) =>
+    [name, ...name.split(".")].some((each) => each.toLowerCase() === words.join(" "));
   const telling = traces.map((trace) => hasAll(`${trace.intent} ${trace.justification ?? ""}`));
 
   function match(node) {
@@ -46,7 +47,11 @@ function enableSearch(nodes, traces, onPick) {
   }
 
   function option(match, at) {
-    const made = element("div", element("span.name", match.text), tail(match.node.path ?? "", "dim"));
+    const made = element(
+      "div",
+      element("span.name", match.text),
+      tail(match.node.path ?? "", "dim"),
+    );
     made.addEventListener("click", () => pick(match));
     return withAttributes(made, { role: "option", id: `match-${at}` });
   }
@@ -54,7 +59,8 @@ function enableSearch(nodes, traces, onPick) {
   function search() {
     const found = matches(nodes, traces, input.value);
     shown = found.slice(0, MOST_MATCHES);
-    const rest = found.length > shown.length && remark(`${number(found.length - shown.length)} more`);
+    const rest =
+      found.length > shown.length && remark(`${number(found.length - shown.length)} more`);
     fill(list, shown.map(option), rest, !found.length && remark("Nothing on this page matches."));
     setOpen(input.value.trim() !== "");
     activate(0);

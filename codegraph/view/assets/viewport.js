@@ -49,7 +49,8 @@ class Viewport {
 
   onPress(event) {
     if (event.pointerType !== "mouse" || event.button || event.target.closest("button")) return;
-    const isOnScrollbar = event.offsetX >= this.frame.clientWidth || event.offsetY >= this.frame.clientHeight;
+    const isOnScrollbar =
+      event.offsetX >= this.frame.clientWidth || event.offsetY >= this.frame.clientHeight;
     if (event.target === this.frame && isOnScrollbar) return;
     const dragging = new AbortController();
     const pan = (moved) => this.frame.scrollBy(-moved.movementX, -moved.movementY);
@@ -66,9 +67,13 @@ class Viewport {
       const end = port.getBoundingClientRect();
       const [x, y] = [end.left - start.left, end.top - start.top];
       const ahead = x * direction[0] + y * direction[1];
-      return ahead > 1 ? ahead + 100 * Math.abs(x * direction[1]) + Math.abs(y * direction[0]) / 10 : Infinity;
+      return ahead > 1
+        ? ahead + 100 * Math.abs(x * direction[1]) + Math.abs(y * direction[0]) / 10
+        : Infinity;
     };
-    const ahead = [...this.frame.querySelectorAll(".port")].filter((port) => distance(port) < Infinity);
+    const ahead = [...this.frame.querySelectorAll(".port")].filter(
+      (port) => distance(port) < Infinity,
+    );
     ahead.sort((one, other) => distance(one) - distance(other))[0]?.focus();
   }
 }
