@@ -103,7 +103,7 @@ function changedRow(root: string, { id, path, line, change }: Changed): Row {
     change === "removed" ? {} : { place: { root, path, line }, subject: { uri: root, target: id } };
   return {
     label: shortName(id),
-    description: `${path} · ${change}`,
+    description: isSymbol(id) ? `${path} · ${change}` : change,
     tooltip: id,
     icon: ["added", "removed", "renamed"].includes(change) ? `diff-${change}` : "diff-modified",
     ...present,

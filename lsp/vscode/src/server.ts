@@ -43,10 +43,12 @@ export class Server {
   }
 
   async impact(): Promise<Repository[] | Outage> {
-    if (!this.client?.isRunning()) return this.outage;
+    const client = this.client;
+    if (!client?.isRunning()) return this.outage;
     try {
-      return (await this.client.sendRequest(impactRequest, {})).repositories;
+      return (await client.sendRequest(impactRequest, {})).repositories;
     } catch (error) {
+      if (client !== this.client) return "starting";
       this.log.error(`The request for the impact failed: ${error}`);
       return "failed";
     }
@@ -76,7 +78,6 @@ export class Server {
       if (client === this.client) this.report(newState === State.Stopped ? "failed" : "starting");
     });
     await client.start();
-    this.changed.fire();
   }
 
   private async disposeClient(): Promise<void> {
