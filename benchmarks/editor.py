@@ -4,7 +4,8 @@ python benchmarks/editor.py ~/src/django django/utils/text.py::compress_string [
 
 The function gets a new required parameter, again and again, in an unsaved buffer. After each edit
 comes a hover on a name that is drawn at random from forty open files. Every twentieth edit is also
-staged in a second clone, where the hook's check is timed. Linux only.
+staged in a second clone, where the hook's check is timed. Hovers fill caches, so as many edits then
+follow without any, to show whether edits leak. Linux only.
 """
 
 import json
@@ -104,10 +105,13 @@ def measure(source: str, target: str, edits: int, scratch: Path) -> None:
         )
         editor.send("textDocument/didOpen", {"textDocument": item})
 
+    def with_parameter(name: str) -> str:
+        return re.sub(rf"def {function}\((\w+)", rf"def {function}(\1, {name}", saved)
+
     checks, fresh, hovers, memory = [], [], [], []
     for number in range(edits + WARM_UP):
         word = f"added_{number}_"
-        text = re.sub(rf"def {function}\((\w+)", rf"def {function}(\1, {word}", saved)
+        text = with_parameter(word)
         if number % 20 == 0:
             (staged / path).write_text(text)
             run(["git", "add", path], staged)
@@ -117,6 +121,10 @@ def measure(source: str, target: str, edits: int, scratch: Path) -> None:
         fresh.append(editor.type(path, text, word) - DEBOUNCE_SECONDS)
         hovers.append(editor.hover(*chance.choice(names)))
         memory.append(editor.megabytes())
+    memory_of_edits = []
+    for number in range(edits):
+        editor.type(path, with_parameter(word := f"again_{number}_"), word)
+        memory_of_edits.append(editor.megabytes())
     editor.process.kill()
 
     check, answered = median(checks), [seconds for seconds, is_said in hovers[WARM_UP:] if is_said]
@@ -129,8 +137,9 @@ def measure(source: str, target: str, edits: int, scratch: Path) -> None:
     for name, times in timed.items():
         slow = quantiles(times, n=20)[-1]
         print(f"{name}: median {median(times):.3f} s, 95th {slow:.3f} s, {slow / check:.2f} checks")
-    tenths = (memory[WARM_UP + edits * tenth // 10 - 1] for tenth in range(1, 11))
-    print("MB after each tenth of the edits:", *tenths)
+    for name, sizes in (("with hovers", memory[WARM_UP:]), ("alone", memory_of_edits)):
+        tenths = (sizes[edits * tenth // 10 - 1] for tenth in range(1, 11))
+        print(f"MB after each tenth of the edits {name}:", *tenths)
 
 
 if __name__ == "__main__":

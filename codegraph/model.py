@@ -1,7 +1,7 @@
 """The values that `Workspace` takes and returns. Each result mirrors a command's JSON."""
 
-from collections.abc import Callable
-from typing import Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, Self
 
 from codegraph.record import Record
 
@@ -32,6 +32,7 @@ class Change(Record):
     _form: Literal["working", "staged", "diff", "base", "merge"] = "working"
     _revision: str = ""
     _merged: str = ""  # The other line of history that a rebase joined.
+    _uncommitted: bool = False
 
     @classmethod
     def working(cls) -> Self:
@@ -54,9 +55,9 @@ class Change(Record):
         return cls(_form="base", _revision=revision)
 
     @classmethod
-    def merge(cls, revision: str) -> Self:
-        """What merging a revision into HEAD would do."""
-        return cls(_form="merge", _revision=revision)
+    def merge(cls, revision: str, *, uncommitted: bool = False) -> Self:
+        """What merging a revision into HEAD would do, or into HEAD with the `uncommitted` edits."""
+        return cls(_form="merge", _revision=revision, _uncommitted=uncommitted)
 
 
 class Step(Record):
@@ -249,25 +250,72 @@ class SearchReport(Record):
 
 
 class Context(Record):
-    """`omitted` counts the items that were gathered and did not fit."""
+    """`omitted` counts the items that were gathered and did not fit. `ids` are of those that did."""
 
     text: str
     omitted: int
+    ids: tuple[str, ...] = ()
 
 
 class Entity(Record):
+    """`properties` joins those of all owners, and the reader's own stand.
+
+    `similar` are the ids and labels that one which was just added may be a second name for.
+    """
+
     id: str
     label: str
     name: str
     properties: dict[str, str]
+    properties_by: Mapping[str, Mapping[str, str]] = {}
+    reasons: tuple[str, ...] = ()
+    similar: tuple[str, ...] = ()
+
+
+class EntitiesReport(Record):
+    entities: tuple[Entity, ...]
+
+
+class Relationship(Record):
+    """A link that was recorded."""
+
+    source: str
+    target: str
+    type: str
+    reason: str
+    agent: str
+    id: str
+
+
+class Schema(Record):
+    labels: dict[str, int]
+    relationships: dict[str, int]
+
+
+class QueryResult(Record):
+    """If it is `truncated`, there are more rows than the limit."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    truncated: bool
 
 
 class WhyReport(Record):
+    """`entities` are those at the ends of the `links`."""
+
     traces: tuple[Trace, ...]
     rules: tuple[Rule, ...]
+    links: tuple[Relationship, ...] = ()
+    entities: tuple[Entity, ...] = ()
 
 
 class Event(Record):
+    """`target` is what was written. The rest is of an agent's own work.
+
+    That is who asked what, the code that it touched, and the ids of what it was told. It alone
+    sees those.
+    """
+
     id: str
     time: str
     agent: str
@@ -275,6 +323,10 @@ class Event(Record):
     action: str
     target: str | None
     summary: str
+    query: str | None = None
+    user: str | None = None
+    targets: tuple[str, ...] = ()
+    retrieved: tuple[str, ...] = ()
 
 
 class LogReport(Record):
@@ -307,12 +359,16 @@ class AgentsReport(Record):
 
 
 class ImpactReport(Record):
+    """A quick one may be `partial`. `unsearched` files then have a name that it looked for."""
+
     changed: tuple[Changed, ...]
     impacted: tuple[Impacted, ...]
     tests: tuple[SelectedTest, ...]
     traces: tuple[Trace, ...] = ()
     unknown: tuple[BlindSpot, ...]
     omitted: int
+    partial: bool = False
+    unsearched: int = 0
 
 
 class TestsReport(Record):
@@ -354,13 +410,14 @@ class ImpactSummary(Record):
 
 
 class CheckReport(Record):
-    """`fail_on` is the setting that applies to this change."""
+    """`fail_on` is the setting that applies to this change. `conflicts` are those of a merge."""
 
     findings: tuple[Finding, ...]
     unknown: tuple[BlindSpot, ...]
     incomplete: tuple[str, ...]
     fail_on: FailOn
     summary: ImpactSummary
+    conflicts: tuple[str, ...] = ()
 
     def fails(self, fail_on: FailOn | None = None) -> bool:
         """Whether a finding is at or above the level."""
@@ -405,6 +462,7 @@ class Node(Record):
     label: str
     path: str | None
     name: str | None = None
+    properties: Mapping[str, str | float] = {}
 
 
 class Edge(Record):

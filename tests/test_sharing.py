@@ -56,7 +56,9 @@ policies = st.fixed_dictionaries(
 writes = st.tuples(
     st.sampled_from(EVERYONE),
     st.none() | st.lists(st.sampled_from(EVERYONE), unique=True, min_size=1, max_size=2),
-    st.sampled_from(["keep", "keep", "forget", "share", "dismiss", "promote", "prune", "correct"]),
+    st.sampled_from(
+        ["keep", "keep", "forget", "share", "dismiss", "promote", "prune", "correct", "map", "note"]
+    ),
 )
 READS = [
     *(
@@ -81,6 +83,12 @@ READS = [
         ["context", RATE, "--task=totals"],
         ["context"],
     ),
+    *(
+        ["view", RATE, "--output", "-"],
+        ["entity", "find"],
+        ["schema"],
+        ["query", "MATCH (n) RETURN n.id"],
+    ),
     *(["rules"], ["rules", "--all"], ["skills"], ["skills", "show", "tax"]),
 ]
 
@@ -100,6 +108,8 @@ def test_the_property_covers_every_command_that_reads():
             "hook",
             "demo",
             "lsp",
+            "mcp",
+            "link",
         },
     )
     assert commands == {read[0] for read in READS} | by_id | others
@@ -137,6 +147,16 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
                 for voted in (trace.id, monaco)[: 1 + sees_monaco]:
                     for run in ("one", "two"):
                         workspace.validate(voted, success=then == "promote", evidence=run)
+            elif then == "map":
+                workspace.link(RATE, "CONCERNS", trace.id, reason=f"Says {owner}")
+                if audience is None:
+                    risk = workspace.add_entity("Risk", "Monaco", properties={"by": owner})
+                    workspace.link(RATE, "IMPACTS", risk.id, reason=f"Says {owner}")
+                    workspace.link(risk.id, "IMPACTS", "shop/stars.py", reason=f"Says {owner}")
+            elif then == "note" and audience is None:
+                workspace.note(
+                    f"Totals by {owner}", query="Why?", targets=[RATE], retrieved=[trace.id]
+                )
             elif then == "correct" and audience is None:
                 workspace.correct(f"Never use `eval`, says {owner}.", concepts=["tax"])
             elif then == "dismiss" and audience is None and finding in workspace.check().findings:

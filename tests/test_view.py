@@ -5,8 +5,8 @@ import os
 import re
 
 import pytest
-from browser import Tab, chromium
 
+from browser import Tab, chromium
 from codegraph import Change, UserError
 from codegraph.view import impact
 from support import PAY, RATE, TOTAL

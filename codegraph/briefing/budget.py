@@ -15,29 +15,38 @@ class Item(NamedTuple):
     heading: str
     worth: float
     forms: tuple[str, ...]
+    id: str = ""
 
 
-def filled(items: Sequence[Item], headings: Sequence[str], budget: int) -> Context:
+def falling(worth: float, place: int) -> float:
+    """So that the first of each kind comes before the tenth of any."""
+    return worth / (1 + place / 3)
+
+
+def filled(items: Sequence[Item], headings: Sequence[str], budget: int, lead: str = "") -> Context:
     """Whole items only. No one item takes most of the room while a shorter form is to be had."""
-    opening = [_PREAMBLE] * (budget >= _ROOM_FOR_PREAMBLE)
+    opening = [_PREAMBLE] * (budget >= _ROOM_FOR_PREAMBLE) + lead[: budget // 2].splitlines()
     for closing in ("", _closing(len(items))):
         room = budget - sum(len(line) + 1 for line in opening) - len(closing)
         chosen = _chosen(items, room)
         omitted = len(items) - sum(map(len, chosen.values()))
         if not omitted:
             break
-    lines = [line for h in headings if h in chosen for line in ("", f"## {h}", *chosen[h])]
+    lines = [line for h in headings if h in chosen for line in ("", f"## {h}", *chosen[h].values())]
     text = "".join(f"{line}\n" for line in (*opening, *lines)).lstrip("\n")
     text += _closing(omitted) * bool(omitted)
-    return Context(text=text if len(text) <= budget else "", omitted=omitted)
+    ids = (items[at].id for forms in chosen.values() for at in forms)
+    return Context(
+        text=text if len(text) <= budget else "", omitted=omitted, ids=tuple(filter(None, ids))
+    )
 
 
 def _closing(omitted: int) -> str:
     return f"\n{omitted} more left out.\n"
 
 
-def _chosen(items: Sequence[Item], room: int) -> dict[str, list[str]]:
-    """Under each heading in the order in which they were given."""
+def _chosen(items: Sequence[Item], room: int) -> dict[str, dict[int, str]]:
+    """Under each heading by their places among the items, in order."""
     chosen: dict[str, dict[int, str]] = {}
     fair = max(room // 3, 300)
     for place, item in sorted(enumerate(items), key=lambda each: -each[1].worth):
@@ -47,4 +56,4 @@ def _chosen(items: Sequence[Item], room: int) -> dict[str, list[str]]:
             form = next((each for each in fitting if len(each) <= fair), fitting[-1])
             chosen.setdefault(item.heading, {})[place] = form
             room -= heading + len(form) + 1
-    return {heading: [forms[at] for at in sorted(forms)] for heading, forms in chosen.items()}
+    return {heading: dict(sorted(forms.items())) for heading, forms in chosen.items()}

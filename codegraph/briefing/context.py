@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from codegraph.briefing import lines
-from codegraph.briefing.budget import Item, filled
+from codegraph.briefing import activity, lines
+from codegraph.briefing.budget import Item, falling, filled
 from codegraph.impact import analysis, seeds
 from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of
@@ -14,18 +14,18 @@ from codegraph.learning.rulebook import applies_to
 from codegraph.learning.skills import skills_of
 from codegraph.model import Context, ImpactSummary, Rule, Trace
 from codegraph.search.finder import Finder
+from codegraph.sources.brain import Brain
 from codegraph.sources.traces import Traces
 from codegraph.text import one_line
 
 _RULES, _AVOID, _REASONS = "Rules", "Tried before, and failed", "Why the code is so"
 _IMPACT, _CODE = "What a change reaches", "Code that may bear on the task"
 _SKILLS, _SCHEMA = "Skills (`codegraph skills show NAME` loads one)", "Schema"
-_HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _CODE, _SKILLS, _SCHEMA)
-_GRAPH = (
-    "Nodes: CodeFile, Symbol, Dependency, Trace, Rule, Skill, EdgeCase. "
-    "Edges: DEPENDS_ON, IMPACTS, DEFINES, EXPLAINS, HANDLES."
-)
-_MOST_PER_NODE, _MOST_NEIGHBOURS = 30, 8
+_MAP, _DONE = "Known relationships", "What was done before"
+_HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SCHEMA)
+_LABELS = ("CodeFile", "Symbol", "Dependency", "Trace", "Rule", "Skill", "Event", "EdgeCase")
+_TYPES = ("DEPENDS_ON", "IMPACTS", "DEFINES", "EXPLAINS", "HANDLES")
+_MOST_PER_NODE, _MOST_NEIGHBOURS, _MOST_UNASKED = 30, 8, 3
 _MOST_FOR_TASK, _MOST_SYMBOLS, _MOST_TESTS = 12, 5, 6
 _ANY_TASK = re.compile(r"(?i)\b(?:add|change|fix|implement|make|new|support|update|use)\b")
 _RELEVANT = 0.4  # Of the best match's score.
@@ -38,6 +38,7 @@ class Briefing:
         self,
         graph: Graph,
         traces: Traces,
+        brain: Brain,
         finder: Finder,
         rules: Sequence[Rule],
         nodes: Sequence[str],
@@ -45,6 +46,7 @@ class Briefing:
     ) -> None:
         self._graph, self._traces, self._finder = graph, traces, finder
         self._rules, self._nodes = with_contradictions(rules), nodes
+        self._brain, self._task = brain, task
         self._own = dict.fromkeys(inner for node in nodes for inner in graph.within(node))
         self._paths = list(filter(None, map(path_of, nodes)))
         ranked = finder.ranked(_ANY_TASK.sub(" ", task), 0)
@@ -61,7 +63,9 @@ class Briefing:
             *_impact_items(near),
             *self._code_items(),
             *self._skill_items(),
-            Item(_SCHEMA, 0, (_GRAPH,)),
+            *self._map_items(),
+            *self._activity_items(),
+            self._schema_item(),
         )
         return filled(items, _HEADINGS, budget)
 
@@ -82,7 +86,7 @@ class Briefing:
             return 4 + 7 * rule.enforced + 4 * is_placed + 8 * self._fit.get(rule.id, 0)
 
         for place, rule in enumerate(sorted(rules, key=lambda rule: -worth(rule))):
-            yield Item(_RULES, _falling(worth(rule), place), lines.rule_forms(rule))
+            yield Item(_RULES, falling(worth(rule), place), lines.rule_forms(rule), rule.id)
 
     def _trace_groups(self, near: ImpactSummary) -> list[tuple[float, list[Trace]]]:
         """On the targets, like the task, and on what the targets reach. Each has its worth."""
@@ -108,9 +112,9 @@ class Briefing:
             for place, trace in enumerate(t for t in group if told.isdisjoint((t.id, t.rule))):
                 told.add(trace.id)
                 is_avoided = trace.status == "anti-pattern"
-                value = _falling(worth * (1.3 if is_avoided else 1), place)
+                value = falling(worth * (1.3 if is_avoided else 1), place)
                 forms = lines.trace_forms(trace, self._own)
-                yield Item(_AVOID if is_avoided else _REASONS, value, forms)
+                yield Item(_AVOID if is_avoided else _REASONS, value, forms, trace.id)
 
     def _pruned(self) -> Iterator[str]:
         standings = reversed(self._traces.ballots.standings().items())
@@ -119,12 +123,34 @@ class Briefing:
     def _found(self, ids: Iterable[str]) -> list[Trace]:
         return list(map(self._traces.of, filter(None, map(self._traces.find, ids))))
 
+    def _map_items(self) -> Iterator[Item]:
+        brain = self._brain
+        named = [brain.recorded[d.id] for _, d in self._matches if d.id in brain.recorded]
+        links = brain.touching((*self._own, *(entity.id for entity in named[:_MOST_SYMBOLS])))
+        for place, entity in enumerate(named[:_MOST_SYMBOLS]):
+            yield Item(_MAP, falling(5, place), lines.entity_forms(entity), entity.id)
+        for place, link in enumerate(reversed(links)):
+            yield Item(_MAP, falling(6, place), lines.link_forms(link))
+
+    def _activity_items(self) -> Iterator[Item]:
+        done = activity.recent(self._traces.memory, self._paths, self._task)
+        for place, (entry, is_asked) in enumerate(islice(done, _MOST_FOR_TASK)):
+            if is_asked or place < _MOST_UNASKED:
+                yield Item(
+                    _DONE, falling(15 if is_asked else 3, place), lines.activity_forms(entry)
+                )
+
+    def _schema_item(self) -> Item:
+        labels = dict.fromkeys((*_LABELS, *self._brain.labels))
+        types = dict.fromkeys((*_TYPES, *(link.type for link in self._brain.links)))
+        return Item(_SCHEMA, 1, (f"Nodes: {', '.join(labels)}. Edges: {', '.join(types)}.",))
+
     def _code_items(self) -> Iterator[Item]:
         symbols = [each for each in self._matches if each[1].label == "Symbol" and not self._nodes]
         for place, found in enumerate(symbols[:_MOST_SYMBOLS]):
             match = self._finder.match(*found)
             yield Item(
-                _CODE, _falling(4, place), (one_line(f"- {match.path}:{match.line} {match.text}"),)
+                _CODE, falling(4, place), (one_line(f"- {match.path}:{match.line} {match.text}"),)
             )
 
     def _skill_items(self) -> Iterator[Item]:
@@ -133,7 +159,7 @@ class Briefing:
 
         for place, skill in enumerate(sorted(skills_of(self._rules), key=lambda s: -fit(s.rules))):
             forms = (f"- {skill.name}: {skill.description}", f"- {skill.name}")
-            yield Item(_SKILLS, _falling(3 + 3 * fit(skill.rules), place), forms)
+            yield Item(_SKILLS, falling(3 + 3 * fit(skill.rules), place), forms)
 
 
 def _impact_items(near: ImpactSummary) -> Iterator[Item]:
@@ -141,7 +167,7 @@ def _impact_items(near: ImpactSummary) -> Iterator[Item]:
     with_symbols = {node.path for node in near.impacted if node.id != node.path}
     users = [n for n in near.impacted if n.path not in tests and n.id not in with_symbols]
     for place, node in enumerate(users):
-        yield Item(_IMPACT, _falling(7, place), lines.chain_forms(node.chain))
+        yield Item(_IMPACT, falling(7, place), lines.chain_forms(node.chain))
     if tests:
         forms = (
             one_line(f"- Tests to run first: {', '.join(tests[:n])}") for n in (_MOST_TESTS, 1)
@@ -149,8 +175,3 @@ def _impact_items(near: ImpactSummary) -> Iterator[Item]:
         yield Item(_IMPACT, 5, tuple(forms))
     if near.partial:
         yield Item(_IMPACT, 6.9, ("- It reaches more than is listed: `codegraph impact` has all.",))
-
-
-def _falling(worth: float, place: int) -> float:
-    """So that the first of each kind comes before the tenth of any."""
-    return worth / (1 + place / 3)

@@ -4,7 +4,8 @@ import json
 from collections.abc import Container
 
 from codegraph.index.ids import split_id
-from codegraph.model import Chain, Rule, Trace
+from codegraph.memory.entries import Entry
+from codegraph.model import Chain, Entity, Relationship, Rule, Trace
 from codegraph.text import one_line, shortened
 
 _LONG, _SHORT, _SHORTEST = 500, 160, 60
@@ -65,8 +66,35 @@ def chain_forms(chain: Chain) -> tuple[str, ...]:
     doubt = next(
         (f", {c}" for c in ("possible", "inferred") if any(s.certainty == c for s in chain)), ""
     )
+    doubt = ", by a recorded link" if any(step.kind == "recorded" for step in chain) else doubt
     ending = f"({_place(last.path or split_id(last.to)[0], last.line)}{doubt})"
     return (one_line(f"- {' -> '.join(names)} {ending}"),)
+
+
+def entity_forms(entity: Entity) -> tuple[str, ...]:
+    named = f"- {entity.label} {quoted(entity.name, _SHORT)} ({entity.id})"
+    stated = [f"{key}={quoted(value, _SHORTEST)}" for key, value in entity.properties.items()]
+    told = [*stated[:8], *(f"Why: {quoted(reason, _SHORT)}" for reason in entity.reasons[:1])]
+    owners = [f"(from {', '.join(entity.properties_by)})"] * bool(entity.properties_by)
+    return " ".join((named, *told, *owners)), named
+
+
+def link_forms(link: Relationship) -> tuple[str, ...]:
+    ends = one_line(f"- {link.source} {link.type} {link.target}")
+    return tuple(
+        f"{ends}: {quoted(link.reason, most)} (from {link.agent})" for most in (_LONG, _SHORTEST)
+    )
+
+
+def activity_forms(entry: Entry) -> tuple[str, ...]:
+    said, when = entry.payload, f"{entry.created[:10]} {entry.created[11:16]}Z"
+    where = one_line(f"in {', '.join(said['targets'][:4])}") if said["targets"] else ""
+    asked = f"Asked: {quoted(said['query'], _SHORT)}" if said["query"] else ""
+    forms = (
+        (quoted(said["summary"], _LONG), where, asked),
+        (quoted(said["summary"], _SHORTEST), where),
+    )
+    return tuple(" ".join((f"- {when} {entry.owner}:", *filter(None, parts))) for parts in forms)
 
 
 def _place(path: str, line: int | None) -> str:

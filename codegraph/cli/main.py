@@ -42,6 +42,12 @@ _COMMANDS = {
         ("evolve", "learning", "Turn proven traces into rules, anti-patterns and skills"),
         ("skills", "learning", "List, show or export skills"),
     ],
+    "The brain map": [
+        ("entity", "brain", "Add or find a thing that the code is about"),
+        ("link", "brain", "Record a relationship that the code does not show"),
+        ("schema", "brain", "Count the labels and relationships"),
+        ("query", "query", "Ask the graph in Cypher"),
+    ],
     "The graph": [
         ("deps", "code", "Show what something depends on, or what depends on it"),
         ("path", "code", "Show how a change to one thing reaches another"),
@@ -53,6 +59,7 @@ _COMMANDS = {
     "Set-up": [
         ("demo", "demo", "Show the hook at work on a sample repository"),
         ("lsp", "serving", "Run the language server, for an editor"),
+        ("mcp", "serving", "Run the MCP server, for a coding agent"),
         ("uninstall", "setup", "Take out what init put in"),
         ("hook", "hook", "What the installed hooks call"),
     ],

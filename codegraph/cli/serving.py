@@ -16,3 +16,16 @@ def lsp_command(parser: ArgumentParser) -> Action:
         return serve(options.agent)
 
     return run
+
+
+def mcp_command(parser: ArgumentParser) -> Action:
+    parser.add_argument("--agent", metavar="NAME", help="the reader; default: the host's name")
+    parser.add_argument("--tools", choices=("core", "all"), default="all", help="default: all")
+    parser.epilog = f"Examples:\n  {parser.prog}\n  {parser.prog} --agent qa --tools core"
+
+    def run(options: Namespace) -> None:
+        from codegraph.mcp.server import serve
+
+        serve(options.folder, options.agent, only_core=options.tools == "core")
+
+    return run

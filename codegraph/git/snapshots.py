@@ -29,6 +29,27 @@ def blob_hash(content: bytes, algorithm: str) -> str:
     return digest.hexdigest()
 
 
+def commit_of_working_tree(repository: Repository) -> str:
+    """One that nothing points at, made through a copy of the git index."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        index = os.path.join(scratch, "index")
+        if (repository.git_dir / "index").exists():
+            shutil.copy2(repository.git_dir / "index", index)
+        names = {
+            f"GIT_{who}_{what}": "codegraph"
+            for who in ("AUTHOR", "COMMITTER")
+            for what in ("NAME", "EMAIL")
+        }
+        environment = {**repository.environment, **names, "GIT_INDEX_FILE": index}
+        aside = Repository(repository.root, repository.git_dir, repository.common_dir, environment)
+        aside.git("add", "--all")
+        tree = aside.git("write-tree").strip()
+        return aside.git("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Trial", tree).strip()
+
+
 class Snapshot(NamedTuple):
     """`unstored` holds the content of the blobs that git does not have.
 
@@ -57,6 +78,7 @@ class Comparison(NamedTuple):
     new: Snapshot
     old_commit: str | None
     merged: Snapshot | None = None
+    conflicts: tuple[str, ...] = ()
 
 
 class Snapshots:
@@ -163,7 +185,9 @@ class Snapshots:
             case "base":
                 return self._working_against(repository.merge_base("HEAD", revision))
             case "merge":
-                return self._trial_merge(repository.commit("HEAD"), repository.commit(revision))
+                head, theirs = repository.commit("HEAD"), repository.commit(revision)
+                ours = commit_of_working_tree(repository) if change._uncommitted else head
+                return self._trial_merge(ours, theirs)._replace(old_commit=head)
             case "diff" if ".." not in revision:
                 return self._working_against(repository.commit(revision))
         left, dots, right = revision.partition("..." if "..." in revision else "..")
@@ -179,9 +203,12 @@ class Snapshots:
 
     def _trial_merge(self, head: str, other: str) -> Comparison:
         # Status 1 is a merge with conflicts. Their markers then read as syntax errors.
-        running = self._repository.start("merge-tree", "--write-tree", head, other)
+        running = self._repository.start(
+            "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, other
+        )
         status, output, errors = running.finish()
         if status not in (0, 1) or not output:
             old_git = "--merge needs git 2.38 or later." if status == 129 else None
             raise UserError(f"git cannot try that merge: {errors}", hint=old_git)
-        return Comparison(self.of(head), self.of(output.split()[0]), head, self.of(other))
+        tree, *conflicts = filter(None, output.split("\0"))
+        return Comparison(self.of(head), self.of(tree), head, self.of(other), tuple(conflicts))

@@ -32,6 +32,7 @@ from codegraph.text import count
 
 # What keeps a check's cost in step with the change, and not with the repository.
 _SUMMARY_FILES, _SUMMARY_USES, _SUMMARY_NODES = 60, 1000, 80
+_QUICK_FILES, _QUICK_USES = 80, 1200
 
 
 class Spread:
@@ -44,17 +45,21 @@ class Spread:
         changed: Iterable[Changed],
         opaque: Sequence[BlindSpot],
         depth: int | None,
+        budget: Budget | None,
     ) -> None:
-        self._graph, self._starts, self._depth = graph, starts, depth
+        self._graph, self._starts, self._depth, self._budget = graph, starts, depth, budget
         self._changed, self._opaque = tuple(changed), opaque
 
     @classmethod
-    def of_change(cls, delta: Delta, depth: int | None) -> "Spread":
-        starts = seeds.of_change(delta, suspects(delta))
-        return cls(delta.new, starts, delta.changes.values(), _opaque(delta), depth)
+    def of_change(cls, delta: Delta, depth: int | None, *, quick: bool = False) -> "Spread":
+        budget = Budget(_QUICK_FILES, _QUICK_USES) if quick else None
+        starts = seeds.of_change(delta, suspects(delta), budget)
+        return cls(delta.new, starts, delta.changes.values(), _opaque(delta), depth, budget)
 
     @classmethod
-    def of_targets(cls, graph: Graph, nodes: Sequence[str], depth: int | None) -> "Spread":
+    def of_targets(
+        cls, graph: Graph, nodes: Sequence[str], depth: int | None, *, quick: bool = False
+    ) -> "Spread":
         paths = list(dict.fromkeys(filter(None, map(path_of, nodes))))
         unread = [
             BlindSpot(path=path, line=None, reason=f"not read: {reason}")
@@ -62,7 +67,14 @@ class Spread:
             if (reason := graph.files.why_skipped(path))
         ]
         opaque = [*unread, *selection.unmapped(graph, paths)]
-        return cls(graph, seeds.of_targets(graph, nodes), (), opaque, depth)
+        return cls(
+            graph,
+            seeds.of_targets(graph, nodes),
+            (),
+            opaque,
+            depth,
+            Budget(_QUICK_FILES, _QUICK_USES) if quick else None,
+        )
 
     @property
     def origins(self) -> list[str]:
@@ -70,7 +82,7 @@ class Spread:
 
     @cached_property
     def _reached(self) -> list[Reached]:
-        return list(walk.reach(self._graph, self._starts, self._depth))
+        return list(walk.reach(self._graph, self._starts, self._depth, self._budget))
 
     def _unknown(self) -> tuple[BlindSpot, ...]:
         languages = {language_name(split_id(seed.node)[0]) for seed in self._starts}
@@ -85,6 +97,8 @@ class Spread:
             tests=tuple(selection.select(self._graph, self._starts, self._reached)),
             unknown=self._unknown(),
             omitted=len(self._reached) - len(shown),
+            partial=bool(self._budget and self._budget.ran_out),
+            unsearched=self._budget.unopened if self._budget else 0,
         )
 
     def tests(self) -> TestsReport:

@@ -72,7 +72,8 @@ def reach(
         if seed and seed.spreads:
             # Only the start: a change that reaches a base method leaves its overrides alone.
             links += graph.overrides(seed.node, budget)
-        return [k for k in links if k.kind in NAMED_KINDS and k.line] if named_only else links
+        named = (k for k in links if (k.kind in NAMED_KINDS and k.line) or k.kind == "recorded")
+        return list(named) if named_only else links
 
     return _best_first(graph, seeds, onward, depth, backwards=False)
 

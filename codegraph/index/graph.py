@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import NamedTuple
 
 from codegraph.index.files import IndexedFiles
-from codegraph.index.ids import PACKAGE_PREFIX, node_id, split_id
+from codegraph.index.ids import ENTITY_PREFIX, PACKAGE_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link, Linker, Site
 from codegraph.languages import facts, language_name, language_of, values
 from codegraph.languages.facts import Definition
@@ -36,13 +37,33 @@ class Graph:
         self._passed_on: dict[str, list[Link]] = {}
         self._behind: dict[tuple[str, bool], list[str]] = {}
         self._heirs: dict[str, list[str]] = {}
+        self._recorded: dict[str, list[Link]] = {}
+
+    def with_links(self, recorded: Iterable[Link]) -> "Graph":
+        """With what one reader knows beyond the code. What is linked stays shared."""
+        by_end: dict[str, list[Link]] = {}
+        for link in recorded:
+            for end in (link.source, link.target):
+                by_end.setdefault(end, []).append(link)
+        graph = copy(self)
+        graph._recorded = by_end
+        return graph
+
+    def _recorded_on(self, node: str) -> Iterator[Link]:
+        """What is said to depend on a file or a class depends on all that it holds."""
+        path, name = split_id(node)
+        parts = name.split(".") if self._recorded and name else []
+        for holder in (node, *(node_id(path, ".".join(parts[:n])) for n in range(len(parts)))):
+            found = (link for link in self._recorded.get(holder, ()) if link.target == holder)
+            yield from (link._replace(target=node) for link in found if link.source != node)
 
     def definition(self, node: str) -> Definition | None:
         path, name = split_id(node)
         return self.files.outline(path).definitions.get(name) if name else None
 
     def __contains__(self, node: str) -> bool:
-        return node in self.files or self.definition(node) is not None
+        is_entity = node.startswith(ENTITY_PREFIX) and node in self._recorded
+        return is_entity or node in self.files or self.definition(node) is not None
 
     def within(self, node: str) -> list[str]:
         """The node and every symbol that it holds."""
@@ -81,7 +102,8 @@ class Graph:
             for link in self.links_from(path) if path in self.files.keys else ():
                 if link.kind in NAMED_KINDS:
                     by_source[link.source].append(link)
-        return self._outgoing[path][node]
+        recorded = (link for link in self._recorded.get(node, ()) if link.source == node)
+        return [*self._outgoing[path][node], *recorded]
 
     def _members_named(self, name: str, like: str) -> list[str]:
         key = (language_name(like), name)
@@ -120,11 +142,13 @@ class Graph:
         With a budget the search is cut short, and leaves out what is only `possible`. Members of
         one name share most of their callers: a walk that passes `given` gets those only once.
         """
+        if node.startswith(ENTITY_PREFIX):
+            return list(self._recorded_on(node))
         if node.startswith(PACKAGE_PREFIX):
             every = (
                 link for path in self.files.sources() for link in self._package_links(path, node)
             )
-            return list(every)
+            return [*every, *self._recorded_on(node)]
         path, _ = split_id(node)
         definition = self.definition(node)
         if definition is None:
@@ -136,6 +160,7 @@ class Graph:
             links += [
                 Link(each.path, node, each.kind, each.certainty, None, None) for each in implied
             ]
+        links += self._recorded_on(node)
         return [link for link in links if not budget or link.certainty != "possible"]
 
     def _package_links(self, path: str, package: str) -> Iterator[Link]:

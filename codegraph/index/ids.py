@@ -1,6 +1,6 @@
 """The ids of nodes."""
 
-PACKAGE_PREFIX = "pkg:"
+PACKAGE_PREFIX, ENTITY_PREFIX = "pkg:", "entity:"
 
 
 def node_id(path: str, symbol: str) -> str:
@@ -14,4 +14,4 @@ def split_id(node: str) -> tuple[str, str]:
 
 
 def path_of(node: str) -> str | None:
-    return None if node.startswith(PACKAGE_PREFIX) else split_id(node)[0]
+    return None if node.startswith((PACKAGE_PREFIX, ENTITY_PREFIX)) else split_id(node)[0]

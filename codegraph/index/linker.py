@@ -45,6 +45,12 @@ class Budget:
         self.left, self._uses = files, uses
         self.ran_out = False
         self._opened: set[str] = set()
+        self._refused: set[str] = set()
+
+    @property
+    def unopened(self) -> int:
+        """How many files a search wanted, and did not get."""
+        return len(self._refused - self._opened)
 
     def allow(self, paths: Iterable[str]) -> list[str]:
         # No one name gets more than half, or a common one would leave nothing for the rest.
@@ -53,6 +59,7 @@ class Budget:
             if path not in self._opened:
                 if not share:
                     self.ran_out = True
+                    self._refused.add(path)
                     continue
                 self._opened.add(path)
                 share, self.left = share - 1, self.left - 1

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from codegraph.errors import UserError
 from codegraph.index.graph import Graph
-from codegraph.index.ids import PACKAGE_PREFIX, node_id
+from codegraph.index.ids import ENTITY_PREFIX, PACKAGE_PREFIX, node_id
 from codegraph.languages import facts
 from codegraph.languages.paths import joined
 from codegraph.text import count, near_matches
@@ -17,11 +17,16 @@ _MOST_LISTED = 12
 
 
 class Targets:
-    """`folder` is where the user stands: a path is tried from there, then from `root`."""
+    """`folder` is where the user stands: a path is tried from there, then from `root`.
 
-    def __init__(self, graph: Graph, root: Path, folder: Path) -> None:
+    `entities` gives the names of the reader's entities, by id. Code comes before them.
+    """
+
+    def __init__(
+        self, graph: Graph, root: Path, folder: Path, entities: Callable[[], Mapping[str, str]]
+    ) -> None:
         self._graph, self._files = graph, graph.files
-        self._root, self._folder = root, folder
+        self._root, self._folder, self._entities = root, folder, entities
 
     def find(self, target: str) -> list[str]:
         """One node, or the source files of a folder."""
@@ -31,6 +36,10 @@ class Targets:
             return [path]
         if target.startswith(PACKAGE_PREFIX):
             return [self._package(target)]
+        if target.startswith(ENTITY_PREFIX):
+            if target not in self._entities():
+                raise self._unknown(target, near_matches(target, self._entities(), cutoff=0.8))
+            return [target]
         if "::" in target:
             written, _, name = target.rpartition("::")
             return [self._symbol(target, name, self._file(written) or self._no_file(written))]
@@ -77,6 +86,10 @@ class Targets:
         if path and name in self._files.outline(path).definitions:
             return node_id(path, name)
         matches = self._ending_in(name, path)
+        if not matches and not path:
+            matches = [
+                key for key, own in self._entities().items() if own.casefold() == name.casefold()
+            ]
         if len(matches) == 1:
             return matches[0]
         if matches:

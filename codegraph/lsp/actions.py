@@ -19,7 +19,7 @@ from codegraph.lsp.project import Project
 from codegraph.model import Finding
 from codegraph.render.chains import short_name
 from codegraph.render.editor import Writer
-from codegraph.text import digest, shortened
+from codegraph.text import digest
 from codegraph.workspace.editing import Editing
 
 T = TypeVar("T")
@@ -93,7 +93,7 @@ class Commands:
             relative = Path(os.path.relpath(worktree.root / path, worktree.scratch)).as_posix()
             return quote(relative, errors="replace") + (f"#L{line}" if line else "")
 
-        def work(engine: Editing, scene: Scene) -> tuple[str, str]:
+        def work(engine: Editing, scene: Scene) -> str:
             target = str(given.get("target"))
             if finding:
                 is_there = finding.cause and engine.symbols(scene, [finding.cause.id])
@@ -102,14 +102,12 @@ class Commands:
             if not (card := engine.card(scene, target)):
                 raise UserError(f"{target} is not in the graph.")
             near = report.summary if finding and report else engine.near(scene, target)
-            return Writer(address).report(card, near, finding), Writer(None).report(
-                card, near, finding
-            )
+            return Writer(address).report(card, near, finding)
 
-        marked_up, plain = await self._run(work)
-        if not self._client.open(self._write("impact.md", marked_up).as_uri()):
-            self._client.tell(shortened(plain, 2000))
-        return marked_up
+        text = await self._run(work)
+        if not self._client.open((file := self._write("impact.md", text)).as_uri()):
+            self._client.tell(f"The report is in {file}")
+        return text
 
     async def dismiss(self, given: Mapping[str, Any]) -> None:
         finding, reason = (

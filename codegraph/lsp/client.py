@@ -17,11 +17,13 @@ _REPORT_SECONDS = 0.2
 class Client:
     """`progress` and `tell_once` may be called from any thread."""
 
-    def __init__(self, server: LanguageServer, options: Mapping[str, Any]) -> None:
+    def __init__(self, server: LanguageServer, options: Mapping[str, Any], name: str) -> None:
         self._server, self._loop = server, asyncio.get_running_loop()
         self._notifies = bool(options.get("notify"))
         self.encoding = str(getattr(e := server.workspace.position_encoding, "value", e))
-        self.pulls = self.can("text_document.diagnostic") and options.get("diagnostics") != "push"
+        # Neovim 0.12 offers to pull, but ignores a call to pull again for an open buffer.
+        way = options.get("diagnostics") or ("push" if name == "Neovim" else "pull")
+        self.pulls = self.can("text_document.diagnostic") and way != "push"
         self.reads_markdown = "markdown" in self._has("text_document.hover.content_format", ())
         self._told: set[str] = set()
         self._tokens: dict[str, asyncio.Future[str]] = {}

@@ -65,7 +65,8 @@ def _related(
         yield lsp.DiagnosticRelatedInformation(where, f"{name}: {what}")
     for chain in chains_through(finding, near):
         step = chain[-1]
-        if step.path and (step.path, step.line) != (finding.path, finding.line):
+        is_beyond = (step.path, step.line) != (finding.path, finding.line)
+        if step.path and is_beyond and step.kind != "import":
             used = short_name(step.from_)
             where = places.location(step.path, step.line, [used.rpartition(".")[2]])
             yield lsp.DiagnosticRelatedInformation(where, f"{short_name(step.to)} uses {used}")

@@ -1,6 +1,7 @@
 """The protocol's methods, each handed to the project that its document is in."""
 
 import gc
+import logging
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
@@ -50,6 +51,7 @@ def serve(agent: str | None) -> int:
     server.agent = agent
     # What is imported lives for good, so no collection needs to walk it.
     gc.freeze()
+    logging.getLogger("pygls").setLevel(logging.ERROR)  # It warns of each late cancellation.
     gc.set_threshold(20_000, 20, 100)
     sys.setswitchinterval(
         0.001
@@ -64,7 +66,7 @@ def initialize(params: lsp.InitializeParams) -> None:
     given = params.initialization_options
     options = dict(given) if isinstance(given, dict) else {}
     options["agent"] = options.get("agent") or server.agent
-    server.client = Client(server, options)
+    server.client = Client(server, options, params.client_info.name if params.client_info else "")
     server.projects = Projects(server.client, options)
     if server.client.pulls:
         pulled = lsp.DiagnosticOptions(
@@ -224,7 +226,7 @@ _command(actions.DISMISS, Commands.dismiss)
 
 
 @server.feature("codegraph/impact")
-async def impact(_: object) -> dict[str, Any]:
+async def impact(_: Any) -> dict[str, Any]:
     """The current change of each worktree, for a tree beside the editor."""
     reports = ((project, project.report) for project in server.projects)
     return {

@@ -14,7 +14,14 @@ VOTE = "vote"  # For or against one trace.
 SIGHTING = "sighting"  # What the repository said of a trace when `evolve` looked.
 EVOLUTION = "evolution"  # When `evolve` ran. Each reader derives the outcome from what it sees.
 RULING = "ruling"  # The team confirms or rejects the rule that a trace states.
+ENTITY = "entity"  # What one owner says of an entity.
+LINK = "link"
+INTERACTION = "interaction"  # What an agent was asked, and did.
+RETRIEVAL = "retrieval"  # The ids of what it was told for the interaction that it cites.
 TOMBSTONE = "tombstone"  # Stands where a forgotten entry stood, under the same id.
+
+# Those that fall with what they cite, since they repeat its words or are nothing without it.
+DEPENDENT = (VOTE, SIGHTING, RULING, LINK, RETRIEVAL)
 
 
 class Entry(NamedTuple):

@@ -1,4 +1,6 @@
-"""The log. An event's summary is read from what it cites, so forgetting leaves no text in it."""
+"""The log. An event's words are read from what it cites, so forgetting leaves no text in it."""
+
+from collections.abc import Iterable
 
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
@@ -6,22 +8,43 @@ from codegraph.memory.gate import Memory
 from codegraph.model import Event
 
 _WITHOUT_TARGET = {"import": "Imported memory", "import-reviews": "Imported reviews"}
+_WORDING = {
+    entries.TRACE: "{intent}",
+    entries.DISMISSAL: "{kind} in {place}: {reason}",
+    entries.RULING: "{lesson[text]}",
+    entries.ENTITY: "{label} {name}",
+    entries.LINK: "{source} {type} {target}",
+    entries.INTERACTION: "{summary}",
+    entries.TOMBSTONE: "(forgotten)",
+    entries.SUPPRESSION: "(forgotten)",
+}
 
 
 def events(memory: Memory) -> list[Event]:
     """Newest first."""
+    told = {entry.cites: entry for entry in memory.select(entries.RETRIEVAL)}
     return [
-        Event(
-            id=entry.id,
-            time=entry.created,
-            agent=entry.owner,
-            session=entry.payload["session"],
-            action=entry.payload["action"],
-            target=entry.payload["target"],
-            summary=_summary(memory, entry),
-        )
+        as_event(memory, entry, filter(None, [told.get(entry.cites)]))
         for entry in reversed(memory.select(entries.EVENT))
     ]
+
+
+def as_event(memory: Memory, entry: Entry, retrievals: Iterable[Entry]) -> Event:
+    cited = memory.get(entry.cites[0]) if entry.cites else None
+    done = cited.payload if cited and cited.kind == entries.INTERACTION else {}
+    return Event(
+        id=entry.id,
+        time=entry.created,
+        agent=entry.owner,
+        session=entry.payload["session"],
+        action=entry.payload["action"],
+        target=entry.payload["target"],
+        summary=_summary(memory, entry),
+        query=done.get("query"),
+        user=done.get("user"),
+        targets=tuple(done.get("targets", ())),
+        retrieved=tuple(each for told in retrievals for each in told.payload["ids"]),
+    )
 
 
 def _summary(memory: Memory, entry: Entry) -> str:
@@ -30,18 +53,12 @@ def _summary(memory: Memory, entry: Entry) -> str:
         cited = memory.get(entry.cites[0]) if entry.cites else None
         if cited is None:
             break
-        if cited.kind == entries.TRACE:
-            return str(cited.payload["intent"])
-        if cited.kind == entries.DISMISSAL:
-            return "{kind} in {place}: {reason}".format_map(cited.payload)
+        said = cited.payload
+        if cited.kind in _WORDING:
+            return _WORDING[cited.kind].format_map(said)
         if cited.kind == entries.VOTE:
-            said = cited.payload
             return ": ".join(
                 filter(None, ("success" if said["success"] else "failure", said["evidence"]))
             )
-        if cited.kind == entries.RULING:
-            return str(cited.payload["lesson"]["text"])
-        if cited.kind in (entries.TOMBSTONE, entries.SUPPRESSION):
-            return "(forgotten)"
         entry = cited
     return _WITHOUT_TARGET.get(entry.payload.get("action", ""), "")

@@ -7,7 +7,7 @@ from typing import Any
 
 from codegraph.config import TEAM
 from codegraph.errors import UserError
-from codegraph.memory import entries
+from codegraph.memory import entries, names
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import agent_name
@@ -16,7 +16,7 @@ from codegraph.model import CONSTRAINT_TYPES
 from codegraph.text import digest
 
 FORMAT = 2  # A line names the first format that can hold it.
-_KINDS_OF_FORMAT_2 = (entries.VOTE, entries.SIGHTING, entries.EVOLUTION, entries.RULING)
+_KINDS_OF_FORMAT_2 = (*entries.DEPENDENT, entries.EVOLUTION, entries.ENTITY, entries.INTERACTION)
 
 # A shape is a type, a pattern, a set of choices, `[shape]` for a list, `{key: shape}` for an
 # object, or a tuple of alternatives. A key that ends in `?` may be missing.
@@ -25,6 +25,7 @@ _TEXT = (str, type(None))
 _HASH = (re.compile("[0-9a-f]{40,64}"), type(None))
 _AUTHORS = [(str, [str])]
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_ANCHORS = [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}]
 _LESSON = {
     "id": _ID,
     "text": str,
@@ -58,7 +59,7 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
         "justification": _TEXT,
         "constraints": [{"type": frozenset(CONSTRAINT_TYPES), "text": str}],
         "concepts": [str],
-        "anchors": [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}],
+        "anchors": _ANCHORS,
         "branch": _TEXT,
         "head": _HASH,
         "source?": {"kind": str, "ref": _TEXT},
@@ -79,6 +80,10 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
     entries.SIGHTING: {**_ON_A_TRACE, "signs": [{"kind": str, "success": bool, "evidence": _TEXT}]},
     entries.RULING: {**_ON_A_TRACE, "status": frozenset(("active", "rejected"))},
     entries.EVOLUTION: {},
+    entries.ENTITY: {"entity": str, "label": str, "name": str, "properties": dict, "reason": _TEXT},
+    entries.LINK: {"source": str, "type": str, "target": str, "reason": str, "anchors": _ANCHORS},
+    entries.INTERACTION: {"summary": str, "query": _TEXT, "user": _TEXT, "targets": [str]},
+    entries.RETRIEVAL: {"ids": [str]},
     entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
     entries.DISMISSAL: {
         "finding": str,
@@ -118,7 +123,7 @@ def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
     def as_kept(entry: Entry) -> Entry:
         if entry.kind == entries.TOMBSTONE:
             return held.get(entry.id, entry).as_tombstone()
-        repeats_forgotten = "lesson" in entry.payload and forgotten.intersection(entry.cites)
+        repeats_forgotten = entry.kind in entries.DEPENDENT and forgotten.intersection(entry.cites)
         return entry.as_tombstone() if repeats_forgotten else entry
 
     new = list(map(as_kept, filter(is_news, offered)))
@@ -129,15 +134,27 @@ def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
 
 def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
     """What an agent imports becomes its own. It takes over nobody's events or judgements."""
-    for entry in read.values():
+    adopted: dict[str, str] = {}
+    for entry in sorted(read.values(), key=lambda each: each.kind == entries.LINK):
         own = memory.get(entry.id)
         is_settled = own and (own.owner == memory.reader or own.kind == entries.TOMBSTONE)
-        if entry.kind == entries.TRACE and not is_settled:
-            mine = memory.new(entry.kind, entry.payload, audience=entry.audience)
+        is_grounded = entry.kind != entries.LINK or all(each in adopted for each in entry.cites)
+        if (
+            entry.kind in (entries.TRACE, entries.ENTITY, entries.LINK)
+            and is_grounded
+            and not is_settled
+        ):
             # Derived, so that a second import adds nothing and no hidden id can be probed.
-            new_id = f"t-{digest(memory.reader, entry.id)[:12]}"
+            adopted[entry.id] = f"{entry.kind[0]}-{digest(memory.reader, entry.id)[:12]}"
+            said = entry.payload
+            if entry.kind == entries.LINK:
+                said = said | {
+                    end: adopted.get(said[end], said[end]) for end in ("source", "target")
+                }
+            cites = [adopted[each] for each in entry.cites if entry.kind == entries.LINK]
+            mine = memory.new(entry.kind, said, audience=entry.audience, cites=cites)
             yield mine._replace(
-                id=new_id, created=entry.created, private=mine.private or entry.private
+                id=adopted[entry.id], created=entry.created, private=mine.private or entry.private
             )
 
 
@@ -164,6 +181,7 @@ def _entry(line: Any) -> Entry:
     about = line["payload"].get("about", ["", []])
     if list(map(type, about)) != [str, list]:
         raise ValueError("payload.about is wrong")
+    _refuse_forgery(line["kind"], line["payload"])
     audience = line["audience"]
     return Entry(
         id=line["id"],
@@ -175,6 +193,20 @@ def _entry(line: Any) -> Entry:
         payload=_cleaned(line["payload"], shape),
         cites=tuple(line["cites"]),
     )
+
+
+def _refuse_forgery(kind: str, said: dict[str, Any]) -> None:
+    if kind == entries.LINK and names.as_relationship(said["type"]) != said["type"]:
+        raise ValueError("type is not as expected")
+    if kind == entries.ENTITY:
+        _require(list(said["properties"].values()), [str], "properties")
+        is_plain = all(names.as_property(key) == key for key in said["properties"])
+        label = names.as_label(said["label"], ())
+        if not is_plain or (label, names.entity_id(label, said["name"])) != (
+            said["label"],
+            said["entity"],
+        ):
+            raise ValueError("entity is not as expected")
 
 
 def _require(value: Any, shape: Any, name: str) -> None:
@@ -206,7 +238,8 @@ def _fits(value: Any, shape: Any) -> bool:
 def _cleaned(value: Any, shape: Any = None) -> Any:
     """Without secrets, and without the keys that the shape lacks."""
     if isinstance(value, dict):
-        shapes = {key.removesuffix("?"): inner for key, inner in shape.items()}
+        given = dict.fromkeys(value) if shape is dict else shape
+        shapes = {key.removesuffix("?"): inner for key, inner in given.items()}
         return {key: _cleaned(inner, shapes[key]) for key, inner in value.items() if key in shapes}
     if isinstance(value, list):
         return [_cleaned(item, shape[0] if isinstance(shape, list) else None) for item in value]

@@ -12,6 +12,9 @@ CITES = "cites "
 STATES = "states "  # And the id of the rule that a trace states.
 THREAD = "thread "  # And the key of a review's first comment.
 BY = "by "  # And an owner of something that is looked for by key.
+DONE = "done"  # An interaction.
+DONE_BY = "done by "  # And its agent.
+DONE_TO = "done to "  # And a file that it touched.
 EVOLVED = "evolved"
 TRACES = "traces"
 CHECKABLE = "checkable"  # A vote or sighting that bears on a rule which forbids something.
@@ -32,6 +35,9 @@ def keys_of(entry: Entry) -> Iterator[str]:
         yield CHECKABLE
     if entry.kind == entries.EVOLUTION:
         yield from (BY + entry.owner, EVOLVED)
+    if entry.kind == entries.INTERACTION:
+        yield from (BY + entry.owner, DONE, DONE_BY + entry.owner)
+        yield from (DONE_TO + node.partition("::")[0] for node in said["targets"])
     if entry.kind == entries.TRACE:
         yield from (BY + entry.owner, TRACES)
         if thread := entries.thread_of(entry):
@@ -49,7 +55,10 @@ def short_name(node: str) -> str:
 
 
 def wording_of(entry: Entry) -> Wording | None:
-    return wording_of_trace(entry.payload) if entry.kind == entries.TRACE else None
+    said = entry.payload
+    if entry.kind == entries.INTERACTION:
+        return Wording(said["summary"], " ".join((said["query"] or "", *said["targets"])))
+    return wording_of_trace(said) if entry.kind == entries.TRACE else None
 
 
 def wording_of_trace(said: dict[str, Any]) -> Wording:

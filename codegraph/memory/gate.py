@@ -25,10 +25,18 @@ class Memory:
     `file` is None to read as if nothing were recorded.
     """
 
-    def __init__(self, file: Path | None, policy: Policy, reader: str, *, audits: bool) -> None:
+    def __init__(
+        self,
+        file: Path | None,
+        policy: Policy,
+        reader: str,
+        *,
+        audits: bool,
+        session: str | None = None,
+    ) -> None:
         self.policy, self.reader = policy, reader
         self._file = MemoryFile(file) if file else None
-        self._audits = audits
+        self._audits, self._session = audits, session
         self._known: dict[str, Entry | None] = {}
         self._verdicts: dict[str, bool] = {}
 
@@ -45,9 +53,9 @@ class Memory:
         found = {entry.id: entry for stream in streams for entry in self._first(stream, most)}
         return sorted(found.values(), key=lambda entry: (entry.created, entry.id))
 
-    def matching(self, queries: Iterable[str], most: int) -> list[Entry]:
-        """Of the traces that match each FTS5 query, the last `most` that were written."""
-        streams = self._file.matching(queries, self._owners) if self._file else ()
+    def matching(self, queries: Iterable[str], most: int, kind: str = entries.TRACE) -> list[Entry]:
+        """Of the entries that match each FTS5 query, the last `most` that were written."""
+        streams = self._file.matching(queries, kind, self._owners) if self._file else ()
         found = {entry.id: entry for stream in streams for entry in self._first(stream, most)}
         return list(found.values())
 
@@ -153,8 +161,8 @@ class Memory:
         target: str | None,
         *written: Entry,
         cursors: Mapping[str, object] | None = None,
-    ) -> None:
-        """Store the entries with their event, all or none.
+    ) -> list[Entry]:
+        """Store the entries with their event, all or none, and return that event.
 
         An event with a target is seen only by those who see the first entry.
         """
@@ -162,7 +170,7 @@ class Memory:
         held = self.get_all([entry.id for entry in written])
         replacing = [e for e in written if e.id in held and e.supersedes(held[e.id])]
         fallen = self._resting_on([e.id for e in replacing if e.kind == entries.TOMBSTONE], file)
-        session = clean(os.environ.get("CODEGRAPH_SESSION", ""))[:200] or None
+        session = clean(self._session or os.environ.get("CODEGRAPH_SESSION", ""))[:200] or None
         payload = {"action": action, "target": target, "session": session}
         cites = [entry.id for entry in written[:1] if target]
         event = [self.new(entries.EVENT, payload, cites=cites)] if written else []
@@ -173,10 +181,11 @@ class Memory:
         )
         self._known.clear()
         vars(self).pop("_owners", None)
+        return event
 
     def _resting_on(self, forgotten: list[str], file: MemoryFile) -> list[Entry]:
-        """Tombstones for what repeats the words of these, be it hidden from the reader or not."""
+        """Tombstones for what depends on these, be it hidden from the reader or not."""
         keys = [filing.CITES + each for each in forgotten]
         citing = [entry for stream in file.filed(keys, None) for entry in stream]
-        fallen = [entry.as_tombstone() for entry in citing if "lesson" in entry.payload]
+        fallen = [entry.as_tombstone() for entry in citing if entry.kind in entries.DEPENDENT]
         return fallen + self._resting_on([entry.id for entry in fallen], file) if fallen else []

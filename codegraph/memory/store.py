@@ -76,14 +76,14 @@ class MemoryFile:
         return self._streams(query, ((_storable(key), *named) for key in keys))
 
     def matching(
-        self, queries: Iterable[str], owners: Collection[str]
+        self, queries: Iterable[str], kind: str, owners: Collection[str]
     ) -> Iterator[Iterator[Entry]]:
         """For each FTS5 query its entries, the last written first."""
         query = (
             "SELECT entries.* FROM words CROSS JOIN entries USING (id) WHERE words MATCH ?"
             " ORDER BY words.rowid DESC"
         )
-        owned = f"owner: ({' OR '.join(map(_as_word, owners))})"
+        owned = f"owner: ({' OR '.join(_as_word(kind, owner) for owner in owners)})"
         return self._streams(query, ((f"{owned} AND text: ({q})",) for q in queries if owners))
 
     def _streams(
@@ -210,7 +210,7 @@ def _file(db: sqlite3.Connection, filed: Iterable[Entry]) -> None:
     for entry in filed:
         db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", _key_rows(entry))
         if wording := filing.wording_of(entry):
-            row = (entry.id, _as_word(entry.owner), words.spaced(" ".join(wording)))
+            row = (entry.id, _as_word(entry.kind, entry.owner), words.spaced(" ".join(wording)))
             db.execute("INSERT INTO words VALUES (?, ?, ?)", row)
 
 
@@ -235,8 +235,8 @@ def _storable(key: str) -> str:
     return key.encode("utf-8", "backslashreplace").decode()  # A path need not be valid Unicode.
 
 
-def _as_word(owner: str) -> str:
-    return owner.encode().hex()
+def _as_word(kind: str, owner: str) -> str:
+    return f"{kind} {owner}".encode().hex()
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Mapping
 from codegraph.model import Chain, Step
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 
-_HOW = {"inherit": "inherits", "override": "override", "fixture": "fixture", "member": "holds it"}
+_HOW = {
+    "recorded": "recorded",
+    "inherit": "inherits",
+    "override": "override",
+    "fixture": "fixture",
+    "member": "holds it",
+}
 
 Branches = dict[Step, "Branches"]
 

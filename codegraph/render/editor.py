@@ -74,6 +74,8 @@ class Writer:
             f"# {self._text(symbol.name or symbol.path)}",
             self._place(symbol.path, symbol.line),
         ]
+        using = {node.path for node in near.impacted if node.id != node.path}
+        near = near._replace(impacted=[node for node in near.impacted if node.id not in using])
         chains = [node.chain for node in near.impacted]
         if finding:
             parts.append(f"{self._bold(finding.kind)}: {self._text(finding.message)}")

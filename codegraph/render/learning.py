@@ -100,5 +100,5 @@ def matches(page: Page, report: SearchReport) -> None:
         if match.label == "Symbol":
             page.line(dim("Symbol "), bold(match.text), "  ", where)
         else:
-            page.line(dim(f"{match.label:7}"), Styled(match.id, ("yellow",)), "  ", where)
+            page.line(dim(f"{match.label:6} "), Styled(match.id, ("yellow",)), "  ", where)
             page.line("       ", shortened(match.text, max(40, page.width - 8)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from codegraph.model import AgentsReport, Entity, LogReport, Rule, Trace, WhyReport
+from codegraph.render import brain
 from codegraph.render.chains import short_name
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 from codegraph.text import one_line, shortened
@@ -23,7 +24,7 @@ _LEAD_OF_REASON = {"changelog": "Changelog: ", "comment": "Comment: ", "test": "
 
 
 def why(page: Page, report: WhyReport, limit: int) -> None:
-    if not report.traces:
+    if not report.traces and not report.links:
         page.line("No trace is known here. `codegraph record` adds one.")
     for each in report.traces[: limit or None]:
         page.gap()
@@ -31,6 +32,9 @@ def why(page: Page, report: WhyReport, limit: int) -> None:
     if limit and len(report.traces) > limit:
         page.gap()
         page.line(dim(f"… and {len(report.traces) - limit} more: --limit 0 shows all"))
+    page.gap()
+    for link in report.links:
+        brain.link(page, link, report.entities)
     page.gap()
     for each_rule in report.rules[: limit or None]:
         page.paragraph(each_rule.text, lead=bold("Rule: "))
@@ -91,7 +95,7 @@ def item(page: Page, found: Trace | Rule | Entity) -> None:
     elif isinstance(found, Rule):
         rule(page, found, whole=True)
     else:
-        page.line(dim(f"{found.label} "), bold(found.name))
+        brain.entity(page, found)
 
 
 def _votes(page: Page, found: Trace) -> None:
@@ -155,6 +159,7 @@ def log(page: Page, report: LogReport, limit: int) -> None:
                     Styled(event.target or "", ("yellow",)),
                     " ",
                     shortened(one_line(event.summary), 70),
+                    dim(f"  {shortened(', '.join(event.targets), 50)}"),
                 ],
             )
             for event in report.events[: limit or None]

@@ -39,6 +39,8 @@ def check(
 
     `flags` name the same change to another command, for the hints on how to see more.
     """
+    if report.conflicts:
+        page.paragraph(", ".join(report.conflicts), lead=bold("codegraph: git finds conflicts in "))
     if report.findings:
         page.line(bold(f"codegraph: {tally(report.findings)}"))
         findings(page, report.findings, flags, None if everything else _FINDING_LINES)

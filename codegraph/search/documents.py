@@ -13,7 +13,7 @@ from codegraph.languages import facts
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.filing import Wording, wording_of_trace
-from codegraph.model import Rule
+from codegraph.model import Entity, Rule
 from codegraph.sources.evidence import is_test_file
 from codegraph.sources.traces import Traces
 
@@ -31,6 +31,11 @@ class Document(NamedTuple):
 def of_rule(rule: Rule) -> Document:
     names = filter(None, (rule.forbid, rule.prefer, *rule.concepts))
     return Document(rule.id, "Rule", Wording(rule.text, " ".join(names)))
+
+
+def of_entity(entity: Entity) -> Document:
+    told = " ".join((entity.label, *entity.properties.values(), *entity.reasons))
+    return Document(entity.id, entity.label, Wording(entity.name, told))
 
 
 class Documents:

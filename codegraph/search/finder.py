@@ -1,14 +1,14 @@
 """One ranking, from keywords and from meaning."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from codegraph import words
 from codegraph.index.ids import split_id
 from codegraph.index.story_words import StoryWords
-from codegraph.model import Match, Rule
+from codegraph.model import Entity, Match, Rule
 from codegraph.search import keywords
-from codegraph.search.documents import Document, Documents, of_rule
+from codegraph.search.documents import Document, Documents, of_entity, of_rule
 from codegraph.search.embedding import ModelUnavailable
 from codegraph.search.vectors import Vectors
 from codegraph.sources.traces import Traces
@@ -25,16 +25,17 @@ class Finder:
         traces: Traces,
         stories: StoryWords,
         rules: Sequence[Rule],
+        entities: Iterable[Entity],
         vectors: Vectors | None,
         warn: Callable[[str], None],
     ) -> None:
         self._traces, self._documents = traces, Documents(traces, stories)
-        self._rules = list(map(of_rule, rules))
+        self._few = [*map(of_rule, rules), *map(of_entity, entities)]
         self._vectors, self._warn = vectors, warn
 
     def embeddable(self) -> Iterator[Document]:
         """Names are found by their words. It is prose that has other ways to say a thing."""
-        return chain(self._rules, self._documents.every_trace())
+        return chain(self._few, self._documents.every_trace())
 
     def ranked(self, text: str, most: int) -> list[tuple[float, Document]]:
         """At least the best `most`, where there are so many."""
@@ -44,7 +45,7 @@ class Finder:
             return []
         stems, documents = keywords.stems_of(wanted), self._documents
         found = (*documents.traces_with(wanted, most), *documents.symbols_with(text, stems, most))
-        pool = {document.id: document for document in (*found, *self._rules)}
+        pool = {document.id: document for document in (*found, *self._few)}
         by_words = keywords.ranked(list(pool.values()), stems)
         by_meaning = self._by_meaning(text, most)
         return _fused([d for _, d in by_words], by_meaning) if by_meaning else by_words

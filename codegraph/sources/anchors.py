@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from codegraph.index.files import IndexedFiles
-from codegraph.index.ids import node_id, split_id
+from codegraph.index.ids import node_id, path_of, split_id
 from codegraph.languages import facts
 from codegraph.sources import pieces
 from codegraph.sources.history import History
@@ -205,7 +205,9 @@ class Locator:
 
     def still_stands(self, node: str) -> bool:
         path, name = split_id(node)
-        return name in self.files.outline(path).definitions if name else path in self.files
+        if name:
+            return name in self.files.outline(path).definitions
+        return path in self.files or path_of(node) is None
 
     def follow(self, anchor: Mapping[str, Any]) -> str | None:
         """Today's id of what a recorded anchor names. A symbol that is gone leaves its file."""

@@ -1,66 +1,133 @@
-"""Traces, edge cases and rules as parts of the graph."""
+"""Memory as nodes and edges, beside those of the code."""
 
 from collections.abc import Iterable, Sequence
 
-from codegraph.model import Anchor, Edge, Entity, GraphExport, Node, Rule, Skill, Trace
-from codegraph.text import digest
+from codegraph.index.ids import PACKAGE_PREFIX, path_of
+from codegraph.model import Edge, Entity, Event, GraphExport, Node, Relationship, Rule, Skill, Trace
+from codegraph.sources.brain import edge_case
 
 
-def edge_case_of(trace: Trace) -> Entity | None:
-    if trace.edge_case is None:
-        return None
-    key = digest("EdgeCase", trace.edge_case.casefold())[:12]
-    return Entity(id=f"entity:{key}", label="EdgeCase", name=trace.edge_case, properties={})
+class Drawing:
+    def __init__(self, code: GraphExport) -> None:
+        self._code = code
+        self._nodes = {node.id: node for node in code.nodes}
+        self._edges: dict[tuple[str, str, str], Edge] = {}
 
+    def graph(self) -> GraphExport:
+        edges = (*self._code.edges, *self._edges.values())
+        return GraphExport(nodes=tuple(self._nodes.values()), edges=edges)
 
-def with_traces(code: GraphExport, traces: Iterable[Trace]) -> GraphExport:
-    """Adds `Trace EXPLAINS Symbol`, and `Symbol HANDLES EdgeCase` for a fix that names one."""
-    nodes = {node.id: node for node in code.nodes}
-    edges: dict[tuple[str, str], Edge] = {}
+    def _node(self, id: str, label: str, name: str, /, **properties: str | float | None) -> str:
+        known = {key: value for key, value in properties.items() if value is not None}
+        self._nodes[id] = Node(id=id, label=label, path=None, name=name, properties=known)
+        return id
 
-    def link(source: str, how: str, target: str, trace: Trace, anchor: Anchor) -> None:
-        nodes.setdefault(anchor.id, Node(id=anchor.id, label="CodeFile", path=anchor.path))
-        edge = Edge(
-            source=source,
-            target=target,
-            type=how,
-            kind=trace.source.kind,
-            certainty="inferred",
-            path=anchor.path,
-            line=anchor.line,
-        )
-        edges.setdefault((source, target), edge)
+    def _place(self, id: str) -> str:
+        """Memory may be about a file that is no source, or a package that nothing imports."""
+        label = "Dependency" if id.startswith(PACKAGE_PREFIX) else "CodeFile"
+        self._nodes.setdefault(id, Node(id=id, label=label, path=path_of(id)))
+        return id
 
-    for trace in sorted(traces, key=lambda each: each.id):
-        nodes[trace.id] = Node(id=trace.id, label="Trace", path=None, name=trace.intent)
-        case = edge_case_of(trace) if trace.status != "anti-pattern" else None
-        for anchor in trace.anchors:
-            link(trace.id, "EXPLAINS", anchor.id, trace, anchor)
-            if case:
-                nodes.setdefault(
-                    case.id, Node(id=case.id, label=case.label, path=None, name=case.name)
+    def _edge(
+        self,
+        source: str,
+        how: str,
+        target: str,
+        kind: str = "recorded",
+        at: tuple[str | None, int | None] = (None, None),
+    ) -> None:
+        if source in self._nodes and target in self._nodes:
+            edge = Edge(
+                source=source,
+                target=target,
+                type=how,
+                kind=kind,
+                certainty="inferred",
+                path=at[0],
+                line=at[1],
+            )
+            self._edges.setdefault((source, how, target), edge)
+
+    def _agent(self, name: str) -> str:
+        return self._node(f"agent:{name}", "Agent", name)
+
+    def _entity(self, entity: Entity) -> str:
+        return self._node(entity.id, entity.label, entity.name, **entity.properties)
+
+    def add_traces(self, traces: Iterable[Trace]) -> None:
+        for trace in sorted(traces, key=lambda each: each.id):
+            kind, ref = trace.source.kind, trace.source.ref
+            told = ("action", "justification", "status", "confidence", "agent", "created")
+            self._node(
+                trace.id,
+                "Trace",
+                trace.intent,
+                intent=trace.intent,
+                source=kind,
+                **{k: getattr(trace, k) for k in told},
+            )
+            self._edge(self._agent(trace.agent), "MADE", trace.id, kind)
+            if trace.is_mined and ref:
+                self._edge(
+                    trace.id, "COMES_FROM", self._node(f"commit:{ref}", "Commit", ref[:7]), kind
                 )
-                link(anchor.id, "HANDLES", case.id, trace, anchor)
-    return GraphExport(nodes=tuple(nodes.values()), edges=(*code.edges, *edges.values()))
+            case = trace.edge_case if trace.status != "anti-pattern" else None
+            for anchor in trace.anchors:
+                at = anchor.path, anchor.line
+                self._edge(trace.id, "EXPLAINS", self._place(anchor.id), kind, at)
+                if case:
+                    self._edge(anchor.id, "HANDLES", self._entity(edge_case(case)), kind, at)
 
+    def add_rules(self, rules: Sequence[Rule], skills: Sequence[Skill]) -> None:
+        for rule in rules:
+            self._node(
+                rule.id, "Rule", rule.text, forbid=rule.forbid, prefer=rule.prefer, agent=rule.agent
+            )
+            for trace in rule.traces:
+                self._edge(trace, "SUPPORTS", rule.id)
+        for skill in skills:
+            node = self._node(
+                f"skill:{skill.name}", "Skill", skill.name, description=skill.description
+            )
+            for bundled in skill.rules:
+                self._edge(node, "BUNDLES", bundled)
 
-def with_rules(graph: GraphExport, rules: Sequence[Rule], skills: Sequence[Skill]) -> GraphExport:
-    """Adds `Trace SUPPORTS Rule` and `Skill BUNDLES Rule`."""
-    known = {node.id for node in graph.nodes}
-    nodes = [Node(id=rule.id, label="Rule", path=None, name=rule.text) for rule in rules]
-    nodes += [Node(id=f"skill:{s.name}", label="Skill", path=None, name=s.name) for s in skills]
-    links = [(t, "SUPPORTS", rule.id) for rule in rules for t in rule.traces if t in known]
-    links += [(f"skill:{skill.name}", "BUNDLES", rule) for skill in skills for rule in skill.rules]
-    edges = (
-        Edge(
-            source=source,
-            target=target,
-            type=how,
-            kind="recorded",
-            certainty="inferred",
-            path=None,
-            line=None,
-        )
-        for source, how, target in links
-    )
-    return GraphExport(nodes=(*graph.nodes, *nodes), edges=(*graph.edges, *edges))
+    def add_brain(self, entities: Iterable[Entity], links: Iterable[Relationship]) -> None:
+        for entity in entities:
+            self._entity(entity)
+        for link in links:
+            source, target = self._place(link.source), self._place(link.target)
+            self._edge(source, link.type, target)
+            if link.type == "DEPENDS_ON":
+                self._edge(target, "IMPACTS", source)
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._node(
+                event.id,
+                "Event",
+                event.summary,
+                action=event.action,
+                time=event.time,
+                agent=event.agent,
+            )
+            agent = self._agent(event.agent)
+            self._edge(agent, "DID", event.id)
+            within = [event.id]
+            if event.query:
+                query = self._node(f"query:{event.id}", "Query", event.query, time=event.time)
+                self._edge(query, "LED_TO", event.id)
+                within.append(query)
+                if event.user:
+                    self._edge(
+                        self._node(f"person:{event.user}", "Person", event.user), "ASKED", query
+                    )
+            if event.session:
+                session = self._node(f"session:{event.session}", "Session", event.session)
+                self._edge(agent, "WORKED_IN", session)
+                for each in within:
+                    self._edge(session, "CONTAINS", each)
+            for node in (*event.targets, event.target or ""):
+                self._edge(event.id, "TOUCHED", node)
+            for node in event.retrieved:
+                self._edge(event.id, "RETRIEVED", node)

@@ -209,6 +209,10 @@ class Traces:
         telling = filter(self._is_telling, self.history.tables.with_traces())
         return list({row.trace: row for row in filter(None, map(self._as_shown, telling))}.values())
 
+    def fixes(self) -> list[CommitRow]:
+        rows = self.history.tables.with_traces()
+        return [row for row in rows if row.is_fix and self._as_shown(row) == row]
+
     def corrections(self) -> list[CommitRow]:
         rows = self.history.tables.with_traces()
         return [row for row in rows if self._is_correction(row) and self.is_listed(row)]

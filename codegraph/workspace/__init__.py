@@ -7,10 +7,13 @@ from typing import Self
 
 from codegraph.git.repository import Repository
 from codegraph.model import Progress
+from codegraph.workspace.activity import ActivityMethods
+from codegraph.workspace.brain import BrainMethods
 from codegraph.workspace.code import CodeMethods
 from codegraph.workspace.learning import LearningMethods
 from codegraph.workspace.memory import MemoryMethods
-from codegraph.workspace.place import Place
+from codegraph.workspace.place import Fittings, Place
+from codegraph.workspace.query import QueryMethods
 from codegraph.workspace.reviews import ReviewMethods
 from codegraph.workspace.search import SearchMethods
 from codegraph.workspace.sharing import SharingMethods
@@ -20,9 +23,12 @@ __all__ = ["Workspace"]
 
 
 class Workspace(
+    ActivityMethods,
+    BrainMethods,
     CodeMethods,
-    MemoryMethods,
     LearningMethods,
+    MemoryMethods,
+    QueryMethods,
     ReviewMethods,
     SearchMethods,
     SharingMethods,
@@ -44,6 +50,7 @@ class Workspace(
         agent: str | None = None,
         *,
         all_agents: bool = False,
+        session: str | None = None,
         progress: Progress | None = None,
         warn: Callable[[str], None] | None = None,
     ) -> Self:
@@ -51,13 +58,21 @@ class Workspace(
 
         The reader is `agent`, else `$CODEGRAPH_AGENT`, else the worktree's agent, else `team`.
         With `all_agents` a person reads everything. `warn` is told of what was passed over.
+        `session` labels what is written, in place of `$CODEGRAPH_SESSION`.
         """
         folder = Path(path).resolve()
-        return cls(Place(Repository.discover(folder), folder, agent, all_agents, progress, warn))
+        place = Place(Repository.discover(folder), folder, agent, all_agents, progress, warn)
+        place.fittings = Fittings(session=session)
+        return cls(place)
 
     @property
     def root(self) -> Path:
         return self._place.repository.root
+
+    @property
+    def branch(self) -> str | None:
+        """None where HEAD is detached."""
+        return self._place.repository.branch()
 
     @property
     def agent(self) -> str:

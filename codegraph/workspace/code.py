@@ -8,6 +8,7 @@ from codegraph.errors import UserError
 from codegraph.impact import analysis
 from codegraph.impact.analysis import Spread
 from codegraph.impact.regressions import undone_commits
+from codegraph.index.graph import Graph
 from codegraph.learning.rulebook import Rulebook
 from codegraph.model import (
     Change,
@@ -22,12 +23,13 @@ from codegraph.model import (
     TestsReport,
     Trace,
 )
+from codegraph.workspace.given import require_depth
 from codegraph.workspace.place import ChangeReading, Place, TreeReading
 from codegraph.workspace.search import embed_all
 
 T = TypeVar("T")
 
-_MOST_MINED_NODES = 30
+_MOST_MINED_NODES, _QUICKLY_MINED_NODES, _MOST_QUICK_TRACES = 30, 3, 20
 
 
 class CodeMethods:
@@ -77,32 +79,28 @@ class CodeMethods:
     def export(self, level: ExportLevel = "file") -> GraphExport:
         """The whole graph. The level `all` adds the memory that the reader sees."""
         from codegraph.index.export import export
-        from codegraph.learning.skills import skills_of
-        from codegraph.sources.graph import with_rules, with_traces
+        from codegraph.workspace.whole import whole_graph
 
         if level not in get_args(ExportLevel):
             raise UserError(f"{level!r} is not a level.", hint="Use file, symbol or all.")
 
-        def work(reading: TreeReading) -> GraphExport:
-            code = export(reading.graph, level, self._place.progress)
-            if level != "all":
-                return code
-            rules = reading.rulebook.active()
-            return with_rules(with_traces(code, reading.traces.every()), rules, skills_of(rules))
-
-        return self._place.on_tree(work)
+        if level == "all":
+            return self._place.on_tree(whole_graph)
+        return self._place.on_tree(lambda r: export(r.graph, level, self._place.progress))
 
     def deps(self, target: str, *, reverse: bool = False, depth: int | None = 1) -> DepsReport:
         """What the target depends on, or with `reverse` what depends on it."""
-        _require_depth(depth)
+        require_depth(depth)
         return self._place.on_tree(
-            lambda r: analysis.deps(r.graph, r.targets.find(target), depth, reverse=reverse)
+            lambda r: analysis.deps(self._linked(r), r.targets.find(target), depth, reverse=reverse)
         )
 
     def path(self, source: str, target: str) -> PathReport:
         """How a change to `source` reaches `target`."""
         return self._place.on_tree(
-            lambda r: analysis.path_between(r.graph, r.targets.find(source), r.targets.find(target))
+            lambda r: analysis.path_between(
+                self._linked(r), r.targets.find(source), r.targets.find(target)
+            )
         )
 
     def impact(
@@ -112,18 +110,21 @@ class CodeMethods:
         change: Change | None = None,
         depth: int | None = None,
         limit: int = 50,
+        quick: bool = False,
     ) -> ImpactReport:
-        """What a change, or a change to the targets, can break. A `limit` of 0 is none."""
+        """What a change, or a change to the targets, can break. A `limit` of 0 is none.
+
+        A `quick` search opens a bounded number of files, and follows no `possible` link.
+        """
         if limit < 0:
             raise UserError(f"The limit is {limit}, but must be 0 or more.")
 
         def work(spread: Spread, reading: TreeReading | ChangeReading) -> ImpactReport:
-            self._spare_memory(reading)
             report = spread.impact(limit)
             reached = [node.id for node in report.impacted]
-            return report._replace(traces=_traces_along(reading, spread.origins, reached))
+            return report._replace(traces=_traces_along(reading, spread.origins, reached, quick))
 
-        return self._on_spread(targets, change, depth, work)
+        return self._on_spread(targets, change, depth, work, quick=quick)
 
     def tests(
         self,
@@ -150,27 +151,37 @@ class CodeMethods:
         if problem := reading.do_without_broken_memory():
             self._place.warn(problem)
 
+    def _linked(self, reading: TreeReading) -> Graph:
+        self._spare_memory(reading)
+        return reading.linked
+
     def _on_spread(
         self,
         targets: Sequence[str] | str,
         change: Change | None,
         depth: int | None,
         work: Callable[[Spread, TreeReading | ChangeReading], T],
+        *,
+        quick: bool = False,
     ) -> T:
-        _require_depth(depth)
+        require_depth(depth)
         named = [targets] if isinstance(targets, str) else targets
         if named and change:
             raise UserError("Give either targets or a change, not both.")
-        if not named:
-            return self._place.on_change(
-                change or Change.working(), lambda r: work(Spread.of_change(r.delta, depth), r)
-            )
+
+        def of_change(reading: ChangeReading) -> T:
+            self._spare_memory(reading)
+            reading.add_recorded_links()
+            return work(Spread.of_change(reading.delta, depth, quick=quick), reading)
 
         def of_targets(reading: TreeReading) -> T:
+            graph = self._linked(reading)
             nodes = [node for target in named for node in reading.targets.find(target)]
-            return work(Spread.of_targets(reading.graph, nodes, depth), reading)
+            return work(Spread.of_targets(graph, nodes, depth, quick=quick), reading)
 
-        return self._place.on_tree(of_targets)
+        if named:
+            return self._place.on_tree(of_targets)
+        return self._place.on_change(change or Change.working(), of_change)
 
 
 def check(reading: ChangeReading, history_seconds: float | None = None) -> CheckReport:
@@ -182,6 +193,7 @@ def check(reading: ChangeReading, history_seconds: float | None = None) -> Check
 
     problem = reading.do_without_broken_memory()
     history.catch_up(history_seconds)
+    reading.add_recorded_links()
     raised = [*undone_commits(reading.delta, reading.before, reading.after.locator)]
     if rules := Rulebook(settings, reading.memory).enforced():
         from codegraph.impact.breaches import broken_rules
@@ -189,13 +201,14 @@ def check(reading: ChangeReading, history_seconds: float | None = None) -> Check
         raised += broken_rules(reading.delta, rules, reading.memory)
     report = analysis.check(reading.delta, settings.ignore, settings.fail_on, is_hidden, raised)
     return report._replace(
+        conflicts=reading.conflicts,
         findings=tuple(each for each in report.findings if not reading.before.is_dismissed(each)),
         incomplete=(*report.incomplete, *history.gaps, *filter(None, [problem])),
     )
 
 
 def _traces_along(
-    reading: TreeReading | ChangeReading, origins: list[str], reached: list[str]
+    reading: TreeReading | ChangeReading, origins: list[str], reached: list[str], quick: bool
 ) -> tuple[Trace, ...]:
     """On what changed, then on what it reaches. History is searched only for the nearest."""
     if not origins:
@@ -205,18 +218,14 @@ def _traces_along(
         traces, taken_out = reading.after, reading.before.on(origins)
     else:
         traces, taken_out = reading.traces, []
-    nearest, further = reached[:_MOST_MINED_NODES], reached[_MOST_MINED_NODES:]
+    mined, most = (_QUICKLY_MINED_NODES, _MOST_QUICK_TRACES) if quick else (_MOST_MINED_NODES, None)
+    nearest, further = reached[:mined], reached[mined:]
     found: dict[str, Trace] = {}
     for trace in (
         *taken_out,
-        *traces.on(origins),
-        *traces.on(nearest),
-        *traces.on(further, mined=False),
+        *traces.on(origins, most=most),
+        *traces.on(nearest, most=most),
+        *traces.on(further, mined=False, most=most),
     ):
         found.setdefault(trace.id, trace)
     return tuple(found.values())
-
-
-def _require_depth(depth: int | None) -> None:
-    if depth is not None and depth < 1:
-        raise UserError(f"The depth is {depth}, but must be 1 or more.")

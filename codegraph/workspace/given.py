@@ -33,11 +33,9 @@ def listed(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
-def kept(text: str, what: str) -> str:
-    if len(text) > _LONGEST_TEXT:
-        raise UserError(
-            f"The {what} has {len(text):,} characters, and the most is {_LONGEST_TEXT:,}."
-        )
+def kept(text: str, what: str, most: int = _LONGEST_TEXT) -> str:
+    if len(text) > most:
+        raise UserError(f"The {what} has {len(text):,} characters, and the most is {most:,}.")
     if not (cleaned := clean(text).strip()):
         raise UserError(f"The {what} is empty.")
     return cleaned
@@ -60,3 +58,8 @@ def read_file(place: Place, file: str | os.PathLike[str]) -> bytes:
         return next(filter(Path.exists, tried), tried[0]).read_bytes()
     except OSError as error:
         raise UserError(f"{os.fspath(file)} cannot be read: {error.strerror}.") from None
+
+
+def require_depth(depth: int | None) -> None:
+    if depth is not None and depth < 1:
+        raise UserError(f"The depth is {depth}, but must be 1 or more.")

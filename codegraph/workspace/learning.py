@@ -5,10 +5,13 @@ What reads prose is imported where it is used, since a hook loads this module to
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from codegraph.config import FILE_NAME, TEAM
 from codegraph.errors import UserError
 from codegraph.memory import entries
+from codegraph.memory.lessons import Lesson
+from codegraph.memory.secrets import clean
 from codegraph.model import (
     Correction,
     EvolveReport,
@@ -22,6 +25,8 @@ from codegraph.model import (
 from codegraph.text import near_matches
 from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
 from codegraph.workspace.place import Place, TreeReading
+
+_LONGEST_PROMPT = 20_000
 
 
 class LearningMethods:
@@ -42,14 +47,11 @@ class LearningMethods:
         `forbid`, `prefer` and `paths` spell the rule out, in place of what is read from the text.
         A rule that only the observer model finds is a candidate.
         """
-        from codegraph.learning import catalogue, commented, lifecycle
-        from codegraph.learning.endpoint import configured_observer
         from codegraph.learning.understanding import spelled_out, understand
 
         self._place.memory().require_writer()
         quote = Quote(author=self._place.reader, text=kept(text, "correction"))
-        observer = configured_observer(self._place.repository, self._place.warn)
-        understood = understand([quote], "Gave a correction", observer)
+        understood = understand([quote], "Gave a correction", self._place.observer())
         said, is_surmised = understood.said, understood.is_surmised and not forbid
         lesson = spelled_out(
             said,
@@ -60,34 +62,28 @@ class LearningMethods:
             concepts=[kept(concept, "concept") for concept in listed(concepts)],
         )
 
-        def work(reading: TreeReading) -> Correction:
-            memory, locator, head = reading.memory, reading.traces.locator, reading.history.head
-            known = lesson and catalogue.as_known(reading.rulebook, lesson)
-            lines, banned = places(reading, targets), known.forbid if known else None
-            meant = [
-                each for at in lines.items() for each in commented.meant_in(locator, *at, banned)
-            ]
-            moment = entries.now()
-            comment = {"key": "", "author": quote.author, "body": quote.text}
-            payload = (
-                said
-                | reading.whereabouts(lines)
-                | {
-                    "source": {"kind": "correction", "ref": None},
-                    "thread": [comment | {"created": moment, "updated": moment}],
-                    "asked": commented.as_asked(meant, None, head),
-                    **({"lesson": known._asdict()} if known else {}),
-                }
-            )
-            entry = memory.new(entries.TRACE, payload)
-            trace, written = reading.traces.of_entry(entry), [entry]
-            if known and memory.reader == TEAM and not is_surmised:
-                written.append(
-                    lifecycle.judgement(reading.traces, entry, entries.RULING, status="active")
-                )
-            memory.write("correct", entry.id, *written)
-            rule = known and catalogue.rule_for(reading.fresh_rulebook(), known.id)
-            return Correction(trace=trace, rule=rule)
+        is_binding = self._place.reader == TEAM and not is_surmised
+        return self._place.on_tree(
+            lambda r: _keep(r, quote, said, lesson, targets, "correction", is_binding=is_binding)
+        )
+
+    def capture_correction(self, text: str) -> Correction | None:
+        """Keep the rule that a user's prompt states, as a candidate. The rest of it is not kept.
+
+        None if it states none, or one that the reader has met before.
+        """
+        from codegraph.learning.understanding import lesson_from, understand
+
+        lesson = lesson_from(clean(text[:_LONGEST_PROMPT]))
+        if lesson is None:
+            return None
+        quote = Quote(author="user", text=lesson.text)
+        said = understand([quote], "Heard in a prompt", None).said
+
+        def work(reading: TreeReading) -> Correction | None:
+            if lesson.id in reading.rulebook.decided or reading.rulebook.stated([lesson.id]):
+                return None
+            return _keep(reading, quote, said, lesson, (), "conversation", is_binding=False)
 
         return self._place.on_tree(work)
 
@@ -201,6 +197,43 @@ class LearningMethods:
                 f"{stale} is no skill any more, as you see it. Delete it if it is yours."
             )
         return SkillsReport(skills=tuple(texts))
+
+
+def _keep(
+    reading: TreeReading,
+    quote: Quote,
+    said: dict[str, Any],
+    lesson: Lesson | None,
+    targets: Sequence[str],
+    source: str,
+    *,
+    is_binding: bool,
+) -> Correction:
+    from codegraph.learning import catalogue, commented, lifecycle
+
+    memory, traces, moment = reading.memory, reading.traces, entries.now()
+    known = lesson and catalogue.as_known(reading.rulebook, lesson)
+    lines, banned = places(reading, targets), known.forbid if known else None
+    meant = [
+        each for at in lines.items() for each in commented.meant_in(traces.locator, *at, banned)
+    ]
+    comment = {"key": "", "author": quote.author, "body": quote.text}
+    payload = {
+        **said,
+        **reading.whereabouts(lines),
+        "source": {"kind": source, "ref": None},
+        "thread": [comment | {"created": moment, "updated": moment}],
+        "asked": commented.as_asked(meant, None, reading.history.head),
+        **({"lesson": known._asdict()} if known else {}),
+    }
+    entry = memory.new(entries.TRACE, payload)
+    trace, written = traces.of_entry(entry), [entry]
+    if known and is_binding:
+        written.append(lifecycle.judgement(traces, entry, entries.RULING, status="active"))
+    memory.write("correct", entry.id, *written)
+    return Correction(
+        trace=trace, rule=known and catalogue.rule_for(reading.fresh_rulebook(), known.id)
+    )
 
 
 def _skills(reading: TreeReading) -> list[Skill]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from codegraph.config import TEAM
@@ -18,10 +17,8 @@ from codegraph.model import (
     Change,
     Constraint,
     Entity,
-    Event,
     Finding,
     ImportReport,
-    LogReport,
     Rule,
     Trace,
     WhyReport,
@@ -31,6 +28,8 @@ from codegraph.text import decode
 from codegraph.workspace.code import check
 from codegraph.workspace.given import find_trace, kept, listed, places, read_file, unknown_id
 from codegraph.workspace.place import ChangeReading, Place, TreeReading
+
+_ERASABLE = (entries.TRACE, entries.DISMISSAL, entries.ENTITY, entries.LINK, entries.INTERACTION)
 
 
 class MemoryMethods:
@@ -47,9 +46,12 @@ class MemoryMethods:
             rules = active_rules(reading.rulebook)
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
+            links = reading.brain.touching(nodes)
             return WhyReport(
                 traces=tuple(reading.traces.on(nodes, place[1] if place else None)),
                 rules=tuple(rule for rule in rules if applies_to(rule, paths)),
+                links=tuple(links),
+                entities=tuple(reading.brain.ends_of(links)),
             )
 
         return self._place.on_tree(work)
@@ -117,8 +119,7 @@ class MemoryMethods:
         return self._place.on_tree(work)
 
     def show(self, id: str) -> Trace | Rule | Entity:
-        """A trace by its id or its commit's hash, a rule, or an edge case."""
-        from codegraph.sources.graph import edge_case_of
+        """A trace by its id or its commit's hash, a rule, or an entity."""
 
         def work(reading: TreeReading) -> Trace | Rule | Entity:
             if found := reading.traces.find(id):
@@ -129,7 +130,7 @@ class MemoryMethods:
 
                 others += every_rule(reading.rulebook, reading.traces)
             if id.startswith("entity:"):
-                others += filter(None, map(edge_case_of, reading.traces.every()))
+                others += reading.brain.entities.values()
             for other in others:
                 if other.id == id:
                     return other
@@ -138,11 +139,15 @@ class MemoryMethods:
         return self._place.on_tree(work)
 
     def forget(self, id: str) -> None:
-        """Erase a recorded trace, or dismiss a mined one. An agent may forget only its own."""
+        """Erase what was recorded, or dismiss a mined trace. An agent may forget only its own."""
 
         def work(reading: TreeReading) -> None:
             memory, found = reading.memory, reading.memory.get(id)
-            if found and found.kind in (entries.TRACE, entries.DISMISSAL):
+            if said_of := reading.brain.entries_of.get(id):
+                own = [each for each in said_of if memory.reader in (TEAM, each.owner)] or said_of
+                owner, written = own[0].owner, [each.as_tombstone() for each in own]
+                subjects = [own[0].id, id]
+            elif found and found.kind in _ERASABLE:
                 owner, written, subjects = found.owner, [found.as_tombstone()], [id]
             elif not isinstance(row := find_trace(reading, id), Entry):
                 story, subjects = reading.history.story(row), reading.traces.subjects(row)[::-1]
@@ -212,45 +217,6 @@ class MemoryMethods:
         if not own:
             raise UserError(f"{memory.reader} has not dismissed a finding with the id {id!r}.")
         memory.write("undismiss", id, memory.new(entries.UNDO, {}, cites=own))
-
-    def log(
-        self,
-        target: str | None = None,
-        *,
-        since: datetime | None = None,
-        by: str | None = None,
-        session: str | None = None,
-    ) -> LogReport:
-        """What was written, newest first. `target` is code, or the id of a trace or finding."""
-        from codegraph.memory.events import events
-
-        found = events(self._place.memory())
-        if target is not None and not any(event.target == target for event in found):
-
-            def about_code(reading: TreeReading) -> set[str]:
-                nodes = [
-                    n for node in reading.targets.find(target) for n in reading.graph.within(node)
-                ]
-                dismissals = reading.memory.select(entries.DISMISSAL)
-                dismissed = (
-                    e.payload["finding"] for e in dismissals if e.payload["place"] in nodes
-                )
-                return {*(trace.id for trace in reading.traces.on(nodes, mined=False)), *dismissed}
-
-            subjects = self._place.on_tree(about_code)
-        else:
-            subjects = {target or ""}
-        earliest = entries.timestamp(since.timestamp())[:-1] if since and since.year > 1970 else ""
-
-        def is_wanted(event: Event) -> bool:
-            return (
-                event.time >= earliest
-                and (target is None or event.target in subjects)
-                and (by is None or event.agent == agent_name(by))
-                and (session is None or event.session == session)
-            )
-
-        return LogReport(events=tuple(filter(is_wanted, found)))
 
     def export_memory(self) -> str:
         """The recorded memory that the reader sees, as JSON Lines."""

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from codegraph import config
-from codegraph.config import TEAM, Settings
+from codegraph.config import TEAM, AgentSettings, Settings
 from codegraph.errors import CodegraphError, UserError
 from codegraph.git.blobs import Unreadable
 from codegraph.git.repository import Repository
@@ -24,13 +24,29 @@ from codegraph.memory.gate import Memory
 from codegraph.memory.policy import Policy, agent_name
 from codegraph.model import Change, Progress
 from codegraph.sources.anchors import Locator
+from codegraph.sources.brain import Brain
 from codegraph.sources.history import History
 from codegraph.sources.traces import Traces
+
+if TYPE_CHECKING:
+    from codegraph.learning.observer import Observer
 
 T = TypeVar("T")
 
 
+class Fittings(NamedTuple):
+    """What a program that embeds codegraph may set. `narrowing` replaces the reader's settings in
+    one more layer of the policy, so it can only hide more.
+    """
+
+    session: str | None = None
+    narrowing: Callable[[AgentSettings], AgentSettings] | None = None
+    observer: "Observer | None" = None
+
+
 class Place:
+    fittings = Fittings()
+
     def __init__(
         self,
         repository: Repository,
@@ -42,8 +58,7 @@ class Place:
     ) -> None:
         self.repository, self.folder, self.progress = repository, folder, progress
         self.warn = warn or (lambda warning: None)
-        # Git removes a linked worktree's own folder with the worktree.
-        self.agent_file = repository.git_dir / "codegraph" / "agent"
+        self.agent_file = _agent_file(repository)
         self.vectors = repository.data_dir / "index" / "vectors"
         self.reader, self._audits = self.reader_now(agent), audits
         if audits and self.reader != TEAM:
@@ -53,9 +68,19 @@ class Place:
 
     def reader_now(self, agent: str | None) -> str:
         named = agent if agent is not None else os.environ.get("CODEGRAPH_AGENT") or None
-        if named is None and self.agent_file.is_file():
-            named = self.agent_file.read_text(encoding="utf-8", errors="replace").strip() or None
+        named = self.agent_of(self.repository) if named is None else named
         return TEAM if named is None else agent_name(named)
+
+    @staticmethod
+    def agent_of(repository: Repository) -> str | None:
+        file = _agent_file(repository)
+        named = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+        return named.strip() or None
+
+    def observer(self) -> "Observer | None":
+        from codegraph.learning.endpoint import configured_observer
+
+        return self.fittings.observer or configured_observer(self.repository, self.warn)
 
     def settings(self) -> Settings:
         settings = config.read_settings(self.repository.root)
@@ -65,14 +90,18 @@ class Place:
 
     def policy(self, settings: Settings) -> Policy:
         main = self.repository.main_worktree()
-        if main is None or main == self.repository.root:
-            return Policy([settings])
-        return Policy([config.read_settings(main, str(main / config.FILE_NAME)), settings])
+        layers = [settings]
+        if main and main != self.repository.root:
+            layers.insert(0, config.read_settings(main, str(main / config.FILE_NAME)))
+        if narrowed := self.fittings.narrowing:
+            own = settings.agents.get(self.reader) or AgentSettings(settings.default_sharing)
+            layers.append(settings._replace(agents={**settings.agents, self.reader: narrowed(own)}))
+        return Policy(layers)
 
     def memory(self, settings: Settings | None = None, *, empty: bool = False) -> Memory:
         file = None if empty else self.repository.data_dir / "memory.db"
         policy = self.policy(settings or self.settings())
-        return Memory(file, policy, self.reader, audits=self._audits)
+        return Memory(file, policy, self.reader, audits=self._audits, session=self.fittings.session)
 
     def snapshots(self) -> Snapshots:
         return Snapshots(self.repository)
@@ -87,6 +116,11 @@ class Place:
     def on_change(self, change: Change, work: Callable[["ChangeReading"], T]) -> T:
         settings, sides = self.settings(), self.snapshots().compare(change)
         return self.with_index(lambda i: work(ChangeReading(self, settings, i, change, sides)))
+
+
+def _agent_file(repository: Repository) -> Path:
+    # Git removes a linked worktree's own folder with the worktree.
+    return repository.git_dir / "codegraph" / "agent"
 
 
 class _Reading:
@@ -134,7 +168,22 @@ class TreeReading(_Reading):
 
     @cached_property
     def targets(self) -> Targets:
-        return Targets(self.graph, self.place.repository.root, self.place.folder)
+        def entities() -> dict[str, str]:
+            return {key: entity.name for key, entity in self.brain.entities.items()}
+
+        return Targets(self.graph, self.place.repository.root, self.place.folder, entities)
+
+    @cached_property
+    def brain(self) -> Brain:
+        return self.fresh_brain()
+
+    def fresh_brain(self) -> Brain:
+        return Brain(self.memory, self.graph.__contains__, lambda: self.traces)
+
+    @cached_property
+    def linked(self) -> Graph:
+        """With the recorded links that the reader sees."""
+        return self.graph.with_links(self.brain.chained())
 
     @cached_property
     def history(self) -> History:
@@ -189,7 +238,17 @@ class ChangeReading(_Reading):
         snapshots = [sides.old, sides.new, *filter(None, [sides.merged])]
         old, new, *merged = indexer.graphs(*(without(s, self.checking.exclude) for s in snapshots))
         self.delta = Delta(old, new, merged[0] if merged else None)
-        self.history = self._history(sides.old_commit)
+        self.history, self.conflicts = self._history(sides.old_commit), sides.conflicts
+
+    def add_recorded_links(self) -> None:
+        def linked(graph: Graph, traces: Callable[[], Traces]) -> Graph:
+            return graph.with_links(Brain(self.memory, graph.__contains__, traces).chained())
+
+        delta = self.delta
+        delta.old, delta.new = (
+            linked(delta.old, lambda: self.before),
+            linked(delta.new, lambda: self.after),
+        )
 
     @cached_property
     def before(self) -> Traces:

@@ -85,12 +85,11 @@ class ReviewMethods:
         return ImportReport(imported=importer.imported, skipped=importer.skipped)
 
     def _importer(self, reading: TreeReading) -> "ReviewImporter":
-        from codegraph.learning.endpoint import configured_observer
         from codegraph.learning.reviews import ReviewImporter
 
         reading.memory.require_writer()
         repository, indexer = self._place.repository, reading.indexer
-        observer = configured_observer(repository, self._place.warn)
+        observer = self._place.observer()
         return ReviewImporter(
             repository, indexer.reader, reading.traces, observer, indexer.progress
         )

@@ -17,7 +17,7 @@ class SearchMethods:
     _place: Place
 
     def search(self, text: str, *, limit: int = 10, semantic: bool | None = None) -> SearchReport:
-        """Symbols, traces and active rules, the best first. Any text is valid.
+        """Symbols, traces, active rules and entities, the best first. Any text is valid.
 
         It also goes by meaning if `semantic`, or by default where that extra is installed. The
         first such search downloads a model.
@@ -51,9 +51,9 @@ class SearchMethods:
                 self._place.warn(problem)
             nodes = [node for target in listed(targets) for node in reading.targets.find(target)]
             finder, rules = _finder(reading, _vectors(reading, semantic)), reading.rulebook.active()
-            return Briefing(reading.graph, reading.traces, finder, rules, nodes, task).within(
-                budget
-            )
+            return Briefing(
+                reading.linked, reading.traces, reading.brain, finder, rules, nodes, task
+            ).within(budget)
 
         return self._place.on_tree(work)
 
@@ -68,7 +68,9 @@ def _finder(reading: TreeReading, vectors: "Vectors | None") -> "Finder":
     from codegraph.search.finder import Finder
 
     stories, rules = StoryWords(reading.indexer.store), reading.rulebook.active()
-    return Finder(reading.traces, stories, rules, vectors, reading.place.warn)
+    return Finder(
+        reading.traces, stories, rules, reading.brain.recorded.values(), vectors, reading.place.warn
+    )
 
 
 def _vectors(reading: TreeReading, wanted: bool | None) -> "Vectors | None":

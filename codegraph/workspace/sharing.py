@@ -8,6 +8,8 @@ from codegraph.model import AgentsReport, AgentView, Hidden
 from codegraph.workspace.given import unknown_id
 from codegraph.workspace.place import Place
 
+_SHARABLE = (entries.TRACE, entries.ENTITY, entries.LINK)
+
 
 class SharingMethods:
     _place: Place
@@ -44,14 +46,16 @@ class SharingMethods:
             file.write_text(f"{agent}\n", encoding="utf-8")
 
     def share(self, id: str) -> None:
-        """Put a trace that its owner recorded in isolation under the ordinary policy."""
+        """Put a trace, entity or link that was recorded in isolation under the ordinary policy."""
         memory = self._place.memory()
-        entry = memory.get(id)
-        if entry is None or entry.kind != entries.TRACE:
+        said = [entry for entry in memory.select(entries.ENTITY) if entry.payload["entity"] == id]
+        found = [e for e in (memory.get(id), *said) if e and e.kind in _SHARABLE]
+        if not found:
             raise unknown_id(id)
-        if entry.owner != memory.reader:
-            raise UserError(f"{id} is {entry.owner}'s, and only its owner may share it.")
-        if entry.private:
-            memory.write("share", id, memory.new(entries.SHARE, {}, cites=[id]))
+        own = [entry for entry in found if entry.owner == memory.reader]
+        if not own:
+            raise UserError(f"{id} is {found[0].owner}'s, and only its owner may share it.")
+        if shares := [memory.new(entries.SHARE, {}, cites=[e.id]) for e in own if e.private]:
+            memory.write("share", shares[0].cites[0], *shares)
         if memory.policy.sharing(memory.reader) == "isolated":
             self._place.warn(f"{memory.reader} is isolated, so nobody sees it until that changes.")

@@ -7,7 +7,8 @@ from codegraph.errors import UserError
 from codegraph.impact.analysis import Spread
 from codegraph.model import Change
 from codegraph.text import count
-from codegraph.workspace.code import _require_depth, check
+from codegraph.workspace.code import check
+from codegraph.workspace.given import require_depth
 from codegraph.workspace.place import ChangeReading, Place, TreeReading
 
 _TITLES = {
@@ -36,7 +37,7 @@ class ViewMethods:
         Given none of them, it is about the working tree's change if there is one.
         """
         place, named = self._place, [targets] if isinstance(targets, str) else targets
-        _require_depth(depth)
+        require_depth(depth)
         if bool(named) + bool(change) + overview > 1:
             raise UserError("Give only one of targets, a change and the overview.")
         if overview and depth:

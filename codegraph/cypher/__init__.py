@@ -1,0 +1,3 @@
+"""Cypher over a graph, by an embedded engine."""
+
+__all__: list[str] = []

@@ -1,0 +1,68 @@
+"""The labels, names and types that agents invent: what is allowed, and what counts as the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from codegraph.errors import UserError
+from codegraph.text import digest
+
+RESERVED_LABELS = (
+    *("CodeFile", "Symbol", "APIEndpoint", "Dependency", "Trace", "Rule", "Skill"),
+    *("Commit", "Agent", "Person", "Document", "Session", "Query", "Event"),
+)
+_RESERVED_PROPERTIES = ("id", "name", "label", "path", "agent", "owner")
+_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+_LONGEST_SLUG = 48
+
+
+def label_key(label: str) -> str:
+    """The same for `EdgeCase`, `edge_case` and `EdgeCases`."""
+    plain = re.sub(r"[\W_]", "", label.casefold())
+    return re.sub(r"(?<!s)s$", "", re.sub(r"(?<=ss)es$", "", re.sub(r"ies$", "y", plain)))
+
+
+def entity_id(label: str, name: str) -> str:
+    """Readable, since it stands in chains. Case, hyphens and a final stop make no other entity."""
+    said = unicodedata.normalize("NFC", name).casefold().rstrip(".")
+    slug = "-".join(re.split(r"[\s_-]+", said.strip()))
+    plain = re.sub(r"[^\w-]", "", slug)[:_LONGEST_SLUG]
+    return f"entity:{label_key(label)}/{plain}{f'~{digest(slug)[:6]}' * (plain != slug)}"
+
+
+def as_label(written: str, known: Iterable[str]) -> str:
+    """In the spelling that is in use already."""
+    label = _identifier(written, "label", "EdgeCase")
+    if reserved := next((r for r in RESERVED_LABELS if label_key(r) == label_key(label)), None):
+        raise UserError(
+            f"The label {reserved} is reserved for what codegraph itself finds or records.",
+            hint="Invent one, such as EdgeCase, Service or Risk. Code is linked to by its own id.",
+        )
+    spelled = (each for each in (*known, "EdgeCase") if label_key(each) == label_key(label))
+    return next(spelled, "".join(part[:1].upper() + part[1:] for part in label.split("_")))
+
+
+def as_relationship(written: str) -> str:
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written)
+    kind = _identifier(parted, "type of relationship", "HANDLES").upper()
+    if kind == "DEFINES":
+        raise UserError("DEFINES is reserved: it comes from the code.", hint="Invent another type.")
+    return kind
+
+
+def as_property(written: str) -> str:
+    key = _identifier(written, "property", "severity")
+    if key.casefold() in _RESERVED_PROPERTIES:
+        raise UserError(f"The property {key!r} is reserved.", hint="Give it another name.")
+    return key
+
+
+def _identifier(written: str, what: str, example: str) -> str:
+    name = re.sub(r"[ -]", "_", written.strip())
+    if not _IDENTIFIER.fullmatch(name):
+        why = "is reserved, as it starts with _" if name.startswith("_") else "is not valid"
+        raise UserError(
+            f"The {what} {written[:80]!r} {why}.",
+            hint=f"Use a letter, then up to 63 letters, digits or _, as in {example}.",
+        )
+    return name

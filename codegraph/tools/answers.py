@@ -1,0 +1,137 @@
+"""Results as text for a model: totals first, then ranked items, each with its place."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from codegraph.briefing import lines
+from codegraph.briefing.budget import Item, falling
+from codegraph.model import (
+    Chain,
+    CheckReport,
+    Entity,
+    Finding,
+    Impacted,
+    ImpactReport,
+    QueryResult,
+    Relationship,
+    SelectedTest,
+    Trace,
+    WhyReport,
+)
+from codegraph.text import count, one_line, shortened
+
+_REACHES, _TESTS, _REASONS = "What it reaches", "Tests to run", "Why the code is so"
+
+
+class Answer(NamedTuple):
+    """The headings come in the order of the items."""
+
+    lead: str
+    items: Sequence[Item] = ()
+
+
+def listed(heading: str, worth: float, forms: Iterable[tuple[str, ...]]) -> Iterator[Item]:
+    return (Item(heading, falling(worth, place), each) for place, each in enumerate(forms))
+
+
+def plain(heading: str, worth: float, texts: Iterable[str]) -> Iterator[Item]:
+    return listed(heading, worth, ((f"- {shortened(one_line(text), 600)}",) for text in texts))
+
+
+def chains(heading: str, found: Iterable[Chain]) -> Iterator[Item]:
+    return listed(heading, 8, map(lines.chain_forms, filter(None, found)))
+
+
+def _traces(found: Sequence[Trace], worth: float, on: Iterable[str] = ()) -> Iterator[Item]:
+    targets = set(on)
+    for place, trace in enumerate(found):
+        yield Item(_REASONS, falling(worth, place), lines.trace_forms(trace, targets), trace.id)
+
+
+def links(found: Sequence[Relationship], ends: Sequence[Entity]) -> Iterator[Item]:
+    yield from listed("Recorded relationships", 7, map(lines.link_forms, found))
+    yield from listed("Entities", 5, map(lines.entity_forms, ends))
+
+
+def _reach(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -> Iterator[Item]:
+    """A file's import adds nothing to a use inside that file, and tests have their own list."""
+    left_out = {node.path for node in impacted if node.id != node.path}
+    test_paths = {test.path for test in tests}
+    users = (n for n in impacted if n.id not in left_out and n.path not in test_paths)
+    yield from chains(_REACHES, (node.chain for node in users))
+    yield from plain(_TESTS, 7, (test.path for test in tests))
+
+
+def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
+    changed = [entry for entry in report.changed if entry.change != "cosmetic"]
+    if is_of_change and not changed:
+        return Answer("No code is changed. Give `targets` to ask about a change that you plan.")
+    files = count(len({node.path for node in report.impacted}), "file")
+    tests = count(len(report.tests), "test file")
+    lead = f"It reaches {'at least ' * report.partial}{files}, with {tests}."
+    if report.partial:
+        lead += f" The search stopped early, with {report.unsearched} more files that may use it."
+        lead += " `exhaustive` searches all."
+    elif not report.impacted:
+        lead = (
+            "Nothing is known to depend on it. `exhaustive` also looks for calls on untyped values."
+        )
+    origins = {node.chain[0].from_ for node in report.impacted}
+    spots = (
+        f"{spot.path}{f':{spot.line}' * bool(spot.line)}: {spot.reason}"
+        for spot in report.unknown[:3]
+    )
+    return Answer(
+        lead,
+        (
+            *plain("Changed", 6, (f"{entry.id}: {entry.change}" for entry in changed)),
+            *_reach(report.impacted, report.tests),
+            *_traces(report.traces, 7, origins),
+            *plain("Where the graph is blind", 1, spots),
+        ),
+    )
+
+
+def why(report: WhyReport) -> Answer:
+    rules = (
+        Item("Rules", falling(8, n), lines.rule_forms(r), r.id) for n, r in enumerate(report.rules)
+    )
+    lead = f"{count(len(report.traces), 'trace')}." if report.traces else "No trace is known here."
+    return Answer(
+        lead, (*_traces(report.traces, 10), *rules, *links(report.links, report.entities))
+    )
+
+
+def finding_line(finding: Finding) -> str:
+    """A message about history or a rule quotes other people."""
+    headline, _, told = (
+        finding.message.partition(": ") if finding.commit else (finding.message, "", "")
+    )
+    quote = f": {lines.quoted(told, 400)}" if told else ""
+    return f"{finding.path}:{finding.line} {finding.level}[{finding.kind}] {headline}{quote}"
+
+
+def check(report: CheckReport) -> Answer:
+    found, near = len(report.findings), report.summary
+    lead = f"{count(found, 'finding')}." if found else "Nothing is found to break."
+    if report.conflicts:
+        files = count(len(report.conflicts), "file")
+        lead = f"Git finds conflicts in {files}. {lead if found else ''}"
+    elif not near.changed:
+        lead = "There is no change to check."
+    return Answer(
+        lead,
+        (
+            *plain("Conflicts", 2000, report.conflicts),
+            *plain("Findings", 1000, map(finding_line, report.findings)),
+            *plain("Not checked", 500, report.incomplete),
+            *_reach(near.impacted, near.tests),
+        ),
+    )
+
+
+def rows(result: QueryResult) -> Answer:
+    lead = f"{'More than ' * result.truncated}{count(len(result.rows), 'row')}."
+    texts = (json.dumps(row, ensure_ascii=False) for row in result.rows)
+    return Answer(lead, tuple(plain(one_line(", ".join(result.columns))[:300], 1, texts)))

@@ -1,0 +1,243 @@
+"""Runs a tool call for one reader."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from codegraph.briefing import lines
+from codegraph.briefing.budget import filled
+from codegraph.errors import UserError
+from codegraph.model import Change, Constraint, Context, Trace
+from codegraph.text import count, near_matches, one_line, shortened
+from codegraph.tools import answers
+from codegraph.tools.answers import Answer
+from codegraph.tools.catalogue import TOOLS, Tool
+from codegraph.workspace import Workspace
+from codegraph.workspace.desk import Desk
+from codegraph.workspace.given import kept
+
+_BUDGET, _MOST_BUDGET = 8000, 60_000
+_MOST_RETRIEVED, _LONGEST_ERROR = 100, 2000
+_NAMING_CODE = ("target", "targets", "to", "source_id", "target_id")
+
+
+class Toolbox:
+    """It remembers what it has told, and the next interaction that is written keeps that."""
+
+    def __init__(self, desk: Desk, *, only_core: bool = False) -> None:
+        self._desk = desk
+        self.tools = {tool.name: tool for tool in TOOLS if tool.is_core or not only_core}
+        self.told: dict[str | None, dict[str, None]] = {}
+
+    def submit(
+        self, name: str, given: Mapping[str, Any], session: str | None = None
+    ) -> "Future[str]":
+        """This, or the future, raises `UserError` with how to call again."""
+        tool, arguments = self._checked(name, given)
+        budget = min(int(arguments.pop("budget", _BUDGET)), _MOST_BUDGET)
+        named = [each for key in _NAMING_CODE for each in _as_list(arguments.get(key))]
+        own = next((self._desk.root_of(each) for each in named if os.path.isabs(each)), None)
+        directory = arguments.pop("directory", None)
+
+        def work(workspace: Workspace) -> str:
+            told = self.told.setdefault(session, {})
+            where = f"On {workspace.branch or 'a detached HEAD'}. "
+            answer = getattr(_Calls(workspace, told, budget - len(where)), tool.name)(**arguments)
+            if isinstance(answer, Answer) and answer.items:
+                headings = list(dict.fromkeys(item.heading for item in answer.items))
+                answer = filled(answer.items, headings, budget, where + answer.lead)
+            elif isinstance(answer, Context):
+                answer = answer._replace(text=where + answer.text)
+            else:
+                return _cut(where + answer.lead, budget)
+            self.told[session] = dict.fromkeys([*told, *answer.ids][-_MOST_RETRIEVED:])
+            return str(answer.text)
+
+        return self._desk.submit(work, own or directory, session)
+
+    def _checked(self, name: str, given: Mapping[str, Any]) -> tuple[Tool, dict[str, Any]]:
+        if name not in self.tools:
+            near = near_matches(name, self.tools, cutoff=0.5) or self.tools
+            raise UserError(f"There is no tool {name[:80]!r}.", hint=f"Use {', '.join(near)}.")
+        tool = self.tools[name]
+        properties = tool.schema["properties"]
+        # Models send null for what they mean to leave out, and one text for a list of one.
+        arguments = {
+            key: _as_list(value)
+            if isinstance(value, str) and "items" in properties.get(key, ())
+            else value
+            for key, value in given.items()
+            if value is not None
+        }
+        if error := best_match(Draft202012Validator(tool.schema).iter_errors(arguments)):
+            place = "".join(f"{each}: " for each in list(error.absolute_path)[:1])
+            required = tool.schema.get("required", ())
+            takes = ", ".join(key + " (required)" * (key in required) for key in properties)
+            raise UserError(
+                f"{place}{shortened(error.message, 300)}.", hint=f"{name} takes: {takes}."
+            )
+        if any(
+            "\0" in each
+            for key in (*_NAMING_CODE, "directory")
+            for each in _as_list(arguments.get(key))
+        ):
+            raise UserError("A path cannot hold a NUL character.", hint="Call again without it.")
+        return tool, arguments
+
+
+def as_failure(error: Exception) -> str:
+    """What a model is told of a call that failed."""
+    if isinstance(error, UserError):
+        return _cut(str(error), _LONGEST_ERROR)
+    said = shortened(one_line(str(error)), _LONGEST_ERROR // 2)
+    return f"codegraph failed ({type(error).__name__}: {said}). Go on without this call."
+
+
+def _as_list(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def _cut(text: str, most: int) -> str:
+    ending = f"\n{len(text):,} characters in all. A higher `budget` shows more."
+    return text if len(text) <= most else text[: most - len(ending)] + ending
+
+
+class _Calls:
+    """One method for each tool."""
+
+    def __init__(self, workspace: Workspace, told: dict[str, None], budget: int) -> None:
+        self._workspace, self._told, self._budget = workspace, told, budget
+
+    def impact(self, targets: Sequence[str] = (), exhaustive: bool = False) -> Answer:
+        report = self._workspace.impact(targets, limit=0, quick=not exhaustive)
+        return answers.impact(report, is_of_change=not targets)
+
+    def why(self, target: str) -> Answer:
+        return answers.why(self._workspace.why(target))
+
+    def check_change(self, staged: bool = False, base: str = "", merge: str = "") -> Answer:
+        changes = [Change.staged()] * staged + [Change.base(base)] * bool(base)
+        changes += [Change.merge(merge, uncommitted=True)] * bool(merge)
+        if len(changes) > 1:
+            raise UserError("Give at most one of staged, base and merge.")
+        return answers.check(self._workspace.check(*changes))
+
+    def read_context(self, task: str = "", targets: Sequence[str] = ()) -> Context:
+        return self._workspace.context(targets, task=task, budget=max(1, self._budget))
+
+    def record_decision(self, constraints: Sequence[Mapping[str, str]] = (), **said: Any) -> Answer:
+        typed = [Constraint(type=each["type"], text=each["text"]) for each in constraints]
+        # To a model, an empty list is a list that it had nothing for.
+        trace = self._workspace.record(
+            constraints=typed, **{k: v for k, v in said.items() if v != []}
+        )
+        places = ", ".join(anchor.id for anchor in trace.anchors[:5])
+        return Answer(
+            f"Recorded as {trace.id}, on {places or 'no code: `targets` would name some'}."
+        )
+
+    def query_relationships(
+        self, target: str, to: str = "", direction: str = "both", depth: int = 1
+    ) -> Answer:
+        workspace = self._workspace
+        if to:
+            forwards = workspace.path(target, to)
+            found = forwards if forwards.found else workspace.path(to, target)
+            direct = [k for k in workspace.why(target).links if k in workspace.why(to).links]
+            lead = "A change passes along this chain." if found.chain else forwards.reason
+            items = (*answers.chains("Chain", [found.chain]), *answers.links(direct, ()))
+            return Answer(lead or "One is part of the other.", items)
+        ways = {"dependents": True, "dependencies": False}
+        related = {
+            way: workspace.deps(target, reverse=reverse, depth=int(depth)).deps
+            for way, reverse in ways.items()
+            if direction in (way, "both")
+        }
+        known = workspace.why(target)
+        found_items = (
+            i
+            for way, each in related.items()
+            for i in answers.chains(way.capitalize(), (r.chain for r in each))
+        )
+        lead = ", ".join(f"{way}: {len(each)}" for way, each in related.items()).capitalize()
+        return Answer(f"{lead}.", (*found_items, *answers.links(known.links, known.entities)))
+
+    def write_interaction(
+        self,
+        summary: str,
+        query: str = "",
+        targets: Sequence[str] = (),
+        correction: str = "",
+        trace: str = "",
+        outcome: str = "",
+    ) -> Answer:
+        workspace = self._workspace
+        if bool(trace) != bool(outcome):
+            raise UserError("Give `trace` and `outcome` together, or neither.")
+        # All that can be refused is, before anything is written.
+        for target in targets:
+            workspace.deps(target)
+        if trace and not isinstance(workspace.show(trace), Trace):
+            raise UserError(
+                f"{trace} is no trace.", hint="Give the id of one, or its commit's hash."
+            )
+        if correction:
+            kept(correction, "correction")
+        event = workspace.note(summary, query=query, targets=targets, retrieved=list(self._told))
+        self._told.clear()
+        said = [f"Noted as {event.target}."]
+        if correction:
+            made = workspace.correct(correction, targets)
+            waits = f" Its rule {made.rule.id} is {made.rule.status}." if made.rule else ""
+            said.append(f"The correction is {made.trace.id}.{waits}")
+        if trace:
+            voted = workspace.validate(trace, success=outcome == "success")
+            said.append(f"{voted.id} now has the confidence {voted.confidence:g}.")
+        return Answer(" ".join(said))
+
+    def inspect_schema(self) -> Answer:
+        schema = self._workspace.schema()
+        labels, types = (
+            (f"{k}: {n}" for k, n in each.items()) for each in (schema.labels, schema.relationships)
+        )
+        items = (*answers.plain("Labels", 1, labels), *answers.plain("Relationships", 1, types))
+        return Answer("Reuse these where one fits.", items)
+
+    def query_graph(self, query: str) -> Answer:
+        return answers.rows(self._workspace.query(query))
+
+    def find_entities(self, text: str = "", label: str = "") -> Answer:
+        found = self._workspace.entities(text, label=label).entities
+        items = answers.listed("Entities", 1, map(lines.entity_forms, found))
+        return Answer(f"{len(found)} found.", tuple(items))
+
+    def create_entity(self, label: str, properties: Mapping[str, Any], reason: str) -> Answer:
+        said = {k: v if isinstance(v, str) else json.dumps(v) for k, v in properties.items()}
+        is_file = label.replace("_", "").casefold() == "codefile"
+        name = (said.pop("path", None) if is_file else None) or said.pop("name", None)
+        if name is None:
+            raise UserError("`properties` lacks `name`.", hint='Give as in {"name": "Monaco"}.')
+        entity = self._workspace.add_entity(label, name, properties=said, reason=reason)
+        lead = f"The {entity.label} {lines.quoted(entity.name, 200)} has the id {entity.id}"
+        if entity.similar:
+            lead += f"\nIf one of these is the same thing, use it: {', '.join(entity.similar)}"
+        return Answer(lead)
+
+    def create_relationship(
+        self, source_id: str, target_id: str, relationship_type: str, reason: str
+    ) -> Answer:
+        link = self._workspace.link(source_id, relationship_type, target_id, reason=reason)
+        return Answer(f"Recorded as {link.id}: {link.source} {link.type} {link.target}")
+
+    def list_skills(self) -> Answer:
+        skills = self._workspace.skills().skills
+        texts = (f"{skill.name}: {skill.description}" for skill in skills)
+        return Answer(f"{count(len(skills), 'skill')}.", tuple(answers.plain("Skills", 1, texts)))
+
+    def load_skill(self, name: str) -> Answer:
+        return Answer(f"The skill:\n{self._workspace.skill(name)}")

@@ -1,0 +1,107 @@
+"""The workspace's methods about what happened."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from codegraph.errors import UserError
+from codegraph.index.ids import path_of
+from codegraph.memory import entries
+from codegraph.memory.policy import agent_name
+from codegraph.memory.secrets import clean
+from codegraph.model import Event, LogReport
+from codegraph.text import one_line
+from codegraph.workspace.given import kept, listed
+from codegraph.workspace.place import Place, TreeReading
+
+_MOST_TARGETS, _MOST_RETRIEVED = 50, 100
+
+
+class ActivityMethods:
+    _place: Place
+
+    def note(
+        self,
+        summary: str,
+        *,
+        action: str = "interaction",
+        query: str | None = None,
+        targets: Sequence[str] = (),
+        retrieved: Sequence[str] = (),
+    ) -> Event:
+        """Keep what was done, for `log` and `context`. `query` is what the user asked.
+
+        `retrieved` are the ids of what the agent was told. A target that is not found is left out.
+        """
+        from codegraph.memory.events import as_event
+
+        user = self._place.repository.try_git("config", "user.name") if query else None
+        said = {
+            "summary": kept(summary, "summary"),
+            "query": kept(query, "query") if query else None,
+            "user": one_line(clean(user))[:100] if user else None,
+        }
+        action = one_line(kept(action, "action", 40))
+
+        def found(reading: TreeReading) -> list[str]:
+            nodes: list[str] = []
+            for target in listed(targets):
+                with suppress(UserError):
+                    nodes += filter(path_of, reading.targets.find(target))
+            return list(dict.fromkeys(nodes))[:_MOST_TARGETS]
+
+        nodes = self._place.on_tree(found) if targets else []
+        memory = self._place.memory()
+        written = [memory.new(entries.INTERACTION, {**said, "targets": nodes})]
+        if retrieved:
+            # For its owner alone: others may not be allowed to know that these exist.
+            told = {
+                "ids": [one_line(each)[:100] for each in dict.fromkeys(retrieved)][:_MOST_RETRIEVED]
+            }
+            written.append(memory.new(entries.RETRIEVAL, told, cites=[written[0].id], audience=()))
+        (event,) = memory.write(action, written[0].id, *written)
+        return as_event(memory, event, written[1:])
+
+    def log(
+        self,
+        target: str | None = None,
+        *,
+        since: datetime | None = None,
+        by: str | None = None,
+        session: str | None = None,
+    ) -> LogReport:
+        """What was written or done, newest first. `target` is code, an entity, or any id."""
+        from codegraph.memory.events import events
+
+        found = events(self._place.memory())
+        if target is None or any(event.target == target for event in found):
+            subjects = {target or ""}
+        else:
+            subjects = self._place.on_tree(lambda reading: _about(reading, target))
+        earliest = entries.timestamp(since.timestamp())[:-1] if since and since.year > 1970 else ""
+
+        def is_wanted(event: Event) -> bool:
+            return (
+                event.time >= earliest
+                and (target is None or not subjects.isdisjoint((event.target, *event.targets)))
+                and (by is None or event.agent == agent_name(by))
+                and (session is None or event.session == session)
+            )
+
+        return LogReport(events=tuple(filter(is_wanted, found)))
+
+
+def _about(reading: TreeReading, target: str) -> set[str]:
+    """The nodes of a target, and the ids of what was written about them."""
+    if trace := reading.traces.find(target):
+        return {reading.traces.of(trace).id}
+    nodes = [inner for node in reading.targets.find(target) for inner in reading.graph.within(node)]
+    dismissals = reading.memory.select(entries.DISMISSAL)
+    return {
+        *nodes,
+        *filter(None, map(path_of, nodes)),  # An edit is known by its file.
+        *(trace.id for trace in reading.traces.on(nodes)),
+        *(entry.payload["finding"] for entry in dismissals if entry.payload["place"] in nodes),
+        *(link.id for link in reading.brain.touching(nodes)),
+        *(entry.id for node in nodes for entry in reading.brain.entries_of.get(node, ())),
+    }

@@ -1,0 +1,108 @@
+"""Where an agent's long-lived server or middleware gets its workspaces."""
+
+import os
+import re
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from codegraph.config import TEAM
+from codegraph.errors import UserError
+from codegraph.git.repository import Repository
+from codegraph.index.shelf import Stock
+from codegraph.workspace import Workspace
+from codegraph.workspace.place import Fittings, Place
+from codegraph.workspace.warm import WarmPlace
+
+T = TypeVar("T")
+
+_MOST_WORKTREES = 4
+_HOSTS = ("claude", "codex", "cursor", "gemini", "copilot", "vscode")
+
+
+def reader_for(folder: str | os.PathLike[str], agent: str | None, host: str) -> str:
+    """As for any command, but the last resort is the host's name and never `team`."""
+    # A host hands on a variable that is not set as it was written.
+    given = (
+        name for name in (agent, os.environ.get("CODEGRAPH_AGENT")) if name and "${" not in name
+    )
+    if named := next(given, None):
+        return named
+    try:
+        named = Place.agent_of(Repository.discover(Path(folder).resolve()))
+    except UserError:
+        named = None
+    plain = re.sub(r"[^\w.-]+", "-", host.casefold()).replace("visual-studio-code", "vscode")[:64]
+    own = next((each for each in _HOSTS if each in plain), plain.strip("-"))
+    return named or (own if own not in ("", TEAM) else "agent")
+
+
+class Desk:
+    """One reader, in any worktree of one repository. Work runs in turn, on a warm index."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        agent: str,
+        fittings: Fittings,
+        warn: Callable[[str], None] | None = None,
+    ) -> None:
+        self.agent, self._folder = agent, Path(folder).resolve()
+        self._fittings, self._warn = fittings, warn
+        self._thread, self._stock = ThreadPoolExecutor(1), Stock()
+        self._places: dict[Path, WarmPlace] = {}
+        self._home: Path | None = None
+
+    def submit(
+        self,
+        work: Callable[[Workspace], T],
+        directory: str | None = None,
+        session: str | None = None,
+    ) -> "Future[T]":
+        def job() -> T:
+            place = self._place(directory)
+            place.fittings = self._fittings._replace(session=session or self._fittings.session)
+            return work(Workspace(place))
+
+        return self._thread.submit(job)
+
+    def _place(self, directory: str | None) -> WarmPlace:
+        wanted = (self._folder / directory).resolve() if directory else self._folder
+        folder = next(each for each in (wanted, *wanted.parents) if each.is_dir())
+        if folder != wanted and not wanted.is_file():
+            raise UserError(f"{wanted} is not there.", hint="Give a worktree of this repository.")
+        place = self._places.pop(folder, None) or self._open(folder)
+        self._places[folder] = place
+        if len(self._places) > _MOST_WORKTREES:
+            self._places.pop(next(iter(self._places))).index.close()
+        return place
+
+    def _open(self, folder: Path) -> WarmPlace:
+        repository = Repository.discover(folder)
+        if self._home is None:
+            try:
+                self._home = Repository.discover(self._folder).common_dir
+            except UserError:  # A host may start its servers anywhere.
+                self._home = repository.common_dir
+        if repository.common_dir != self._home:
+            raise UserError(
+                f"{folder} is in another repository.",
+                hint="Give a worktree of this one, or leave `directory` out.",
+            )
+        place = WarmPlace(repository, self.agent, warn=self._warn, stock=self._stock)
+        place.folder = folder
+        return place
+
+    def root_of(self, path: str) -> str:
+        """The worktree that holds an absolute path, which need not exist."""
+        above = Path(path).parents
+        return str(next((each for each in (Path(path), *above) if (each / ".git").exists()), path))
+
+    def close(self) -> None:
+        def job() -> None:
+            while self._places:
+                self._places.popitem()[1].index.close()
+
+        self._thread.submit(job)
+        self._thread.shutdown()

@@ -1,0 +1,19 @@
+"""All that one reader sees, as one graph."""
+
+from codegraph.index.export import export
+from codegraph.learning.skills import skills_of
+from codegraph.memory.events import events
+from codegraph.model import GraphExport
+from codegraph.sources.graph import Drawing
+from codegraph.workspace.place import TreeReading
+
+
+def whole_graph(reading: TreeReading) -> GraphExport:
+    graph, progress = reading.graph, reading.place.progress
+    drawing = Drawing(reading.indexer.kept(graph, lambda: export(graph, "all", progress)))
+    drawing.add_traces(reading.traces.every())
+    rules = reading.rulebook.active()
+    drawing.add_rules(rules, skills_of(rules))
+    drawing.add_brain(reading.brain.recorded.values(), reading.brain.links)
+    drawing.add_events(events(reading.memory)[::-1])
+    return drawing.graph()
