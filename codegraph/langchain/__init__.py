@@ -1,0 +1,1 @@
+"""Middleware, tools and the lifecycle for LangChain agents."""
