@@ -1,4 +1,4 @@
-"""`codegraph hook git EVENT`. Whatever goes wrong here, the commit goes through."""
+"""`codegraph hook`. Whatever goes wrong here, the commit goes through and the agent goes on."""
 
 import json
 import os
@@ -7,27 +7,46 @@ import threading
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 from codegraph.cli.terminal import ProgressBar, new_page, warn
-from codegraph.errors import CodegraphError
+from codegraph.errors import CodegraphError, UserError
+from codegraph.hosts import HOSTS
 from codegraph.text import one_line
 
 _HISTORY_SECONDS = 2
+_EPILOG = """\
+An agent's hook reads the host's JSON on standard input. CODEGRAPH_SKIP=1 skips either.
+
+Examples:
+  codegraph hook git pre-commit
+  codegraph hook agent claude < payload.json"""
 
 
 def hook_command(parser: ArgumentParser) -> Callable[[Namespace], int]:
-    parser.add_argument("host", choices=("git",))
-    parser.add_argument("event", metavar="EVENT", help="pre-commit, post-merge or post-rewrite")
+    parser.add_argument("caller", choices=("git", "agent"))
+    parser.add_argument(
+        "event",
+        metavar="EVENT|HOST",
+        help=f"for git: pre-commit, post-merge or post-rewrite; for agent: {', '.join(HOSTS)}",
+    )
     parser.add_argument("details", nargs="*", metavar="ARGUMENT", help="what git gave the hook")
     parser.add_argument("--stop-status", type=int, default=1, help=SUPPRESS)
     parser.add_argument("--format", choices=("text", "json"), help=SUPPRESS)
     parser.add_argument("--agent", metavar="NAME", help="act as this agent")
-    parser.epilog = "CODEGRAPH_SKIP=1 skips it.\n\nExample:\n  codegraph hook git pre-commit"
+    parser.epilog = _EPILOG
+    if "agent" in sys.argv:
+        parser.error = _refuse_without_blocking  # type: ignore[method-assign]
 
     def run(options: Namespace) -> int:
         if os.environ.get("CODEGRAPH_SKIP", "") not in ("", "0"):
+            if options.caller == "agent":
+                _payload()  # A host reports a hook that leaves its input unread.
             return 0
         try:
+            if options.caller == "agent":
+                _answer_agent(options)
+                return 0
             return options.stop_status if _should_stop(options) else 0
         except Exception as error:
             cause = error.message if isinstance(error, CodegraphError) else repr(error)
@@ -35,6 +54,28 @@ def hook_command(parser: ArgumentParser) -> Callable[[Namespace], int]:
             return 0
 
     return run
+
+
+def _refuse_without_blocking(message: str) -> NoReturn:
+    """argparse would exit with 2, which a host takes for a veto."""
+    warn(f"nothing was checked: {message}")
+    sys.exit(0)
+
+
+def _payload() -> bytes:
+    return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+
+
+def _answer_agent(options: Namespace) -> None:
+    from codegraph.hosts.calls import parse
+
+    if options.event not in HOSTS:
+        raise UserError(f"{options.event!r} is not one of: {', '.join(HOSTS)}.")
+    if call := parse(options.event, _payload(), Path(options.folder).absolute()):
+        # Most calls are of no interest, and end before the workspace is imported.
+        from codegraph.hosts.hook import answer
+
+        answer(call, options.agent, warn)
 
 
 def _should_stop(options: Namespace) -> bool:

@@ -1,26 +1,46 @@
 """`codegraph init` and `codegraph uninstall`."""
 
 import shutil
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
 
 from codegraph.cli.options import Action, add_common, open_workspace, show
 from codegraph.git import hooks
 from codegraph.git.repository import Repository
+from codegraph.hosts import HOSTS, said, settings
 from codegraph.text import count
 
 
 def init_command(parser: ArgumentParser) -> Action:
-    add_common(parser, "")
+    parser.add_argument(
+        "--agents",
+        type=_hosts,
+        action="extend",
+        default=[],
+        metavar="HOSTS",
+        help=f"also set up these coding agents: {','.join(HOSTS)}",
+    )
+    add_common(parser, "", "--agents claude,cursor")
 
     def run(options: Namespace) -> None:
+        repository = Repository.discover(Path(options.folder).resolve())
+        hosts = list(dict.fromkeys(options.agents))
+        edits = settings.plan(repository, hosts)
         files = open_workspace(options).index()
-        done = hooks.install(Repository.discover(Path(options.folder).resolve()))
+        done = [*hooks.install(repository), *settings.install(repository, hosts, edits)]
         lines = [f"Indexed {count(files, 'file')}.", *done]
         show(options, {"files": files, "done": done}, lambda page: page.write(lines))
 
     return run
+
+
+def _hosts(written: str) -> list[str]:
+    names = written.lower().replace(",", " ").split()
+    for name in names or [written]:
+        if name not in HOSTS:
+            raise ArgumentTypeError(f"{name!r} is not one of: {', '.join(HOSTS)}")
+    return names
 
 
 def uninstall_command(parser: ArgumentParser) -> Action:
@@ -29,7 +49,8 @@ def uninstall_command(parser: ArgumentParser) -> Action:
 
     def run(options: Namespace) -> None:
         repository = Repository.discover(Path(options.folder).resolve())
-        done = hooks.uninstall(repository)
+        done = [*hooks.uninstall(repository), *settings.uninstall(repository)]
+        said.erase(repository)
         data = repository.data_dir if options.purge else repository.data_dir / "index"
         if data.exists():
             shutil.rmtree(data)

@@ -1,0 +1,158 @@
+"""Answers one call of a hook, and records it."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from codegraph.errors import CodegraphError, UserError
+from codegraph.git.repository import Repository
+from codegraph.hosts import background, wording
+from codegraph.hosts.calls import Call
+from codegraph.hosts.said import Said
+from codegraph.hosts.worktrees import paths_in
+from codegraph.model import Changed, Trace
+from codegraph.workspace import Workspace
+
+_OPENING_BUDGET = 4000
+_MOST_GUARDS, _MOST_RULES, _MOST_READ, _MOST_LOGGED = 4, 5, 3, 20
+_STILL_INDEXING = "The index is being built. The first edit after that has all changes checked."
+# What the model knows goes with its context. What was logged stays logged.
+_OPENING, _KNOWN, _FINDING, _GAP, _LOGGED = "opening", "known", "finding", "gap", "logged"
+
+
+class Attendant:
+    """`send` is given the reply, at most once, and before anything slow is recorded."""
+
+    def __init__(self, call: Call, repository: Repository, send: Callable[[str], None]) -> None:
+        self._call, self._repository, self._send = call, repository, send
+        self._said = Said(repository, call.host, call.session, call.subagent)
+        self._has_replied = False
+
+    def attend(self, workspace: Workspace) -> None:
+        call, is_indexing = self._call, background.is_indexing(self._repository)
+        if call.is_context_lost:
+            self._said.forget(_OPENING, _KNOWN, _FINDING, _GAP)
+        if call.kind == "start":
+            self._said.drop_old_conversations()
+        if call.kind == "edit":
+            self._after_edit(workspace, is_indexing)
+        elif call.kind == "read" and not is_indexing:
+            self._after_read(workspace)
+        elif call.kind != "read":
+            try:
+                # A prompt makes up for a start that the hook missed.
+                if call.takes_context and not is_indexing:
+                    self._open(workspace)
+            finally:
+                self._hear_prompt(workspace, is_indexing)
+
+    def excuse(self, reason: str = _STILL_INDEXING) -> None:
+        """Silence after an edit reads as a clean check."""
+        if self._call.kind == "edit" and not self._has_replied and self._said.claim(_GAP, reason):
+            self._reply(wording.note([wording.unchecked(reason)]))
+
+    def _reply(self, context: str) -> None:
+        if context and not self._has_replied:
+            self._has_replied = True
+            self._send(self._call.reply(context))
+
+    def _open(self, workspace: Workspace) -> None:
+        if self._said.has(_OPENING):
+            return
+        context = workspace.context(budget=_OPENING_BUDGET)
+        if not self._said.claim(_OPENING):
+            return
+        for id in context.ids:
+            self._said.claim(_KNOWN, id)
+        self._reply(wording.opening(context.text))
+        if context.ids and self._said.claim(_LOGGED, "start"):
+            summary = f"Began {'a subtask' if self._call.subagent else 'a conversation'}"
+            workspace.note(summary, action="start", retrieved=context.ids)
+
+    def _hear_prompt(self, workspace: Workspace, is_indexing: bool) -> None:
+        prompt = self._call.prompt.strip()
+        if prompt and self._said.claim(_LOGGED, f"prompt {self._call.turn} {prompt}"):
+            workspace.note("Was given a prompt", action="prompt", query=wording.gist_of(prompt))
+            if is_indexing:
+                background.capture_later(
+                    self._repository, workspace.agent, self._call.session, prompt
+                )
+            else:
+                workspace.capture_correction(prompt)
+
+    def _after_read(self, workspace: Workspace) -> None:
+        lines: list[str] = []
+        retrieved: dict[str, list[str]] = {}
+        for path in paths_in(self._repository, self._call)[:_MOST_READ]:
+            try:
+                known = workspace.why(path)
+            except UserError:
+                continue  # It is excluded from the graph.
+            placed = [rule for rule in known.rules if rule.paths][:_MOST_RULES]
+            as_rules = {id for rule in known.rules for id in (rule.id, *rule.traces)}
+            guarding = [
+                trace
+                for trace in known.traces
+                if _guards(trace, path, self._call.lines)
+                and as_rules.isdisjoint((trace.id, trace.rule))
+            ]
+            # Cut before what was said is dropped, or each read would dig up lesser ones.
+            best = guarding[:_MOST_GUARDS]
+            rules = [rule for rule in placed if self._said.claim(_KNOWN, rule.id)]
+            traces = [trace for trace in best if self._said.claim(_KNOWN, trace.id)]
+            lines += wording.guards(path, rules, traces, len(guarding) - len(best))
+            retrieved[path] = [*(rule.id for rule in rules), *(trace.id for trace in traces)]
+        self._reply(wording.note(lines))
+        for path, ids in retrieved.items():
+            if ids:
+                workspace.note(f"Read {path}", action="read", targets=[path], retrieved=ids)
+
+    def _after_edit(self, workspace: Workspace, is_indexing: bool) -> None:
+        paths = paths_in(self._repository, self._call)
+        if self._call.files and not paths:
+            return
+        if is_indexing:
+            self.excuse()
+            for path in self._unlogged(paths, ()):
+                workspace.note(self._summary(path, ()), action="edit")
+            return
+        try:
+            report = workspace.check()
+        except CodegraphError as error:
+            self.excuse(error.message)
+            raise
+        # A finding that was mended is news again if it comes back.
+        self._said.keep_only(_FINDING, (each.id for each in report.findings))
+        fresh = {id for id in {f.id for f in report.findings} if self._said.claim(_FINDING, id)}
+        new = [each for each in report.findings if each.id in fresh]
+        gaps = [reason for reason in report.incomplete if self._said.claim(_GAP, reason)]
+        self._reply(wording.note([*wording.findings(new), *map(wording.gap, gaps)]))
+        changed = report.summary.changed
+        retrieved = list(dict.fromkeys(each.trace for each in new if each.trace))
+        for path in self._unlogged(paths, changed):
+            summary = self._summary(path, changed)
+            workspace.note(summary, action="edit", targets=[path], retrieved=retrieved)
+
+    def _unlogged(self, paths: Sequence[str], changed: Sequence[Changed]) -> list[str]:
+        """The files that the edit wrote or removed, unless the hook's other copy has them."""
+        root, folders = self._repository.root, tuple(f"{path}/" for path in paths)
+        written = [path for path in paths if os.path.isfile(root / path)]
+        touched = [each.path for each in changed if f"{each.path}/".startswith(folders)]
+
+        def is_new(path: str) -> bool:
+            state = (root / path).stat().st_mtime_ns if (root / path).exists() else None
+            return self._said.claim(_LOGGED, f"edit {path} {state}")
+
+        return list(filter(is_new, list(dict.fromkeys((*written, *touched)))[:_MOST_LOGGED]))
+
+    def _summary(self, path: str, changed: Sequence[Changed]) -> str:
+        if not (self._repository.root / path).exists():
+            return f"Deleted {path}"
+        return wording.edit_summary(path, changed)
+
+
+def _guards(trace: Trace, path: str, lines: range | None) -> bool:
+    """Whether to undo it would cost something. An ordinary commit only explains."""
+    is_weighty = trace.is_fix or trace.status != "captured" or trace.source.kind != "commit"
+    here = [anchor.line for anchor in trace.anchors if anchor.path == path]
+    is_in_sight = lines is None or any(line is None or line in lines for line in here)
+    return is_in_sight and (is_weighty or any(c.type == "blocker" for c in trace.constraints))

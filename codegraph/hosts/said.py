@@ -1,0 +1,70 @@
+"""What one conversation has been told. Each thing is an empty file, since to create one is atomic
+and a host may run two copies of a hook at once.
+"""
+
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from codegraph.git.repository import Repository
+from codegraph.text import digest
+
+_KEPT_SECONDS = 14 * 24 * 3600
+_TWIN_SECONDS = 5
+
+
+def _home(git_dir: Path) -> Path:
+    return git_dir / "codegraph" / "said"
+
+
+def erase(repository: Repository) -> None:
+    for git_dir in (repository.common_dir, *repository.common_dir.glob("worktrees/*")):
+        shutil.rmtree(_home(git_dir), ignore_errors=True)
+
+
+class Said:
+    def __init__(self, repository: Repository, *conversation: str) -> None:
+        self._folder = _home(repository.git_dir) / digest(*conversation)[:20]
+
+    def _mark(self, topic: str, key: str) -> Path:
+        return self._folder / f"{topic}-{digest(key)[:20]}"
+
+    def has(self, topic: str, key: str = "") -> bool:
+        return self._mark(topic, key).exists()
+
+    def claim(self, topic: str, key: str = "") -> bool:
+        """True for just one caller. Where nothing can be kept, to repeat beats silence."""
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._mark(topic, key).touch(exist_ok=False)
+        except OSError as error:
+            return not isinstance(error, FileExistsError)
+        return True
+
+    def keep_only(self, topic: str, keys: Iterable[str]) -> None:
+        for mark in set(self._folder.glob(f"{topic}-*")) - {self._mark(topic, k) for k in keys}:
+            with suppress(OSError):
+                mark.unlink()
+
+    def forget(self, *topics: str) -> None:
+        """Unless the hook's other copy has just done so."""
+        mark = self._mark("forgot", "")
+        if self.claim("forgot") or _age(mark) > _TWIN_SECONDS:
+            with suppress(OSError):
+                mark.touch()
+            for topic in topics:
+                self.keep_only(topic, ())
+
+    def drop_old_conversations(self) -> None:
+        for folder in self._folder.parent.glob("*"):
+            if _age(folder) > _KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return 0

@@ -1,0 +1,156 @@
+"""Puts codegraph into the hosts' project settings, and takes it out again."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from codegraph.bundled import bundled
+from codegraph.errors import UserError
+from codegraph.git.repository import Repository
+from codegraph.hosts import HOSTS
+from codegraph.hosts.entries import Entries, JsonEntries, SkillFile, TomlServer
+
+_LEFT_TO_DO = {
+    "claude": "Claude Code asks once whether to use the project's MCP server.",
+    "codex": "Codex needs the project trusted, and its hooks approved in /hooks.",
+    "gemini": "Gemini CLI needs the folder trusted.",
+}
+
+
+class Edit(NamedTuple):
+    """`before` is None where there was no file."""
+
+    name: str
+    entries: Entries
+    before: str | None
+    after: str
+
+
+def plan(repository: Repository, hosts: Sequence[str]) -> list[Edit]:
+    """Refuses a file that it cannot edit before any is written."""
+    edits = []
+    for name, entries in _files(hosts).items():
+        if not _is_inside(repository, name):
+            hint = "Other projects may use that file. Nothing was changed."
+            raise UserError(f"{name} leads out of the worktree, through a link.", hint=hint)
+        before = _read(repository.root / name)
+        try:
+            edits.append(Edit(name, entries, before, entries.added_to(before or "")))
+        except ValueError as problem:
+            hint = "Mend it and run this again. Nothing was changed."
+            raise UserError(f"{name} cannot be read: {problem}.", hint=hint) from None
+    return edits
+
+
+def install(repository: Repository, hosts: Sequence[str], edits: Sequence[Edit]) -> list[str]:
+    """Returns what was done, and what is left for the user, a line each."""
+    done = []
+    for name, entries, before, after in edits:
+        if after == before:
+            done.append(f"{name} names codegraph already.")
+            continue
+        if before is not None and _would_be_lost(entries, before, after):
+            _write(_original(repository, name), before, like=repository.root / name)
+        _write(repository.root / name, after)
+        done.append(f"{'Wrote' if before is None else 'Added codegraph to'} {name}.")
+    if any(edit.after != edit.before for edit in edits):
+        done += [_LEFT_TO_DO[host] for host in hosts if host in _LEFT_TO_DO]
+    if hosts and not shutil.which("codegraph"):
+        done.append("Agents look for `codegraph` on the PATH, and it is not there.")
+    return done
+
+
+def uninstall(repository: Repository) -> list[str]:
+    done = []
+    for name, entries in _files(HOSTS).items():
+        file = repository.root / name
+        text = _read(file)
+        if not text or "codegraph" not in text or not _is_inside(repository, name):
+            continue
+        try:
+            left = entries.removed_from(text)
+        except ValueError as problem:
+            done.append(f"Left {name} as it is, since it cannot be read: {problem}.")
+            continue
+        if left == text:
+            continue
+        original = _read(_original(repository, name))
+        if original is not None and entries.added_to(original) == text:
+            _write(file, original)
+        elif left or file.is_symlink():
+            _write(file, left or "{}\n" * name.endswith(".json"))
+        else:
+            file.unlink()
+            with suppress(OSError):  # At the first folder that holds something else.
+                for folder in Path(name).parents[:-1]:
+                    (repository.root / folder).rmdir()
+        done.append(f"Removed codegraph from {name}.")
+    shutil.rmtree(_original(repository, ""), ignore_errors=True)
+    return done
+
+
+def _files(hosts: Sequence[str]) -> dict[str, Entries]:
+    """The plugins' own definitions, by where a project keeps them."""
+
+    def defined(name: str) -> Any:
+        return json.loads(bundled(f"hooks/{name}.json").read_bytes())
+
+    skill = SkillFile(bundled("hooks/skills/codegraph/SKILL.md").read_text(encoding="utf-8"))
+    shared_skill = {".agents/skills/codegraph/SKILL.md": skill}
+    gemini_server = {"mcpServers": defined("gemini/gemini-extension")["mcpServers"]}
+    by_host: dict[str, dict[str, Entries]] = {
+        "claude": {
+            ".mcp.json": JsonEntries(defined("claude/mcp")),
+            ".claude/settings.json": JsonEntries(defined("claude/hooks")),
+            ".claude/skills/codegraph/SKILL.md": skill,
+        },
+        "cursor": {
+            ".cursor/mcp.json": JsonEntries(defined("cursor/mcp")),
+            ".cursor/hooks.json": JsonEntries(defined("cursor/hooks")),
+            **shared_skill,
+        },
+        "codex": {
+            ".codex/config.toml": TomlServer(defined("codex/mcp")["mcpServers"]["codegraph"]),
+            ".codex/hooks.json": JsonEntries(defined("codex/hooks")),
+            **shared_skill,
+        },
+        "gemini": {
+            ".gemini/settings.json": JsonEntries(gemini_server | defined("gemini/hooks/hooks")),
+            **shared_skill,
+        },
+        "vscode": {
+            ".vscode/mcp.json": JsonEntries(defined("vscode/mcp")),
+            ".github/hooks/codegraph.json": JsonEntries(defined("vscode/hooks")),
+            **shared_skill,
+        },
+    }
+    return {name: entries for host in hosts for name, entries in by_host[host].items()}
+
+
+def _would_be_lost(entries: Entries, before: str, after: str) -> bool:
+    """Removing cannot tell an empty `{}` that was there from one that it leaves behind."""
+    was_set_up = "codegraph" in before and entries.removed_from(before) != before
+    return not was_set_up and (entries.removed_from(after) or None) != before
+
+
+def _is_inside(repository: Repository, name: str) -> bool:
+    return (repository.root / name).resolve().is_relative_to(repository.root.resolve())
+
+
+def _original(repository: Repository, name: str) -> Path:
+    return repository.git_dir / "codegraph" / "settings-before" / name
+
+
+def _read(file: Path) -> str | None:
+    return file.read_bytes().decode("utf-8", "surrogateescape") if file.is_file() else None
+
+
+def _write(file: Path, text: str, like: Path | None = None) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if like:
+        file.touch()
+        shutil.copymode(like, file)  # Settings can hold tokens.
+    file.write_bytes(text.encode("utf-8", "surrogateescape"))
