@@ -250,7 +250,7 @@ class SearchReport(Record):
 
 
 class Context(Record):
-    """`omitted` counts the items that were gathered and did not fit. `ids` are of those that did."""
+    """`omitted` counts the gathered items that did not fit. `ids` are of those that did."""
 
     text: str
     omitted: int
@@ -312,8 +312,8 @@ class WhyReport(Record):
 class Event(Record):
     """`target` is what was written. The rest is of an agent's own work.
 
-    That is who asked what, the code that it touched, and the ids of what it was told. It alone
-    sees those.
+    That is who asked what, the code that it touched, and the ids of what it was told. It
+    alone sees those.
     """
 
     id: str
