@@ -28,6 +28,8 @@ async def measure(source: str, place: str, scratch: Path) -> None:
     for clone in (served, staged):
         run(["git", "clone", "-q", source, str(clone)], scratch)
         run([*CODEGRAPH, "index"], clone)
+        # Until git refreshes its index, it reads again each file that is as new as that index.
+        run(["git", "status", "--short"], clone)
     package = place.partition("/")[0] + "/"
     nodes = Workspace.open(served).export("symbol").nodes
     symbols = [node.id for node in nodes if node.label == "Symbol" and node.id.startswith(package)]

@@ -50,6 +50,19 @@ def commit_of_working_tree(repository: Repository) -> str:
         return aside.git("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Trial", tree).strip()
 
 
+def _stamp_of_index(repository: Repository) -> object:
+    """Git ends the index with its checksum, unless it is set to skip that."""
+    try:
+        with open(
+            repository.environment.get("GIT_INDEX_FILE", repository.git_dir / "index"), "rb"
+        ) as file:
+            status = os.fstat(file.fileno())
+            file.seek(-20, os.SEEK_END)
+            return status.st_ino, status.st_mtime_ns, status.st_size, file.read()
+    except OSError:
+        return object()
+
+
 class Snapshot(NamedTuple):
     """`unstored` holds the content of the blobs that git does not have.
 
@@ -84,8 +97,14 @@ class Comparison(NamedTuple):
 class Snapshots:
     """The states of one worktree, as they are at the moment of first use."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, earlier: "Snapshots | None" = None) -> None:
+        """What `earlier` has read of the git index serves again, if that is still the same."""
         self._repository = repository
+        self._stamp = _stamp_of_index(repository)
+        if earlier and earlier._stamp == self._stamp:
+            vars(self).update(
+                {k: v for k, v in vars(earlier).items() if k in ("_index", "_hash_name")}
+            )
 
     @cached_property
     def _index(self) -> tuple[dict[str, str], list[str]]:

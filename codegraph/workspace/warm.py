@@ -31,10 +31,14 @@ class WarmPlace(Place):
     ) -> None:
         super().__init__(repository, Path(repository.root), agent, False, progress, warn)
         self.scene: Scene | None = None
+        self._latest: Snapshots | None = None
         self.index = WarmIndex(repository, progress, stock, pulse)
 
     def snapshots(self) -> Snapshots:
-        return self.scene or super().snapshots()
+        if self.scene:
+            return self.scene
+        self._latest = Snapshots(self.repository, self._latest)
+        return self._latest
 
     def with_index(self, work: Callable[[Indexer], T]) -> T:
         return self.index.run(work)
