@@ -1,0 +1,121 @@
+"""Words an admitted query for a projection's tables, and reads off what it asks for."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from codegraph.cypher.projection import Projection
+from codegraph.cypher.tokens import Token, with_neighbours
+from codegraph.errors import UserError
+from codegraph.text import near_matches
+
+# Cypher's functions that the engine lacks, or answers with its own spellings and numbers.
+_FUNCTIONS = {
+    "id": "(x) AS x.id",
+    "label": "(x) AS x.`label`",
+    "labels": "(x) AS [x.`label`]",
+    "type": "(x) AS rtrim(label(x))",
+    "split": "(x, y) AS string_split(x, y)",
+    "tofloat": "(x) AS to_double(x)",
+    "tointeger": "(x) AS to_int64(x)",
+    "tostring": "(x) AS to_string(x)",
+}
+MACROS = [f"CREATE MACRO cypher_{name}{body}" for name, body in _FUNCTIONS.items()]
+
+_AFTER_ITEMS = ("ORDER", "SKIP", "LIMIT", "UNION")
+
+
+def for_engine(tokens: list[Token], projection: Projection) -> str:
+    """Without comments, whose ends the engine finds in other places than Cypher does."""
+    texts = []
+    for _, token, after in with_neighbours(tokens):
+        text = token.text
+        if token.role == "label":
+            _require(token.name, projection.labels, "label")
+        elif token.role == "type":
+            _require(token.name, projection.types, "relationship type")
+            text = projection.types[token.name]
+        elif token.role == "property":
+            text = projection.properties[token.name]
+        elif after.keyword == "(" and token.name.lower() in _FUNCTIONS:
+            text = f"cypher_{token.name.lower()}"
+        texts.append(text)
+    for start, end, labels in _label_runs(tokens):
+        column = projection.label_tests[labels]
+        opens = "(" in [token.keyword for token in tokens[max(start - 2, 0) : start]]
+        following = "".join(token.keyword or "?" for token in tokens[end : end + 2])
+        texts[start:end] = [""] * (end - start)
+        if opens and following.startswith("{"):
+            texts[end] = f"{{{column}: true" + ("" if following == "{}" else ", ")
+        elif opens and following.startswith(")"):
+            texts[start] = f"{{{column}: true}}"
+        else:  # As in `WHERE n:Symbol`.
+            texts[start] = f".{column}"
+    return _written([token._replace(text=text) for token, text in zip(tokens, texts, strict=True)])
+
+
+def label_sets(tokens: list[Token]) -> list[frozenset[str]]:
+    return list(dict.fromkeys(labels for _, _, labels in _label_runs(tokens)))
+
+
+def _label_runs(tokens: list[Token]) -> Iterator[tuple[int, int, frozenset[str]]]:
+    """Where each `:A|B` starts and ends, and its labels."""
+    marks = "".join(
+        "L" if token.role == "label" else token.text if token.keyword in (":", "|") else " "
+        for token in tokens
+    )
+    for run in re.finditer(r":L(\|:?L)*", marks):
+        named = (token.name for token in tokens[run.start() : run.end()] if token.role == "label")
+        yield run.start(), run.end(), frozenset(named)
+
+
+def types_walked(tokens: list[Token], every: Iterable[str]) -> Iterable[str]:
+    """The types that the query names, or every one if a relationship of it may name none."""
+    for at, token in enumerate(tokens):
+        if token.keyword == "-":
+            ahead = [each.keyword for each in tokens[at + 1 : at + 4]]
+            if ahead[:1] == ["-"] or (ahead[:1] == ["["] and ":" not in ahead):
+                return every
+    return [token.name for token in tokens if token.role == "type"]
+
+
+def takes_a_limit(tokens: list[Token]) -> bool:
+    """Whether a LIMIT at its end would be its only one there, and hold for the whole answer."""
+    return not any(token.keyword in ("LIMIT", "UNION") for token in _returned(tokens))
+
+
+def column_names(tokens: list[Token]) -> list[str] | None:
+    """Each item's alias, or else its text. None where a `*` leaves the columns to the engine."""
+    items: list[list[Token]] = [[]]
+    for before, token, _ in with_neighbours(_returned(tokens)):
+        outermost = token.keyword if token.depth == 0 else ""
+        if outermost in _AFTER_ITEMS and items[-1] and before.keyword != "AS":
+            break
+        if outermost == ",":
+            items.append([])
+        elif items[-1] or outermost != "DISTINCT":
+            items[-1].append(token)
+    if not all(item and item[-1].keyword != "*" for item in items):
+        return None
+    return [
+        item[-1].name if len(item) == 1 or item[-2].keyword == "AS" else _written(item)
+        for item in items
+    ]
+
+
+def _returned(tokens: list[Token]) -> list[Token]:
+    return tokens[[token.keyword for token in tokens].index("RETURN") + 1 :]
+
+
+def _written(tokens: list[Token]) -> str:
+    return "".join(" " * token.spaced + token.text for token in tokens).lstrip()
+
+
+def _require(name: str, known: Collection[str], what: str) -> None:
+    if name in known:
+        return
+    near = sorted(each for each in known if each.lower() == name.lower())
+    near = near or near_matches(name, known)
+    guess = f"Did you mean {near[0]}? " if near else ""
+    raise UserError(
+        f"{name!r} is not a {what}.", hint=f"{guess}There are: {', '.join(sorted(known))}."
+    )

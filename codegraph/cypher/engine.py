@@ -1,0 +1,90 @@
+"""Runs an admitted query in a worker, and says what to do if it fails."""
+
+import pickle
+import re
+import subprocess
+import sys
+
+from codegraph.cypher import dialect, worker
+from codegraph.cypher.guard import EXAMPLE
+from codegraph.cypher.projection import Projection
+from codegraph.cypher.tokens import Token
+from codegraph.cypher.values import plain
+from codegraph.cypher.worker import Answer, Job, Limits
+from codegraph.errors import CodegraphError, UserError
+from codegraph.model import GraphExport, QueryResult
+from codegraph.text import shortened
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; import codegraph.cypher.worker as w; w.serve()"
+_MOST_LOADING_SECONDS = 120
+_NARROW = (
+    "Start from one node, as in {id: 'app/models.py'}, and name labels and types. "
+    "Bound each path, as in [:IMPACTS*1..3], or write [:IMPACTS* SHORTEST] for all that it reaches."
+)
+# What people bring from other engines, and how this one says it.
+_HABITS = {
+    r"(?i)shortestPaths?\s*\(": "Write a shortest path as p = (a)-[:IMPACTS* SHORTEST]->(b).",
+    r"(?i)\[\s*\w+\s+IN\s": "Map a list with list_transform(items, x -> x.id), or use list_filter.",
+    r"\[\s*0\s*\]": "Lists count from 1. label(n) gives a node's label.",
+    r"(?i)\b(WHERE|AND|OR|NOT) \( \w+ : \w+ \)(?! [-<])": "Test a label with no brackets.",
+}
+
+
+def run(tokens: list[Token], graph: GraphExport, limits: Limits) -> QueryResult:
+    asked = [token.name for token in tokens if token.role == "property"]
+    projection = Projection(graph, asked, dialect.label_sets(tokens))
+    query = dialect.for_engine(tokens, projection)
+    # The engine would otherwise make every row before it gives the first.
+    ending = f" LIMIT {limits.rows + 1}" if limits.rows and dialect.takes_a_limit(tokens) else ""
+    statements = [*projection.statements(dialect.types_walked(tokens, projection.types))]
+    statements += [(macro, {}) for macro in dialect.MACROS]
+    answer = ask(Job(statements, query + ending, limits))
+    if answer.error is not None:
+        raise _refusal(answer.error.replace(ending, ""), " ".join(token.text for token in tokens))
+    return QueryResult(
+        columns=tuple(dialect.column_names(tokens) or map(str.rstrip, answer.columns)),
+        rows=tuple(tuple(plain(pickle.loads(row), projection)) for row in answer.rows),
+        truncated=answer.truncated,
+    )
+
+
+def ask(job: Job) -> Answer:
+    limits = job.limits
+    try:
+        done = subprocess.run(
+            [sys.executable, "-I", "-c", _START, *filter(None, sys.path)],
+            input=pickle.dumps(job),
+            capture_output=True,
+            timeout=_MOST_LOADING_SECONDS + limits.seconds,
+        )
+        status, output, said = done.returncode, done.stdout, done.stderr
+    except subprocess.TimeoutExpired as late:
+        status, output, said = worker.OUT_OF_TIME, late.stdout or b"", b"it took too long"
+    if status == worker.OUT_OF_TIME and output:
+        raise UserError(f"The query was stopped after {limits.seconds:g} seconds.", hint=_NARROW)
+    if status == worker.OUT_OF_MEMORY:
+        most = limits.memory_bytes >> 20
+        raise UserError(f"The query was stopped at {most:,} MB of memory.", hint=_NARROW)
+    if status == worker.TOO_LARGE:
+        raise UserError(
+            f"The answer is over {limits.answer_bytes >> 20:,} MB.",
+            hint="Ask for fewer rows, or for properties in place of whole nodes and paths.",
+        )
+    if not output.startswith(worker.LOADED):
+        reason = said.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
+        raise CodegraphError(f"The Cypher engine could not load the graph: {reason}")
+    if status:
+        raise UserError("The Cypher engine crashed on this query.", hint="Word it more simply.")
+    answer: Answer = pickle.loads(output.removeprefix(worker.LOADED))
+    return answer
+
+
+def _refusal(error: str, query: str) -> UserError:
+    # The engine's positions and excerpt are those of the reworded query.
+    reason = re.sub(r"^\w+ exception: | \(line: \d+, offset: \d+\).*", "", error, flags=re.DOTALL)
+    reason = re.sub(r"(?i)\{`_is\d+`: true\}|`_is\d+`: true, |`|\bcypher_", "", reason).strip()
+    habits = [hint for sign, hint in _HABITS.items() if re.search(sign, query)]
+    return UserError(
+        f"The query cannot run: {shortened(reason, 600)}",
+        hint=" ".join(habits) or f"Mend it and ask again. One that runs: {EXAMPLE}",
+    )

@@ -1,0 +1,51 @@
+"""The engine's values as plain JSON ones, with the graph's ids in place of its own."""
+
+import math
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from codegraph.cypher.projection import EDGE_COLUMNS, Projection, properties_of
+
+
+def plain(value: Any, projection: Projection) -> Any:
+    if isinstance(value, dict):
+        return _plain_mapping(value, projection)
+    if isinstance(value, list | tuple):
+        return [plain(item, projection) for item in value]
+    if isinstance(value, Decimal):  # Also what a sum of integers is.
+        return int(value) if value == int(value) else float(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.hex()
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _plain_mapping(value: dict[Any, Any], projection: Projection) -> Any:
+    if value.keys() == {"_NODES", "_RELS"}:
+        nodes, steps = (plain(value[part] or [], projection) for part in ("_NODES", "_RELS"))
+        # The variable of `[r*1..3]` lacks the two ends, and in Cypher is a list of relationships.
+        return {"nodes": nodes, "relationships": steps} if len(nodes) > len(steps) else steps
+    if value.keys() >= {"_ID", "_LABEL"}:
+        if value["_ID"] is None:
+            return None
+        return _relationship(value, projection) if "_SRC" in value else _node(value, projection)
+    return {str(key).rstrip(" "): plain(item, projection) for key, item in value.items()}
+
+
+def _node(value: dict[str, Any], projection: Projection) -> dict[str, Any]:
+    held = properties_of(projection.node_at(value["_ID"]["offset"]))
+    common = {name: held.pop(name) for name in ("id", "label", "name", "path")}
+    return {**common, "properties": dict(sorted(held.items()))}
+
+
+def _relationship(value: dict[str, Any], projection: Projection) -> dict[str, Any]:
+    return {
+        "source": projection.node_at(value["_SRC"]["offset"]).id,
+        "target": projection.node_at(value["_DST"]["offset"]).id,
+        "type": value["_LABEL"].rstrip(),
+        **{name: value.get(name) for name in EDGE_COLUMNS},
+    }
