@@ -1,12 +1,16 @@
-"""A sentence embedding model, run on this machine by ONNX Runtime."""
+"""Text to vectors: by a model that ONNX Runtime runs on this machine, or by a program's own."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from codegraph.errors import CodegraphError, UserError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MOST_TOKENS = 256
+_REST_SECONDS = 60
 
 
 class ModelUnavailable(CodegraphError):
@@ -31,6 +35,9 @@ class Embedder:
         except Exception as error:  # Both libraries raise bare exceptions.
             raise ModelUnavailable(f"the model {model} cannot be loaded: {error}") from None
 
+    def embed_all(self, texts: Sequence[str]) -> Iterator[list[float]]:
+        return map(self.embed, texts)
+
     def embed(self, text: str) -> list[float]:
         """One text at a time: padded beside others, it would come out a little different."""
         import numpy
@@ -45,6 +52,54 @@ class Embedder:
         inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         return [float(value) for value in mean / numpy.linalg.norm(mean)]
+
+
+class ProvidedEmbedder:
+    """Vectors are kept under `name`. A provider that fails is left alone for a while.
+
+    It has two functions because some models embed a question and its answer differently.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        dimensions: int,
+        of_documents: Callable[[list[str]], list[list[float]]],
+        of_query: Callable[[str], list[float]],
+    ) -> None:
+        self.name, self._dimensions = f"{name} {dimensions}", dimensions
+        self._of_documents, self._of_query = of_documents, of_query
+        self._problem, self._rests_until = "", 0.0
+        # An agent asks with the same task before each model call.
+        self.embed = lru_cache(64)(self._embed)
+
+    def _embed(self, text: str) -> list[float]:
+        return self._checked(lambda: [self._of_query(text)], 1)[0]
+
+    def embed_all(self, texts: Sequence[str]) -> list[list[float]]:
+        return self._checked(lambda: self._of_documents(list(texts)), len(texts))
+
+    def _checked(self, ask: Callable[[], list[list[float]]], wanted: int) -> list[list[float]]:
+        if time.monotonic() >= self._rests_until:
+            try:
+                vectors = [list(map(float, vector)) for vector in ask()]
+                problem = self._fault_in(vectors, wanted)
+            except Exception as error:  # Its message may hold a key.
+                problem = f"failed ({type(error).__name__})"
+            if not problem:
+                return vectors
+            self._problem, self._rests_until = problem, time.monotonic() + _REST_SECONDS
+        raise ModelUnavailable(f"the embedding provider {self._problem}")
+
+    def _fault_in(self, vectors: list[list[float]], wanted: int) -> str | None:
+        if len(vectors) != wanted:
+            return f"gave {len(vectors)} vectors for {wanted} texts"
+        for vector in vectors:
+            if len(vector) != self._dimensions:
+                return f"gives {len(vector)} dimensions, and `dimensions` is {self._dimensions}"
+            if not all(map(math.isfinite, vector)):
+                return "gave a vector that is not finite"
+        return None
 
 
 def _files(model: str, warn: Callable[[str], None]) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from typing import Any
 from codegraph.database import taking_turns
 from codegraph.model import Progress
 from codegraph.search.documents import Document
-from codegraph.search.embedding import Embedder, ModelUnavailable
+from codegraph.search.embedding import Embedder, ModelUnavailable, ProvidedEmbedder
 from codegraph.text import count, digest
 
 INSTALL = "Install the `semantic` extra: pip install 'codegraph-context[semantic]'."
@@ -26,6 +26,11 @@ _LEAST_SIMILARITY = 0.28  # Below it, texts have nothing to do with each other.
 
 def is_installed() -> bool:
     return all(map(find_spec, _LIBRARIES))
+
+
+def can_store() -> bool:
+    """All that a provided embedder needs."""
+    return find_spec("lancedb") is not None
 
 
 def _key(document: Document) -> str:
@@ -62,13 +67,20 @@ def erase(home: Path, ids: Collection[str]) -> None:
 
 
 class Vectors:
-    def __init__(self, home: Path, model: str, progress: Progress, warn: Callable[[str], None]):
-        self._home, self._folder = home, home / digest(model)[:12]
+    def __init__(
+        self,
+        home: Path,
+        model: str | ProvidedEmbedder,
+        progress: Progress,
+        warn: Callable[[str], None],
+    ):
+        name = model if isinstance(model, str) else model.name
+        self._home, self._folder = home, home / digest(name)[:12]
         self._model, self._progress, self._warn = model, progress, warn
 
     @cached_property
-    def _embedder(self) -> Embedder:
-        return Embedder(self._model, self._warn)
+    def _embedder(self) -> Embedder | ProvidedEmbedder:
+        return Embedder(self._model, self._warn) if isinstance(self._model, str) else self._model
 
     def _keys(self) -> set[str]:
         if not self._folder.exists():
@@ -95,8 +107,9 @@ class Vectors:
                 )
         for start in range(0, len(new), _BATCH):
             rows = []
-            for done, document in enumerate(new[start : start + _BATCH], start + 1):
-                vector = self._embedder.embed(". ".join(document.wording))
+            batch = new[start : start + _BATCH]
+            made = self._embedder.embed_all([". ".join(each.wording) for each in batch])
+            for done, (document, vector) in enumerate(zip(batch, made, strict=True), start + 1):
                 rows.append({"key": _key(document), "item": digest(document.id), "vector": vector})
                 self._progress("Embedding", done, len(new))
             self._add(rows)

@@ -30,6 +30,7 @@ from codegraph.sources.traces import Traces
 
 if TYPE_CHECKING:
     from codegraph.learning.observer import Observer
+    from codegraph.search.embedding import ProvidedEmbedder
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ class Fittings(NamedTuple):
     session: str | None = None
     narrowing: Callable[[AgentSettings], AgentSettings] | None = None
     observer: "Observer | None" = None
+    embedder: "ProvidedEmbedder | None" = None
 
 
 class Place:

@@ -78,6 +78,8 @@ def _vectors(reading: TreeReading, wanted: bool | None) -> "Vectors | None":
     from codegraph.search.embedding import DEFAULT_MODEL
 
     place = reading.place
+    if provided := place.fittings.embedder:  # Whoever gave it wants it used, in every ranking.
+        return vectors.Vectors(place.vectors, provided, reading.indexer.progress, place.warn)
     if wanted and not vectors.is_installed():
         raise UserError("Search by meaning is not installed.", hint=vectors.INSTALL)
     if wanted is False or not vectors.is_installed():
