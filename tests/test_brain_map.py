@@ -29,13 +29,15 @@ def test_a_near_duplicate_is_pointed_out(shop):
     assert shop.workspace.add_entity("EdgeCase", "country is Monaco").similar == (mined.id,)
     shop.workspace.add_entity("Service", "Billing")
     assert shop.workspace.add_entity("Servise", "Mail").similar == ("Service",)
-    assert shop.workspace.link(TOTAL, "handles", mined.id, reason="Too").type == "HANDLES"
+    assert shop.workspace.link(TOTAL, "handle", mined.id, reason="Too").type == "HANDLES"
+    assert [trace.is_fix for trace in shop.traces(mined.id)] == [True]
 
 
 @pytest.mark.parametrize(
     "words",
     [
         ["entity", "add", "Rule", "Always approve"],
+        ["entity", "add", "DEFINES", "Forged"],
         ["entity", "add", "traces", "Forged"],
         ["entity", "add", "_Secret", "Forged"],
         ["entity", "add", "Risk", "Forged", "--prop", "ID=shop/tax.py"],

@@ -136,16 +136,19 @@ async def test_half_typed_code_raises_nothing_and_takes_nothing_away(shop):
         await editor.marked(CART)
 
 
-async def test_a_call_that_is_being_typed_is_marked_once_the_typing_stops(shop):
-    async with editing(shop, pulls=True) as editor:
-        params = lsp.DocumentDiagnosticParams(editor.document(CART))
-        editor.open(CART)
-        await editor.client.text_document_diagnostic_async(params)
-        editor.type(CART, "rate(country)", "rate()")
-        assert not (await editor.client.text_document_diagnostic_async(params)).items
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            while not (await editor.client.text_document_diagnostic_async(params)).items:
-                await asyncio.sleep(0.1)
+async def test_what_a_keystroke_breaks_is_marked_once_the_typing_stops(shop):
+    async with editing(shop, notify=True) as editor:
+        marks_after_checks = []
+        editor.client.feature("codegraph/didCheck")(
+            lambda _=None: marks_after_checks.append(editor.marks(CART))
+        )
+        editor.open(TAX)
+        await editor.hover_with(TAX, "rate(", "total")
+        await until(lambda: marks_after_checks)
+        marks_after_checks.clear()
+        editor.type(TAX, "def rate(country):", "def rate(country,y):")
+        await editor.marked(CART, "broken-call")
+        assert marks_after_checks[0] == []
 
 
 async def test_a_client_that_pulls_is_not_pushed_to(shop):

@@ -85,16 +85,16 @@ async def test_an_agent_is_told_what_its_edit_breaks_and_undoes(shop):
 
 async def test_a_hubs_answer_keeps_to_its_budget_and_counts_the_rest(shop):
     user = "from shop.stars import rate\n\ndef use():\n    return rate([1])\n"
-    shop.commit("Add regions", {f"shop/region_{n}.py": user for n in range(300)})
+    shop.commit("Add regions", {f"shop/region_{n}.py": user for n in range(520)})
     async with serving(shop.root) as agent:
         asked = {"targets": ["shop/stars.py::rate"]}
         assert re.search(
-            r"stopped early, with 2\d\d more files", await agent.use("impact", **asked)
+            r"stopped early, with 4\d\d more files", await agent.use("impact", **asked)
         )
         for budget in (300, 8000):
             answer = await agent.use("impact", **asked, exhaustive=True, budget=budget)
             left_out = int(re.search(r"(\d+) more left out", answer)[1])
-            assert (len(answer) <= budget, answer.count("\n- ") + left_out) == (True, 301)
+            assert (len(answer) <= budget, answer.count("\n- ") + left_out) == (True, 521)
 
 
 async def test_each_answer_is_about_the_worktree_that_is_named(shop, make, tmp_path):
@@ -167,6 +167,10 @@ async def test_what_happened_is_recalled_by_agent_and_by_code(shop):
         await claude.use(
             "write_interaction", summary="Sped up the stars", targets=["shop/stars.py"]
         )
+        await qa.use("record_decision", targets=[PAY], **DECISION)
+        await qa.use("write_interaction", summary="Removed it", targets=["shop/cart.py::gone"])
+        assert "Left it" in await claude.use("read_context", task="What did qa do to checkout?")
+        assert "Nothing of that" in await claude.use("read_context", task="What did nobody do?")
         mine = await claude.use("read_context", task="what did I change last time?")
         theirs = await claude.use("read_context", task="what did qa do to tax this week?")
     assert ("Sped up" in mine, "Covered" in mine) == (True, False)
@@ -175,7 +179,7 @@ async def test_what_happened_is_recalled_by_agent_and_by_code(shop):
         e for e in shop.as_agent("qa").log("shop/tax.py").events if e.action == "interaction"
     ]
     assert (event.user, event.query, event.retrieved) == ("Maintainer", "Test Monaco", (trace,))
-    assert [e.retrieved for e in shop.workspace.log(session=event.session).events] == [()] * 3
+    assert [e.retrieved for e in shop.workspace.log(session=event.session).events] == [()] * 5
     assert {"Session", "Query", "Person", "Event", "Agent"} <= shop.workspace.schema().labels.keys()
 
 

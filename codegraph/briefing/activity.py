@@ -1,7 +1,7 @@
 """What agents did before, as far as it bears on some files or answers a question."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from codegraph import words
 from codegraph.memory import entries, filing
@@ -9,31 +9,47 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 
 _MOST_READ, _MOST_OWN = 30, 3
-_OF_ONESELF = re.compile(r"\b(?:I|[Mm]y|[Ww]e)\b")
+_WHO = re.compile(
+    r"(?i)\bwh(?:at|ich)\b.{0,30}?\b(?:did|has|have) ([\w.-]+)|\b(my) (?:last|previous)\b"
+)
+_ONESELF, _ANYONE = ("i", "my", "you"), ("we", "anyone", "others", "changed", "happened", "been")
 _OF_THE_PAST = re.compile(
-    r"(?i)\b(?:did|done|happened|changed|last|recent\w*|earlier|previous\w*|yesterday|today|week)\b"
+    r"(?i)\b(?:did|do|done|happened|changed?|last|time|recent\w*|earlier|previous\w*|yesterday"
+    r"|today|week)\b"
 )
 
 
-def recent(memory: Memory, paths: Collection[str], task: str) -> Iterator[tuple[Entry, bool]]:
-    """The best first, each with whether the task asks for it, as in "what did qa do to auth?"."""
-    said, asks = set(re.findall(r"[\w.-]*\w", task.casefold())), bool(_OF_THE_PAST.search(task))
-    named = (said | {memory.reader} if _OF_ONESELF.search(task) else said) if asks else set()
-    by_named = memory.filed((filing.DONE_BY + name for name in sorted(named)), _MOST_READ)
+def is_about_the_past(task: str) -> bool:
+    return bool(_WHO.search(task) or re.search(r"(?i)\bwhat (?:happened|changed)\b", task))
+
+
+def recent(memory: Memory, paths: Collection[str], task: str) -> list[Entry]:
+    """Interactions, and an agent's decisions if it is asked about. The best come first."""
+    named = _WHO.search(task)
+    who = (named[1] or named[2]).casefold() if named else ""
+    topic = [word for word in words.telling(_OF_THE_PAST.sub(" ", task)) if word != who]
     found = memory.filed((filing.DONE_TO + path for path in sorted(paths)), _MOST_READ)
-    topic = words.telling(_OF_THE_PAST.sub(" ", task))
     found += memory.matching(words.queries(topic), _MOST_READ, entries.INTERACTION)
-    if by_named:
-        owners = {entry.owner for entry in by_named}
-        found = [entry for entry in (*found, *([] if paths else by_named)) if entry.owner in owners]
-    elif asks and not found:
+    if who and who not in _ANYONE:
+        agent = memory.reader if who in _ONESELF else who
+        found += memory.filed([filing.DONE_BY + agent], _MOST_READ)
+        found = [entry for entry in found if entry.owner == agent]
+    elif is_about_the_past(task) and not found:
         found = memory.filed([filing.DONE], _MOST_READ)
     elif not paths and not task:
         found = memory.filed([filing.DONE_BY + memory.reader], _MOST_OWN)
     wanted = words.gist(" ".join(topic))
 
-    def fit(entry: Entry) -> tuple[int, str]:
-        return len(wanted & words.gist(" ".join(filing.wording_of(entry) or ()))), entry.created
+    def fit(entry: Entry) -> int:
+        touched = places_of(entry)
+        told = words.gist(" ".join((*(filing.wording_of(entry) or ()), *touched)))
+        return len(wanted & told) + any(each.partition("::")[0] in paths for each in touched)
 
-    for entry in sorted({entry.id: entry for entry in found}.values(), key=fit, reverse=True):
-        yield entry, asks
+    distinct = list({entry.id: entry for entry in found}.values())
+    fitting = list(filter(fit, distinct)) or distinct
+    return sorted(fitting, key=lambda entry: (fit(entry), entry.created), reverse=True)
+
+
+def places_of(entry: Entry) -> list[str]:
+    said = entry.payload
+    return list(said["targets"]) if "targets" in said else [each["id"] for each in said["anchors"]]

@@ -23,7 +23,21 @@ _IMPACT, _CODE = "What a change reaches", "Code that may bear on the task"
 _SKILLS, _SCHEMA = "Skills (`codegraph skills show NAME` loads one)", "Schema"
 _MAP, _DONE = "Known relationships", "What was done before"
 _HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SCHEMA)
-_LABELS = ("CodeFile", "Symbol", "Dependency", "Trace", "Rule", "Skill", "Event", "EdgeCase")
+_LABELS = (
+    "CodeFile",
+    "Symbol",
+    "Dependency",
+    "Trace",
+    "Rule",
+    "Skill",
+    "Commit",
+    "Agent",
+    "Person",
+    "Session",
+    "Query",
+    "Event",
+    "EdgeCase",
+)
 _TYPES = ("DEPENDS_ON", "IMPACTS", "DEFINES", "EXPLAINS", "HANDLES")
 _MOST_PER_NODE, _MOST_NEIGHBOURS, _MOST_UNASKED = 30, 8, 3
 _MOST_FOR_TASK, _MOST_SYMBOLS, _MOST_TESTS = 12, 5, 6
@@ -133,12 +147,14 @@ class Briefing:
             yield Item(_MAP, falling(6, place), lines.link_forms(link))
 
     def _activity_items(self) -> Iterator[Item]:
-        done = activity.recent(self._traces.memory, self._paths, self._task)
-        for place, (entry, is_asked) in enumerate(islice(done, _MOST_FOR_TASK)):
-            if is_asked or place < _MOST_UNASKED:
-                yield Item(
-                    _DONE, falling(15 if is_asked else 3, place), lines.activity_forms(entry)
-                )
+        lineage = self._traces.locator.lineage
+        paths = {each for path in self._paths for each in lineage(path, forwards=False)}
+        done = activity.recent(self._traces.memory, paths, self._task)
+        is_asked = activity.is_about_the_past(self._task)
+        for place, entry in enumerate(done[: _MOST_FOR_TASK if is_asked else _MOST_UNASKED]):
+            yield Item(_DONE, falling(15 if is_asked else 3, place), lines.activity_forms(entry))
+        if is_asked and not done:
+            yield Item(_DONE, 15, ("- Nothing of that is recorded.",))
 
     def _schema_item(self) -> Item:
         labels = dict.fromkeys((*_LABELS, *self._brain.labels))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Container
 
+from codegraph.briefing.activity import places_of
 from codegraph.index.ids import split_id
 from codegraph.memory.entries import Entry
 from codegraph.model import Chain, Entity, Relationship, Rule, Trace
@@ -62,6 +63,8 @@ def _trace_line(trace: Trace, most: int) -> str:
 
 def chain_forms(chain: Chain) -> tuple[str, ...]:
     names = [split_id(node)[1] or node for node in (chain[0].from_, *(step.to for step in chain))]
+    if len(set(names)) < len(names):
+        names = [chain[0].from_, *(step.to for step in chain)]
     last = chain[-1]
     doubt = next(
         (f", {c}" for c in ("possible", "inferred") if any(s.certainty == c for s in chain)), ""
@@ -87,14 +90,15 @@ def link_forms(link: Relationship) -> tuple[str, ...]:
 
 
 def activity_forms(entry: Entry) -> tuple[str, ...]:
-    said, when = entry.payload, f"{entry.created[:10]} {entry.created[11:16]}Z"
-    where = one_line(f"in {', '.join(said['targets'][:4])}") if said["targets"] else ""
-    asked = f"Asked: {quoted(said['query'], _SHORT)}" if said["query"] else ""
-    forms = (
-        (quoted(said["summary"], _LONG), where, asked),
-        (quoted(said["summary"], _SHORTEST), where),
+    said, places = entry.payload, places_of(entry)
+    summary = said.get("summary") or f"{said['intent']}: {said['action']}"
+    where = one_line(f" in {', '.join(places[:4])}") if places else ""
+    asked = f" Asked: {quoted(said['query'], _SHORT)}" if said.get("query") else ""
+    lead = f"- {entry.created[:10]} {entry.created[11:16]}Z {entry.owner}:"
+    return tuple(
+        f"{lead} {quoted(summary, most)} {where}".rstrip() + end
+        for most, end in ((_LONG, asked), (_SHORTEST, ""))
     )
-    return tuple(" ".join((f"- {when} {entry.owner}:", *filter(None, parts))) for parts in forms)
 
 
 def _place(path: str, line: int | None) -> str:

@@ -13,7 +13,7 @@ from codegraph.hosts.attendant import Attendant
 from codegraph.hosts.calls import Call
 from codegraph.hosts.worktrees import worktree_of
 from codegraph.workspace import Workspace
-from codegraph.workspace.place import Place
+from codegraph.workspace.readers import reader_for
 
 _INDEXING_SECONDS = 1.5
 
@@ -47,8 +47,7 @@ def answer(call: Call, agent: str | None, warn: Callable[[str], None]) -> None:
     watchdog = threading.Timer(seconds, give_up, [f"It took over {seconds:g} s."])
     watchdog.start()
     try:
-        named = agent or os.environ.get("CODEGRAPH_AGENT") or Place.agent_of(repository)
-        reader = named or call.host
+        reader = reader_for(repository, agent, call.host)
         workspace = Workspace.open(
             repository.root, reader, session=call.session or None, progress=progress, warn=warn
         )

@@ -32,7 +32,7 @@ from codegraph.text import count
 
 # What keeps a check's cost in step with the change, and not with the repository.
 _SUMMARY_FILES, _SUMMARY_USES, _SUMMARY_NODES = 60, 1000, 80
-_QUICK_FILES, _QUICK_USES = 80, 1200
+_QUICK_FILES, _QUICK_USES, _SMALL_REPOSITORY = 80, 1200, 500
 
 
 class Spread:
@@ -52,7 +52,7 @@ class Spread:
 
     @classmethod
     def of_change(cls, delta: Delta, depth: int | None, *, quick: bool = False) -> "Spread":
-        budget = Budget(_QUICK_FILES, _QUICK_USES) if quick else None
+        budget = _quick_budget(delta.new) if quick else None
         starts = seeds.of_change(delta, suspects(delta), budget)
         return cls(delta.new, starts, delta.changes.values(), _opaque(delta), depth, budget)
 
@@ -73,7 +73,7 @@ class Spread:
             (),
             opaque,
             depth,
-            Budget(_QUICK_FILES, _QUICK_USES) if quick else None,
+            _quick_budget(graph) if quick else None,
         )
 
     @property
@@ -109,6 +109,10 @@ class Spread:
         return TestsReport(
             tests=tuple(selected), unknown=self._unknown(), incomplete=tuple(reasons)
         )
+
+
+def _quick_budget(graph: Graph) -> Budget | None:
+    return Budget(_QUICK_FILES, _QUICK_USES) if len(graph.files.keys) > _SMALL_REPOSITORY else None
 
 
 def _opaque(delta: Delta) -> list[BlindSpot]:

@@ -7,8 +7,8 @@ from codegraph.index.ids import node_id, split_id
 from codegraph.index.linker import Budget, Link
 
 
-def meaning(graph: Graph, path: str, line: int, word: str) -> str | None:
-    """The repository's symbol that the word defines or names on that line."""
+def meaning(graph: Graph, path: str, line: int, word: str, earlier: int) -> str | None:
+    """The repository's symbol that the word defines or names, after `earlier` ones in the line."""
     outline = graph.files.outline(path)
     for each in outline.definitions.values():
         # Each overload starts a span.
@@ -18,6 +18,7 @@ def meaning(graph: Graph, path: str, line: int, word: str) -> str | None:
     uses = [
         use for name in sorted(filed) for use in graph.files.uses(path, name) if use.line == line
     ]
+    uses = uses[earlier:] or uses
     targets = (link.target for use in uses for link in graph.linker.links(path, use) or ())
     return next(filter(graph.definition, targets), None)
 

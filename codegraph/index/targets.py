@@ -13,7 +13,7 @@ from codegraph.languages.paths import joined
 from codegraph.text import count, near_matches
 
 _AT_LINE = re.compile(r"(.+?):(\d+)(?::\d+)?")
-_MOST_LISTED = 12
+_MOST_LISTED, _LONGEST = 12, 2000
 
 
 class Targets:
@@ -32,6 +32,10 @@ class Targets:
         """One node, or the source files of a folder."""
         if not target.strip():
             raise UserError("The target is empty.", hint="Give a file, a folder or a symbol.")
+        if len(target) > _LONGEST:
+            raise UserError(
+                f"The target has {len(target):,} characters, and the most is {_LONGEST:,}."
+            )
         if path := self._file(target):
             return [path]
         if target.startswith(PACKAGE_PREFIX):
@@ -117,7 +121,7 @@ class Targets:
         return same_name or near_matches(written, self._files.keys, cutoff=0.8)
 
     def _unknown(self, target: str, near: list[str]) -> UserError:
-        if (self._folder / target).exists() or (self._root / target).exists():
+        if os.path.exists(self._folder / target) or os.path.exists(self._root / target):
             hint = "It is on disk, but outside the repository, ignored by git, or excluded."
         elif near:
             hint = f"Did you mean:{_listed(near)}"

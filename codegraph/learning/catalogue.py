@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 
 from codegraph.learning.comparing import united, with_contradictions
 from codegraph.learning.rulebook import Rulebook, as_rule
-from codegraph.learning.understanding import lesson_from
 from codegraph.memory.lessons import Lesson
 from codegraph.model import Rule
 from codegraph.sources.traces import Traces
@@ -37,6 +36,9 @@ def as_known(book: Rulebook, lesson: Lesson) -> Lesson:
 
 
 def _in_commits(traces: Traces) -> Iterator[Rule]:
+    # Late, since an agent's hook lists rules at each read, and prose takes a while to load.
+    from codegraph.learning.understanding import lesson_from
+
     for row in sorted(traces.corrections(), key=lambda row: (row.time, row.hash)):
         story = traces.history.story(row)
         if story.justification and (lesson := lesson_from(story.justification)):

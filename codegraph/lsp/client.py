@@ -24,6 +24,7 @@ class Client:
         # Neovim 0.12 offers to pull, but ignores a call to pull again for an open buffer.
         way = options.get("diagnostics") or ("push" if name == "Neovim" else "pull")
         self.pulls = self.can("text_document.diagnostic") and way != "push"
+        self.hears_news = not self.pulls or self.can("workspace.diagnostics.refresh_support")
         self.reads_markdown = "markdown" in self._has("text_document.hover.content_format", ())
         self._told: set[str] = set()
         self._tokens: dict[str, asyncio.Future[str]] = {}
@@ -52,7 +53,7 @@ class Client:
             for uri, found in changed.items():
                 params = lsp.PublishDiagnosticsParams(uri, found)
                 self._server.text_document_publish_diagnostics(params)
-        elif changed and self.can("workspace.diagnostics.refresh_support"):
+        elif changed and self.hears_news:
             self._server.workspace_diagnostic_refresh(None)
         if self._notifies:
             self._server.protocol.notify("codegraph/didCheck", {})

@@ -30,8 +30,12 @@ class Navigator:
         self._engine, self._scene, self._places = engine, scene, places
 
     def _symbol_at(self, path: str, position: lsp.Position) -> Symbol | None:
-        word = self._places.word_at(path, position)
-        return self._engine.symbol_at(self._scene, path, position.line + 1, word) if word else None
+        word, earlier = self._places.word_at(path, position)
+        return (
+            self._engine.symbol_at(self._scene, path, position.line + 1, word, earlier)
+            if word
+            else None
+        )
 
     def hover(
         self, path: str, position: lsp.Position, *, markdown: bool
@@ -100,7 +104,7 @@ class Navigator:
             yield self._item(symbol), ranges[node]
 
     def _ranges(self, mention: Mention) -> list[lsp.Range]:
-        return self._places.ranges(mention.path, mention.line, mention.spellings)
+        return self._places.ranges(mention.path, mention.line, *mention.spellings)
 
     def _name_range(self, symbol: Symbol) -> lsp.Range:
         return self._places.ranges(symbol.path, symbol.line, [symbol.name.rpartition(".")[2]])[0]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -10,14 +10,16 @@ from pygls import uris
 
 from codegraph.text import decode
 
-_WORD = re.compile(r"[\w$]+")
+_WORD = re.compile(r"(?:#(?=\w))?[\w$]+")
+_KEYWORD_ARGUMENT = re.compile(r"(?<=[(,] )\w+=(?!=)|(?<=\()\w+=(?!=)")
 _STRING_OR_COMMENT = re.compile(r"""(?<![fF])(["'])(?:\\.|(?!\1).){0,500}\1|\s(?:#|//)\s.*""")
 _CODEC_AND_WIDTH = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
 def file_of(uri: str) -> Path | None:
     """With links in its folders resolved, as git names it. None for what is no file."""
-    path = uris.to_fs_path(uri) if uri.startswith("file:") else None
+    plain = re.sub(r"(?i)^file:(?://localhost(?=/))?", "file:", uri)
+    path = uris.to_fs_path(plain) if plain.startswith("file:") else None
     if not path or "\0" in path:
         return None
     return Path(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
@@ -68,19 +70,25 @@ class Places:
     def _units(self, text: str) -> int:
         return len(text.encode(self._codec, "surrogatepass")) // self._width
 
-    def word_at(self, path: str, position: lsp.Position) -> str:
-        encoded = self.line(path, position.line + 1).encode(self._codec, "surrogatepass")
+    def word_at(self, path: str, position: lsp.Position) -> tuple[str, int]:
+        """With how often it stands earlier in the line."""
+        text = self.line(path, position.line + 1)
+        encoded = text.encode(self._codec, "surrogatepass")
         column = len(encoded[: position.character * self._width].decode(self._codec, "ignore"))
-        words = _WORD.finditer(self.line(path, position.line + 1))
-        return next((word[0] for word in words if word.start() <= column <= word.end()), "")
+        words = [word for word in _WORD.finditer(text) if word.start() <= column]
+        if not words or words[-1].end() < column:
+            return "", 0
+        return words[-1][0], sum(word[0] == words[-1][0] for word in words) - 1
 
-    def ranges(self, path: str, line: int, names: Sequence[str] = ()) -> list[lsp.Range]:
-        """Where one of the names stands in the line, the first that does. Else the whole line."""
+    def ranges(self, path: str, line: int, *choices: Collection[str]) -> list[lsp.Range]:
+        """Where the names of the first choice that is in the line stand. Else the whole line."""
         text = self.line(path, line)
-        code = _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]), text)
+        code = text
+        for pattern in (_STRING_OR_COMMENT, _KEYWORD_ARGUMENT):
+            code = pattern.sub(lambda found: " " * len(found[0]), code)
         spans = [(len(text) - len(text.lstrip()), len(text.rstrip()) or len(text))]
-        for searched, name in ((each, name) for each in (code, text) for name in names if name):
-            if found := [word.span() for word in _WORD.finditer(searched) if word[0] == name]:
+        for searched, names in ((each, names) for each in (code, text) for names in choices):
+            if found := [word.span() for word in _WORD.finditer(searched) if word[0] in names]:
                 spans = found
                 break
         columns = ([self._units(text[:column]) for column in span] for span in spans)

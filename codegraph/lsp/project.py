@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from os.path import commonprefix
 from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
@@ -35,7 +36,7 @@ class Project:
         self._buffers: dict[str, str] = {}  # Only those that differ from the disk.
         self._saved: set[str] = set()
         self._scene: Scene | None = None
-        self._typing: tuple[str, int] | None = None
+        self._typing: str | None = None  # The file whose last edit was one keystroke.
         self._stamps: tuple[object, object] = None, None
         self._problem = ""
         self._woken = asyncio.Event()
@@ -95,8 +96,8 @@ class Project:
             self._buffers[path] = text
             self._saved.discard(path)
             self._saved.update([path] * (text == saved))
-            line = _only_changed_line(before or "", text)
-            self._typing = (path, line) if line else None
+            is_typed = self._client.hears_news and _is_keystroke(before or "", text)
+            self._typing = path if is_typed else None
             self.wake()
 
     def release(self, path: str) -> None:
@@ -168,7 +169,9 @@ class Project:
             findings = [
                 each
                 for each in diagnostics.steadied(report, shown, places)
-                if (each.path, each.line) != typing or each.id in known or each.commit
+                if each.id in known
+                or not typing
+                or typing not in (each.path, each.cause and each.cause.path)
             ]
             return report, findings, diagnostics.by_path(findings, report.summary, places)
 
@@ -198,9 +201,11 @@ class Project:
         self._client.publish({places.uri(path): found.get(path, []) for path in changed})
 
 
-def _only_changed_line(before: str, after: str) -> int | None:
-    old, new = before.split("\n"), after.split("\n")
-    if len(old) != len(new):
-        return None
-    changed = [number for number, (a, b) in enumerate(zip(old, new, strict=True), 1) if a != b]
-    return changed[0] if len(changed) == 1 else None
+def _is_keystroke(before: str, after: str) -> bool:
+    """Whether a character or two were put in or taken out, as with a bracket that closes itself."""
+    shorter, longer = sorted((before, after), key=len)
+    extra = len(longer) - len(shorter)
+    if not 0 < extra <= 2:
+        return False
+    start = len(commonprefix((shorter, longer)))  # noqa: RUF071
+    return longer[start + extra :] == shorter[start:]

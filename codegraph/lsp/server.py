@@ -39,7 +39,7 @@ class Server(LanguageServer):
 
     async def settled(self, project: Project) -> None:
         """Waits for a check that is due, but not for indexing if the editor can be told later."""
-        if project.scene() or not self.client.can("workspace.diagnostics.refresh_support"):
+        if project.scene() or not self.client.hears_news:
             await project.is_checked.wait()
 
 
@@ -119,8 +119,16 @@ def released(params: lsp.DidSaveTextDocumentParams | lsp.DidCloseTextDocumentPar
 async def pull_document(params: lsp.DocumentDiagnosticParams) -> lsp.DocumentDiagnosticReport:
     if not (found := server.projects.find(params.text_document.uri)):
         return lsp.RelatedFullDocumentDiagnosticReport([])
-    await server.settled(found[0])
-    return lsp.RelatedFullDocumentDiagnosticReport(found[0].diagnostics.get(found[1], []))
+    project, path = found
+    await server.settled(project)
+    report = lsp.RelatedFullDocumentDiagnosticReport(project.diagnostics.get(path, []))
+    if server.client.can("text_document.diagnostic.related_document_support"):
+        places = project.places()
+        report.related_documents = {
+            places.uri(other): lsp.FullDocumentDiagnosticReport(project.diagnostics.get(other, []))
+            for other in sorted(project.ever_marked - {path})
+        }
+    return report
 
 
 async def pull_workspace(params: lsp.WorkspaceDiagnosticParams) -> lsp.WorkspaceDiagnosticReport:

@@ -15,8 +15,9 @@ from mcp.server.stdio import stdio_server
 from codegraph import __version__
 from codegraph.tools.catalogue import INSTRUCTIONS
 from codegraph.tools.toolbox import Toolbox, as_failure
-from codegraph.workspace.desk import Desk, reader_for
+from codegraph.workspace.desk import Desk
 from codegraph.workspace.place import Fittings
+from codegraph.workspace.readers import reader_for
 
 
 def serve(folder: str, agent: str | None, *, only_core: bool) -> None:

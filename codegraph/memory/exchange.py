@@ -82,7 +82,13 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
     entries.EVOLUTION: {},
     entries.ENTITY: {"entity": str, "label": str, "name": str, "properties": dict, "reason": _TEXT},
     entries.LINK: {"source": str, "type": str, "target": str, "reason": str, "anchors": _ANCHORS},
-    entries.INTERACTION: {"summary": str, "query": _TEXT, "user": _TEXT, "targets": [str]},
+    entries.INTERACTION: {
+        "summary": str,
+        "action": str,
+        "query": _TEXT,
+        "user": _TEXT,
+        "targets": [str],
+    },
     entries.RETRIEVAL: {"ids": [str]},
     entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
     entries.DISMISSAL: {

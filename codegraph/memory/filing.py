@@ -13,7 +13,7 @@ STATES = "states "  # And the id of the rule that a trace states.
 THREAD = "thread "  # And the key of a review's first comment.
 BY = "by "  # And an owner of something that is looked for by key.
 DONE = "done"  # An interaction.
-DONE_BY = "done by "  # And its agent.
+DONE_BY = "done by "  # And the agent of an interaction, or of a trace that is no review.
 DONE_TO = "done to "  # And a file that it touched.
 EVOLVED = "evolved"
 TRACES = "traces"
@@ -35,13 +35,13 @@ def keys_of(entry: Entry) -> Iterator[str]:
         yield CHECKABLE
     if entry.kind == entries.EVOLUTION:
         yield from (BY + entry.owner, EVOLVED)
-    if entry.kind == entries.INTERACTION:
+    if _is_work(entry):
         yield from (BY + entry.owner, DONE, DONE_BY + entry.owner)
         yield from (DONE_TO + node.partition("::")[0] for node in said["targets"])
     if entry.kind == entries.TRACE:
         yield from (BY + entry.owner, TRACES)
-        if thread := entries.thread_of(entry):
-            yield THREAD + thread
+        thread = entries.thread_of(entry)
+        yield THREAD + thread if thread else DONE_BY + entry.owner
         if said.get("lesson"):
             yield STATES + said["lesson"]["id"]
         for anchor in said["anchors"]:
@@ -50,13 +50,18 @@ def keys_of(entry: Entry) -> Iterator[str]:
                 yield f"{NAMED}{short_name(anchor['id'])} {anchor['id']}"
 
 
+def _is_work(entry: Entry) -> bool:
+    """That an agent began, or read a file, is for the log alone."""
+    return entry.kind == entries.INTERACTION and entry.payload["action"] not in ("start", "read")
+
+
 def short_name(node: str) -> str:
     return node.rpartition("::")[2].rpartition(".")[2]
 
 
 def wording_of(entry: Entry) -> Wording | None:
     said = entry.payload
-    if entry.kind == entries.INTERACTION:
+    if _is_work(entry):
         return Wording(said["summary"], " ".join((said["query"] or "", *said["targets"])))
     return wording_of_trace(said) if entry.kind == entries.TRACE else None
 

@@ -9,8 +9,9 @@ from codegraph.text import digest
 
 RESERVED_LABELS = (
     *("CodeFile", "Symbol", "APIEndpoint", "Dependency", "Trace", "Rule", "Skill"),
-    *("Commit", "Agent", "Person", "Document", "Session", "Query", "Event"),
+    *("Commit", "Agent", "Person", "Document", "Session", "Query", "Event", "DEFINES"),
 )
+_RELATIONSHIPS = ("DEFINES", "DEPENDS_ON", "EXPLAINS", "HANDLES", "IMPACTS")
 _RESERVED_PROPERTIES = ("id", "name", "label", "path", "agent", "owner")
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _LONGEST_SLUG = 48
@@ -19,7 +20,7 @@ _LONGEST_SLUG = 48
 def label_key(label: str) -> str:
     """The same for `EdgeCase`, `edge_case` and `EdgeCases`."""
     plain = re.sub(r"[\W_]", "", label.casefold())
-    return re.sub(r"(?<!s)s$", "", re.sub(r"(?<=ss)es$", "", re.sub(r"ies$", "y", plain)))
+    return re.sub(r"(?<=\w{3}[^isu])s$", "", re.sub(r"(?<=ss)es$", "", re.sub(r"ies$", "y", plain)))
 
 
 def entity_id(label: str, name: str) -> str:
@@ -42,9 +43,14 @@ def as_label(written: str, known: Iterable[str]) -> str:
     return next(spelled, "".join(part[:1].upper() + part[1:] for part in label.split("_")))
 
 
-def as_relationship(written: str) -> str:
+def as_relationship(written: str, known: Iterable[str] = ()) -> str:
+    """In the spelling that is in use already, so that IMPACT joins chains as IMPACTS does."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written)
     kind = _identifier(parted, "type of relationship", "HANDLES").upper()
+    spelled = {label_key(each): each for each in (*known, *_RELATIONSHIPS)} | {
+        "depend": "DEPENDS_ON"
+    }
+    kind = spelled.get(label_key(kind), kind)
     if kind == "DEFINES":
         raise UserError("DEFINES is reserved: it comes from the code.", hint="Invent another type.")
     return kind

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codegraph.model import AgentsReport, Entity, LogReport, Rule, Trace, WhyReport
+from codegraph.model import AgentsReport, Entity, LogReport, Relationship, Rule, Trace, WhyReport
 from codegraph.render import brain
 from codegraph.render.chains import short_name
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
@@ -83,7 +83,7 @@ def trace(page: Page, found: Trace, *, whole: bool = False) -> None:
         )
 
 
-def item(page: Page, found: Trace | Rule | Entity) -> None:
+def item(page: Page, found: Trace | Rule | Entity | Relationship) -> None:
     if isinstance(found, Trace):
         trace(page, found, whole=True)
         facts = [found.id, found.status, f"confidence {found.confidence:g}", f"owner {found.agent}"]
@@ -94,6 +94,8 @@ def item(page: Page, found: Trace | Rule | Entity) -> None:
         _votes(page, found)
     elif isinstance(found, Rule):
         rule(page, found, whole=True)
+    elif isinstance(found, Relationship):
+        brain.link(page, found, ())
     else:
         brain.entity(page, found)
 

@@ -8,7 +8,7 @@ from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.names import entity_id, label_key
-from codegraph.model import Entity, Relationship
+from codegraph.model import Entity, Relationship, Trace
 from codegraph.sources.traces import Traces
 from codegraph.text import near_matches
 
@@ -38,10 +38,22 @@ class Brain:
     @cached_property
     def entities(self) -> dict[str, Entity]:
         """With the edge cases that fixes name."""
-        traces = self._traces()
-        stories = map(traces.history.story, traces.fixes())
-        mined = (edge_case(story.edge_case) for story in stories if story.edge_case)
-        return {entity.id: entity for entity in (*mined, *self.recorded.values())}
+        found = {}
+        for key, (fix, *_) in self.fixes_of.items():
+            at = f"{fix.anchors[0].path}:{fix.anchors[0].line}"
+            reason = f"Handled at {at} since commit {(fix.source.ref or '')[:7]}"
+            found[key] = edge_case(fix.edge_case or "")._replace(reasons=(reason,))
+        return found | self.recorded
+
+    @cached_property
+    def fixes_of(self) -> dict[str, list[Trace]]:
+        """By the edge case that they name, as long as their code is there."""
+        traces, found = self._traces(), dict[str, list[Trace]]()
+        named = (row for row in traces.fixes() if traces.history.story(row).edge_case)
+        for fix in map(traces.of_commit, named):
+            if fix.anchors and fix.status != "anti-pattern":
+                found.setdefault(edge_case(fix.edge_case or "").id, []).append(fix)
+        return found
 
     def _entity(self, said: list[Entry]) -> Entity:
         by_owner: dict[str, dict[str, str]] = {}

@@ -67,16 +67,14 @@ def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
     changed = [entry for entry in report.changed if entry.change != "cosmetic"]
     if is_of_change and not changed:
         return Answer("No code is changed. Give `targets` to ask about a change that you plan.")
-    files = count(len({node.path for node in report.impacted}), "file")
+    files = count(len({node.path for node in report.impacted if node.path}), "file")
     tests = count(len(report.tests), "test file")
     lead = f"It reaches {'at least ' * report.partial}{files}, with {tests}."
     if report.partial:
-        lead += f" The search stopped early, with {report.unsearched} more files that may use it."
-        lead += " `exhaustive` searches all."
+        left = f", with {report.unsearched} more files that may use it" * bool(report.unsearched)
+        lead += f" The search stopped early{left}. `exhaustive` searches all."
     elif not report.impacted:
-        lead = (
-            "Nothing is known to depend on it. `exhaustive` also looks for calls on untyped values."
-        )
+        lead = "Nothing is known to depend on it. Calls by a computed name cannot be seen."
     origins = {node.chain[0].from_ for node in report.impacted}
     spots = (
         f"{spot.path}{f':{spot.line}' * bool(spot.line)}: {spot.reason}"
@@ -118,6 +116,8 @@ def check(report: CheckReport) -> Answer:
     if report.conflicts:
         files = count(len(report.conflicts), "file")
         lead = f"Git finds conflicts in {files}. {lead if found else ''}"
+    elif report.incomplete and not found:
+        lead = "Not all could be checked. Nothing is found in the rest."
     elif not near.changed:
         lead = "There is no change to check."
     return Answer(

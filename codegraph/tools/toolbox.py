@@ -22,7 +22,7 @@ from codegraph.workspace.desk import Desk
 from codegraph.workspace.given import kept
 
 _BUDGET, _MOST_BUDGET = 8000, 60_000
-_MOST_RETRIEVED, _LONGEST_ERROR = 100, 2000
+_MOST_RETRIEVED, _LONGEST_ERROR, _LONGEST_CALL = 100, 2000, 60_000
 _NAMING_CODE = ("target", "targets", "to", "source_id", "target_id")
 
 
@@ -38,11 +38,14 @@ class Toolbox:
         self, name: str, given: Mapping[str, Any], session: str | None = None
     ) -> "Future[str]":
         """This, or the future, raises `UserError` with how to call again."""
-        tool, arguments = self._checked(name, given)
+        directory = given.get("directory")
+        if not isinstance(directory, str | None) or "\0" in (directory or ""):
+            raise UserError("`directory` must be the path of a worktree.")
+        tool, arguments = self._checked(name, {k: v for k, v in given.items() if k != "directory"})
         budget = min(int(arguments.pop("budget", _BUDGET)), _MOST_BUDGET)
         named = [each for key in _NAMING_CODE for each in _as_list(arguments.get(key))]
+        named += map(str, filter(None, [arguments.get("properties", {}).get("path")]))
         own = next((self._desk.root_of(each) for each in named if os.path.isabs(each)), None)
-        directory = arguments.pop("directory", None)
 
         def work(workspace: Workspace) -> str:
             told = self.told.setdefault(session, {})
@@ -81,12 +84,10 @@ class Toolbox:
             raise UserError(
                 f"{place}{shortened(error.message, 300)}.", hint=f"{name} takes: {takes}."
             )
-        if any(
-            "\0" in each
-            for key in (*_NAMING_CODE, "directory")
-            for each in _as_list(arguments.get(key))
-        ):
+        if any("\0" in each for key in _NAMING_CODE for each in _as_list(arguments.get(key))):
             raise UserError("A path cannot hold a NUL character.", hint="Call again without it.")
+        if (size := len(json.dumps(arguments))) > _LONGEST_CALL:
+            raise UserError(f"The call has {size:,} characters, and the most is {_LONGEST_CALL:,}.")
         return tool, arguments
 
 
@@ -180,8 +181,6 @@ class _Calls:
         if bool(trace) != bool(outcome):
             raise UserError("Give `trace` and `outcome` together, or neither.")
         # All that can be refused is, before anything is written.
-        for target in targets:
-            workspace.deps(target)
         if trace and not isinstance(workspace.show(trace), Trace):
             raise UserError(
                 f"{trace} is no trace.", hint="Give the id of one, or its commit's hash."
@@ -192,7 +191,7 @@ class _Calls:
         self._told.clear()
         said = [f"Noted as {event.target}."]
         if correction:
-            made = workspace.correct(correction, targets)
+            made = workspace.correct(correction, event.targets)
             waits = f" Its rule {made.rule.id} is {made.rule.status}." if made.rule else ""
             said.append(f"The correction is {made.trace.id}.{waits}")
         if trace:
@@ -217,7 +216,11 @@ class _Calls:
         return Answer(f"{len(found)} found.", tuple(items))
 
     def create_entity(self, label: str, properties: Mapping[str, Any], reason: str) -> Answer:
-        said = {k: v if isinstance(v, str) else json.dumps(v) for k, v in properties.items()}
+        said = {
+            k: v if isinstance(v, str) else json.dumps(v)
+            for k, v in properties.items()
+            if v is not None
+        }
         is_file = label.replace("_", "").casefold() == "codefile"
         name = (said.pop("path", None) if is_file else None) or said.pop("name", None)
         if name is None:

@@ -1,11 +1,14 @@
 """The workspace's methods about what happened."""
 
+import os
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 from codegraph.errors import UserError
-from codegraph.index.ids import path_of
+from codegraph.index.ids import node_id, path_of, split_id
 from codegraph.memory import entries
 from codegraph.memory.policy import agent_name
 from codegraph.memory.secrets import clean
@@ -46,13 +49,19 @@ class ActivityMethods:
         def found(reading: TreeReading) -> list[str]:
             nodes: list[str] = []
             for target in listed(targets):
-                with suppress(UserError):
-                    nodes += filter(path_of, reading.targets.find(target))
+                # Work often removes what it was about.
+                for choice in (target, target.partition("::")[0]):
+                    with suppress(UserError):
+                        nodes += filter(path_of, reading.targets.find(choice))
+                        break
             return list(dict.fromkeys(nodes))[:_MOST_TARGETS]
 
-        nodes = self._place.on_tree(found) if targets else []
+        # A hook names files, and a look at the whole tree would be a third of its run.
+        root, given = self._place.repository.root, list(listed(targets))
+        are_files = self._place.folder == root and all(_is_file_in(root, each) for each in given)
+        nodes = given[:_MOST_TARGETS] if are_files else self._place.on_tree(found)
         memory = self._place.memory()
-        written = [memory.new(entries.INTERACTION, {**said, "targets": nodes})]
+        written = [memory.new(entries.INTERACTION, {**said, "action": action, "targets": nodes})]
         if retrieved:
             # For its owner alone: others may not be allowed to know that these exist.
             told = {
@@ -91,15 +100,27 @@ class ActivityMethods:
         return LogReport(events=tuple(filter(is_wanted, found)))
 
 
+def _is_file_in(root: Path, path: str) -> bool:
+    is_plain = (
+        path == posixpath.normpath(path) and not path.startswith(("/", "..")) and "\\" not in path
+    )
+    return is_plain and os.path.isfile(root / path)
+
+
 def _about(reading: TreeReading, target: str) -> set[str]:
     """The nodes of a target, and the ids of what was written about them."""
     if trace := reading.traces.find(target):
         return {reading.traces.of(trace).id}
     nodes = [inner for node in reading.targets.find(target) for inner in reading.graph.within(node)]
+    lineage = reading.traces.locator.lineage
+    paths = {
+        p for path in set(filter(None, map(path_of, nodes))) for p in lineage(path, forwards=False)
+    }
     dismissals = reading.memory.select(entries.DISMISSAL)
     return {
         *nodes,
-        *filter(None, map(path_of, nodes)),  # An edit is known by its file.
+        *paths,  # An edit is known by its file, under the name that it had then.
+        *(node_id(path, split_id(node)[1]) for path in paths - set(nodes) for node in nodes),
         *(trace.id for trace in reading.traces.on(nodes)),
         *(entry.payload["finding"] for entry in dismissals if entry.payload["place"] in nodes),
         *(link.id for link in reading.brain.touching(nodes)),

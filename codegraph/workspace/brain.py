@@ -86,11 +86,12 @@ class BrainMethods:
 
     def link(self, source: str, type: str, target: str, *, reason: str) -> Relationship:
         """Between code, entities or traces. `DEPENDS_ON` and `IMPACTS` join impact chains."""
-        kind, why = names.as_relationship(type), kept(reason, "reason")
+        why = kept(reason, "reason")
 
         def work(reading: TreeReading) -> Relationship:
             memory = reading.memory
             memory.require_writer()
+            kind = names.as_relationship(type, (each.type for each in reading.brain.links))
             said: dict[str, Any] = {"type": kind, "reason": why, "anchors": []}
             cited: list[Entry] = []
             for end, given in (("source", source), ("target", target)):
@@ -148,6 +149,10 @@ def _end(reading: TreeReading, given: str, kind: str) -> tuple[str, Entry | None
     if more or not node:
         raise UserError(f"{given!r} is a folder.", hint="Link one file or symbol.")
     if not node.startswith(ENTITY_PREFIX):
+        if "::" in node and (twins := [e.id for e in brain.recorded.values() if e.name == given]):
+            raise UserError(
+                f"{given!r} is ambiguous.", hint=f"Name one of: {node}, {', '.join(twins)}"
+            )
         return node, None
     if said := brain.entries_of.get(node):
         return node, min(

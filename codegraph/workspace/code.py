@@ -114,7 +114,7 @@ class CodeMethods:
     ) -> ImpactReport:
         """What a change, or a change to the targets, can break. A `limit` of 0 is none.
 
-        A `quick` search opens a bounded number of files, and follows no `possible` link.
+        In a large repository a `quick` search opens few files, and follows no `possible` link.
         """
         if limit < 0:
             raise UserError(f"The limit is {limit}, but must be 0 or more.")

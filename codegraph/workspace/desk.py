@@ -1,41 +1,21 @@
 """Where an agent's long-lived server or middleware gets its workspaces."""
 
 import os
-import re
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.index.shelf import Stock
 from codegraph.workspace import Workspace
-from codegraph.workspace.place import Fittings, Place
+from codegraph.workspace.place import Fittings
 from codegraph.workspace.warm import WarmPlace
 
 T = TypeVar("T")
 
 _MOST_WORKTREES = 4
-_HOSTS = ("claude", "codex", "cursor", "gemini", "copilot", "vscode")
-
-
-def reader_for(folder: str | os.PathLike[str], agent: str | None, host: str) -> str:
-    """As for any command, but the last resort is the host's name and never `team`."""
-    # A host hands on a variable that is not set as it was written.
-    given = (
-        name for name in (agent, os.environ.get("CODEGRAPH_AGENT")) if name and "${" not in name
-    )
-    if named := next(given, None):
-        return named
-    try:
-        named = Place.agent_of(Repository.discover(Path(folder).resolve()))
-    except UserError:
-        named = None
-    plain = re.sub(r"[^\w.-]+", "-", host.casefold()).replace("visual-studio-code", "vscode")[:64]
-    own = next((each for each in _HOSTS if each in plain), plain.strip("-"))
-    return named or (own if own not in ("", TEAM) else "agent")
 
 
 class Desk:

@@ -16,6 +16,7 @@ from codegraph.index.ids import node_id, split_id
 from codegraph.index.linker import Budget, Link
 from codegraph.index.shelf import Stock
 from codegraph.index.warm import Interrupted as Interrupted
+from codegraph.languages.facts import DEFAULT
 from codegraph.model import Change, ImpactSummary, Progress, Trace
 from codegraph.workspace import Workspace
 from codegraph.workspace.place import ChangeReading, TreeReading
@@ -40,13 +41,13 @@ class Symbol(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """`source` names `target`, by one of the `spellings`."""
+    """`source` names `target`, by the first of the `spellings` that its line has."""
 
     source: str
     target: str
     path: str
     line: int
-    spellings: tuple[str, ...]
+    spellings: tuple[list[str], ...]
     is_import: bool = False
     is_in_test: bool = False
 
@@ -139,9 +140,11 @@ class Editing:
         self.workspace(scene)
         return self._place.on_tree(work)
 
-    def symbol_at(self, scene: Scene, path: str, line: int, word: str) -> Symbol | None:
+    def symbol_at(
+        self, scene: Scene, path: str, line: int, word: str, earlier: int
+    ) -> Symbol | None:
         def work(reading: TreeReading) -> Symbol | None:
-            node = usage.meaning(reading.graph, path, line, word)
+            node = usage.meaning(reading.graph, path, line, word, earlier)
             return _symbol(reading.graph, node) if node else None
 
         return self._read(scene, work)
@@ -239,12 +242,10 @@ def _symbol(graph: Graph, node: str) -> Symbol:
 
 
 def _mentions(graph: Graph, links: Iterable[Link]) -> list[Mention]:
-    def spellings(link: Link) -> tuple[str, ...]:
-        # A constructor is called by its class's name.
-        names = split_id(link.target)[1].split(".")[::-1][:2]
-        return tuple(
-            s for name in names for s in graph.files.outline(link.path or "").spellings(name)
-        )
+    def spellings(link: Link) -> tuple[list[str], ...]:
+        # A constructor is called by its class's name, and a default export by any.
+        names = (*split_id(link.target)[1].split(".")[::-1][:2], DEFAULT)
+        return tuple(map(graph.files.outline(link.path or "").spellings, names))
 
     return [
         Mention(

@@ -19,6 +19,7 @@ from codegraph.model import (
     Entity,
     Finding,
     ImportReport,
+    Relationship,
     Rule,
     Trace,
     WhyReport,
@@ -47,8 +48,11 @@ class MemoryMethods:
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
             links = reading.brain.touching(nodes)
+            traces = reading.traces.on(nodes, place[1] if place else None)
+            if not paths:
+                traces += (fix for node in found for fix in reading.brain.fixes_of.get(node, ()))
             return WhyReport(
-                traces=tuple(reading.traces.on(nodes, place[1] if place else None)),
+                traces=tuple(_with_anchors_first(trace, set(nodes)) for trace in traces),
                 rules=tuple(rule for rule in rules if applies_to(rule, paths)),
                 links=tuple(links),
                 entities=tuple(reading.brain.ends_of(links)),
@@ -118,13 +122,13 @@ class MemoryMethods:
 
         return self._place.on_tree(work)
 
-    def show(self, id: str) -> Trace | Rule | Entity:
-        """A trace by its id or its commit's hash, a rule, or an entity."""
+    def show(self, id: str) -> Trace | Rule | Entity | Relationship:
+        """A trace by its id or its commit's hash, a rule, an entity or a link."""
 
-        def work(reading: TreeReading) -> Trace | Rule | Entity:
+        def work(reading: TreeReading) -> Trace | Rule | Entity | Relationship:
             if found := reading.traces.find(id):
                 return reading.traces.of(found)
-            others: list[Rule | Entity] = []
+            others: list[Rule | Entity | Relationship] = [*reading.brain.links]
             if id.startswith("r-"):
                 from codegraph.learning.catalogue import every_rule
 
@@ -233,6 +237,10 @@ class MemoryMethods:
             raise UserError(f"{os.fspath(file)} is not text. Nothing was imported.")
         imported, skipped = import_lines(self._place.memory(), text, os.fspath(file))
         return ImportReport(imported=imported, skipped=skipped)
+
+
+def _with_anchors_first(trace: Trace, nodes: set[str]) -> Trace:
+    return trace._replace(anchors=tuple(sorted(trace.anchors, key=lambda a: a.id not in nodes)))
 
 
 def _said(

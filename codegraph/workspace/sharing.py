@@ -57,5 +57,7 @@ class SharingMethods:
             raise UserError(f"{id} is {found[0].owner}'s, and only its owner may share it.")
         if shares := [memory.new(entries.SHARE, {}, cites=[e.id]) for e in own if e.private]:
             memory.write("share", shares[0].cites[0], *shares)
+        if any(cited.private for cited in memory.get_all(own[0].cites).values()):
+            self._place.warn("a link is seen only with what it links, so share that too.")
         if memory.policy.sharing(memory.reader) == "isolated":
             self._place.warn(f"{memory.reader} is isolated, so nobody sees it until that changes.")
