@@ -20,7 +20,7 @@ from codegraph.text import one_line
 
 _RULES, _AVOID, _REASONS = "Rules", "Tried before, and failed", "Why the code is so"
 _IMPACT, _CODE = "What a change reaches", "Code that may bear on the task"
-_SKILLS, _SCHEMA = "Skills (`codegraph skills show NAME` loads one)", "Schema"
+_SKILLS, _SCHEMA = "Skills (load one with load_skill, or `codegraph skills show`)", "Schema"
 _MAP, _DONE = "Known relationships", "What was done before"
 _HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SCHEMA)
 _LABELS = (

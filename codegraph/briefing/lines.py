@@ -40,7 +40,7 @@ def _trace_line(trace: Trace, most: int) -> str:
     is_avoided = trace.status == "anti-pattern"
     why = trace.justification or ""
     parts = [f"{'AVOID ' * is_avoided}{quoted(trace.intent, most)}"]
-    if trace.source.kind == "recorded" and (most > _SHORTEST or is_avoided):
+    if not (trace.is_mined or trace.quotes) and (most > _SHORTEST or is_avoided):
         parts.append(f"Action: {quoted(trace.action, most)}")
     if why and why not in trace.intent:
         parts.append(f"{'Its reasoning was' if is_avoided else 'Why'}: {quoted(why, most)}")

@@ -14,9 +14,10 @@ from codegraph.langchain.lifecycle import Lifecycle
 from codegraph.langchain.middleware import ContextGraphMiddleware
 from codegraph.langchain.tools import tools_for
 from codegraph.workspace import Workspace, options
-from codegraph.workspace.desk import Desk, reader_for
+from codegraph.workspace.desk import Desk
 from codegraph.workspace.distilling import distil
 from codegraph.workspace.place import Fittings
+from codegraph.workspace.readers import reader_for
 
 _log = logging.getLogger("codegraph")
 

@@ -64,7 +64,11 @@ def _lesson(trace: Trace) -> Lesson:
     for stated in filter(None, map(lesson_from, filter(None, () if trace.is_mined else told))):
         if stated.forbid:
             return stated._replace(concepts=(*trace.concepts, *stated.concepts))
-    parts = [trace.intent, trace.action * (trace.source.kind == "recorded"), trace.justification]
+    parts = [
+        trace.intent,
+        trace.action * (not trace.is_mined and not trace.quotes),
+        trace.justification,
+    ]
     sentences = [part.rstrip(". ") for part in parts if part]
     text = ". ".join(s for n, s in enumerate(sentences) if s not in " ".join(sentences[:n]))
     paths = sorted({anchor.path for anchor in trace.anchors})

@@ -45,7 +45,7 @@ def _tool(name: str, description: str, kind: str, /, **arguments: Schema) -> Too
 _TARGET = "A path, path::Symbol, a symbol's name or path:line"
 _CONSTRAINT = {
     "type": "object",
-    "properties": {"type": {"enum": list(CONSTRAINT_TYPES)}, "text": _text()},
+    "properties": {"type": {"type": "string", "enum": list(CONSTRAINT_TYPES)}, "text": _text()},
     "required": ["type", "text"],
 }
 
@@ -109,7 +109,7 @@ TOOLS = (
         "",
         target_=_text(_TARGET),
         to=_text(),
-        direction={"enum": ["dependents", "dependencies", "both"]},
+        direction={"type": "string", "enum": ["dependents", "dependencies", "both"]},
         depth={"type": "integer", "minimum": 1},
     ),
     _tool(
@@ -122,7 +122,7 @@ TOOLS = (
         targets=_texts(),
         correction=_text("The user's correction, in their words"),
         trace=_text("The id of the trace that `outcome` is about"),
-        outcome={"enum": ["success", "failure"]},
+        outcome={"type": "string", "enum": ["success", "failure"]},
     ),
     _tool(
         "inspect_schema",

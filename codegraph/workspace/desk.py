@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -84,5 +85,6 @@ class Desk:
             while self._places:
                 self._places.popitem()[1].index.close()
 
-        self._thread.submit(job)
+        with suppress(RuntimeError):  # It is closed already.
+            self._thread.submit(job)
         self._thread.shutdown()

@@ -87,6 +87,7 @@ class MemoryMethods:
         targets: Sequence[str] = (),
         concepts: Sequence[str] = (),
         visible_to: Sequence[str] | None = None,
+        from_conversation: bool = False,
     ) -> Trace | None:
         """As `record`, for what nobody asked to keep. None if it was dropped.
 
@@ -94,6 +95,8 @@ class MemoryMethods:
         """
         why = kept(justification, "reason") if justification else None
         said = _said(intent, action, why, constraints, concepts)
+        if from_conversation:
+            said["source"] = {"kind": "conversation", "ref": None}
         return self._keep(said, targets, visible_to, is_asked=False)
 
     def _keep(

@@ -71,7 +71,9 @@ def keep(
     if not decision or (not run.acts and place.on_tree(lambda r: _is_echo(r, decision, retrieved))):
         return Kept(None, is_private)
     trace = workspace.capture(
-        **decision._asdict(), targets=_edited(workspace, footprint) or touched[:_MOST_TARGETS]
+        **decision._asdict(),
+        from_conversation=True,
+        targets=_edited(workspace, footprint) or touched[:_MOST_TARGETS],
     )
     return Kept(trace.id if trace else None, is_private)
 
