@@ -1,6 +1,7 @@
 """Puts the middleware, the tools and the lifecycle together on one warm index."""
 
 import logging
+import os
 from functools import lru_cache, partial
 from typing import Any, Self
 
@@ -47,7 +48,7 @@ def create_context_graph(config: ContextGraphConfig) -> ContextGraph:
     """Raises `UserError` for a wrong option, repository or `codegraph.toml`."""
     agent = config.agent
     if agent is None:
-        agent = reader_for(config.repository, None, "langchain")
+        agent = reader_for(os.fspath(config.repository), None, "langchain")
     workspace, fittings = Workspace.open(config.repository, agent), _fittings(config)
     options.admit(workspace, config.tenant, config.project)
     # Each model call would repeat what is wrong with the settings.
