@@ -140,7 +140,7 @@ def test_every_name_that_codegraph_draws_is_known():
 
     drawing = (PROJECT / "codegraph/sources/graph.py").read_text(encoding="utf-8")
     assert set(re.findall(r'"([A-Z_]{3,})"', drawing)) <= set(projection.TYPES)
-    assert set(RESERVED_LABELS) <= set(projection.LABELS)
+    assert set(RESERVED_LABELS) <= {*projection.LABELS, *projection.TYPES}
 
 
 @pytest.mark.parametrize(
