@@ -203,3 +203,60 @@ def test_circles_of_imports_bases_and_values_end(make):
             def run(self): ...
     """)
     assert repo.users("b.py::B.run") == {"a.py::A.go": "resolved"}
+
+
+def test_a_value_that_may_be_of_several_classes_uses_each(make):
+    repo = make(
+        """
+        #- shapes.py
+        class Round:
+            def area(self): ...
+        class Square:
+            def area(self): ...
+            def side(self): ...
+        class Other:
+            def area(self): ...
+        def pick(flag):
+            if flag:
+                return Round()
+            return Square()
+        #- use.py
+        from shapes import Round, Square, pick
+        def by_branch(flag):
+            shape = Round()
+            if flag:
+                shape = Square()
+            return shape.area(), shape.side()
+        def by_result():
+            return pick(1).area()
+        def by_chance(given):
+            return (given or Round()).area()
+        """
+    )
+    known = {"use.py::by_branch": "inferred", "use.py::by_result": "inferred"}
+    unknown = {"use.py::by_chance": "possible"}
+    assert (
+        repo.users("shapes.py::Round.area")
+        == repo.users("shapes.py::Square.area")
+        == known | unknown
+    )
+    assert repo.users("shapes.py::Other.area") == unknown
+    assert repo.users("shapes.py::Square.side") == {"use.py::by_branch": "inferred"}
+
+
+def test_a_star_import_of_a_name_that_came_from_the_package_hides_nothing(make):
+    repo = make(
+        """
+        #- utils/__init__.py
+        from utils.misc import *
+        from utils.sets import *
+        #- utils/misc.py
+        def groups(): ...
+        #- utils/sets.py
+        from utils import groups
+        #- use.py
+        from utils import groups
+        groups()
+        """
+    )
+    assert repo.users("utils/misc.py::groups") == {"use.py": "resolved"}

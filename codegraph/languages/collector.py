@@ -29,9 +29,8 @@ class Draft:
         self.flags = 0
 
     def hold(self, value: str) -> None:
-        """Note one more value for it. Values that disagree say nothing."""
-        if value:
-            self.value = value if self.value in ("", value) else ex.UNKNOWN
+        """Note one more value for it."""
+        self.value = ex.one_of(self.value, value)
 
 
 class Scope:
@@ -76,7 +75,7 @@ class Collector:
         self.keys: set[str] = set()  # More to file it under.
         self._uses: dict[tuple[Any, ...], None] = {}
         self._open_uses: set[tuple[str, str]] = set()
-        self._rebound: list[tuple[Scope, str]] = []
+        self._rebound: list[tuple[Scope, str, str]] = []
         self._later: deque[tuple[Scope, int, Callable[[], object]]] = deque()
 
     def read(self, root: Node) -> Facts:
@@ -115,8 +114,8 @@ class Collector:
         """Code that may not run: afterwards, a variable that it changed may hold either value."""
         outer, self._rebound = self._rebound, []
         self.visit_all(nodes)
-        for scope, name in self._rebound:
-            scope.names[name] = ex.UNKNOWN
+        for scope, name, held in self._rebound:
+            scope.names[name] = ex.one_of(held, scope.names[name])
         self._rebound = outer
 
     def later(self, scope: Scope, work: Callable[[], object]) -> None:
@@ -128,7 +127,7 @@ class Collector:
         if held and (not value or name in scope.declared):
             return
         if held and held != value:
-            self._rebound.append((scope, name))
+            self._rebound.append((scope, name, held))
         scope.names[name] = value
         scope.imported.discard(name)
 

@@ -26,6 +26,18 @@ class Ancestry(NamedTuple):
     outside: tuple[Value, ...] = (UNKNOWN,)
 
 
+def _any_of(choices: list[Value]) -> Value:
+    """What lacks a member is left out: the code must have tested which it has."""
+    meant = [each for each in choices if each.kind != values.MISSING]
+    if len({each.guessed() for each in meant}) == 1:
+        return meant[0].guessed()
+    every = (one for each in meant for one in (each._replace(others=()), *each.others))
+    distinct = list(dict.fromkeys(one.guessed() for one in every))
+    if not meant or any(each.kind not in (values.SYMBOL, values.INSTANCE) for each in meant):
+        return UNKNOWN
+    return distinct[0]._replace(others=tuple(distinct[1:]))
+
+
 class Evaluator:
     """One language's view of one snapshot."""
 
@@ -72,6 +84,8 @@ class Evaluator:
             return UNKNOWN
         if mark == ex.PLAIN:
             return PLAIN
+        if mark == ex.ONE_OF:
+            return _any_of([self.evaluate(path, each) for each in ex.choices(root)])
         if mark == ex.IMPORT:
             return self.rules.module(path, rest)
         if mark == ex.DEFINITION:
@@ -84,6 +98,9 @@ class Evaluator:
     def _step(self, base: Value, step: str) -> Value:
         if base is UNKNOWN or base.kind == values.MISSING:
             return UNKNOWN
+        if base.others and base.kind != values.MANY and not base.exact and step != ex.GUESS:
+            each = (base._replace(others=()), *base.others)
+            return _any_of([self._step(one, step) for one in each])
         if step == ex.GUESS:
             return base.guessed()
         if step == ex.CALL:

@@ -14,6 +14,7 @@ IMPORT = "@"  # Followed by a module specifier.
 DEFINITION = "="  # Followed by the qualified name of a symbol in this file.
 SHAPE = "&"  # Followed by an index into `Outline.shapes`.
 PROVIDED = "%"  # Followed by a name that a framework supplies, such as a pytest fixture.
+ONE_OF = "|"  # Followed by expressions, any of which may hold.
 
 # Steps. Any other step is a member's name.
 CALL = "()"
@@ -28,7 +29,8 @@ EACH = ">"
 ENTER = "!"  # What a `with` statement binds.
 PARAMETER = "<"  # Followed by a position: a value of that parameter's type.
 
-_MOST_STEPS = 16
+_MOST_STEPS, _MOST_CHOICES = 16, 4
+_BETWEEN_CHOICES, _STEP_IN_CHOICE = "\x1f", "\x1e"
 
 
 def step(expression: str, name: str) -> str:
@@ -42,6 +44,23 @@ def guess(expression: str) -> str:
     if expression in (UNKNOWN, PLAIN, "") or expression.endswith((GUESS, INSTANCE)):
         return expression
     return f"{expression}{STEP}{GUESS}"
+
+
+def one_of(one: str, other: str) -> str:
+    """Nothing is known if one of the two is unknown, or if they make too many."""
+    if not one or not other or one == other:
+        return one or other
+    every = list(dict.fromkeys((*choices(one), *choices(other))))
+    if len(every) > _MOST_CHOICES or not all(is_known(e) and e[0] != ONE_OF for e in every):
+        return UNKNOWN
+    return ONE_OF + _BETWEEN_CHOICES.join(every).replace(STEP, _STEP_IN_CHOICE)
+
+
+def choices(expression: str) -> list[str]:
+    if not expression.startswith(ONE_OF):
+        return [expression]
+    root, joined, steps = expression[1:].partition(STEP)
+    return [c.replace(_STEP_IN_CHOICE, STEP) + joined + steps for c in root.split(_BETWEEN_CHOICES)]
 
 
 def is_known(expression: str) -> bool:

@@ -208,7 +208,7 @@ class Names(Collector):
             return ex.UNKNOWN
         found = [self.visit(part) for part in inner]
         first, last = found[0], found[-1]
-        return ex.guess(first or last) if not first or not last or first == last else ex.UNKNOWN
+        return ex.guess(ex.one_of(first, last))
 
     def subscript(self, node: Node) -> str:
         value, *inside = node.named_children

@@ -141,9 +141,15 @@ class PythonRules:
             if source.path not in offers:
                 offers[source.path] = ({}, False)  # Star imports can go round in a circle.
                 offers[source.path] = self._offer(source.path, offers)
-            homes |= offers[source.path][0]
+            offered = offers[source.path][0].items()
+            homes |= {n: h for n, h in offered if n not in homes or not self._takes(h, n, path)}
             is_open |= offers[source.path][1]
         return homes, is_open
+
+    def _takes(self, path: str, name: str, source: str) -> bool:
+        """Whether the file has the name from that very source, to which it can add nothing."""
+        bindings = self._files.outline(path).bindings.get(name, ())
+        return any(self.module(path, ex.split_import(each)[0]).path == source for each in bindings)
 
     def _offer(
         self, path: str, offers: dict[str, tuple[dict[str, str], bool]]
