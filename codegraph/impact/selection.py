@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from posixpath import basename
 
@@ -18,7 +17,7 @@ _LOADED_BY_TOOLS = re.compile(
     r"(?:^|/)(?:__mocks__/|settings/|migrations/|(?:\.\w+rc|[\w.-]+\.(?:config|conf|setup)"
     r"|(?:global|test)?[-_]?[sS]etup[\w-]*|\w*settings|sitecustomize)\.\w+$)"
 )
-_NAMED_AFTER_BONUS = 1.5
+_NAMED_AFTER_BONUS = 2.5
 
 
 def select(graph: Graph, seeds: Sequence[Seed], reached: Iterable[Reached]) -> list[SelectedTest]:
@@ -26,16 +25,18 @@ def select(graph: Graph, seeds: Sequence[Seed], reached: Iterable[Reached]) -> l
     seed_paths = {split_id(seed.node)[0] for seed in seeds}
     edited = sorted(path for path in seed_paths if graph.is_test(path))
     best: dict[str, Reached] = {}
-    hits: Counter[str] = Counter()
+    scores: dict[str, list[float]] = {}
     for each in reached:
         path = split_id(each.node)[0]
         if path not in seed_paths and graph.is_test(path):
-            hits[path] += each.score >= best.setdefault(path, each).score / 2
+            best.setdefault(path, each)
+            scores.setdefault(path, []).append(each.score)
     subjects = set(map(_subject, seed_paths))
 
     def promise(path: str) -> float:
         bonus = _NAMED_AFTER_BONUS if _subject(path) in subjects else 1
-        return best[path].score * bonus * (1 + math.log(hits[path]) / 10)
+        # Each test is one more chance that the code runs, so many far ones outweigh one near one.
+        return math.hypot(*scores[path]) * bonus
 
     ranked = sorted(best, key=lambda path: (-promise(path), path))
     return [

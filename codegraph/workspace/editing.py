@@ -24,7 +24,7 @@ from codegraph.workspace.warm import WarmPlace
 
 T = TypeVar("T")
 
-_GLANCE_FILES, _GLANCE_USES = 10, 120
+_GLANCE_FILES, _GLANCE_USES = 8, 80
 _MOST_TRACES, _MOST_COUNTED = 10, 3000
 _LENSED = ("function", "method", "class", "interface", "enum", "type")
 
