@@ -137,7 +137,8 @@ def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
     (path, use), called = fault.site, fault.value
     # Where another definition may be the one that runs, only a call that used to fit counts.
     if (not called.exact or _may_dispatch(delta.new, fault)) and not any(
-        value[:3] == called[:3] and not graph.linker.evaluator(path).rules.misfit(value, use.detail)
+        _is_same_callee(graph, value, called)
+        and not graph.linker.evaluator(path).rules.misfit(value, use.detail)
         for graph, value in _earlier(delta, fault.site)
     ):
         return None
@@ -154,6 +155,12 @@ def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
         name=use.name,
         cause=_cause(delta, node_id(signed.path, signed.name)),
     )
+
+
+def _is_same_callee(graph: Graph, before: Value, now: Value) -> bool:
+    """With declared types, a call that loses its overload falls to an inherited one."""
+    is_declared = before.kind == values.SYMBOL and graph.files.outline(before.path).packages
+    return before[:3] == now[:3] or bool(is_declared)
 
 
 def _may_dispatch(graph: Graph, fault: _Fault) -> bool:
@@ -174,7 +181,7 @@ def _broken_reference(
     of_module = missing.via == "module" and use.kind == "import" and _lacks_module(delta, fault)
     earlier = [value for _, value in _earlier(delta, fault.site, of_module=of_module)]
     was = next((v for v in earlier if v.is_local), None)
-    if missing.via == "name" and was is None:
+    if missing.via == "name" and missing.exact and was is None:
         was = next((v for v in earlier if v.kind == values.EXTERNAL), None)
     if missing.kind == values.EXTERNAL:
         rules = delta.new.linker.evaluator(path).rules
@@ -251,6 +258,8 @@ def _explain(missing: Value, was: Value | None, cause: Changed | None) -> str:
         return f"the module {name} {'can no longer' if was else 'cannot'} be found"
     if missing.via == "name":
         return f"{name} is no longer defined or imported here"
+    if missing.via == "package":
+        return f"{name} no longer exists"
     if was is None:
         return f"{missing.path} has no {name} to import"
     return f"{missing.path} no longer {'exports' if missing.via == 'export' else 'has'} {name}"

@@ -93,7 +93,9 @@ class _Meaning:
         if self._name in (symbol.name, node_id(symbol.path, symbol.name)):
             return True
         is_qualified = len(self._words) > symbol.name.count(".") + 1
-        return is_qualified and f"{_dotted(symbol.path)}{symbol.name}.".endswith(self._dotted)
+        package = self._evaluator.files.outline(symbol.path).packages.get("", "")
+        holders = (_dotted(symbol.path), f".{package}.")
+        return is_qualified and any(f"{h}{symbol.name}.".endswith(self._dotted) for h in holders)
 
     @cached_property
     def _homes(self) -> list[str]:

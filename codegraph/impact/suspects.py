@@ -1,7 +1,7 @@
 """The uses whose meaning a change may have altered. Only these are resolved again."""
 
 from collections.abc import Iterable, Iterator
-from posixpath import basename
+from posixpath import basename, dirname
 
 from codegraph.impact.delta import Delta
 from codegraph.index.graph import Graph
@@ -23,6 +23,7 @@ def suspects(delta: Delta) -> list[Site]:
         if path not in delta.new.files:
             importers = {site.path for site in delta.old.importers(path)}
             found.update(_imports_of(delta.new, importers))
+            found.update(_imports_of_package(delta, path))
     found.update(_imports_under_new_layout(delta))
     return sorted(found, key=lambda site: (site.path, site.use.line, site.use[:3], site.use.kind))
 
@@ -52,6 +53,13 @@ def _imports_of(graph: Graph, paths: Iterable[str]) -> Iterator[Site]:
     return (Site(path, use) for path in paths for use in graph.files.outline(path).imports)
 
 
+def _imports_of_package(delta: Delta, path: str) -> Iterator[Site]:
+    """A package goes with its last file, and its imports name no file."""
+    if package := delta.old.files.outline(path).packages.get(""):
+        for last in {package.rpartition(".")[2], basename(dirname(path))}:
+            yield from _imports_of(delta.new, delta.new.files.mentioning(facts.IMPORTS_KEY + last))
+
+
 def _imports_under_new_layout(delta: Delta) -> Iterator[Site]:
     """A changed alias or source root can send any import of that language elsewhere."""
     for language in {language_reading(basename(path)) for path in delta.paths} - {None}:
@@ -79,6 +87,7 @@ def _altered_names(delta: Delta, path: str) -> set[tuple[str, bool]]:
         )
         names |= set(rules.star_names(path)) - set(kept)
     names |= old.unseen - new.unseen if not old.syntax_errors else set()
+    names |= {name for name, home in old.packages.items() if new.packages.get(name) != home} - {""}
     altered = {(name, False) for name in names}
 
     for name in old.definitions.keys() | new.definitions.keys():
@@ -87,8 +96,11 @@ def _altered_names(delta: Delta, path: str) -> set[tuple[str, bool]]:
         if definition is None or _contract(before) == _contract(after):
             continue
         owner, short_name = definition.owner, definition.short_name
-        if owner and not (owner in old.definitions and owner in new.definitions):
-            continue  # It comes or goes with its class.
+        # It comes or goes with its class, unless that lives on in another file of the package.
+        if (owner in old.definitions) != (owner in new.definitions) and not (
+            before and old.packages and delta.new.linker.owner(path, before)
+        ):
+            continue
         if short_name in rules.constructors:
             altered.add((owner.rpartition(".")[2], True))
         if before or (owner and delta.new.overridden_by(path, definition)):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from codegraph.impact.delta import Delta
 from codegraph.index.history import CommitRow
 from codegraph.index.ids import node_id, split_id
+from codegraph.languages.conventions import conventions_of
 from codegraph.sources import pieces
 from codegraph.sources.anchors import Locator
 from codegraph.sources.history import History
 from codegraph.sources.pieces import Piece
-from codegraph.sources.prints import KEYWORDS, Printed, comment_mark
+from codegraph.sources.prints import Printed
 
 _GONE = 0.8
 _BACK = 0.7
@@ -58,7 +59,7 @@ class Undoing:
     def _difference(self, path: str) -> _Difference:
         if path not in self._differences:
             sides = _without_common_ends(*self._sides(path))
-            old, new = (Printed(lines, comment_mark(path)) for lines in sides)
+            old, new = (Printed(lines, conventions_of(path)) for lines in sides)
             self._differences[path] = _Difference.between(old, new)
         return self._differences[path]
 
@@ -123,7 +124,7 @@ class Undoing:
         today = self._delta.changes[node].counterpart or node
         survives = today in self._delta.new
         old = self._before.printed_symbol(node)
-        new = self._after.printed_symbol(today) if survives else Printed([], "#")
+        new = self._after.printed_symbol(today) if survives else Printed([], conventions_of(""))
         here, in_file = _Difference.between(old, new), self._difference(path)
         # Lines that the commit only reordered are in two pieces, and cancel out.
         all_brought, all_dropped = _net(every)
@@ -185,20 +186,22 @@ def _part(prints: set[int], among: Counter[int]) -> float:
     return len(prints & among.keys()) / len(prints) if prints else 0
 
 
-def _is_name(token: str) -> bool:
-    return token.isidentifier() and token not in KEYWORDS
+def _is_name(token: str, text: Printed) -> bool:
+    return token.isidentifier() and token not in text.keywords
 
 
 def _calls_something_new(old: Printed, new: Printed) -> bool:
     """A renamed variable is both set and used, while a helper's name comes once."""
     known = set(old.tokens)
-    return any(n == 1 and t not in known and _is_name(t) for t, n in Counter(new.tokens).items())
+    return any(
+        n == 1 and t not in known and _is_name(t, new) for t, n in Counter(new.tokens).items()
+    )
 
 
 def _only_deletes(old: Printed, new: Printed, lost: int) -> bool:
     """A small net deletion: the symbol gains nothing but new names for its variables."""
     gained = Counter(new.tokens) - Counter(old.tokens)
-    if _calls_something_new(old, new) or not all(map(_is_name, gained)):
+    if _calls_something_new(old, new) or not all(_is_name(t, new) for t in gained):
         return False
     return max(1, (lost - 2) / 2) <= len(old.tokens) - len(new.tokens) <= 1.5 * lost + 4
 

@@ -72,8 +72,9 @@ def _overrides(graph: Graph, path: str) -> Iterator[Link]:
 def _defines(graph: Graph) -> Iterator[Edge]:
     for path in graph.files.sources():
         for definition in graph.files.outline(path).definitions.values():
+            holder = node_id(path, definition.owner)
             yield Edge(
-                source=node_id(path, definition.owner),
+                source=holder if holder in graph else path,
                 target=node_id(path, definition.name),
                 type="DEFINES",
                 kind="define",

@@ -124,7 +124,7 @@ class Graph:
 
     def _has_code(self, path: str, member: Definition) -> bool:
         owner = self.files.outline(path).definitions.get(member.owner)
-        return owner is not None and owner.kind != "interface"
+        return owner.kind != "interface" if owner else member.kind == "method"
 
     def _possible(self, member: str, sites: Iterable[Site]) -> Iterator[Link]:
         home = split_id(member)[0]
@@ -207,8 +207,7 @@ class Graph:
         for link in named:
             if link.on_load and link.path and link.source != link.path:
                 yield link._replace(source=link.path, certainty="possible")
-        owner = self.files.outline(path).definitions.get(definition.owner)
-        if owner:
+        if owner := self.linker.owner(path, definition):
             shared = set() if given is None else given
             yield from self._member_dependents(path, definition, owner, found, budget, shared)
             return
@@ -228,13 +227,14 @@ class Graph:
         self,
         path: str,
         member: Definition,
-        owner: Definition,
+        holder: Value,
         found: _Found,
         budget: Budget | None,
         given: set[str],
     ) -> Iterator[Link]:
-        node, cls = node_id(path, member.name), node_id(path, owner.name)
+        node, cls = node_id(path, member.name), node_id(holder.path, holder.name)
         evaluator = self.linker.evaluator(path)
+        owner = evaluator.definition(holder)
         is_named = node in found.links
         is_constructor = member.short_name in evaluator.rules.constructors
         if is_constructor:
@@ -262,7 +262,7 @@ class Graph:
             is_constructor
             or not is_named
             or member.kind in ("variable", "class")
-            or not evaluator.ancestry(Value(values.SYMBOL, path, owner.name)).complete
+            or not evaluator.ancestry(holder).complete
         ):
             # A framework, a metaclass or a computed name may reach it, for whoever has the class.
             yield Link(cls, node, "member", "possible", path, member.line)

@@ -10,7 +10,7 @@ from codegraph.index.ids import node_id
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, language_name, language_of, values
 from codegraph.languages.evaluator import Evaluator
-from codegraph.languages.facts import Use
+from codegraph.languages.facts import Definition, Use
 from codegraph.model import Certainty
 
 
@@ -91,6 +91,13 @@ class Linker:
 
     def target(self, path: str, use: Use) -> values.Value:
         return self.evaluator(path).target(path, use)
+
+    def owner(self, path: str, member: Definition) -> values.Value | None:
+        """What holds a member, which may be a type in another file."""
+        owner = values.Value(values.SYMBOL, path, member.owner)
+        if member.owner in self.files.outline(path).definitions:
+            return owner
+        return self.evaluator(path).rules.home(owner) if member.owner else None
 
     def links(self, path: str, use: Use) -> list[Link] | None:
         """None where only the name of a member is known, and any member of that name may do."""

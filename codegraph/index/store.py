@@ -12,6 +12,7 @@ from typing import Any
 
 from codegraph.database import connect, use_write_ahead_log
 from codegraph.index.packing import Packed
+from codegraph.languages import GRAMMARS
 
 _DAY = 24 * 60 * 60
 _SCHEMA = """
@@ -41,12 +42,6 @@ CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
 PRAGMA user_version = 1;
 COMMIT;
 """
-_GRAMMARS = (
-    "tree_sitter",
-    "tree_sitter_javascript",
-    "tree_sitter_python",
-    "tree_sitter_typescript",
-)
 _DERIVING = (
     *("text.py", "words.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
     *("git/history.*", "sources/*.py", "memory/secrets.py"),
@@ -67,7 +62,7 @@ def extractor_version() -> str:
     for pattern in _DERIVING:
         for source in sorted(package.glob(pattern)):
             checksum = zlib.crc32(source.read_bytes(), checksum)
-    for grammar in filter(None, map(find_spec, _GRAMMARS)):
+    for grammar in filter(None, map(find_spec, ("tree_sitter", *GRAMMARS))):
         for binary in Path(grammar.origin or "").parent.glob("_binding*"):
             checksum = zlib.crc32(str(binary.stat().st_size).encode(), checksum)
     return f"{checksum:08x}"

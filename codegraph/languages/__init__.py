@@ -10,16 +10,21 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
-_EXTENSIONS = {
-    "python": ("py", "pyi", "pyw"),
-    "typescript": ("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"),
+# Each language's module, with its extensions, its grammars, and the files that say where its
+# imports lead.
+_REGISTRY = {
+    "go": ("go", "go", "go.mod go.work"),
+    "java": ("java", "java", ""),
+    "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
+    "typescript": (
+        "ts tsx mts cts js jsx mjs cjs",
+        "javascript typescript",
+        "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
+    ),
 }
-# The files that say where each language's imports lead.
-_MANIFESTS = {
-    "python": ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"),
-    "typescript": ("package.json", "tsconfig*.json", "jsconfig.json", "pnpm-workspace.yaml"),
-}
-LANGUAGE_OF_EXTENSION = {ext: name for name, known in _EXTENSIONS.items() for ext in known}
+LANGUAGE_OF_EXTENSION = {ext: name for name, row in _REGISTRY.items() for ext in row[0].split()}
+GRAMMARS = sorted({f"tree_sitter_{each}" for row in _REGISTRY.values() for each in row[1].split()})
+_MANIFESTS = {name: row[2].split() for name, row in _REGISTRY.items()}
 
 
 def extension_of(path: str) -> str:

@@ -73,6 +73,7 @@ class Collector:
         self.is_open = False
         self.shapes: list[Signature] = []
         self.blind_spots: list[tuple[int, str]] = []
+        self.packages: dict[str, str] = {}
         self.keys: set[str] = set()  # More to file it under.
         self._uses: dict[tuple[Any, ...], None] = {}
         self._open_uses: set[tuple[str, str]] = set()
@@ -206,6 +207,7 @@ class Collector:
             tuple(self.shapes),
             errors,
             tuple(sorted(set(self.blind_spots))),
+            self.packages,
         )
         uses: dict[str, list[tuple[Any, ...]]] = {}
         for use in self._uses:

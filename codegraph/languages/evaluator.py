@@ -44,6 +44,8 @@ class Evaluator:
         value = self.evaluate(path, use.expression)
         if value.kind == values.MODULE and not use.flags & (facts.QUALIFIER | facts.STAR):
             return self.rules.whole(value)
+        if use.kind == "call" and use.detail and value.kind == values.SYMBOL:
+            return self.rules.overload(value, use.detail)
         return value
 
     def evaluate(self, path: str, expression: str) -> Value:
@@ -120,10 +122,14 @@ class Evaluator:
         base = self.settle(base)
         if base.kind == values.SYMBOL and self.definition(base).kind in _TYPES:
             return Value(values.INSTANCE, base.path, base.name, exact=False)
+        if base.kind == values.EXTERNAL:
+            return self.rules.foreign_instance
         # A type alias already holds a value of its type.
         return base if base.kind in (values.INSTANCE, values.SHAPE, values.MANY) else UNKNOWN
 
     def _result(self, callee: Value) -> Value:
+        if callee.kind == values.MANY and callee.name == ex.CALL:
+            return callee.others[0].guessed()
         if callee.kind == values.MODULE:
             callee = self.settle(self.rules.whole(callee))
         if callee.kind == values.SYMBOL:
@@ -139,6 +145,10 @@ class Evaluator:
         return UNKNOWN
 
     def _content(self, holder: Value, step: str) -> Value:
+        if holder.kind == values.INSTANCE:
+            underlying = self.definition(holder).value  # As in Go's `type Carts []Cart`.
+            if underlying.endswith((ex.LIST_OF, ex.MAP_OF)):
+                holder = self.evaluate(holder.path, underlying)
         if holder.kind == values.MANY:
             iterates_keys = holder.name == ex.MAP_OF and step != ex.ITEM
             return UNKNOWN if iterates_keys else holder.others[0].guessed()
@@ -176,7 +186,11 @@ class Evaluator:
             nested = f"{base.name}.{name}"
             if nested in self.files.outline(base.path).definitions:
                 return Value(values.SYMBOL, base.path, nested, base.exact)
+            if self.definition(base).flags & facts.FIELD_TOO:
+                base = self._result(base)
         base = self.settle(base)
+        if base.kind == values.MANY and name in self.rules.element_methods:
+            return base._replace(name=ex.CALL)
         if base.kind in (values.MODULE, values.FOLDER):
             found = self.rules.member(base, name)
         elif base.kind in (values.SYMBOL, values.INSTANCE, values.SUPER):
@@ -196,6 +210,8 @@ class Evaluator:
             nested = f"{owner.name}.{name}"
             if nested in self.files.outline(owner.path).definitions:
                 return Value(values.SYMBOL, owner.path, nested, not assigners, via)
+            if elsewhere := self.rules.member_elsewhere(owner, name):
+                return elsewhere._replace(via=via)
         if assigners:
             return Value(values.FIELD, assigners[0].path, assigners[0].name, via=name)
         definition = self.definition(base)
@@ -204,6 +220,7 @@ class Evaluator:
             each.kind == values.EXTERNAL and not self.rules.may_inherit(each, name)
             for each in ancestry.outside
         )
+        closed &= name not in self.rules.universal_members
         if closed and not any(self._may_hide(owner, name) for owner in classes):
             return Value(values.MISSING, base.path, f"{base.name}.{name}", via="member")
         return UNKNOWN
@@ -226,6 +243,9 @@ class Evaluator:
         if found is not None:
             return found
         itself = Value(values.SYMBOL, *key)
+        if cls.name not in self.files.outline(cls.path).definitions:
+            home = self.rules.home(itself)
+            return self.ancestry(home) if home else Ancestry((), complete=False)
         guard = (cls.path, f"{cls.name}{ex.STEP}{ex.SUPER}{ex.SUPER}")
         if guard in self._active:
             self._cycles += 1

@@ -27,6 +27,8 @@ RECORD = 32  # A class whose constructor is made from its fields.
 OPEN = 64  # It may have members that the source does not show.
 FIXTURE = 128
 AUTOUSE = 256
+FIELD_TOO = 512  # A method that shares its name, and so its id, with a field.
+PARTIAL = 1024  # A type whose members are spread over several declarations.
 
 
 class Definition(NamedTuple):
@@ -95,6 +97,7 @@ class Outline(NamedTuple):
     `exports` is None where every top-level name can be imported; `listed` is then what a star
     import takes, if the file says. `unseen` are names that may exist though no definition shows,
     and `is_open` says that any name may. `shapes` are the signatures of unnamed function types.
+    `packages` has the package of each top-level name, and under "" that of the file.
     """
 
     definitions: dict[str, Definition]
@@ -107,6 +110,7 @@ class Outline(NamedTuple):
     shapes: tuple[Signature, ...]
     syntax_errors: tuple[int, ...]
     blind_spots: tuple[tuple[int, str], ...]
+    packages: dict[str, str]
 
     def symbol_at(self, line: int) -> str:
         """The innermost symbol on a line, or "" in top-level code."""
@@ -129,7 +133,7 @@ class Outline(NamedTuple):
         return [use.expression for use in self.imports if use.flags & STAR]
 
 
-UNREAD = Outline({}, (), {}, None, None, frozenset(), True, (), (), ())
+UNREAD = Outline({}, (), {}, None, None, frozenset(), True, (), (), (), {})
 """The outline of a file that was not read: it shows nothing, and may hold anything."""
 
 # Besides the names that it uses, a file is filed under keys with these prefixes.

@@ -14,3 +14,7 @@ def folders_above(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+def folders_shared(path: str, other: str) -> int:
+    return len(set(folders_above(path)).intersection(folders_above(other)))

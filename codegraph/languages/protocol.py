@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from codegraph.languages.facts import Arguments, Definition, Facts, Outline
-from codegraph.languages.values import Value
+from codegraph.languages.values import UNKNOWN, Value
 from codegraph.model import Certainty
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Files(Protocol):
 
 
 class Implied(NamedTuple):
-    """A file that a convention, and no line of source, makes depend on something."""
+    """A file, or a symbol by its id, that depends on something by convention alone."""
 
     path: str
     kind: str
@@ -43,9 +43,24 @@ class Implied(NamedTuple):
 
 
 class Rules(Protocol):
-    """A language's way of resolving names, for one snapshot."""
+    """A language's way of resolving names, for one snapshot. Subclasses get the defaults."""
 
     constructors: tuple[str, ...]
+    universal_members: frozenset[str] = frozenset()  # Every type has them.
+    element_methods: frozenset[str] = frozenset()  # They return what a list or map holds.
+    foreign_instance: Value = UNKNOWN  # A value of a type from outside the repository.
+
+    def home(self, owner: Value) -> Value | None:
+        """The type that a file defines members of, without defining the type."""
+        return None
+
+    def member_elsewhere(self, owner: Value, name: str) -> Value | None:
+        """A member that another file gives to this type."""
+        return None
+
+    def overload(self, called: Value, arguments: Arguments) -> Value:
+        """What a call means, where that depends on its arguments."""
+        return called
 
     def lookup(self, path: str, name: str) -> Value:
         """What a name means in the top-level scope of a file."""

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from codegraph.index.ids import node_id, split_id
+from codegraph.languages.conventions import Conventions, conventions_of
 from codegraph.sources.anchors import RECORDED_PRINTS, Locator
 from codegraph.sources.pieces import defined_name
 from codegraph.sources.prints import (
     WIDTH,
-    comment_mark,
     line_tokens,
     literal_print,
     prints_of,
@@ -56,9 +56,9 @@ def in_file(path: str, lines: Sequence[str], first: int, last: int) -> Commented
 
 def anchor_of(commented: Commented, locator: Locator) -> dict[str, Any]:
     """On today's symbol. If there is none, on the name that it had, in case it is merged later."""
-    near, holder = _surroundings(commented)
-    mark = comment_mark(commented.path)
-    outer = next((defined_name(t) for t in reversed(commented.above) if t[:1].isalpha()), "")
+    style = conventions_of(commented.path)
+    near, holder = _surroundings(commented, style)
+    outer = next((defined_name(t, style) for t in reversed(commented.above) if t[:1].isalpha()), "")
     score, node, line = 0.0, "", None
     for home in locator.lineage(commented.path, forwards=True):
         if home in locator.files.keys:
@@ -67,17 +67,17 @@ def anchor_of(commented: Commented, locator: Locator) -> dict[str, Any]:
                 score, node, line = place
     if score >= _ENOUGH:
         return locator.describe(node, line)
-    prints = sample(prints_of(tokens_of(near, mark)), RECORDED_PRINTS)
+    prints = sample(prints_of(tokens_of(near, style)), RECORDED_PRINTS)
     node = node_id(locator.home_of(commented.path), holder)
     return {"id": node, "prints": prints, "line": [], "twins": [], "committed": True}
 
 
-def _surroundings(commented: Commented) -> tuple[list[str], str]:
+def _surroundings(commented: Commented, style: Conventions) -> tuple[list[str], str]:
     """The lines and the nearest above them in their definition, and that definition's name."""
     own = [line for line in commented.lines if line.strip()]
     above = [line for line in commented.above if line.strip()]
     first = own[0] if own else above[-1] if above else ""
-    if named := next(filter(None, map(defined_name, own[:1])), ""):
+    if named := defined_name("".join(own[:1]), style):
         return own[:_MOST_LINES], named
     depth = _indent(first) + first.lstrip().startswith((")", "}", "]"))
     for distance, line in enumerate(reversed(above), 1):
@@ -85,8 +85,8 @@ def _surroundings(commented: Commented) -> tuple[list[str], str]:
             return [*above[len(above) - distance + 1 :], *own][-_MOST_LINES:], ""
         if _indent(line) < depth and not line.lstrip().startswith((")", "}")):
             depth = _indent(line)
-            if defined_name(line):
-                return [*above[-distance:], *own][-_MOST_LINES:], defined_name(line)
+            if defined_name(line, style):
+                return [*above[-distance:], *own][-_MOST_LINES:], defined_name(line, style)
     return [*above, *own][-_MOST_LINES:], ""
 
 
@@ -102,12 +102,12 @@ def _best_in(
     `names` are those of the outermost and the innermost definition that they were in.
     """
     outer, holder = names
-    standing, mark = locator.printed(path).lines, comment_mark(path)
+    standing, style = locator.printed(path).lines, conventions_of(path)
     scores: defaultdict[str, float] = defaultdict(float)
     last: Counter[int] = Counter()
     weights = [1 / (1 + distance) for distance in range(len(near))]
     for weight, line in zip(weights, reversed(near), strict=True):
-        prints = _prints([line], mark)
+        prints = _prints([line], style)
         for each in prints:
             found = standing.get(each, ())
             for symbol in {locator.symbol_at(path, number) for number in found}:
@@ -120,7 +120,7 @@ def _best_in(
     for symbol in scores:
         scores[symbol] += 0.15 * (bool(outer) and symbol.partition(".")[0] == outer)
     score, symbol = max(((score, symbol) for symbol, score in scores.items()), default=(0, ""))
-    needed = len(_prints(near[-1:], mark)) / 2
+    needed = len(_prints(near[-1:], style)) / 2
     lines = (
         n
         for n, hits in last.most_common()
@@ -129,10 +129,10 @@ def _best_in(
     return score, node_id(path, symbol), next(lines, None)
 
 
-def _prints(lines: Sequence[str], mark: str) -> list[int]:
+def _prints(lines: Sequence[str], style: Conventions) -> list[int]:
     """A line with next to no code, such as an import or a comment, goes by its exact text."""
-    bare = [line for line in lines if line.strip() and not line_tokens(line, mark)]
-    coded = prints_of(tokens_of(lines, mark))
+    bare = [line for line in lines if line.strip() and not line_tokens(line, style)]
+    coded = prints_of(tokens_of(lines, style))
     return [*coded, *map(literal_print, bare if coded else filter(str.strip, lines))]
 
 
@@ -147,17 +147,17 @@ def as_asked(
         k: set() for k in ("was", "seams", "around", "beside", "suggested")
     }
     for place in each_place:
-        mark = comment_mark(place.path)
-        before, after = tokens_of(place.above[-1:], mark), tokens_of(place.below, mark)
-        own = tokens_of(place.lines, mark)
-        found["was"].update(_prints(place.lines, mark))
+        style = conventions_of(place.path)
+        before, after = tokens_of(place.above[-1:], style), tokens_of(place.below, style)
+        own = tokens_of(place.lines, style)
+        found["was"].update(_prints(place.lines, style))
         if own:
             joined = before[1 - WIDTH :] + own + after[: WIDTH - 1]
             found["seams"].update(set(prints_of(joined)) - found["was"])
         near = (*place.above[-1:], *place.below)
-        found["around"].update(each for line in near for each in _prints([line], mark))
-        found["beside"].update(each for line in place.added for each in _prints([line], mark))
-        found["suggested"].update(_prints((suggestion or "").split("\n"), mark))
+        found["around"].update(each for line in near for each in _prints([line], style))
+        found["beside"].update(each for line in place.added for each in _prints([line], style))
+        found["suggested"].update(_prints((suggestion or "").split("\n"), style))
     found["suggested"] -= found["was"] | found["beside"]
     kept = {key: sample(prints, _MOST_PRINTS) for key, prints in found.items()}
     return {**kept, "commit": commit, "answer": None}

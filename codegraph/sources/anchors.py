@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from codegraph.index.files import IndexedFiles
 from codegraph.index.ids import node_id, path_of, split_id
 from codegraph.languages import facts
+from codegraph.languages.conventions import conventions_of
 from codegraph.sources import pieces
 from codegraph.sources.history import History
 from codegraph.sources.pieces import Piece
-from codegraph.sources.prints import Printed, comment_mark, sample
+from codegraph.sources.prints import Printed, sample
 
 _SURVIVES = 0.5
 _SURVIVES_ELSEWHERE = 0.7  # In another file, a likeness is more often chance.
@@ -45,7 +46,7 @@ class Locator:
 
     def printed(self, path: str) -> Printed:
         if path not in self._printed:
-            self._printed[path] = Printed(self.lines(path), comment_mark(path))
+            self._printed[path] = Printed(self.lines(path), conventions_of(path))
         return self._printed[path]
 
     def lines(self, path: str) -> list[str]:
@@ -155,11 +156,13 @@ class Locator:
         """Of a symbol with its members, or of a whole file."""
         path, name = split_id(node)
         if not name:
-            return self.printed(path) if path in self.files.keys else Printed([], "#")
+            return (
+                self.printed(path) if path in self.files.keys else Printed([], conventions_of(""))
+            )
         if node not in self._printed:
             lines, spans = self.lines(path), self.files.outline(path).definitions[name].spans
             own = [line for span in spans for line in lines[span[3] - 1 : span[4]]]
-            self._printed[node] = Printed(own, comment_mark(path))
+            self._printed[node] = Printed(own, conventions_of(path))
         return self._printed[node]
 
     def prints_of(self, node: str) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from codegraph.git.history import Hunk
+from codegraph.languages.conventions import Conventions, conventions_of
 from codegraph.memory.secrets import clean
 
 _CHANGELOG = re.compile(
@@ -30,9 +31,6 @@ _DIRECTIVE = re.compile(
     r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|todo|fixme"
     r"|[cv]8 ignore|@|copyright|-\*-|.*[;{}=]$|\w+[\w.]*(?:\(.*\)$| = )"
 )
-_TEST_NAME = re.compile(
-    r"""\s*(?:(?:async )?def (test\w+)|(?:it|test)(?:\.\w+)?\(\s*(["'`])((?:(?!\2).){4,200})\2)"""
-)
 
 
 class ChangelogLine(NamedTuple):
@@ -46,7 +44,8 @@ def is_changelog(path: str) -> bool:
 
 def is_test_file(path: str) -> bool:
     """By its path alone, as the file itself may be long gone."""
-    return _TEST_FILE.search(path) is not None
+    own = conventions_of(path).test_file
+    return bool(_TEST_FILE.search(path) or (own and re.search(own, path)))
 
 
 def changelog_lines(patches: Mapping[str, list[Hunk]]) -> Iterator[ChangelogLine]:
@@ -105,10 +104,10 @@ def _is_in_string(start: str) -> bool:
     return any(start.count(quote) % 2 for quote in "\"'`")
 
 
-def added_tests(hunks: list[Hunk]) -> list[str]:
+def added_tests(hunks: list[Hunk], style: Conventions) -> list[str]:
     def names(sign: str) -> list[str]:
-        found = filter(None, map(_TEST_NAME.match, _lines(hunks, sign)))
-        return [clean(each[1] or each[3]) for each in found]
+        found = filter(None, map(style.test_name.match, _lines(hunks, sign)))
+        return [clean(next(filter(None, each.groups()))) for each in found]
 
     removed = set(names("-"))
     return [name for name in dict.fromkeys(names("+")) if name not in removed]

@@ -12,10 +12,11 @@ from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow, Mined
 from codegraph.index.ids import node_id
 from codegraph.languages import language_name
+from codegraph.languages.conventions import conventions_of
 from codegraph.sources import evidence, judging, pieces, reasons
 from codegraph.sources.messages import Message, parse_message
 from codegraph.sources.pieces import Run
-from codegraph.sources.prints import comment_mark, line_tokens
+from codegraph.sources.prints import line_tokens
 from codegraph.sources.story import Story
 from codegraph.text import count, digest
 
@@ -72,7 +73,11 @@ def _mine_all(repository: Repository, hashes: list[str]) -> list[Mined]:
 
 
 def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, list[Hunk]]) -> Mined:
-    runs = {path: list(pieces.runs(hunks)) for path, hunks in patches.items() if _is_source(path)}
+    runs = {
+        path: list(pieces.runs(hunks, conventions_of(path)))
+        for path, hunks in patches.items()
+        if _is_source(path)
+    }
     moves = {
         (old, new) for status, old, new in commit.files if status == "R" and language_name(new)
     }
@@ -130,16 +135,16 @@ Lines = Counter[tuple[str, ...]]
 
 
 def _code_lines(path: str, blocks: Iterable[list[str]]) -> Lines:
-    mark = comment_mark(path)
-    return Counter(filter(None, (line_tokens(line, mark) for block in blocks for line in block)))
+    style = conventions_of(path)
+    return Counter(filter(None, (line_tokens(line, style) for block in blocks for line in block)))
 
 
 def _pieces(path: str, runs: list[Run]) -> list[pieces.Piece]:
-    return [piece for run in runs for piece in pieces.pieces_of(run, comment_mark(path))]
+    return [piece for run in runs for piece in pieces.pieces_of(run, conventions_of(path))]
 
 
 def _literal(path: str, runs: list[Run]) -> list[pieces.Piece]:
-    found = [piece for run in runs if (piece := pieces.literal_piece(run, comment_mark(path)))]
+    found = [piece for run in runs if (piece := pieces.literal_piece(run, conventions_of(path)))]
     return found if len(found) <= _MOST_LITERAL_RUNS else []  # More is a formatter's work.
 
 
@@ -161,10 +166,11 @@ def _moves(removed: Mapping[str, Lines], added: Mapping[str, Lines]) -> Iterator
 def _renamed_symbols(runs: Mapping[str, list[Run]]) -> Iterator[tuple[str, str]]:
     """By their short names, where one definition's first line replaces another's."""
     for path, each in runs.items():
+        style = conventions_of(path)
         for run in each:
             if 0 < len(run.removed) <= 6 and 0 < len(run.added) <= 6:
                 old, new = (
-                    list(filter(None, map(pieces.defined_name, side)))
+                    [name for line in side if (name := pieces.defined_name(line, style))]
                     for side in (run.removed, run.added)
                 )
                 if old and new and old[0] != new[0]:
@@ -190,7 +196,7 @@ def _story(
         (path, name)
         for path, hunks in patches.items()
         if evidence.is_test_file(path)
-        for name in evidence.added_tests(hunks)
+        for name in evidence.added_tests(hunks, conventions_of(path))
     ]
     names = [name for _, name in tests]
     is_fix = judging.is_fix(message, changelog, [*comments, *map(reasons.test_in_words, names)])

@@ -1,22 +1,16 @@
 """A commit's change to a file, as fingerprints that can be found again."""
 
 import marshal
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from codegraph.git.history import Hunk
-from codegraph.sources.prints import KEYWORDS, WIDTH, literal_prints, prints_of, tokens_of
+from codegraph.languages.conventions import Conventions
+from codegraph.sources.prints import WIDTH, literal_prints, prints_of, tokens_of
 
 _CONTEXT_TOKENS = 8
 _LONG_RUN = 14
-_DEFINITION = re.compile(
-    r"""\s*(?:(?:export|default|async|abstract|static|public|private|protected|declare)\s+)*
-        (?: (?:def|class|function\*?|interface|enum|type|(?<![ \t]{2})const)\s+([\w$]+)
-          | ([\w$#]+)(?:<.*>)?\(.*\)(?::.*)?\ \{$ )""",
-    re.VERBOSE,
-)
 
 
 class Run(NamedTuple):
@@ -51,7 +45,7 @@ class Piece(NamedTuple):
         return self.inner + self.rim
 
 
-def runs(hunks: Iterable[Hunk]) -> Iterator[Run]:
+def runs(hunks: Iterable[Hunk], style: Conventions) -> Iterator[Run]:
     for hunk in hunks:
         run = Run([], [], [], [], hunk.section)
         for line in hunk.lines:
@@ -62,37 +56,41 @@ def runs(hunks: Iterable[Hunk]) -> Iterator[Run]:
             if run.after:
                 yield run
                 run = Run(
-                    run.after, [], [], [], _last_heading(run.heading, *run.before, *run.added)
+                    run.after,
+                    [],
+                    [],
+                    [],
+                    _last_heading(style, run.heading, *run.before, *run.added),
                 )
             (run.added if sign == "+" else run.removed).append(text)
         if run.added or run.removed:
             yield run
 
 
-def defined_name(line: str) -> str:
-    found = _DEFINITION.match(line[:200])
-    name = (found[1] or found[2] or "") if found else ""
-    return "" if name in KEYWORDS else name
+def defined_name(line: str, style: Conventions) -> str:
+    found = style.heading.match(line[:200])
+    name = next(filter(None, found.groups()), "") if found else ""
+    return "" if name in style.keywords else name
 
 
-def _last_heading(*lines: str) -> str:
-    return next(filter(defined_name, reversed(lines)), "")
+def _last_heading(style: Conventions, *lines: str) -> str:
+    return next((line for line in reversed(lines) if defined_name(line, style)), "")
 
 
-def _holder(run: Run, changed: list[str], earlier: list[str]) -> str:
+def _holder(run: Run, changed: list[str], earlier: list[str], style: Conventions) -> str:
     first = next((line for line in changed if line.strip()), "")
-    heading = _last_heading(run.heading, *run.before, *earlier)
+    heading = _last_heading(style, run.heading, *run.before, *earlier)
     indents = [len(line) - len(line.lstrip()) for line in (heading, first)]
-    return defined_name(heading) if indents[0] < indents[1] else ""
+    return defined_name(heading, style) if indents[0] < indents[1] else ""
 
 
-def literal_piece(run: Run, mark: str) -> Piece | None:
+def literal_piece(run: Run, style: Conventions) -> Piece | None:
     """For a run that changes only indentation, brackets, quotes or imports."""
-    old, new = literal_prints(run.removed, mark), literal_prints(run.added, mark)
+    old, new = literal_prints(run.removed, style), literal_prints(run.added, style)
     if old == new or len(run.added) + len(run.removed) > _LONG_RUN:
         return None
-    around = prints_of(tokens_of((*run.before, *run.added, *run.after), mark))
-    holder = _holder(run, run.added or run.removed, [])
+    around = prints_of(tokens_of((*run.before, *run.added, *run.after), style))
+    holder = _holder(run, run.added or run.removed, [], style)
     return Piece(
         tuple(sorted(new - old)),
         (),
@@ -103,21 +101,21 @@ def literal_piece(run: Run, mark: str) -> Piece | None:
     )
 
 
-def pieces_of(run: Run, mark: str) -> Iterator[Piece]:
-    removed, added = tokens_of(run.removed, mark), tokens_of(run.added, mark)
+def pieces_of(run: Run, style: Conventions) -> Iterator[Piece]:
+    removed, added = tokens_of(run.removed, style), tokens_of(run.added, style)
     if removed == added:
         return
     before, after = (
-        tokens_of(run.before, mark)[-_CONTEXT_TOKENS:],
-        tokens_of(run.after, mark)[:_CONTEXT_TOKENS],
+        tokens_of(run.before, style)[-_CONTEXT_TOKENS:],
+        tokens_of(run.after, style)[:_CONTEXT_TOKENS],
     )
     old = set(prints_of(before + removed + after))
     new = prints_of(before + added + after)
     dropped = tuple(sorted(old.difference(new)))
     # A long run may hold several symbols, each of which can outlive the others.
-    start, parts = len(before), _paragraphs(run.added, mark)
+    start, parts = len(before), _paragraphs(run.added, style)
     for number, part in enumerate(parts):
-        end = start + len(tokens_of(part, mark))
+        end = start + len(tokens_of(part, style))
         inner = {each for each in new[start : max(start, end - WIDTH + 1)] if each not in old}
         touching = new[max(0, start - WIDTH + 1) : end]
         near = new[max(0, start - _CONTEXT_TOKENS) : end + _CONTEXT_TOKENS]
@@ -125,7 +123,7 @@ def pieces_of(run: Run, mark: str) -> Iterator[Piece]:
         around = set(near) - inner - rim
         if inner or rim or (dropped and not number):
             earlier = [line for each in parts[:number] for line in each]
-            holder = _holder(run, part or run.removed, earlier)
+            holder = _holder(run, part or run.removed, earlier, style)
             brought = (tuple(sorted(inner)), tuple(sorted(rim)))
             yield Piece(
                 *brought, tuple(sorted(around)), () if number else dropped, len(part), holder
@@ -133,10 +131,10 @@ def pieces_of(run: Run, mark: str) -> Iterator[Piece]:
         start = end
 
 
-def _paragraphs(lines: list[str], mark: str) -> list[list[str]]:
+def _paragraphs(lines: list[str], style: Conventions) -> list[list[str]]:
     parts: list[list[str]] = [[]]
     for line in lines:
-        if len(lines) > _LONG_RUN and not line.strip() and len(tokens_of(parts[-1], mark)) >= 12:
+        if len(lines) > _LONG_RUN and not line.strip() and len(tokens_of(parts[-1], style)) >= 12:
             parts.append([])
         parts[-1].append(line)
     return parts

@@ -11,16 +11,9 @@ from functools import cached_property, lru_cache
 from itertools import count
 from zlib import crc32
 
-from codegraph.languages import language_name
+from codegraph.languages.conventions import Conventions
 
 WIDTH = 3
-KEYWORDS = frozenset(
-    """abstract and as assert async await break case catch class const continue declare def default
-    del elif else enum except export extends finally for from function get if implements import in
-    instanceof interface is keyof lambda let new not of or override private protected public raise
-    readonly return satisfies set static throw try type typeof var void while with
-    yield""".split()  # noqa: SIM905
-)
 
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`"""
 _BEFORE_COMMENT = {
@@ -29,36 +22,27 @@ _BEFORE_COMMENT = {
 }
 _TOKEN = re.compile(r"""\d[\w.]*|[\w$]+|[=!<>]=+|[^\w\s()},;'"`\\]""")
 _IN_DOC_COMMENT = re.compile(r"""\*(?:\s|/|$)|[rR]?(?:\"\"\"|''')|\.\. |:\w[^:]*:|>>>""")
-# Tools reorder these, and they explain nothing.
-_IMPORT = re.compile(r"import\s(?!\s*\()|from\s+\S+\s+import\b|\}\s*from\s|export\s.*\sfrom\s")
-_WORD = rf"(?!(?:{'|'.join(sorted(KEYWORDS))})\b)[A-Za-z][a-z]*\b"
-# Two words in a row that are no keywords cannot be code, outside a string. SQL has capitals.
-_PROSE = re.compile(rf"""(?:[^"'`=<>{{}}]|``)*?(?<![\w.]){_WORD} +{_WORD}""")
 
 
-def comment_mark(path: str) -> str:
-    """What a comment starts with there."""
-    return "#" if language_name(path) == "python" else "/"
-
-
-def _code(line: str, mark: str) -> str:
+def _code(line: str, style: Conventions) -> str:
     """The line without its comment, or nothing if it is prose."""
     line = line[:1000]
     if _IN_DOC_COMMENT.match(line):
         return ""
-    if mark in line and (found := _BEFORE_COMMENT[mark].match(line)):
+    if style.comment_mark in line and (found := _BEFORE_COMMENT[style.comment_mark].match(line)):
         line = line[: found.end()]
-    return "" if _PROSE.match(line) else line
+    return "" if style.prose.match(line) else line
 
 
 @lru_cache(maxsize=200_000)
-def line_tokens(line: str, mark: str) -> tuple[str, ...]:
+def line_tokens(line: str, style: Conventions) -> tuple[str, ...]:
     line = line.strip()
-    return () if _IMPORT.match(line) else tuple(_TOKEN.findall(_code(line, mark)))
+    # Tools reorder imports, and they explain nothing.
+    return () if style.imports.match(line) else tuple(_TOKEN.findall(_code(line, style)))
 
 
-def tokens_of(lines: Iterable[str], mark: str) -> list[str]:
-    return [token for line in lines for token in line_tokens(line, mark)]
+def tokens_of(lines: Iterable[str], style: Conventions) -> list[str]:
+    return [token for line in lines for token in line_tokens(line, style)]
 
 
 def prints_of(tokens: Sequence[str]) -> list[int]:
@@ -71,18 +55,19 @@ def literal_print(line: str) -> int:
     return crc32(line.rstrip().encode())
 
 
-def literal_prints(lines: Iterable[str], mark: str) -> set[int]:
-    return {literal_print(line) for line in lines if len(_code(line.strip(), mark).strip()) > 2}
+def literal_prints(lines: Iterable[str], style: Conventions) -> set[int]:
+    return {literal_print(line) for line in lines if len(_code(line.strip(), style).strip()) > 2}
 
 
 class Printed:
     """A text's fingerprints, and the lines on which each stands."""
 
-    def __init__(self, lines: Sequence[str], mark: str) -> None:
+    def __init__(self, lines: Sequence[str], style: Conventions) -> None:
+        self.keywords = style.keywords
         self.tokens: list[str] = []
         numbers: list[int] = []
         for number, line in enumerate(lines, 1):
-            found = line_tokens(line, mark)
+            found = line_tokens(line, style)
             self.tokens += found
             numbers += [number] * len(found)
         self.prints = prints_of(self.tokens)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from codegraph.languages import calls, facts, values
 from codegraph.languages import expressions as ex
 from codegraph.languages.facts import Arguments, Definition, Parameter
-from codegraph.languages.protocol import Implied
+from codegraph.languages.protocol import Implied, Rules
 from codegraph.languages.python import testing
 from codegraph.languages.python.modules import Modules, is_package
 from codegraph.languages.python.names import BUILTINS
@@ -38,7 +38,7 @@ def _standard_name(external: Value) -> str:
     return external.name.replace("typing_extensions.", "typing.")
 
 
-class PythonRules:
+class PythonRules(Rules):
     constructors: tuple[str, ...] = ("__init__", "__new__")
 
     def __init__(self, evaluator: "Evaluator") -> None:

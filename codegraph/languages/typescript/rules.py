@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from codegraph.languages import calls, extension_of, facts, language_name, values
 from codegraph.languages import expressions as ex
 from codegraph.languages.facts import Arguments, Definition
-from codegraph.languages.protocol import Implied
+from codegraph.languages.protocol import Implied, Rules
 from codegraph.languages.typescript.grammar import TYPED
 from codegraph.languages.typescript.modules import Modules
 from codegraph.languages.typescript.projects import split_package
@@ -20,7 +20,7 @@ _ERROR_MEMBERS = ("cause", "constructor", "message", "name", "prototype", "stack
 _CALLED_BY_THE_RUNTIME = ("constructor", "then", "toJSON", "toString", "valueOf")
 
 
-class TypeScriptRules:
+class TypeScriptRules(Rules):
     constructors: tuple[str, ...] = ("constructor",)
 
     def __init__(self, evaluator: "Evaluator") -> None:

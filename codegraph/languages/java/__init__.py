@@ -1,0 +1,43 @@
+"""Java: a package is what files say that they are in, wherever they lie."""
+
+import re
+from typing import TYPE_CHECKING
+
+from codegraph.languages.java.extract import JavaExtractor
+from codegraph.languages.java.rules import JavaRules as rules
+from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import never_expects_error as expects_error
+from codegraph.languages.protocol import Files
+
+if TYPE_CHECKING:
+    from codegraph.languages.mentions import Vocabulary
+
+__all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
+
+_TEST_NAME = re.compile(r"(?:^|/)(?:Test[A-Z]\w*|\w*(?:Tests?|TestCase|IT))\.java$")
+_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
+
+parse = parser_for("tree_sitter_java")
+extract = extractor_for(JavaExtractor, parse)
+syntax = syntax_for(
+    imports="import_declaration",
+    verbatim="string_literal character_literal",
+    wrappers="parenthesized_expression",
+)
+
+
+def is_test(path: str, files: Files) -> bool:
+    if "src/main/" in path:
+        return False
+    if any(path in files.mentioning(mark) for mark in _TEST_MARKS):
+        return True
+    # With no annotation of its own, a class can only inherit its tests, or be JUnit 3's.
+    definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()
+    return any(each.bases and not each.owner for each in definitions)
+
+
+def vocabulary() -> "Vocabulary":
+    from codegraph.languages.conventions import CONVENTIONS
+    from codegraph.languages.kit.mentions import vocabulary_for
+
+    return vocabulary_for(JavaExtractor, CONVENTIONS["java"].keywords, rules.builtins)

@@ -1,0 +1,60 @@
+"""Makes the parts of `protocol.Language` that follow from a grammar and an extractor."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tree_sitter import Language, Node, Parser, Tree
+
+from codegraph.languages.facts import Facts
+from codegraph.languages.mending import mended
+from codegraph.languages.tokens import Syntax, text_of
+
+if TYPE_CHECKING:
+    from codegraph.languages.kit.extractor import Extractor
+
+
+def parser_for(
+    grammar: str, function: str = "language", gaps: Sequence[tuple[bytes, bytes]] = ()
+) -> Callable[[bytes, str], Tree]:
+    """The grammar loads at the first parse. `gaps` are as in `mended`."""
+
+    @cache
+    def parser() -> Parser:
+        return Parser(Language(getattr(import_module(grammar), function)()))
+
+    def parse(source: bytes, extension: str) -> Tree:
+        tree = parser().parse(source)
+        return (gaps and tree.root_node.has_error and mended(parser(), source, gaps)) or tree
+
+    return parse
+
+
+def extractor_for(
+    extractor: "type[Extractor]", parse: Callable[[bytes, str], Tree]
+) -> Callable[[bytes, str], Facts]:
+    return lambda source, extension: extractor(source).read(parse(source, extension).root_node)
+
+
+def syntax_for(
+    *, imports: str, verbatim: str, wrappers: str, directives: tuple[str, ...] = ()
+) -> Callable[[], Syntax]:
+    """Each argument lists node types.
+
+    Imports are compared by what they bind, so have no tokens. A `verbatim` node is one token.
+    A comment counts if it starts with one of the `directives`.
+    """
+    left_out = frozenset(imports.split())
+
+    def spell(node: Node) -> str:
+        text = "" if node.type in left_out else text_of(node)
+        return text if node.type != "comment" or text.startswith(directives) else ""
+
+    special = left_out.union(verbatim.split(), ["comment"])
+    syntax = Syntax(special, spell, frozenset((*wrappers.split(), "\n")))
+    return lambda: syntax
+
+
+def never_expects_error(lines: Sequence[str], line: int) -> bool:
+    return False
