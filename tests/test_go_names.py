@@ -169,3 +169,31 @@ def test_undoing_a_fix_is_noticed(make):
     repo.commit("Fix crash on negative amounts\n\nRefunds are negative, because they pay back.")
     repo.edit("go-tax/tax.go", guard, plain)
     assert [each.split()[1] for each in repo.findings()] == ["undoes-fix"]
+
+
+def test_dropping_a_needless_alias_breaks_nothing(make):
+    repo = make("""
+        #- go.mod
+        module example.com/shop
+        #- main.go
+        package main
+
+        import v1 "k8s.io/api/core/v1"
+
+        var pod v1.Pod
+    """)
+    repo.edit("main.go", "import v1", "import")
+    assert repo.findings() == set()
+
+
+def test_a_file_reaches_those_who_use_it_and_init_those_who_load_it(make):
+    repo = make(SHOP)
+    repo.commit(
+        "Register on loading",
+        {
+            "go-tax/init.go": "package tax\n\nfunc init() {}\n",
+            "cmd/main.go": 'package main\n\nimport _ "example.com/shop/go-tax"\n',
+        },
+    )
+    assert repo.tests("go-tax/tax.go") == ["main_test.go"]
+    assert "cmd/main.go" in repo.impacted("go-tax/init.go::init")

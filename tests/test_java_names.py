@@ -123,3 +123,13 @@ def test_lines_of_a_patch_are_read_without_a_parser(language, heading, statement
     assert (defined_name(heading, style), defined_name(statement, style)) == ("rate", "")
     assert line_tokens(statement, style)
     assert not line_tokens(imports, style)
+
+
+def test_a_type_may_come_from_a_base_outside(make):
+    repo = make("""
+        #- Cache.java
+        import java.util.Map.Entry;
+        abstract class Cache extends java.util.AbstractMap<String, String> { Entry<?, ?> last; }
+    """)
+    repo.edit("Cache.java", "import java.util.Map.Entry;", "")
+    assert repo.findings() == set()

@@ -256,7 +256,7 @@ def _explain(missing: Value, was: Value | None, cause: Changed | None) -> str:
         return f"`{symbol}` was moved from {path} to {to_path}"
     if missing.via == "module":
         return f"the module {name} {'can no longer' if was else 'cannot'} be found"
-    if missing.via == "name":
+    if missing.via in ("name", "type"):
         return f"{name} is no longer defined or imported here"
     if missing.via == "package":
         return f"{name} no longer exists"

@@ -1,5 +1,6 @@
 """Go's rules for what a name means and which calls fit."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from posixpath import dirname
@@ -76,7 +77,7 @@ class GoRules(PackageRules):
         # A package may be named unlike its folder.
         imports = (use for use in self.files.outline(path).imports if use.detail)
         packages = (self.evaluator.evaluate(path, use.expression) for use in imports)
-        found = next((p for p in packages if p.kind == values.FOLDER and p.name == name.text), None)
+        found = next((package for package in packages if _may_go_by(package, name.text)), None)
         return found and (self.in_package(path, name) or found)
 
     def has_package(self, path: str, dotted: str) -> bool:
@@ -133,6 +134,11 @@ class GoRules(PackageRules):
                     found = (self.evaluator.member(owner, member) for member in required)
                     if all(member.kind != values.MISSING for member in found):
                         yield Implied(f"{other}::{wanted.name}", "override", "inferred")
+
+
+def _may_go_by(package: Value, name: str) -> bool:
+    """The name of a package from outside is not known, but is mostly a word of its path's end."""
+    return name in re.split(r"[.-]", package.name.rpartition("/")[2])
 
 
 def _arity(method: Definition) -> list[int]:

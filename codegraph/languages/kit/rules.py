@@ -79,6 +79,7 @@ class PackageRules(Rules):
         if outer := self.in_file(path, sought) or self.in_package(path, sought):
             return outer
         # A base from outside may have any member, but hardly a type of the project's.
+        via = "name" if is_sure else "type"
         is_sure |= self.is_type_name(sought)
         is_certain = not sought.first or self.is_type_name(sought)
         sees_all = True
@@ -96,7 +97,7 @@ class PackageRules(Rules):
             return UNKNOWN
         if not sees_all and not self.is_type_name(sought):
             return UNKNOWN
-        return Value(values.MISSING, path, sought.text, is_certain and sees_all, "name")
+        return Value(values.MISSING, path, sought.text, is_certain and sees_all, via)
 
     def is_type_name(self, name: Name) -> bool:
         is_capitalised = name.text[:1].isupper() and not name.text.isupper()
