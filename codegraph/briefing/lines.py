@@ -65,6 +65,7 @@ def chain_forms(chain: Chain) -> tuple[str, ...]:
     names = [split_id(node)[1] or node for node in (chain[0].from_, *(step.to for step in chain))]
     if len(set(names)) < len(names):
         names = [chain[0].from_, *(step.to for step in chain)]
+    names = [names[0], "...", *names[-2:]] if len(names) > 4 else names
     last = chain[-1]
     doubt = next(
         (f", {c}" for c in ("possible", "inferred") if any(s.certainty == c for s in chain)), ""

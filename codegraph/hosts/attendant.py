@@ -84,7 +84,7 @@ class Attendant:
         retrieved: dict[str, list[str]] = {}
         for path in paths_in(self._repository, self._call)[:_MOST_READ]:
             try:
-                known = workspace.why(path)
+                known = workspace.why(path, guarding=True)
             except UserError:
                 continue  # It is excluded from the graph.
             placed = [rule for rule in known.rules if rule.paths][:_MOST_RULES]
@@ -92,7 +92,7 @@ class Attendant:
             guarding = [
                 trace
                 for trace in known.traces
-                if _guards(trace, path, self._call.lines)
+                if _is_in_sight(trace, path, self._call.lines)
                 and as_rules.isdisjoint((trace.id, trace.rule))
             ]
             # Cut before what was said is dropped, or each read would dig up lesser ones.
@@ -150,9 +150,6 @@ class Attendant:
         return wording.edit_summary(path, changed)
 
 
-def _guards(trace: Trace, path: str, lines: range | None) -> bool:
-    """Whether to undo it would cost something. An ordinary commit only explains."""
-    is_weighty = trace.is_fix or trace.status != "captured" or trace.source.kind != "commit"
+def _is_in_sight(trace: Trace, path: str, lines: range | None) -> bool:
     here = [anchor.line for anchor in trace.anchors if anchor.path == path]
-    is_in_sight = lines is None or any(line is None or line in lines for line in here)
-    return is_in_sight and (is_weighty or any(c.type == "blocker" for c in trace.constraints))
+    return lines is None or any(line is None or line in lines for line in here)

@@ -1,7 +1,7 @@
 """The traces that one reader sees on one snapshot: mined and recorded alike."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -125,41 +125,58 @@ class Traces:
         nodes: Collection[str],
         line: int | None = None,
         *,
-        mined: bool = True,
+        mined: Callable[[CommitRow], bool] | None = bool,
         most: int | None = None,
     ) -> list[Trace]:
         """The traces on these nodes, the most telling first, or the one that explains `line`.
 
         Of a node's recorded traces that nobody voted on, only the newest `most` are read.
+        `mined` picks among the commits, before the work of placing them.
         """
         return [trace for _, trace in self._ranked(nodes, line, mined, most)]
 
+    def guards(self, row: CommitRow) -> bool:
+        """Whether to undo it would cost something. An ordinary commit only explains."""
+        story = self.history.story(row)
+        return bool(
+            row.is_fix
+            or row.reverts is not None
+            or any(kind == "blocker" for kind, _ in story.constraints)
+            or story.trace in self.ballots.on
+            or self._is_correction(row)
+            or self.history.taken_back_by(row)
+        )
+
     def explaining(self, node: str, line: int, most: int) -> list[Trace]:
         """Those of the node's traces that are on that very line."""
-        return [t for rank, t in self._ranked([node], line, True, most) if rank.explains_line]
+        return [t for rank, t in self._ranked([node], line, bool, most) if rank.explains_line]
 
     def _ranked(
-        self, nodes: Collection[str], line: int | None, mined: bool, most: int | None
+        self,
+        nodes: Collection[str],
+        line: int | None,
+        mined: Callable[[CommitRow], bool] | None,
+        most: int | None,
     ) -> Iterable[tuple[_Ranked, Trace]]:
         wanted = set(nodes)
         paths = dict.fromkeys(split_id(node)[0] for node in nodes)
         found: dict[str, tuple[_Ranked, Trace]] = {}
         candidates = [*self._recorded_on(wanted, line, most)]
         candidates += [
-            each for path in paths if mined for each in self._mined_on(path, wanted, line)
+            each for path in paths if mined for each in self._mined_on(path, wanted, line, mined)
         ]
         for rank, trace, same_as in sorted(candidates, key=lambda each: each[0], reverse=True):
             found.setdefault(same_as, (rank, trace))
         return found.values()
 
     def _mined_on(
-        self, path: str, wanted: set[str], line: int | None
+        self, path: str, wanted: set[str], line: int | None, picks: Callable[[CommitRow], bool]
     ) -> Iterator[tuple[_Ranked, Trace, str]]:
         for commit in self.locator.commits_in(path):
             row = self._as_shown(self.history.row(commit))
             spots = [
                 spot
-                for spot in (self.locator.spots(commit) if row else ())
+                for spot in (self.locator.spots(commit) if row and picks(row) else ())
                 if spot.path == path and any(n in wanted for n, _ in self.locator.symbols(spot))
             ]
             if row is None or not spots:

@@ -225,7 +225,7 @@ def _traces_along(
         *taken_out,
         *traces.on(origins, most=most),
         *traces.on(nearest, most=most),
-        *traces.on(further, mined=False, most=most),
+        *traces.on(further, mined=None, most=most),
     ):
         found.setdefault(trace.id, trace)
     return tuple(found.values())

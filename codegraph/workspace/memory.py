@@ -36,8 +36,11 @@ _ERASABLE = (entries.TRACE, entries.DISMISSAL, entries.ENTITY, entries.LINK, ent
 class MemoryMethods:
     _place: Place
 
-    def why(self, target: str) -> WhyReport:
-        """The traces on a target, the most telling first, and the rules for its files."""
+    def why(self, target: str, *, guarding: bool = False) -> WhyReport:
+        """The traces on a target, the most telling first, and the rules for its files.
+
+        If `guarding`, commits that only explain are left out, which is quicker.
+        """
         from codegraph.learning.catalogue import active_rules
 
         def work(reading: TreeReading) -> WhyReport:
@@ -48,7 +51,11 @@ class MemoryMethods:
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
             links = reading.brain.touching(nodes)
-            traces = reading.traces.on(nodes, place[1] if place else None)
+            traces = reading.traces.on(
+                nodes,
+                place[1] if place else None,
+                mined=reading.traces.guards if guarding else bool,
+            )
             if not paths:
                 traces += (fix for node in found for fix in reading.brain.fixes_of.get(node, ()))
             return WhyReport(
