@@ -77,6 +77,7 @@ def test_links_join_chains_through_entities_for_those_who_see_them(shop):
         (PAY, "call"),
     ]
     assert table in [each.id for each in shop.workspace.deps(TOTAL).deps]
+    assert "checkout.py" in shop.workspace.view(STARS)
     assert not shop.as_agent("reader").path(STARS, PAY).found
     shop.edit("shop/stars.py", "sum(votes)", "max(votes)")
     assert "tests/test_checkout.py" in shop.tests()

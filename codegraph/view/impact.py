@@ -147,9 +147,7 @@ def _traces_on(
     """Placing a file's history in today's code is slow, so only the nearest files get that."""
     nearest = [node for node in nodes if path_of(node) in mined_files]
     further = [node for node in nodes if path_of(node) not in mined_files]
-    return [
-        trace for side in sides for trace in (*side.on(nearest), *side.on(further, mined=False))
-    ]
+    return [trace for side in sides for trace in (*side.on(nearest), *side.on(further, mined=None))]
 
 
 def _tests_through(impacted: Sequence[Impacted], ranks: _Ranks) -> dict[str, set[int]]:

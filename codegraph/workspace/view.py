@@ -61,15 +61,15 @@ def _targets_page(reading: TreeReading, targets: Sequence[str], depth: int | Non
     from codegraph.view.impact import impact_content
     from codegraph.view.page import html
 
+    caveats = [*_spare_memory(reading), *reading.history.gaps, *_depth_caveat(depth)]
     found = [reading.targets.find(target) for target in targets]
-    spread = Spread.of_targets(reading.graph, [node for nodes in found for node in nodes], depth)
+    spread = Spread.of_targets(reading.linked, [node for nodes in found for node in nodes], depth)
     # By what was found, since what was typed may be a path on this machine.
     names = [
         nodes[0] if len(nodes) == 1 else f"{commonpath(nodes) or '.'}/" for nodes in found if nodes
     ]
     others = names[_MOST_NAMED:]
     title = ", ".join(names[:_MOST_NAMED]) + f" and {len(others)} more" * bool(others)
-    caveats = [*_spare_memory(reading), *reading.history.gaps, *_depth_caveat(depth)]
     return html(
         impact_content(
             title or "No source file",
