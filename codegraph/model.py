@@ -358,6 +358,19 @@ class AgentsReport(Record):
     agents: tuple[AgentView, ...]
 
 
+class Partner(Record):
+    """`path` changed in `together` of the last `commits` commits of the file `of`.
+
+    It is `missing` where a change has that file, and not this one.
+    """
+
+    path: str
+    of: str
+    together: int
+    commits: int
+    missing: bool
+
+
 class ImpactReport(Record):
     """A quick one may be `partial`. `unsearched` files then have a name that it looked for."""
 
@@ -369,6 +382,7 @@ class ImpactReport(Record):
     omitted: int
     partial: bool = False
     unsearched: int = 0
+    partners: tuple[Partner, ...] = ()
 
 
 class TestsReport(Record):
@@ -446,6 +460,11 @@ class Skipped(Record):
     reason: str
 
 
+class Unsupported(Record):
+    language: str
+    files: int
+
+
 class Status(Record):
     files: int
     symbols: int
@@ -453,6 +472,7 @@ class Status(Record):
     traces: int
     skipped: tuple[Skipped, ...]
     unknown: tuple[BlindSpot, ...]
+    unsupported: tuple[Unsupported, ...] = ()
 
 
 class Node(Record):

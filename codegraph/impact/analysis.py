@@ -8,12 +8,13 @@ from codegraph.impact import seeds, selection, walk
 from codegraph.impact.breaks import broken_uses
 from codegraph.impact.delta import Delta
 from codegraph.impact.findings import Alarm, findings
+from codegraph.impact.routes import broken_routes, lost_endpoints
 from codegraph.impact.suspects import suspects
 from codegraph.impact.walk import Reached, Seed
 from codegraph.index.files import IndexedFiles
 from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of, split_id
-from codegraph.index.linker import Budget
+from codegraph.index.linker import Budget, Link
 from codegraph.languages import facts, language_name
 from codegraph.model import (
     BlindSpot,
@@ -24,6 +25,7 @@ from codegraph.model import (
     Impacted,
     ImpactReport,
     ImpactSummary,
+    Partner,
     PathReport,
     Related,
     TestsReport,
@@ -33,6 +35,7 @@ from codegraph.text import count
 # What keeps a check's cost in step with the change, and not with the repository.
 _SUMMARY_FILES, _SUMMARY_USES, _SUMMARY_NODES = 60, 1000, 80
 _QUICK_FILES, _QUICK_USES, _SMALL_REPOSITORY = 80, 1200, 500
+_PARTNER = 0.2  # The score of a file that has always changed with another.
 
 
 class Spread:
@@ -89,14 +92,32 @@ class Spread:
         others = (s for s in blind_spots(self._graph.files) if language_name(s.path) in languages)
         return tuple(dict.fromkeys((*self._opaque, *others)))
 
-    def impact(self, limit: int) -> ImpactReport:
-        shown = self._reached[: limit or None]
+    def _with_partners(self, partners: Iterable[Partner]) -> list[Reached]:
+        """History is too weak a sign to lead any further, or to select a test."""
+        starts = {split_id(seed.node)[0]: seed for seed in reversed(self._starts)}
+        seen = {*starts, *(split_id(each.node)[0] for each in self._reached)}
+        added = []
+        for each in partners:
+            if each.path not in seen:
+                seen.add(each.path)
+                node, weight = starts[each.of][:2]
+                link = Link(each.path, node, "co-change", "possible", None, None)
+                score = weight * _PARTNER * each.together / each.commits
+                added.append(
+                    Reached(each.path, score, 1, link, Reached(node, weight, 0, None, None))
+                )
+        return sorted((*self._reached, *added), key=lambda each: -each.score)
+
+    def impact(self, limit: int, partners: Sequence[Partner] = ()) -> ImpactReport:
+        reached = self._with_partners(partners) if partners else self._reached
+        shown = reached[: limit or None]
         return ImpactReport(
             changed=self._changed,
             impacted=tuple(map(_impacted, shown)),
             tests=tuple(selection.select(self._graph, self._starts, self._reached)),
             unknown=self._unknown(),
-            omitted=len(self._reached) - len(shown),
+            omitted=len(reached) - len(shown),
+            partners=tuple(partners),
             partial=bool(self._budget and self._budget.ran_out),
             unsearched=self._budget.unopened if self._budget else 0,
         )
@@ -152,11 +173,12 @@ def check(
     is_hidden: Callable[[list[str]], bool],
     raised: Iterable[Alarm],
 ) -> CheckReport:
-    sites = suspects(delta)
-    found = findings((*broken_uses(delta, sites, is_hidden), *raised), delta.written, ignore)
+    sites, unserved = suspects(delta), lost_endpoints(delta)
+    alarms = (*broken_uses(delta, sites, is_hidden), *broken_routes(delta, unserved), *raised)
+    found = findings(alarms, delta.written, ignore)
 
     budget = Budget(_SUMMARY_FILES, _SUMMARY_USES)
-    summary = near(delta.new, seeds.of_change(delta, sites, budget), budget)
+    summary = near(delta.new, seeds.of_change(delta, sites, budget, unserved), budget)
     # A file that was never read, such as a bundle, leaves nothing more unchecked by changing.
     lost = [spot for spot in delta.unreadable if spot.line or spot.path in delta.held]
     return CheckReport(

@@ -3,6 +3,7 @@
 import re
 from posixpath import dirname
 
+from codegraph.impact.unsupported import unsupported_language
 from codegraph.languages import language_name
 from codegraph.languages.protocol import Files
 
@@ -18,7 +19,7 @@ _READ_BY_CODE = re.compile(
 
 
 def is_documentation(path: str, files: Files) -> bool:
-    if language_name(path):
+    if language_name(path) or unsupported_language(path):
         return False
     if _NOTICE.search(path):
         return True

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from codegraph.impact.delta import Delta
+from codegraph.impact.routes import Lost, edited_endpoints, lost_endpoints
 from codegraph.impact.walk import Seed
 from codegraph.index.graph import Graph
 from codegraph.index.ids import node_id, split_id
@@ -11,6 +12,7 @@ from codegraph.index.linker import Budget, Link, Site
 from codegraph.languages import facts, values
 from codegraph.languages.expressions import STEP
 from codegraph.languages.values import Value
+from codegraph.manifests import ecosystem_of
 from codegraph.model import Certainty, Changed
 
 _WEIGHT = {"removed": 1.0, "renamed": 1.0, "signature": 1.0, "body": 0.8, "added": 0.6}
@@ -20,17 +22,34 @@ def of_targets(graph: Graph, nodes: Iterable[str]) -> list[Seed]:
     return [Seed(each) for each in dict.fromkeys(n for node in nodes for n in graph.within(node))]
 
 
-def of_change(delta: Delta, suspects: Sequence[Site], budget: Budget | None = None) -> list[Seed]:
-    rebound = _rebound(delta, suspects)
+def of_change(
+    delta: Delta,
+    suspects: Sequence[Site],
+    budget: Budget | None = None,
+    lost: Sequence[Lost] | None = None,
+) -> list[Seed]:
+    hidden = _rebound(delta, suspects)
+    for endpoint, cause in lost_endpoints(delta) if lost is None else lost:
+        hidden[cause.id].append(endpoint.link_from(cause.id))
+    for path in filter(ecosystem_of, delta.paths):
+        # Loaded late, with the parsers of all their formats.
+        from codegraph.impact.upgrades import upgraded_users
+
+        edited = (e.id for e in delta.changes.values() if e.path == path and e.change != "cosmetic")
+        if origin := next(edited, None):
+            hidden[origin] += upgraded_users(delta, path, budget)
     seeds = []
     for node, entry in delta.changes.items():
         if entry.change == "cosmetic":
             continue
         weight = _WEIGHT[entry.change]
         if node in delta.new:
-            seeds.append(Seed(node, weight, _spreads(delta, entry), rebound.get(node, ())))
+            links = [*hidden[node], *edited_endpoints(delta, entry)]
+            seeds.append(Seed(node, weight, _spreads(delta, entry), links, holds_routes=False))
         else:
-            seeds.append(Seed(node, weight, False, list(_former_users(delta, node, budget))))
+            seeds.append(
+                Seed(node, weight, False, [*hidden[node], *_former_users(delta, node, budget)])
+            )
     return seeds
 
 

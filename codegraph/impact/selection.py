@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from posixpath import basename
 
 from codegraph.impact.documentation import is_documentation
+from codegraph.impact.unsupported import unsupported_language
 from codegraph.impact.walk import Reached, Seed
 from codegraph.index.graph import Graph
 from codegraph.index.ids import split_id
 from codegraph.languages import language_name
+from codegraph.manifests import ecosystem_of
 from codegraph.model import BlindSpot, SelectedTest
 
 _TEST_WORDS = re.compile(r"^(?:test_?|_+)|[._-](?:test|spec)\b.*|\.\w+$")
@@ -60,7 +62,9 @@ def unmapped(graph: Graph, paths: Iterable[str]) -> list[BlindSpot]:
     return [
         BlindSpot(path=path, line=None, reason=reason)
         for path in paths
-        if (reason := _why_unmapped(graph, path)) and not graph.importers(path)
+        if (reason := _why_unmapped(graph, path))
+        # Its importers show who loads such source, but not what else it does.
+        if unsupported_language(path) or not graph.importers(path)
     ]
 
 
@@ -68,4 +72,6 @@ def _why_unmapped(graph: Graph, path: str) -> str | None:
     if language_name(path):
         is_loaded = _LOADED_BY_TOOLS.search(path) and not graph.is_test(path)
         return "loaded by a tool, not by an import" if is_loaded else None
+    if ecosystem_of(path):
+        return "a manifest, which may reach more than the importers of its packages"
     return None if is_documentation(path, graph.files) else "not in a language that codegraph reads"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from codegraph.index.graph import Graph
-from codegraph.index.ids import node_id, split_id
+from codegraph.index.ids import ENDPOINT_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link
 
 
@@ -24,12 +24,19 @@ def meaning(graph: Graph, path: str, line: int, word: str, earlier: int) -> str 
 
 
 def users(graph: Graph, node: str, budget: Budget | None = None) -> list[Link]:
-    """The places that are known to name the symbol, or to call it through its base."""
-    return _shown(graph.dependents(node, budget), node)
+    """The places that are known to name the symbol, or to call it through its base or route."""
+    links = []
+    for link in graph.dependents(node, budget):
+        if not link.source.startswith(ENDPOINT_PREFIX):
+            links.append(link)
+        elif link.certainty != "possible":
+            callers = graph.callers(link.source, link.path, budget)
+            links += (each._replace(target=node) for each in callers)
+    return _shown(links, node)
 
 
 def with_edits(
-    saved: Iterable[Link], graph: Graph, node: str, edited: Collection[str]
+    saved: Collection[Link], graph: Graph, node: str, edited: Collection[str]
 ) -> list[Link]:
     """The users in the saved files, with those in the `edited` ones found again in `graph`."""
     name = split_id(node)[1].rpartition(".")[2]
@@ -37,6 +44,8 @@ def with_edits(
     for path in edited:
         for use in graph.files.uses(path, name):
             found += (link for link in graph.linker.links(path, use) or () if link.target == node)
+    if any(link.kind == "http" and link.path in edited for link in saved):
+        found += (each for each in users(graph, node) if each.kind == "http")
     return _shown(found, node)
 
 

@@ -7,22 +7,27 @@ from itertools import count
 from typing import NamedTuple
 
 from codegraph.index.graph import NAMED_KINDS, Graph
+from codegraph.index.ids import ENDPOINT_PREFIX
 from codegraph.index.linker import Budget, Link
 from codegraph.model import Chain, Step
 
 _CERTAINTY = {"resolved": 1.0, "inferred": 0.85, "possible": 0.3}
-_KIND = {"call": 0.7, "inherit": 0.7, "reference": 0.6, "import": 0.3, "member": 0.5}
+_KIND = {"call": 0.7, "inherit": 0.7, "reference": 0.6, "import": 0.3, "member": 0.5, "http": 0.9}
 _OTHER_KIND = 0.55
 _PASSIVE = 0.5
 
 
 class Seed(NamedTuple):
-    """Where a walk starts. `links` lead on from it, with the graph's own if it `spreads`."""
+    """Where a walk starts. `links` lead on from it, with the graph's own if it `spreads`.
+
+    Unless it `holds_routes`, the endpoints that are declared inside it are among the `links`.
+    """
 
     node: str
     weight: float = 1.0
     spreads: bool = True
     links: Sequence[Link] = ()
+    holds_routes: bool = True
 
 
 class Reached(NamedTuple):
@@ -67,11 +72,16 @@ def reach(
     def onward(here: Reached) -> list[Link]:
         seed = None if here.link else by_node[here.node]
         links = list(seed.links) if seed else []
-        if seed is None or seed.spreads:
+        if here.link and here.link.kind == "http" and here.node.startswith(ENDPOINT_PREFIX):
+            links += graph.callers(here.node, here.link.path, budget)
+        elif seed is None or seed.spreads:
             links += graph.dependents(here.node, budget, given)
         if seed and seed.spreads:
             # Only the start: a change that reaches a base method leaves its overrides alone.
             links += graph.overrides(seed.node, budget)
+            links += graph.declared_by(seed.node, budget) if seed.holds_routes else ()
+        if here.node.startswith(ENDPOINT_PREFIX):
+            return links  # A request names its endpoint.
         named = (k for k in links if (k.kind in NAMED_KINDS and k.line) or k.kind == "recorded")
         return list(named) if named_only else links
 
@@ -115,9 +125,11 @@ def _best_first(
             given.add(here.node)
             yield here
         if here.link:
-            if (here.link.passive and not backwards) or is_done(here.node, here.depth):
+            if (here.link.passive and not backwards) or is_done(
+                _stop(here.node, here.link), here.depth
+            ):
                 continue
-            expanded[here.node] = here.depth
+            expanded[_stop(here.node, here.link)] = here.depth
         if here.depth == most_depth:
             continue
         links = onward(here)
@@ -126,14 +138,20 @@ def _best_first(
         best: dict[tuple[str, bool], tuple[float, Link]] = {}
         for link in links:
             node = link.target if backwards else link.source
-            if not is_done(node, here.depth + 1):
+            if not is_done(stop := _stop(node, link), here.depth + 1):
                 score = base * _weight(graph, link)
-                held = best.get((node, link.passive))
+                held = best.get((stop, link.passive))
                 if held is None or (score, -(link.line or 0)) > (held[0], -(held[1].line or 0)):
-                    best[node, link.passive] = score, link
-        for (node, _), (score, link) in best.items():
+                    best[stop, link.passive] = score, link
+        for score, link in best.values():
+            node = link.target if backwards else link.source
             entry = Reached(node, score, here.depth + 1, link, here)
             heapq.heappush(waiting, (-score, node, next(order), entry))
+
+
+def _stop(node: str, link: Link) -> str:
+    """An endpoint is left once for each file that serves it, as each has its own callers."""
+    return f"{node} {link.path}" if node.startswith(ENDPOINT_PREFIX) else node
 
 
 def _weight(graph: Graph, link: Link) -> float:

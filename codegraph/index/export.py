@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from codegraph.index.graph import NAMED_KINDS, Graph
-from codegraph.index.ids import PACKAGE_PREFIX, node_id, path_of, split_id
+from codegraph.index.ids import PACKAGE_PREFIX, label_of, node_id, path_of, split_id
 from codegraph.index.linker import Link
 from codegraph.model import Edge, ExportLevel, GraphExport, Node, Progress
 
@@ -25,7 +25,7 @@ def export(graph: Graph, level: ExportLevel, progress: Progress | None) -> Graph
         nodes.update(edge.target for edge in defines)
     return GraphExport(
         nodes=tuple(
-            Node(id=node, label=_label(node), path=path_of(node)) for node in sorted(nodes)
+            Node(id=node, label=label_of(node), path=path_of(node)) for node in sorted(nodes)
         ),
         edges=tuple(
             sorted(edges, key=lambda edge: (edge.source, edge.target, edge.type, edge.kind))
@@ -38,12 +38,13 @@ def links_at(graph: Graph, level: ExportLevel, progress: Progress | None) -> lis
     best: dict[tuple[str, str, str], Link] = {}
     sources = list(graph.files.sources())
     for done, path in enumerate(sources, 1):
-        for found in (*graph.links_from(path), *_overrides(graph, path)):
-            for link in _at_level(found, level):
-                key = link.source, link.target, link.kind
-                held = best.setdefault(key, link)
-                if held is not link and _order(link) < _order(held):
-                    best[key] = link
+        found = (*graph.links_from(path), *_overrides(graph, path))
+        leveled = (link for each in found for link in _at_level(each, level))
+        for link in (*leveled, *_http(graph, path, level)):
+            key = link.source, link.target, link.kind
+            held = best.setdefault(key, link)
+            if held is not link and _order(link) < _order(held):
+                best[key] = link
         if progress:
             progress("Linking", done, len(sources))
     return list(best.values())
@@ -61,6 +62,18 @@ def _at_level(link: Link, level: ExportLevel) -> Iterator[Link]:
         # Between files, `import` says that the statement leads to that very file.
         kind = "reference" if symbol and link.kind == "import" else link.kind
         yield link._replace(source=link.path or "", target=target_file, kind=kind)
+
+
+def _http(graph: Graph, path: str, level: ExportLevel) -> Iterator[Link]:
+    """Between files, the link leads straight from the one that serves to the one that calls."""
+    if not graph.serves(path):
+        return
+    yield from graph.handlers(path) if level != "file" else ()
+    for endpoint in graph.endpoints.served_in(path):
+        for link in graph.endpoints.callers(endpoint):
+            yield from [link] * (level != "file")
+            if level != "symbol" and link.path and link.path != path:
+                yield link._replace(source=link.path, target=path)
 
 
 def _overrides(graph: Graph, path: str) -> Iterator[Link]:
@@ -82,9 +95,3 @@ def _defines(graph: Graph) -> Iterator[Edge]:
                 path=path,
                 line=definition.line,
             )
-
-
-def _label(node: str) -> str:
-    if node.startswith(PACKAGE_PREFIX):
-        return "Dependency"
-    return "Symbol" if split_id(node)[1] else "CodeFile"

@@ -3,14 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.index.files import IndexedFiles
-from codegraph.index.ids import ENTITY_PREFIX, PACKAGE_PREFIX, node_id, split_id
+from codegraph.index.http_keys import SERVES_KEY
+from codegraph.index.ids import ENDPOINT_PREFIX, ENTITY_PREFIX, PACKAGE_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link, Linker, Site
 from codegraph.languages import facts, language_name, language_of, values
 from codegraph.languages.facts import Definition
 from codegraph.languages.values import Value
+
+if TYPE_CHECKING:
+    from codegraph.index.endpoints import Endpoints
 
 NAMED_KINDS = ("import", "call", "reference", "inherit")
 """The kinds of link where one's source names the other. The rest are IMPACTS edges alone."""
@@ -38,6 +43,7 @@ class Graph:
         self._behind: dict[tuple[str, bool], list[str]] = {}
         self._heirs: dict[str, list[str]] = {}
         self._recorded: dict[str, list[Link]] = {}
+        self._endpoints: list[Endpoints] = []  # A list, so that copies share what is made late.
 
     def with_links(self, recorded: Iterable[Link]) -> "Graph":
         """With what one reader knows beyond the code. What is linked stays shared."""
@@ -78,6 +84,55 @@ class Graph:
             self._tests[path] = parsed and language_of(path).is_test(path, self.files)
         return self._tests[path]
 
+    @cached_property
+    def _with_routes(self) -> frozenset[str]:
+        return frozenset(self.files.mentioning(SERVES_KEY))
+
+    def serves(self, path: str) -> bool:
+        """Whether the file may declare routes that others call. It opens nothing."""
+        by_name = "pages/api/" in path and path in self.files.keys
+        return (by_name or path in self._with_routes) and not self.is_test(path)
+
+    @property
+    def endpoints(self) -> "Endpoints":
+        if not self._endpoints:
+            # Loaded late, since most changes come near no route.
+            from codegraph.index.endpoints import Endpoints
+
+            self._endpoints.append(Endpoints(self.linker, self.serves, self.is_test))
+        return self._endpoints[0]
+
+    def _answered_by(self, node: str, uses: list[Link], budget: Budget | None) -> Iterator[Link]:
+        homes = {split_id(node)[0], *(use.path for use in uses if use.path)}
+        paths = sorted(filter(self.serves, homes))
+        for path in budget.allow(paths) if budget else paths:
+            yield from self.endpoints.answered_by(node, path, [u for u in uses if u.path == path])
+
+    def declared_by(self, node: str, budget: Budget | None = None) -> list[Link]:
+        """The endpoints whose handlers are written inside the node, and have no symbol."""
+        path = split_id(node)[0]
+        if not self.serves(path) or (budget and not budget.allow([path])):
+            return []
+        held = (each for each in self.endpoints.served_in(path) if each.holder == node)
+        return [each.link_from(node) for each in held if not each.is_handler]
+
+    def callers(self, endpoint: str, path: str | None, budget: Budget | None = None) -> list[Link]:
+        """Two applications may have one id. With a `path`, it is the one served there."""
+        served = self.endpoints.named(endpoint, path)
+        links = [link for each in served for link in self.endpoints.callers(each, budget)]
+        links += self._recorded_on(endpoint)
+        return [link for link in links if not budget or link.certainty != "possible"]
+
+    def handlers(self, path: str) -> Iterator[Link]:
+        """From each endpoint of a file to what answers it."""
+        served = self.endpoints.served_in(path) if self.serves(path) else []
+        named = list(self.links_from(path)) if not all(e.is_handler for e in served) else []
+        for each in served:
+            yield each.link_from(each.holder)
+            for link in () if each.is_handler else named:
+                if link.line in each.lines and link.certainty != "possible":
+                    yield from [each.link_from(link.target)] * bool(self.definition(link.target))
+
     def links_from(self, path: str) -> Iterator[Link]:
         """What the code in a file depends on.
 
@@ -96,6 +151,9 @@ class Graph:
 
     def dependencies(self, node: str) -> list[Link]:
         """What the node's own source names."""
+        if node.startswith(ENDPOINT_PREFIX):
+            homes = dict.fromkeys(each.path for each in self.endpoints.named(node))
+            return [link for home in homes for link in self.handlers(home) if link.source == node]
         path = split_id(node)[0]
         if path not in self._outgoing:
             by_source = self._outgoing[path] = defaultdict(list)
@@ -144,6 +202,8 @@ class Graph:
         """
         if node.startswith(ENTITY_PREFIX):
             return list(self._recorded_on(node))
+        if node.startswith(ENDPOINT_PREFIX):
+            return self.callers(node, None, budget)
         if node.startswith(PACKAGE_PREFIX):
             every = (
                 link for path in self.files.sources() for link in self._package_links(path, node)
@@ -155,6 +215,7 @@ class Graph:
             links = list(self._file_dependents(path, budget))
         else:
             links = list(self._symbol_dependents(path, definition, budget, given))
+        links += list(self._answered_by(node, links, budget))
         if language_name(path):
             implied = self.linker.evaluator(path).rules.implied(path, definition)
             links += [

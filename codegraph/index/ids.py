@@ -1,6 +1,7 @@
 """The ids of nodes."""
 
-PACKAGE_PREFIX, ENTITY_PREFIX = "pkg:", "entity:"
+PACKAGE_PREFIX, ENTITY_PREFIX, ENDPOINT_PREFIX = "pkg:", "entity:", "http:"
+_WITHOUT_FILE = (PACKAGE_PREFIX, ENTITY_PREFIX, ENDPOINT_PREFIX)
 
 
 def node_id(path: str, symbol: str) -> str:
@@ -14,4 +15,11 @@ def split_id(node: str) -> tuple[str, str]:
 
 
 def path_of(node: str) -> str | None:
-    return None if node.startswith((PACKAGE_PREFIX, ENTITY_PREFIX)) else split_id(node)[0]
+    return None if node.startswith(_WITHOUT_FILE) else split_id(node)[0]
+
+
+def label_of(node: str) -> str:
+    """For a node of the code's own graph."""
+    if node.startswith((PACKAGE_PREFIX, ENDPOINT_PREFIX)):
+        return "Dependency" if node.startswith(PACKAGE_PREFIX) else "APIEndpoint"
+    return "Symbol" if split_id(node)[1] else "CodeFile"

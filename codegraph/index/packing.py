@@ -4,6 +4,7 @@ import marshal
 import zlib
 from typing import Any, NamedTuple
 
+from codegraph.index.http_keys import http_keys
 from codegraph.languages import language_for
 from codegraph.languages.facts import Definition, Outline, Use
 from codegraph.languages.source import NotSource, as_source
@@ -30,7 +31,8 @@ def pack(key: str, content: bytes) -> Packed:
     extension = key.partition(".")[2]
     language = language_for(extension)
     try:
-        outline, uses, mentions = language.extract(as_source(content), extension)
+        source = as_source(content)
+        outline, uses, mentions = language.extract(source, extension)
     except NotSource as reason:
         return Packed(key, str(reason))
     except RecursionError:
@@ -40,7 +42,7 @@ def pack(key: str, content: bytes) -> Packed:
         return Packed(key, f"could not be understood ({type(error).__name__})")
     definitions = [tuple(definition) for definition in outline.definitions.values()]
     plain = (definitions, [tuple(use) for use in outline.imports], *outline[2:])
-    return Packed(key, "", _dump(plain), _dump(uses), tuple(mentions))
+    return Packed(key, "", _dump(plain), _dump(uses), (*mentions, *http_keys(source, extension)))
 
 
 def _dump(value: Any) -> bytes:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from codegraph.errors import UserError
 from codegraph.index.graph import Graph
-from codegraph.index.ids import ENTITY_PREFIX, PACKAGE_PREFIX, node_id
+from codegraph.index.ids import ENDPOINT_PREFIX, ENTITY_PREFIX, PACKAGE_PREFIX, node_id
 from codegraph.languages import facts
 from codegraph.languages.paths import joined
 from codegraph.text import count, near_matches
 
 _AT_LINE = re.compile(r"(.+?):(\d+)(?::\d+)?")
 _MOST_LISTED, _LONGEST = 12, 2000
+_ROUTE = re.compile(r"[A-Z]+ /")
 
 
 class Targets:
@@ -40,6 +41,8 @@ class Targets:
             return [path]
         if target.startswith(PACKAGE_PREFIX):
             return [self._package(target)]
+        if target.startswith(ENDPOINT_PREFIX) or _ROUTE.match(target):
+            return self._endpoints(target)
         if target.startswith(ENTITY_PREFIX):
             if target not in self._entities():
                 raise self._unknown(target, near_matches(target, self._entities(), cutoff=0.8))
@@ -85,6 +88,21 @@ class Targets:
         if target not in known:
             raise self._unknown(target, near_matches(target, known, cutoff=0.8))
         return target
+
+    def _endpoints(self, target: str) -> list[str]:
+        """Parameters may be spelled in any framework's way, and the method may be left out."""
+        from codegraph.routes import urls
+
+        method, _, route = target.removeprefix(ENDPOINT_PREFIX).strip().rpartition(" ")
+        known, wanted = list(self._graph.endpoints.every()), urls.shape(urls.spelled(route))
+        found = {
+            each.id
+            for each in known
+            if urls.shape(each.route) == wanted and method.upper() in ("", each.method)
+        }
+        if not found:
+            raise self._unknown(target, near_matches(target, {each.id for each in known}))
+        return sorted(found)
 
     def _symbol(self, target: str, name: str, path: str | None) -> str:
         if path and name in self._files.outline(path).definitions:

@@ -11,6 +11,9 @@ _HOW = {
     "override": "override",
     "fixture": "fixture",
     "member": "holds it",
+    "http": "http",
+    "version": "new version",
+    "co-change": "changes with it",
 }
 
 Branches = dict[Step, "Branches"]

@@ -11,6 +11,7 @@ from codegraph.model import (
     Impacted,
     ImpactReport,
     ImpactSummary,
+    Partner,
     PathReport,
     SelectedTest,
     Status,
@@ -58,7 +59,7 @@ def check(
 
 def summary(page: Page, near: ImpactSummary, lead: str, flags: str) -> None:
     changed_paths = {entry.path for entry in near.changed}
-    if any(node.path not in changed_paths for node in near.impacted):
+    if any(node.path and node.path not in changed_paths for node in near.impacted):
         page.line(f"{lead} {'at least ' * near.partial}{_extent(near.impacted)}")
         _tree(page, near.changed, near.impacted, near.tests, _SUMMARY_TREE_LINES)
         _tests(page, near.tests, flags, 3, partial=near.partial)
@@ -125,9 +126,24 @@ def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) ->
         page.gap()
     else:
         page.line("Nothing in the graph depends on it.")
+    _partners(page, report, None if everything else 3)
     _tests(page, report.tests, flags, None if everything else _MOST_LISTED)
     memory.brief(page, report.traces, None if everything else 3)
     _unknown(page, report.unknown, None if everything else 2)
+
+
+def _partners(page: Page, report: ImpactReport, most: int | None) -> None:
+    listed = [each for each in report.partners if each.missing or not report.changed]
+    if not listed:
+        return
+
+    def counts(each: Partner) -> Piece:
+        return dim(f"in {each.together} of the last {each.commits} commits of {each.of}")
+
+    page.line(bold("Usually changed too" + ", but not this time" * bool(report.changed)))
+    page.columns([(["  ", place(each.path)], [counts(each)]) for each in listed[:most]])
+    _more(page, len(listed), most)
+    page.gap()
 
 
 def _changed(page: Page, changed: Sequence[Changed], most: int | None) -> None:
@@ -165,8 +181,8 @@ def _worth_showing(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) 
 
 
 def _extent(impacted: Sequence[Impacted]) -> str:
-    symbols = sum(node.id != node.path for node in impacted)
-    files = count(len({node.path for node in impacted}), "file")
+    symbols = sum(node.path not in (node.id, None) for node in impacted)
+    files = count(len({node.path for node in impacted if node.path}), "file")
     return f"{count(symbols, 'symbol')} in {files}" if symbols else files
 
 
@@ -241,6 +257,9 @@ def status(page: Page, report: Status) -> None:
         "trace": report.traces,
     }
     page.line(", ".join(count(number, noun) for noun, number in counts.items()))
+    if report.unsupported:
+        each = (f"{count(it.files, 'file')} in {it.language}" for it in report.unsupported)
+        page.paragraph(", ".join(each), lead=bold("Not read: "))
     if report.skipped:
         page.gap()
         page.line(bold(f"Skipped {count(len(report.skipped), 'file')}"))

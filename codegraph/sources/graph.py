@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from codegraph.index.ids import PACKAGE_PREFIX, path_of
+from codegraph.index.ids import label_of, path_of
 from codegraph.model import Edge, Entity, Event, GraphExport, Node, Relationship, Rule, Skill, Trace
 from codegraph.sources.brain import edge_case
 
@@ -24,7 +24,7 @@ class Drawing:
 
     def _place(self, id: str) -> str:
         """Memory may be about a file that is no source, or a package that nothing imports."""
-        label = "Dependency" if id.startswith(PACKAGE_PREFIX) else "CodeFile"
+        label = "CodeFile" if path_of(id) else label_of(id)
         self._nodes.setdefault(id, Node(id=id, label=label, path=path_of(id)))
         return id
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from codegraph.index.graph import Graph
-from codegraph.index.ids import node_id, path_of, split_id
+from codegraph.index.ids import ENDPOINT_PREFIX, node_id, path_of, split_id
 from codegraph.model import Chain, Finding, Impacted, ImpactReport, Step, Trace
 from codegraph.sources.traces import Traces
 from codegraph.view.content import ChainNode, Impact, Link, PlacedFinding, PlacedTest
@@ -168,5 +168,5 @@ def _kind(graph: Graph, node: str) -> str:
     if definition := graph.definition(node):
         return definition.kind
     if path_of(node) is None:
-        return "package"
+        return "endpoint" if node.startswith(ENDPOINT_PREFIX) else "package"
     return "symbol" if split_id(node)[1] else "file"

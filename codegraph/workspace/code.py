@@ -1,6 +1,8 @@
 """The workspace's methods about code."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TypeVar, get_args
 
 from codegraph import globs
@@ -8,8 +10,11 @@ from codegraph.errors import UserError
 from codegraph.impact import analysis
 from codegraph.impact.analysis import Spread
 from codegraph.impact.regressions import undone_commits
+from codegraph.impact.unsupported import unsupported_language
 from codegraph.index.graph import Graph
+from codegraph.index.ids import path_of
 from codegraph.learning.rulebook import Rulebook
+from codegraph.manifests import ecosystem_of
 from codegraph.model import (
     Change,
     CheckReport,
@@ -17,11 +22,13 @@ from codegraph.model import (
     ExportLevel,
     GraphExport,
     ImpactReport,
+    Partner,
     PathReport,
     Skipped,
     Status,
     TestsReport,
     Trace,
+    Unsupported,
 )
 from codegraph.workspace.given import require_depth
 from codegraph.workspace.place import ChangeReading, Place, TreeReading
@@ -49,6 +56,7 @@ class CodeMethods:
                 reading.indexer.store.clear()
                 rmtree(self._place.vectors, ignore_errors=True)
             files = reading.graph.files
+            _warn_of_manifests(reading)
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
             reading.indexer.collect([files.snapshot, *reading.snapshots.of_every_worktree()])
@@ -65,6 +73,8 @@ class CodeMethods:
             self._spare_memory(reading)
             files = reading.graph.files
             reasons = ((path, files.why_skipped(path)) for path in files.paths)
+            unread = Counter(filter(None, map(unsupported_language, files.paths)))
+            _warn_of_manifests(reading)
             return Status(
                 files=sum(1 for _ in files.sources()),
                 symbols=sum(len(files.outline(path).definitions) for path in files.sources()),
@@ -72,6 +82,10 @@ class CodeMethods:
                 traces=reading.traces.count(),
                 skipped=tuple(Skipped(path=path, reason=why) for path, why in reasons if why),
                 unknown=tuple(analysis.blind_spots(files)),
+                unsupported=tuple(
+                    Unsupported(language=name, files=number)
+                    for name, number in unread.most_common()
+                ),
             )
 
         return self._place.on_tree(work)
@@ -120,7 +134,7 @@ class CodeMethods:
             raise UserError(f"The limit is {limit}, but must be 0 or more.")
 
         def work(spread: Spread, reading: TreeReading | ChangeReading) -> ImpactReport:
-            report = spread.impact(limit)
+            report = spread.impact(limit, () if quick else _partners(reading, spread.origins))
             reached = [node.id for node in report.impacted]
             return report._replace(traces=_traces_along(reading, spread.origins, reached, quick))
 
@@ -172,11 +186,14 @@ class CodeMethods:
         def of_change(reading: ChangeReading) -> T:
             self._spare_memory(reading)
             reading.add_recorded_links()
+            _warn_of_manifests(reading)
             return work(Spread.of_change(reading.delta, depth, quick=quick), reading)
 
         def of_targets(reading: TreeReading) -> T:
             graph = self._linked(reading)
             nodes = [node for target in named for node in reading.targets.find(target)]
+            if not quick:
+                _warn_of_manifests(reading)
             return work(Spread.of_targets(graph, nodes, depth, quick=quick), reading)
 
         if named:
@@ -194,6 +211,7 @@ def check(reading: ChangeReading, history_seconds: float | None = None) -> Check
     problem = reading.do_without_broken_memory()
     history.catch_up(history_seconds)
     reading.add_recorded_links()
+    _warn_of_manifests(reading)
     raised = [*undone_commits(reading.delta, reading.before, reading.after.locator)]
     if rules := Rulebook(settings, reading.memory).enforced():
         from codegraph.impact.breaches import broken_rules
@@ -205,6 +223,34 @@ def check(reading: ChangeReading, history_seconds: float | None = None) -> Check
         findings=tuple(each for each in report.findings if not reading.before.is_dismissed(each)),
         incomplete=(*report.incomplete, *history.gaps, *filter(None, [problem])),
     )
+
+
+def _warn_of_manifests(reading: TreeReading | ChangeReading) -> None:
+    """A change speaks of its own alone, which keeps its cost and its output in step with it."""
+    if isinstance(reading, ChangeReading):
+        files, paths = reading.delta.written, reading.delta.paths
+    else:
+        files, paths = reading.graph.files, reading.graph.files.paths
+    if manifests := list(filter(ecosystem_of, paths)):
+        from codegraph.impact.upgrades import broken_manifests
+
+        for warning in broken_manifests(files, manifests):
+            reading.place.warn(warning)
+
+
+def _partners(reading: TreeReading | ChangeReading, origins: list[str]) -> list[Partner]:
+    from codegraph.git.company import files_touched
+    from codegraph.impact.partners import RECENT_COMMITS, partners
+
+    paths = list(dict.fromkeys(filter(None, map(path_of, origins))))
+    if not paths:
+        return []
+    recent = list(islice(reading.history.order, RECENT_COMMITS))
+    commits = files_touched(reading.place.repository, recent, paths)
+    if isinstance(reading, TreeReading):
+        return list(partners(commits, paths, reading.graph.files.snapshot.blobs, None))
+    delta = reading.delta
+    return list(partners(commits, paths, delta.written.snapshot.blobs, set(delta.paths)))
 
 
 def _traces_along(

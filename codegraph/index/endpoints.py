@@ -1,0 +1,215 @@
+"""The HTTP endpoints of one snapshot: where each is served, and who calls it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from codegraph.index.audience import may_call
+from codegraph.index.http_keys import INCLUDES_KEY, SERVES_KEY, URL_KEY, words_in
+from codegraph.index.ids import ENDPOINT_PREFIX, node_id
+from codegraph.index.linker import Budget, Link, Linker
+from codegraph.languages import facts
+from codegraph.languages.source import NotSource, as_source
+from codegraph.model import Certainty
+from codegraph.routes import urls
+from codegraph.routes.project import Readers
+from codegraph.routes.reader import Mount, Reader, Request, Route, Router
+
+T = TypeVar("T")
+
+_MOST_PREFIXES = 8
+
+
+class Endpoint(NamedTuple):
+    """A route with all its prefixes. `path` declares it, within the symbol or file `holder`.
+
+    If `is_handler`, the holder answers it. Otherwise what is named on `lines` does.
+    """
+
+    method: str
+    route: str
+    path: str
+    line: int = 0
+    lines: range = range(0)
+    holder: str = ""
+    is_handler: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{ENDPOINT_PREFIX}{self.method} {self.route}"
+
+    def link_from(self, node: str, certainty: Certainty = "inferred") -> Link:
+        return Link(self.id, node, "http", certainty, self.path, self.line)
+
+    def taking(self, request: Request) -> Certainty | None:
+        allowed = urls.allows(self.method, request.method)
+        return urls.leads_to(request.url, self.route) if allowed else None
+
+
+class Endpoints:
+    """`serves` says whether a file's routes count. Those in a test are made to be thrown away."""
+
+    def __init__(
+        self, linker: Linker, serves: Callable[[str], bool], is_test: Callable[[str], bool]
+    ) -> None:
+        self._linker, self._files = linker, linker.files
+        self._serves, self._is_test = serves, is_test
+        self._readers = Readers(self._files, self.source, linker.evaluator)
+        self._declared: dict[str, list[Endpoint]] = {}
+        self._mounted: dict[Router, list[Mount]] = {}
+        self._naming: dict[str, list[str]] = {}
+
+    def source(self, path: str) -> bytes:
+        with suppress(NotSource):
+            return as_source(self._files.content(path) or b"")
+        return b""
+
+    def _read(self, path: str, part: Callable[[Reader], list[T]]) -> list[T]:
+        self._files.shelf.pulse()
+        # Error recovery can give a node any shape, and names can lead in a circle.
+        with suppress(IndexError, RecursionError):
+            if reader := self._readers.of(path):
+                return part(reader)
+        return []
+
+    def mounts_in(self, path: str) -> list[Mount]:
+        return self._read(path, lambda reader: reader.mounts) if self._serves(path) else []
+
+    def routers_in(self, path: str) -> list[Router]:
+        """Those that are made with a prefix."""
+        return self._read(path, lambda reader: list(reader.prefixed()))
+
+    def declared_in(self, path: str) -> list[Endpoint]:
+        """With a test's own, which only keep its requests from meaning another route."""
+        if path not in self._declared:
+            routes = self._read(path, lambda reader: reader.routes)
+            self._declared[path] = [each for route in routes for each in self._of(path, route)]
+        return self._declared[path]
+
+    def served_in(self, path: str) -> list[Endpoint]:
+        return self.declared_in(path) if self._serves(path) else []
+
+    @cached_property
+    def serving(self) -> list[str]:
+        by_name = (path for path in self._files.keys if "pages/api/" in path)
+        return sorted(filter(self._serves, {*self._files.mentioning(SERVES_KEY), *by_name}))
+
+    def every(self) -> Iterator[Endpoint]:
+        return (each for path in self.serving for each in self.served_in(path))
+
+    def _of(self, path: str, route: Route) -> Iterator[Endpoint]:
+        outline = self._files.outline(path)
+        line = route.lines[-1] if route.is_definition else route.line
+        name = outline.symbol_at(line)
+        is_handler = bool(route.is_definition and name) and (
+            outline.definitions[name].line in route.lines
+        )
+        holder = node_id(path, name)
+        for prefix in self._prefixes(*route.group, ()):
+            whole = urls.spelled(urls.joined(prefix, route.written))
+            yield Endpoint(route.method, whole, path, route.line, route.lines, holder, is_handler)
+
+    def _prefixes(self, router: Router, own: str, inside: tuple[Router, ...]) -> list[str]:
+        found = [
+            urls.joined(outer, mount.prefix, "" if mount.replaces else own)
+            for mount in self._mounts_of(router)
+            if mount.parent.router not in (router, *inside)
+            for outer in self._prefixes(*mount.parent, (router, *inside))
+        ]
+        return list(dict.fromkeys(found))[:_MOST_PREFIXES] or [own]
+
+    def _mounts_of(self, router: Router) -> list[Mount]:
+        if router not in self._mounted:
+            others = (each for path in self.around(router) for each in self.mounts_in(path))
+            own = self._read(router.path, lambda reader: reader.mounts)
+            self._mounted[router] = [m for m in dict.fromkeys((*own, *others)) if m.child == router]
+        return self._mounted[router]
+
+    def around(self, router: Router) -> list[str]:
+        """The other files that may add to a router, or mount it."""
+        home = router.path
+        if self._is_test(home):
+            return []
+        parts = home.removesuffix(".py").removesuffix("/__init__").split("/")
+        modules = (".".join(parts[start:]) for start in range(len(parts)))
+        paths = {path for each in modules for path in self._files.mentioning(INCLUDES_KEY + each)}
+        paths.update(site.path for site in self._linker.importers(home))
+        if name := self._files.outline(home).symbol_at(router.line).rpartition(".")[2]:
+            for each in (name, facts.DEFAULT):  # It may come through a file that passes it on.
+                if each == name or each in (self._files.outline(home).exports or ()):
+                    paths.update(site.path for site in self._linker.sites(each, home))
+        return sorted(filter(self._serves, paths - {home}))
+
+    def answered_by(self, node: str, path: str, uses: Iterable[Link]) -> Iterator[Link]:
+        """The endpoints of a file that a node answers, or whose declaration has one of its uses."""
+        for each in self.served_in(path):
+            if each.is_handler:
+                yield from [each.link_from(node)] * (each.holder == node)
+                continue
+            for use in uses:
+                if use.path == path and use.line in each.lines:
+                    certainty: Certainty = "possible" if use.certainty == "possible" else "inferred"
+                    yield each.link_from(node, certainty)
+
+    def named(self, node: str, path: str | None = None) -> list[Endpoint]:
+        """Those with this id. With a `path`, the one that is there, or was."""
+        if path is None:
+            return [each for each in self.every() if each.id == node]
+        method, _, route = node.removeprefix(ENDPOINT_PREFIX).partition(" ")
+        return [Endpoint(method, route, path)]
+
+    def callers(self, endpoint: Endpoint, budget: Budget | None = None) -> Iterator[Link]:
+        for path, request, certainty in self.requests_to(endpoint, budget):
+            source = node_id(path, self._files.outline(path).symbol_at(request.line))
+            yield Link(source, endpoint.id, "http", certainty, path, request.line)
+
+    def requests_to(
+        self, endpoint: Endpoint, budget: Budget | None = None
+    ) -> Iterator[tuple[str, Request, Certainty]]:
+        words = words_in("/".join(urls.fixed_parts(endpoint.route)))
+        if not words and endpoint.route != "/":
+            return
+        # A client's base may hold the first words, but the last stands at the call.
+        filed = self._files_naming(words[-1] if words else "")
+        paths = [path for path in filed if self.is_heard(path, endpoint.path)]
+        for path in budget.allow(paths) if budget else paths:
+            for request in self._read(path, lambda reader: reader.requests):
+                certainty = endpoint.taking(request)
+                if certainty and not self._is_for_another(path, request, endpoint):
+                    yield path, request, certainty
+
+    def is_heard(self, caller: str, server: str) -> bool:
+        return may_call(self._files, caller, server, is_test=self._is_test(caller))
+
+    def _files_naming(self, word: str) -> list[str]:
+        """Those with the word in a URL, and those that use a constant that has it."""
+        if word not in self._naming:
+            filed = self._files.mentioning(URL_KEY + word)
+            paths = set(filed)
+            for path in filed if word else ():
+                for name in () if self._is_test(path) else self._constants(path, word):
+                    paths.update(self._files.mentioning(name))
+            self._naming[word] = sorted(paths)
+        return self._naming[word]
+
+    def _constants(self, path: str, word: str) -> Iterator[str]:
+        every = self._files.outline(path).definitions.values()
+        variables = [each for each in every if each.kind == "variable"]
+        source = self.source(path) if variables else b""
+        for each in variables:
+            if any(f"/{word}".encode() in source[span[0] : span[2]] for span in each.spans):
+                yield each.short_name
+
+    def _is_for_another(self, path: str, request: Request, endpoint: Endpoint) -> bool:
+        """A test means its own route, and `/users/me` wins over `/users/{id}` beside it."""
+        if self._is_test(path) and path in self._files.mentioning(SERVES_KEY):
+            own = self.declared_in(path)
+            if any(each.taking(request) or each.route.startswith("/{") for each in own):
+                return True
+
+        def fit(each: Endpoint) -> tuple[bool, int]:
+            return each.taking(request) == "inferred", len(urls.fixed_parts(each.route))
+
+        rivals = (each for each in self.served_in(endpoint.path) if each.taking(request))
+        return any(fit(each) > fit(endpoint) for each in rivals)

@@ -1,0 +1,53 @@
+"""The keys that find the files with routes and requests, from a glance at their bytes.
+
+A file that is filed wrongly is parsed in vain, and no more. Each pattern starts with a literal,
+which keeps it quick.
+"""
+
+import re
+from collections.abc import Iterator
+
+from codegraph.languages import LANGUAGE_OF_EXTENSION
+
+SERVES_KEY, URL_KEY, INCLUDES_KEY = "serves http", "url ", "includes "
+
+_SERVES = {
+    "python": (
+        rb"@[\w.]+\.(?:route|api_route|get|post|put|delete|head|options|(?<!mock\.)patch)\(",
+        rb"\.(?:include_router|register_blueprint|add_url_rule|add_api_route|mount)\(",
+        rb"APIRouter\(",
+        rb"Blueprint\(",
+        rb"urlpatterns\b",
+        rb"rest_framework(?:\.| import )routers",
+    ),
+    "typescript": (
+        rb"""\.(?:get|post|put|patch|delete|all|on)\(\s*(?:["'`\[][^\n,]*|[\w.]+),""",
+        rb"\.(?:use|route|basePath)\(",
+        rb"export\b[^\n(=]*\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b",
+    ),
+    "go": (rb"gin-gonic/gin", rb"\.(?:GET|POST|Group)\("),
+    "java": (rb"@(?:Get|Post|Put|Patch|Delete|Request)Mapping\b",),
+}
+_PATHS = (
+    rb"""/(?<=["'`}]/)[^\s"'`]{0,200}""",
+    rb"""://(?:localhost|127\.|0\.0\.|\[|\$?\{|[\w-]+[:/])[^\s"'`]{0,200}""",
+    rb"""\.(?:get|post|put|patch|delete)(?:<[^\n(]*>)?\(\s*f?["'`]([\w-]+/[^\s"'`]{0,200})""",
+)
+_INCLUDED = rb"""include\(\s*\(?\s*["']([\w.]+)["']"""
+
+
+def http_keys(source: bytes, extension: str) -> Iterator[str]:
+    patterns = _SERVES.get(LANGUAGE_OF_EXTENSION[extension])
+    if patterns is None:
+        return
+    if any(re.search(pattern, source) for pattern in patterns):
+        yield SERVES_KEY
+        yield from (INCLUDES_KEY + name.decode() for name in re.findall(_INCLUDED, source))
+    paths = {found for pattern in _PATHS for found in re.findall(pattern, source)}
+    if any(re.fullmatch(rb"(?:://[^/]*/?|/)(?:\?.*)?", each) for each in paths):
+        yield URL_KEY
+    yield from {URL_KEY + word for word in words_in(b" ".join(paths).decode(errors="replace"))}
+
+
+def words_in(path: str) -> list[str]:
+    return re.findall(r"[\w-]+", path)

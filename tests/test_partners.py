@@ -1,0 +1,33 @@
+"""Files that history changes together."""
+
+from support import RATE
+
+
+def change_together(repo, *others):
+    for year in range(5):
+        files = dict.fromkeys(others, f"# {year}\n")
+        repo.commit("Add a year", {**files, "shop/tax.py": repo.read("shop/tax.py") + "#\n"})
+
+
+def test_a_usual_partner_is_named_when_it_is_missing(shop):
+    change_together(shop, "db/rates.sql")
+    (step,) = shop.impacted(RATE)["db/rates.sql"].chain
+    assert (step.from_, step.kind, step.certainty) == (RATE, "co-change", "possible")
+    shop.edit("shop/tax.py", "0.2", "0.3")
+    assert shop.json("impact")["partners"] == [
+        {"path": "db/rates.sql", "of": "shop/tax.py", "together": 5, "commits": 5, "missing": True}
+    ]
+    assert "in 5 of the last 5 commits of shop/tax.py" in shop.text("impact")
+    shop.write({"db/rates.sql": "select 1;\n"})
+    assert "Usually" not in shop.text("impact")
+
+
+def test_a_partner_leads_no_further(shop):
+    change_together(shop, "shop/stars.py")
+    assert "shop/stars.py" in shop.impacted(RATE)
+    assert shop.tests(RATE) == ["tests/test_checkout.py"]
+
+
+def test_bulk_commits_do_not_count(shop):
+    change_together(shop, *(f"db/{number}.sql" for number in range(25)))
+    assert shop.workspace.impact(RATE).partners == ()
