@@ -157,7 +157,7 @@ def test_django(make):
     repo = make(r"""
         #- site_/urls.py
         from django.urls import include, path
-        urlpatterns = [path("polls/", include("polls.urls"))]
+        urlpatterns = [path("polls/", include("polls.urls"))]  # include("polls.urls") twice.
         #- polls/__init__.py
         #- polls/views.py
         def detail(request, pk): ...
