@@ -113,9 +113,14 @@ def _texts(graph: Graph, entry: Changed) -> tuple[dict["Endpoint", object], list
 
 
 def broken_routes(delta: Delta, lost: list[Lost]) -> Iterator[Alarm]:
-    for endpoint, cause in lost:
+    seen = set()
+    # A request that fitted several is told of the most literal one.
+    for endpoint, cause in sorted(lost, key=lambda each: each.endpoint.route.count("{")):
         for path, request, certainty in delta.new.endpoints.requests_to(endpoint):
-            if certainty == "possible" or _is_answered(delta, path, request):
+            if certainty == "possible" or (path, request) in seen:
+                continue
+            seen.add((path, request))
+            if _is_answered(delta, path, request):
                 continue
             if not _was_sent(delta, path, request, endpoint):
                 continue

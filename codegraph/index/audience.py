@@ -6,18 +6,18 @@ from codegraph.languages import language_name
 from codegraph.languages.paths import folders_above, joined
 from codegraph.languages.protocol import Files
 
-_ASIDE = re.compile(
+_ASIDE = (
     r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|e2e|fixtures|testdata|examples?|samples?|demos?"
     r"|benchmarks?|docs?|docs_src|playground)/(?:[^/]+/)?"
 )
-_PACKAGES = re.compile(r"(?<=src/main/)(?:java|kotlin)/.*")
+_PACKAGES = r"(?<=src/main/)(?:java|kotlin)/.*"
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "go.mod", "pom.xml", "build.gradle")
 
 
 def corner_of(path: str) -> str:
     """The folder of the example or the test application that holds a file, or ""."""
-    path = _PACKAGES.sub("", path)  # `com/example/demo` is no example.
-    found = _ASIDE.search(path)
+    path = re.sub(_PACKAGES, "", path)  # `com/example/demo` is no example.
+    found = re.search(_ASIDE, path)
     return path[: found.end()] if found else ""
 
 

@@ -6,6 +6,7 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from codegraph.index.audience import corner_of
 from codegraph.index.files import IndexedFiles
 from codegraph.index.http_keys import SERVES_KEY
 from codegraph.index.ids import ENDPOINT_PREFIX, ENTITY_PREFIX, PACKAGE_PREFIX, node_id, split_id
@@ -105,7 +106,11 @@ class Graph:
     def _answered_by(self, node: str, uses: list[Link], budget: Budget | None) -> Iterator[Link]:
         homes = {split_id(node)[0], *(use.path for use in uses if use.path)}
         paths = sorted(filter(self.serves, homes))
-        for path in budget.allow(paths) if budget else paths:
+        if budget and paths:
+            # A library's own examples and test applications are too many for a quick look.
+            own = corner_of(split_id(node)[0])
+            paths = budget.allow(path for path in paths if corner_of(path) in ("", own))
+        for path in paths:
             yield from self.endpoints.answered_by(node, path, [u for u in uses if u.path == path])
 
     def declared_by(self, node: str, budget: Budget | None = None) -> list[Link]:

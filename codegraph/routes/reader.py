@@ -121,6 +121,7 @@ class Reader:
     def __init__(self, path: str, source: bytes, root: Node, project: Project) -> None:
         self.path, self.source, self.root, self.project = path, source, root, project
         self._scopes: dict[Node, dict[str, list[Node]]] = {}
+        self._fields: dict[str, list[Node]] = {}
 
     def declarations(self) -> Iterator[Route | Mount]:
         raise NotImplementedError
@@ -151,7 +152,7 @@ class Reader:
 
     def words(self, pattern: str, within: tuple[int, int] | None = None) -> Iterator[Node]:
         """The tokens that match. Searching the bytes is far quicker than walking the tree."""
-        whole = re.compile(rf"(?<![\w$])(?:{pattern})(?![\w$])".encode())
+        whole = re.compile(rf"(?:{pattern})(?![\w$])".encode())
         for found in whole.finditer(self.source, *(within or (0, len(self.source)))):
             leaf = self.root.descendant_for_byte_range(*found.span())
             if leaf and leaf.byte_range == found.span() and "string" not in leaf.type:
@@ -217,7 +218,9 @@ class Reader:
         if not member or not steps:
             return None
         if steps[0] in ("self", "this", "cls") and len(steps) == 2:
-            values = list(self.values_named(steps[1]))
+            if steps[1] not in self._fields:
+                self._fields[steps[1]] = list(self.values_named(steps[1]))
+            values = self._fields[steps[1]]
             return Held(self, values[0]) if len(values) == 1 else None
         if found := self.project.value_of(self.path, steps):
             return found
@@ -227,7 +230,7 @@ class Reader:
 
     def values_named(self, name: str, within: tuple[int, int] | None = None) -> Iterator[Node]:
         """What is assigned to, or defined under, this name anywhere."""
-        for leaf in self.words(re.escape(name), within):
+        for leaf in self.words(rf"{re.escape(name)}(?![.,)])", within):
             named = leaf.parent if leaf.parent and leaf.parent.type in self.MEMBERS else leaf
             if (around := named.parent) is None:
                 continue
@@ -330,10 +333,12 @@ class Reader:
 
     def is_client(self, receiver: Node) -> bool:
         """A map has `get` and `delete` too, so the name or the origin must speak of HTTP."""
+        if _CLIENT.search(text_of(receiver)[-80:]):
+            return True
         reader, origin = self.follow(receiver)
         call = reader.call(origin)
         callee = origin.child_by_field_name(reader.CALLS[origin.type]) if call else None
-        return any(_CLIENT.search(text_of(each)[-80:]) for each in (receiver, callee) if each)
+        return bool(callee and _CLIENT.search(text_of(callee)[-80:]))
 
     def request(self, method: str, url: Node | None, line: int, base: str = "") -> Request | None:
         """A `base` that is a hole says that the client may have one."""
