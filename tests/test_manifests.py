@@ -84,3 +84,23 @@ def test_a_language_that_is_not_read_is_counted_and_never_safe(shop):
     shop.edit("docs/build.zig", "1", "2")
     assert [spot.path for spot in shop.workspace.impact().unknown] == ["docs/build.zig"]
     assert len(shop.tests()) == 2
+
+
+def test_go_modules_and_maven_artifacts(make):
+    repo = make(f"""
+        #- go.mod
+        module m
+        require a.com/b v1.0.0
+        #- use.go
+        package m
+        import "a.com/b/c"
+        func Use() {{ c.Do() }}
+        #- pom.xml
+        {" ".join(POM.split())}
+        #- Use.java
+        import a.b.Thing;
+        class Use {{ Thing make() {{ return new Thing(); }} }}
+    """)
+    repo.edit("go.mod", "v1.0.0", "v1.1.0")
+    repo.edit("pom.xml", "VERSION", "2")
+    assert {"use.go::Use", "Use.java::Use.make"} <= set(repo.impacted())

@@ -262,3 +262,83 @@ def test_each_example_keeps_its_own_callers(make):
     )
     assert repo.tests("examples/a/app.py") == ["examples/a/test_app.py"]
     assert repo.tests("ok") == ["examples/a/test_app.py", "examples/b/test_app.py"]
+
+
+def test_gin(make):
+    repo = make("""
+        #- go.mod
+        module example.com/shop
+        #- main.go
+        package main
+
+        import (
+            "example.com/shop/users"
+            "github.com/gin-gonic/gin"
+        )
+
+        func main() {
+            v1 := gin.Default().Group("/api")
+            users.Register(v1.Group("/users"))
+        }
+        #- users/routes.go
+        package users
+
+        import "github.com/gin-gonic/gin"
+
+        func Register(router *gin.RouterGroup) {
+            router.GET("/:id", Show)
+            router.POST("", Create)
+        }
+
+        func Show(c *gin.Context) {}
+
+        func Create(c *gin.Context) {}
+        #- client.go
+        package main
+
+        import (
+            "fmt"
+            "net/http"
+        )
+
+        func show(id int) { http.Get(fmt.Sprintf("http://localhost:8080/api/users/%d", id)) }
+
+        func create() { http.NewRequest(http.MethodPost, "/api/users", nil) }
+    """)
+    assert served(repo) == {"GET /api/users/{id}": {"show"}, "POST /api/users": {"create"}}
+    reached = repo.impacted("users/routes.go::Show")
+    assert [node for node in reached if "client.go::" in node] == ["client.go::show"]
+    repo.edit("main.go", '"/users"', '"/people"')
+    assert len(repo.findings()) == 2
+
+
+def test_spring(make):
+    repo = make("""
+        #- src/main/java/com/example/demo/Paths.java
+        package com.example.demo;
+        class Paths { static final String API = "/api"; }
+        #- src/main/java/com/example/demo/Users.java
+        package com.example.demo;
+        @RestController
+        @RequestMapping(Paths.API + "/users")
+        class Users {
+          @GetMapping("/{id:[0-9]+}")
+          User show(long id) { return null; }
+
+          @RequestMapping(path = {"/new"}, method = RequestMethod.POST)
+          void create() {}
+        }
+        #- src/test/java/com/example/demo/UsersTest.java
+        package com.example.demo;
+        class UsersTest {
+          MockMvc mvc;
+          @Test void shows() { mvc.perform(get("/api/users/{id}", 1)); }
+        }
+        #- web/users.js
+        export const create = () => axios.post("/api/users/new");
+    """)
+    assert served(repo) == {
+        "GET /api/users/{id}": {"UsersTest.shows"},
+        "POST /api/users/new": {"create"},
+    }
+    assert "web/users.js::create" in repo.impacted("Users.create")
