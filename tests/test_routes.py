@@ -197,7 +197,11 @@ EXPRESS = """
     module.exports = router;
     #- api/app.js
     const app = require("express")();
+    function guard() {}
+    function late() {}
+    app.get("/open", (req, res) => res.end());
     app.use("/api/items", guard, require("./items"));
+    app.use(late);
     #- web/paths.ts
     export const PATHS = { items: "/items" };
     #- web/http.ts
@@ -213,10 +217,21 @@ EXPRESS = """
 
 def test_express_and_axios(make):
     repo = make(EXPRESS)
-    assert served(repo) == {"GET /api/items": {"list"}, "PUT /api/items/{id}": {"save"}}
+    assert served(repo) == {
+        "GET /open": set(),
+        "GET /api/items": {"list"},
+        "PUT /api/items/{id}": {"save"},
+    }
     assert [n for n in repo.impacted("api/store.js::list") if "web/" in n] == ["web/items.ts::list"]
     repo.edit("api/items.js", "end(1)", "end(2)")
     assert [node for node in repo.impacted() if "web/" in node] == ["web/items.ts::save"]
+
+
+def test_middleware_reaches_the_routes_after_it(make):
+    repo = make(EXPRESS)
+    guarded = {node for node in repo.impacted("guard") if node.startswith("http:")}
+    assert guarded == {"http:GET /api/items", "http:PUT /api/items/{id}"}
+    assert not any(node.startswith("http:") for node in repo.impacted("late"))
 
 
 def test_hono_and_next(make):

@@ -76,13 +76,7 @@ def _affected_by(delta: Delta, path: str) -> list[str]:
     # A router's own prefix also holds for the routes that other files add to it.
     if re.search(rb"prefix|basePath", old.source(path) + new.source(path)):
         routers += [each for each in old.routers_in(path) if each not in routers]
-    homes = {path}
-    for router in routers:
-        for home in (router.path, *old.around(router)):
-            homes.add(home)
-            below = (each.child for each in old.mounts_in(home) if each.parent.router == router)
-            routers += [each for each in below if each not in routers]
-    return sorted(homes)
+    return sorted({path, *old.below(routers)[1]})
 
 
 def edited_endpoints(delta: Delta, entry: Changed) -> list[Link]:

@@ -1,13 +1,14 @@
 """The HTTP endpoints of one snapshot: where each is served, and who calls it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from posixpath import dirname
 from typing import NamedTuple, TypeVar
 
 from codegraph.index.audience import may_call
 from codegraph.index.http_keys import INCLUDES_KEY, SERVES_KEY, URL_KEY, words_in
-from codegraph.index.ids import ENDPOINT_PREFIX, node_id
+from codegraph.index.ids import ENDPOINT_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link, Linker
 from codegraph.languages import facts
 from codegraph.languages.source import NotSource, as_source
@@ -34,6 +35,7 @@ class Endpoint(NamedTuple):
     lines: range = range(0)
     holder: str = ""
     is_handler: bool = False
+    router: Router | None = None
 
     @property
     def id(self) -> str:
@@ -108,7 +110,16 @@ class Endpoints:
         holder = node_id(path, name)
         for prefix in self._prefixes(*route.group, ()):
             whole = urls.spelled(urls.joined(prefix, route.written))
-            yield Endpoint(route.method, whole, path, route.line, route.lines, holder, is_handler)
+            yield Endpoint(
+                route.method,
+                whole,
+                path,
+                route.line,
+                route.lines,
+                holder,
+                is_handler,
+                route.group.router,
+            )
 
     def _prefixes(self, router: Router, own: str, inside: tuple[Router, ...]) -> list[str]:
         found = [
@@ -141,7 +152,42 @@ class Endpoints:
                     paths.update(site.path for site in self._linker.sites(each, home))
         return sorted(filter(self._serves, paths - {home}))
 
-    def answered_by(self, node: str, path: str, uses: Iterable[Link]) -> Iterator[Link]:
+    def below(self, routers: Iterable[Router]) -> tuple[list[Router], list[str]]:
+        """These routers with all that are mounted on them, and the files that may add to one."""
+        every, homes = list(dict.fromkeys(routers)), set()
+        for router in every:
+            for home in (router.path, *self.around(router)):
+                homes.add(home)
+                mounted = (m.child for m in self.mounts_in(home) if m.parent.router == router)
+                every += [each for each in dict.fromkeys(mounted) if each not in every]
+        return every, sorted(homes)
+
+    def wrapped_by(
+        self, node: str, path: str, uses: Sequence[Link], budget: Budget | None
+    ) -> Iterator[Link]:
+        """The endpoints before which a file runs the node, as middleware."""
+        home, name = split_id(node)
+        defined = self._files.outline(home).definitions.get(name)
+        lines = {use.line for use in uses if use.certainty != "possible"}
+        # A router is handed to `use` in the same way.
+        if not (lines and defined) or (self._serves(home) and defined.kind != "function"):
+            return
+        for router, prefix, where in self._read(path, lambda reader: reader.middleware):
+            if lines.isdisjoint(where):
+                continue
+            later = (m for m in self.mounts_in(path) if m.line >= where.start)
+            inner, homes = self.below(m.child for m in later if m.parent.router == router)
+            start = "/".join(urls.fixed_parts(urls.spelled(prefix)))
+            for other in dict.fromkeys((path, *(budget.allow(homes) if budget else homes))):
+                for each in self.served_in(other):
+                    is_later = each.router == router and other == path and each.line > where.start
+                    fixed = "/".join(urls.fixed_parts(each.route))
+                    if (is_later or each.router in inner) and (
+                        not start or f"/{start}/" in f"/{fixed}/"
+                    ):
+                        yield each.link_from(node)
+
+    def answered_by(self, node: str, path: str, uses: Sequence[Link]) -> Iterator[Link]:
         """The endpoints of a file that a node answers, or whose declaration has one of its uses."""
         for each in self.served_in(path):
             if each.is_handler:
@@ -211,5 +257,14 @@ class Endpoints:
         def fit(each: Endpoint) -> tuple[bool, int]:
             return each.taking(request) == "inferred", len(urls.fixed_parts(each.route))
 
-        rivals = (each for each in self.served_in(endpoint.path) if each.taking(request))
+        homes = (endpoint.path, *self._beside(endpoint, request))
+        rivals = (each for home in homes for each in self.served_in(home) if each.taking(request))
         return any(fit(each) > fit(endpoint) for each in rivals)
+
+    def _beside(self, endpoint: Endpoint, request: Request) -> Iterator[str]:
+        """The files in its folder that spell out a word which it takes for a parameter."""
+        words = {*filter(str.isalpha, request.url.path.split("/"))} - {*endpoint.route.split("/")}
+        folder = dirname(endpoint.path)
+        for path in self.serving if words else ():
+            if dirname(path) == folder and any(w.encode() in self.source(path) for w in words):
+                yield path

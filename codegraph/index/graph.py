@@ -111,7 +111,9 @@ class Graph:
             own = corner_of(split_id(node)[0])
             paths = budget.allow(path for path in paths if corner_of(path) in ("", own))
         for path in paths:
-            yield from self.endpoints.answered_by(node, path, [u for u in uses if u.path == path])
+            there = [use for use in uses if use.path == path]
+            yield from self.endpoints.answered_by(node, path, there)
+            yield from self.endpoints.wrapped_by(node, path, there, budget)
 
     def declared_by(self, node: str, budget: Budget | None = None) -> list[Link]:
         """The endpoints whose handlers are written inside the node, and have no symbol."""

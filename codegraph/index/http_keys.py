@@ -25,7 +25,7 @@ _SERVES = {
         rb"\.(?:use|route|basePath)\(",
         rb"export\b[^\n(=]*\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b",
     ),
-    "go": (rb"gin-gonic/gin", rb"\.(?:GET|POST|Group)\("),
+    "go": (rb"gin-gonic/gin", rb"\.(?:GET|POST|PUT|PATCH|DELETE|Group)\("),
     "java": (rb"@(?:Get|Post|Put|Patch|Delete|Request)Mapping\b",),
 }
 _PATHS = (

@@ -42,7 +42,9 @@ def pack(key: str, content: bytes) -> Packed:
         return Packed(key, f"could not be understood ({type(error).__name__})")
     definitions = [tuple(definition) for definition in outline.definitions.values()]
     plain = (definitions, [tuple(use) for use in outline.imports], *outline[2:])
-    return Packed(key, "", _dump(plain), _dump(uses), tuple(mentions.union(http_keys(source, extension))))
+    return Packed(
+        key, "", _dump(plain), _dump(uses), tuple(mentions.union(http_keys(source, extension)))
+    )
 
 
 def _dump(value: Any) -> bytes:

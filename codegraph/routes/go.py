@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from codegraph.routes.reader import Call, Group, Mount, Reader, Request, Route, lines_of
+from codegraph.routes.reader import Call, Group, Middleware, Mount, Reader, Request, Route, lines_of
 from codegraph.routes.urls import ANY, VERBS, joined
 
 _ADDING = "|".join((*VERBS, "")).upper() + "Any|Handle"
@@ -51,6 +51,11 @@ class GoReader(Reader):
                     reader, function = self.follow(callee)
                     if function.type in self.FUNCTIONS:
                         yield Mount(group, reader.router_at(function), "", call.line)
+
+    def wrapping(self) -> Iterator[Middleware]:
+        for call in self.calls("Use"):
+            if call.receiver:
+                yield Middleware(*self.group(call.receiver), lines_of(call.node))
 
     def sent(self) -> Iterator[Request | None]:
         for call in self.calls("Get|Post|Head|PostForm|NewRequest|NewRequestWithContext"):

@@ -12,6 +12,7 @@ from codegraph.routes.reader import (
     Call,
     Group,
     Held,
+    Middleware,
     Mount,
     Reader,
     Request,
@@ -28,7 +29,9 @@ _ADDING = (*VERBS, "all", "on")
 _CHAINED = (*_ADDING, "use", "route", "basePath", "onError", "notFound")
 _MAKES_ROUTER = re.compile(r"express|\w*Router|\w*Hono|[Ff]astify|createApp")
 _NAMED_AS_ROUTER = re.compile(r"(?:app|router|routes?|server|fastify)$", re.IGNORECASE)
-_SENDING = r"(?<![\w$])[\w$]*(?:[Ff]etch|[Rr]equest|[Aa]xios)\w*|api\w*|http|ky|got|ajax|inject|useSWR"
+_SENDING = (
+    r"(?<![\w$])[\w$]*(?:[Ff]etch|[Rr]equest|[Aa]xios)\w*|api\w*|http|ky|got|ajax|inject|useSWR"
+)
 _NEXT_HANDLER = re.compile(r"(?:^|/)app/((?:.*/)?)route\.\w+$")
 _NEXT_PAGE = re.compile(r"(?:^|/)pages/(api/.*?)(?:/?\bindex)?\.\w+$")
 _LONGEST_CHAIN = 100
@@ -147,6 +150,13 @@ class JavaScriptReader(Reader):
                 parent, router = self.group(receiver), self.group(child).router
                 for prefix in paths or [HOLE * is_unknown]:
                     yield Mount(parent, router, prefix, call.line)
+
+    def wrapping(self) -> Iterator[Middleware]:
+        for call in self.calls("use"):
+            if call.receiver and self._is_served(call):
+                group, lines = self.group(call.receiver), range(call.line, lines_of(call.node).stop)
+                for prefix in self._paths(call.arguments) or [""]:
+                    yield Middleware(group.router, joined(group.prefix, prefix), lines)
 
     def sent(self) -> Iterator[Request | None]:
         for call in self.calls(f"{_VERBS}|{_VERBS.upper()}|del|{_SENDING}"):

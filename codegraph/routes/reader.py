@@ -59,6 +59,14 @@ class Mount(NamedTuple):
     replaces: bool = False
 
 
+class Middleware(NamedTuple):
+    """What is named on `lines` runs before the later routes of a router, below a prefix."""
+
+    router: Router
+    prefix: str
+    lines: range
+
+
 class Request(NamedTuple):
     method: str
     url: Url
@@ -128,6 +136,13 @@ class Reader:
 
     def sent(self) -> Iterator[Request | None]:
         raise NotImplementedError
+
+    def wrapping(self) -> Iterator[Middleware]:
+        return iter(())
+
+    @cached_property
+    def middleware(self) -> list[Middleware]:
+        return list(self.wrapping())
 
     def prefixed(self) -> Iterator[Router]:
         for call in self.calls("APIRouter|Blueprint|basePath"):
