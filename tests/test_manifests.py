@@ -34,6 +34,21 @@ def test_the_package_whose_version_differs(path, text, package):
     assert [name for name in old.wanted if old.wanted[name] != new.wanted[name]] == [package]
 
 
+@pytest.mark.parametrize(
+    ("path", "sound", "broken"),
+    [
+        ("tsconfig.json", '{"a": "//", /* Why. */ "b": [1,],}', '{"a" 1}'),
+        ("go.mod", "module m\n", "module\n((("),
+        ("Cargo.toml", "", "["),
+        ("pom.xml", POM, "<project>"),
+        ("build.gradle", "a { b '}' } // {", "a {"),
+    ],
+)
+def test_what_counts_as_broken(path, sound, broken):
+    assert versions(path, sound, ecosystem_of(path)).problem is None
+    assert versions(path, broken, ecosystem_of(path)).problem
+
+
 APP = """
     #- requirements.txt
     PyYAML==5.4

@@ -8,14 +8,18 @@ from codegraph.index.files import IndexedFiles
 from codegraph.index.graph import Graph
 from codegraph.index.ids import PACKAGE_PREFIX
 from codegraph.index.linker import Budget, Link
-from codegraph.languages import expressions as ex
-from codegraph.languages import facts, language_name, values
+from codegraph.languages import facts, language_name
 from codegraph.languages.paths import folders_above, joined
 from codegraph.manifests import ecosystem_of
-from codegraph.manifests.packages import import_names, is_within, languages_of
+from codegraph.manifests.packages import Packages, languages_of
 from codegraph.manifests.versions import Versions, versions
 
 _FIXTURES = re.compile(r"(?:^|/)(?:_*fixtures_*|testdata|templates?)/")
+
+
+def _is_lock(path: str) -> bool:
+    """A tool writes it, and parsing one takes longer than a whole check."""
+    return path.endswith((".lock", "-lock.json"))
 
 
 def _read(files: IndexedFiles, path: str) -> Versions:
@@ -26,21 +30,25 @@ def _read(files: IndexedFiles, path: str) -> Versions:
 def broken_manifests(files: IndexedFiles, paths: Iterable[str]) -> Iterator[str]:
     """A warning for each. One among a test's data may be broken on purpose."""
     for path in filter(ecosystem_of, paths):
-        if not _FIXTURES.search(path) and (problem := _read(files, path).problem):
+        is_checked = not (_FIXTURES.search(path) or _is_lock(path))
+        if is_checked and (problem := _read(files, path).problem):
             yield f"{path} is broken, so it is read only in part: {problem}."
 
 
 def upgraded_users(delta: Delta, manifest: str, budget: Budget | None) -> Iterator[Link]:
+    if budget and _is_lock(manifest):
+        budget.ran_out = True
+        return
     ecosystem = ecosystem_of(manifest) or ""
     old, new = _read(delta.old.files, manifest), _read(delta.written, manifest)
     # What a broken file does not show may still be there.
     compared = old.wanted.keys() & new.wanted.keys() if new.problem else old.wanted.keys()
     changed = [each for each in sorted(compared) if old.wanted[each] != new.wanted.get(each)]
-    for package in changed:
-        names = import_names(ecosystem, package)
-        for path in _candidates(delta.new, manifest, names, budget):
-            if not _has_own_version(delta.new.files, path, manifest, package):
-                yield from _uses(delta.new, path, manifest, names)
+    packages, graph = Packages(ecosystem, changed), delta.new
+    for path in _candidates(graph.files, manifest, packages, budget) if changed else ():
+        imported = set(filter(None, map(packages.providing, graph.files.outline(path).imports)))
+        if own := {p for p in imported if not _has_own_version(graph.files, path, manifest, p)}:
+            yield from _uses(graph, path, manifest, Packages(ecosystem, own))
 
 
 def _folder_of(manifest: str) -> str:
@@ -48,27 +56,18 @@ def _folder_of(manifest: str) -> str:
     return re.sub(r"(?:^|/)(?:requirements|gradle)$", "", folder)
 
 
-def _candidates(graph: Graph, manifest: str, names: set[str], budget: Budget | None) -> list[str]:
-    ecosystem, files = ecosystem_of(manifest) or "", graph.files
-    languages, folder = languages_of(ecosystem), _folder_of(manifest)
+def _candidates(
+    files: IndexedFiles, manifest: str, packages: Packages, budget: Budget | None
+) -> list[str]:
+    languages, folder = languages_of(ecosystem_of(manifest) or ""), _folder_of(manifest)
     paths: Iterable[str] = files.keys
     if budget:
-        words = (re.split(r"[/.]", name)[-1].replace("-", "_") for name in names)
-        keys = {*names, *words, *(name.rpartition("/")[2] for name in names)}
+        ends = {re.split(r"[/.]", name)[-1] for name in packages.names}
+        keys = {*packages.names, *ends, *(each.replace("-", "_") for each in ends)}
         paths = {path for key in keys for path in files.mentioning(facts.IMPORTS_KEY + key)}
     inside = (path for path in sorted(paths) if not folder or path.startswith(f"{folder}/"))
     near = [path for path in inside if language_name(path) in languages]
-    return [
-        path
-        for path in (budget.allow(near) if budget else near)
-        if any(_is_from(use, names, ecosystem) for use in files.outline(path).imports)
-    ]
-
-
-def _is_from(use: facts.Use, names: set[str], ecosystem: str) -> bool:
-    specifier = use.expression.removeprefix(ex.IMPORT)
-    is_path = ecosystem in ("npm", "go")
-    return is_within(specifier.partition(ex.STEP)[0] if is_path else specifier, names, ecosystem)
+    return budget.allow(near) if budget else near
 
 
 def _has_own_version(files: IndexedFiles, path: str, manifest: str, package: str) -> bool:
@@ -83,14 +82,12 @@ def _has_own_version(files: IndexedFiles, path: str, manifest: str, package: str
     return False
 
 
-def _uses(graph: Graph, path: str, manifest: str, names: set[str]) -> Iterator[Link]:
-    ecosystem = ecosystem_of(manifest) or ""
-    packages = set()
+def _uses(graph: Graph, path: str, manifest: str, packages: Packages) -> Iterator[Link]:
+    nodes = set()
     for module, use in graph.linker.imports(path):
-        if not module.is_local and _is_from(use, names, ecosystem):
-            packages.update([module.path] * (module.kind == values.EXTERNAL))
+        if not module.is_local and packages.providing(use):
+            nodes.add(module.path)
             yield Link(path, manifest, "version", "inferred", path, use.line, passive=True)
-    named = [link for link in graph.links_from(path) if link.target in packages] if packages else []
-    for link in named:
-        if link.target.startswith(PACKAGE_PREFIX):
+    for link in graph.links_from(path) if nodes else ():
+        if link.target in nodes and link.target.startswith(PACKAGE_PREFIX):
             yield link._replace(target=manifest, kind="version", certainty="inferred")

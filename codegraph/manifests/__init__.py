@@ -5,7 +5,7 @@ import re
 __all__: list[str] = []
 
 _NAMES = {
-    "npm": r"package\.json|package-lock\.json",
+    "npm": r"package\.json|package-lock\.json|[jt]sconfig[\w.-]*\.json",
     "pypi": r"pyproject\.toml|setup\.(?:py|cfg)|Pipfile|(?:poetry|uv|pdm)\.lock"
     r"|[\w.-]*(?:requirements|constraints)[\w.-]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)",
     "go": r"go\.mod",

@@ -1,6 +1,10 @@
 """From the name that a package is installed under to the names that import it."""
 
 import re
+from collections.abc import Iterable
+
+from codegraph.languages.expressions import IMPORT, STEP
+from codegraph.languages.facts import Use
 
 _LANGUAGES = {
     "npm": ("typescript", "vue", "svelte"),
@@ -56,12 +60,20 @@ def import_names(ecosystem: str, package: str) -> set[str]:
     return names
 
 
-def is_within(specifier: str, names: set[str], ecosystem: str) -> bool:
-    """Whether an import's specifier is one of the names, or lies below one."""
-    if ecosystem in ("npm", "go"):
-        return any(f"{specifier}/".startswith(f"{name}/") for name in names)
-    return any(_dotted(specifier).startswith(_dotted(name)) for name in names)
+class Packages:
+    """Tells which of some packages an import comes from."""
 
+    def __init__(self, ecosystem: str, packages: Iterable[str]) -> None:
+        self._is_path = ecosystem in ("npm", "go")
+        self.names = {name: each for each in packages for name in import_names(ecosystem, each)}
+        self._by_parts = {self._parts(name): each for name, each in self.names.items()}
 
-def _dotted(name: str) -> str:
-    return re.sub(r"::|[/\\\t]", ".", name).replace("-", "_").lower() + "."
+    def _parts(self, name: str) -> tuple[str, ...]:
+        if self._is_path:
+            return tuple(name.partition(STEP)[0].split("/"))
+        return tuple(re.split(rf"::|[./\\{STEP}]", name.replace("-", "_").lower()))
+
+    def providing(self, use: Use) -> str | None:
+        parts = self._parts(use.expression.removeprefix(IMPORT))
+        found = (self._by_parts.get(parts[:end]) for end in range(len(parts), 0, -1))
+        return next(filter(None, found), None)

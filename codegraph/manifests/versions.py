@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
@@ -21,6 +22,7 @@ class Versions(NamedTuple):
     problem: str | None
 
 
+@lru_cache(maxsize=16)
 def versions(path: str, text: str, ecosystem: str) -> Versions:
     name, problem = path.rpartition("/")[2], None
     try:
@@ -36,7 +38,7 @@ def versions(path: str, text: str, ecosystem: str) -> Versions:
 
 def _reader(name: str, ecosystem: str) -> Callable[[str], Pairs]:
     if name.endswith(".json"):
-        return _json
+        return _compiler_settings if name.startswith(("tsconfig", "jsconfig")) else _json
     if name.startswith("Gemfile"):
         return _gems
     if name.endswith((".toml", ".lock", "Pipfile")):
@@ -63,6 +65,16 @@ def _json(text: str) -> Pairs:
         for key, value in locked
         if key.startswith(folder)
     )
+
+
+def _compiler_settings(text: str) -> Pairs:
+    """They ask for no package, but may be broken. Comments and trailing commas are allowed."""
+    for loose in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):
+        text = re.sub(
+            rf'("(?:\\.|[^"\\])*")|{loose}', lambda m: m[1] or "\n" * m[0].count("\n"), text
+        )
+    json.loads(text if text.strip() else "{}")
+    return ()
 
 
 def _toml(text: str) -> Pairs:
