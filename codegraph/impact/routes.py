@@ -74,8 +74,8 @@ def _affected_by(delta: Delta, path: str) -> list[str]:
     mounts = (*old.mounts_in(path), *new.mounts_in(path))
     routers = list(dict.fromkeys(each.child for each in mounts if effect(each) in differing))
     # A router's own prefix also holds for the routes that other files add to it.
-    if re.search(rb"prefix|basePath", old.source(path) + new.source(path)):
-        routers += [each for each in old.routers_in(path) if each not in routers]
+    kept = {each.prefix for each in new.prefixed_in(path)}
+    routers += [each.router for each in old.prefixed_in(path) if each.prefix not in kept]
     return sorted({path, *old.below(routers)[1]})
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from posixpath import dirname
 from typing import NamedTuple, TypeVar
 
-from codegraph.index.audience import may_call
+from codegraph.index.audience import corner_of, may_call
 from codegraph.index.http_keys import INCLUDES_KEY, SERVES_KEY, URL_KEY, words_in
 from codegraph.index.ids import ENDPOINT_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link, Linker
@@ -15,7 +15,7 @@ from codegraph.languages.source import NotSource, as_source
 from codegraph.model import Certainty
 from codegraph.routes import urls
 from codegraph.routes.project import Readers
-from codegraph.routes.reader import Mount, Reader, Request, Route, Router
+from codegraph.routes.reader import Group, Mount, Reader, Request, Route, Router
 
 T = TypeVar("T")
 
@@ -78,9 +78,9 @@ class Endpoints:
     def mounts_in(self, path: str) -> list[Mount]:
         return self._read(path, lambda reader: reader.mounts) if self._serves(path) else []
 
-    def routers_in(self, path: str) -> list[Router]:
-        """Those that are made with a prefix."""
-        return self._read(path, lambda reader: list(reader.prefixed()))
+    def prefixed_in(self, path: str) -> list[Group]:
+        """The routers that are made with a prefix."""
+        return self._read(path, lambda r: list(r.prefixed())) if self._serves(path) else []
 
     def declared_in(self, path: str) -> list[Endpoint]:
         """With a test's own, which only keep its requests from meaning another route."""
@@ -150,7 +150,9 @@ class Endpoints:
             for each in (name, facts.DEFAULT):  # It may come through a file that passes it on.
                 if each == name or each in (self._files.outline(home).exports or ()):
                     paths.update(site.path for site in self._linker.sites(each, home))
-        return sorted(filter(self._serves, paths - {home}))
+        # How an example mounts a router says nothing of where the product serves it.
+        serving = filter(self._serves, paths - {home})
+        return sorted(path for path in serving if corner_of(path) in ("", corner_of(home)))
 
     def below(self, routers: Iterable[Router]) -> tuple[list[Router], list[str]]:
         """These routers with all that are mounted on them, and the files that may add to one."""
@@ -252,6 +254,10 @@ class Endpoints:
         if self._is_test(path) and path in self._files.mentioning(SERVES_KEY):
             own = self.declared_in(path)
             if any(each.taking(request) or each.route.startswith("/{") for each in own):
+                return True
+        if (corner := corner_of(path)) and not corner_of(endpoint.path):
+            near = (home for home in self.serving if corner_of(home) == corner)
+            if any(each.taking(request) == "inferred" for h in near for each in self.served_in(h)):
                 return True
 
         def fit(each: Endpoint) -> tuple[bool, int]:

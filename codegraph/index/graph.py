@@ -108,8 +108,8 @@ class Graph:
         paths = sorted(filter(self.serves, homes))
         if budget and paths:
             # A library's own examples and test applications are too many for a quick look.
-            own = corner_of(split_id(node)[0])
-            paths = budget.allow(path for path in paths if corner_of(path) in ("", own))
+            budget.ran_out |= any(map(corner_of, paths))
+            paths = budget.allow(path for path in paths if not corner_of(path))
         for path in paths:
             there = [use for use in uses if use.path == path]
             yield from self.endpoints.answered_by(node, path, there)

@@ -5,24 +5,30 @@ which keeps it quick.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from codegraph.languages import LANGUAGE_OF_EXTENSION
+from codegraph.languages.facts import Use
 
 SERVES_KEY, URL_KEY, INCLUDES_KEY = "serves http", "url ", "includes "
 
+Uses = Mapping[str, Sequence[tuple[Any, ...]]]
+
+# A group is a name that the code must use on that line, as an example in a comment does not.
 _SERVES = {
     "python": (
-        rb"@[\w.]+\.(?:route|api_route|get|post|put|delete|head|options|(?<!mock\.)patch)\(",
-        rb"\.(?:include_router|register_blueprint|add_url_rule|add_api_route|mount)\(",
-        rb"APIRouter\(",
-        rb"Blueprint\(",
+        rb"@[\w.]+\.(route|api_route|get|post|put|delete|head|options|(?<!mock\.)patch)\(",
+        rb"\.(include_router|register_blueprint|add_url_rule|add_api_route|mount)\(",
+        rb"(APIRouter)\(",
+        rb"(Blueprint)\(",
         rb"urlpatterns\b",
         rb"rest_framework(?:\.| import )routers",
     ),
     "typescript": (
-        rb"""\.(?:get|post|put|patch|delete|all|on)\(\s*(?:["'`\[][^\n,]*|[\w.]+),""",
-        rb"\.(?:use|route|basePath)\(",
+        rb"""\.(get|post|put|patch|delete|all)\(\s*(?:["'`\[][^\n,]*|[\w.]+),""",
+        rb"""\.(on)\(\s*\[?["'](?i:get|post|put|patch|delete)["']""",
+        rb"\.(use|route|basePath)\(",
         rb"export\b[^\n(=]*\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b",
     ),
     "go": (rb"gin-gonic/gin", rb"\.(?:GET|POST|PUT|PATCH|DELETE|Group)\("),
@@ -36,17 +42,24 @@ _PATHS = (
 _INCLUDED = rb"""include\(\s*\(?\s*["']([\w.]+)["']"""
 
 
-def http_keys(source: bytes, extension: str) -> Iterator[str]:
+def http_keys(source: bytes, extension: str, uses: Uses) -> Iterator[str]:
     patterns = _SERVES.get(LANGUAGE_OF_EXTENSION[extension])
     if patterns is None:
         return
-    if any(re.search(pattern, source) for pattern in patterns):
+    if any(_is_code(m, uses) for pattern in patterns for m in re.finditer(pattern, source)):
         yield SERVES_KEY
         yield from (INCLUDES_KEY + name.decode() for name in re.findall(_INCLUDED, source))
     paths = {found for pattern in _PATHS for found in re.findall(pattern, source)}
     if any(re.fullmatch(rb"(?:://[^/]*/?|/)(?:\?.*)?", each) for each in paths):
         yield URL_KEY
     yield from {URL_KEY + word for word in words_in(b" ".join(paths).decode(errors="replace"))}
+
+
+def _is_code(found: re.Match[bytes], uses: Uses) -> bool:
+    if not found.lastindex:
+        return True
+    lines = {Use(*use).line for use in uses.get(found[1].decode(), ())}
+    return bool(lines) and found.string.count(b"\n", 0, found.start(1)) + 1 in lines
 
 
 def words_in(path: str) -> list[str]:

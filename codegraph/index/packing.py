@@ -43,7 +43,11 @@ def pack(key: str, content: bytes) -> Packed:
     definitions = [tuple(definition) for definition in outline.definitions.values()]
     plain = (definitions, [tuple(use) for use in outline.imports], *outline[2:])
     return Packed(
-        key, "", _dump(plain), _dump(uses), tuple(mentions.union(http_keys(source, extension)))
+        key,
+        "",
+        _dump(plain),
+        _dump(uses),
+        tuple(mentions.union(http_keys(source, extension, uses))),
     )
 
 

@@ -132,6 +132,8 @@ class PythonReader(Reader):
             url = call.argument(names_method, "url", "path")
             if is_decorator or not (url and call.receiver and self.is_client(call.receiver)):
                 continue
+            if "factory" in text_of(call.receiver).lower():  # It builds a request, and sends none.
+                continue
             if call.name in VERBS:
                 method = call.name.upper()
             else:

@@ -144,10 +144,10 @@ class Reader:
     def middleware(self) -> list[Middleware]:
         return list(self.wrapping())
 
-    def prefixed(self) -> Iterator[Router]:
+    def prefixed(self) -> Iterator[Group]:
         for call in self.calls("APIRouter|Blueprint|basePath"):
             if (group := self.group(call.node)).prefix:
-                yield group.router
+                yield group
 
     @cached_property
     def _declared(self) -> list[Route | Mount]:
