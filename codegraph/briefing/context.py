@@ -26,6 +26,7 @@ _HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SC
 _LABELS = (
     "CodeFile",
     "Symbol",
+    "APIEndpoint",
     "Dependency",
     "Trace",
     "Rule",

@@ -75,6 +75,11 @@ def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
         lead += f" The search stopped early{left}. `exhaustive` searches all."
     elif not report.impacted:
         lead = "Nothing is known to depend on it. Calls by a computed name cannot be seen."
+    partners = (
+        f"{each.path}: in {each.together} of the last {each.commits} commits of {each.of}"
+        for each in report.partners
+        if each.missing or not is_of_change
+    )
     origins = {node.chain[0].from_ for node in report.impacted}
     spots = (
         f"{spot.path}{f':{spot.line}' * bool(spot.line)}: {spot.reason}"
@@ -85,6 +90,7 @@ def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
         (
             *plain("Changed", 6, (f"{entry.id}: {entry.change}" for entry in changed)),
             *_reach(report.impacted, report.tests),
+            *plain("Usually changed too", 5, partners),
             *_traces(report.traces, 7, origins),
             *plain("Where the graph is blind", 1, spots),
         ),
