@@ -78,9 +78,13 @@ class Version:
 
     def _tokens(self, ranges: list[Range]) -> list[str]:
         ranges = [(start, end) for start, end in ranges if self.source[start:end].strip()]
-        return (
-            tokens(self.tree.root_node, language_of(self.path).syntax(), ranges) if ranges else []
-        )
+        if not ranges:
+            return []
+        syntax = language_of(self.path).syntax()
+        found = tokens(self.tree.root_node, syntax, ranges)
+        if syntax.unparsed:
+            found += syntax.unparsed(self.source, extension_of(self.path), ranges)
+        return found
 
 
 def _around(whole: Range, holes: Iterable[Range]) -> list[Range]:

@@ -17,7 +17,7 @@ _REGISTRY = {
     "java": ("java", "java", ""),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
     "typescript": (
-        "ts tsx mts cts js jsx mjs cjs",
+        "ts tsx mts cts js jsx mjs cjs vue svelte",
         "javascript typescript",
         "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
     ),

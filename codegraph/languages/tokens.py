@@ -13,11 +13,13 @@ class Syntax(NamedTuple):
     """`spell` gives a node's one token, "" to leave it out, or None to look inside it.
 
     It is asked about the node types in `special`. Those in `wrappers` add no meaning.
+    `unparsed` takes a source, its extension and ranges, and gives tokens for what the tree omits.
     """
 
     special: frozenset[str]
     spell: Callable[[Node], str | None]
     wrappers: frozenset[str]
+    unparsed: Callable[[bytes, str, Sequence[tuple[int, int]]], list[str]] | None = None
 
 
 def tokens(root: Node, syntax: Syntax, ranges: Sequence[tuple[int, int]]) -> list[str]:

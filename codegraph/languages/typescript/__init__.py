@@ -1,25 +1,39 @@
-"""TypeScript, TSX and JavaScript, which import each other and so share one set of rules."""
+"""TypeScript, JavaScript, Vue and Svelte, which import each other and so share their rules."""
 
 import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from codegraph.languages import extension_of, facts
 from codegraph.languages.protocol import Files
-from codegraph.languages.typescript.extract import extract
-from codegraph.languages.typescript.grammar import parse, syntax
+from codegraph.languages.typescript.components import ComponentExtractor
+from codegraph.languages.typescript.extract import Extractor
+from codegraph.languages.typescript.markup import COMPONENTS, markup_of
+from codegraph.languages.typescript.grammar import TYPED, parse, syntax
 from codegraph.languages.typescript.rules import TypeScriptRules as rules
 
 if TYPE_CHECKING:
     from codegraph.languages.mentions import Vocabulary
 
-__all__ = ["extract", "parse", "rules", "syntax"]
+__all__ = ["parse", "rules", "syntax"]
 
 _TEST_NAME = re.compile(r"[._-](?:test|spec|cy|test-d|e2e-spec)\.\w+$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:__tests__|tests?|spec|e2e)(?:/|\.\w+$)")
 
 
+def extract(source: bytes, extension: str) -> facts.Facts:
+    is_component = extension in COMPONENTS
+    extractor = ComponentExtractor(source, extension) if is_component else Extractor(source)
+    if (markup_of(source, extension).dialect if is_component else extension) not in TYPED:
+        extractor.context = facts.MAY_MISFIT
+        extractor.deferred_context |= facts.MAY_MISFIT
+    return extractor.read(parse(source, extension).root_node)
+
+
 def is_test(path: str, files: Files) -> bool:
+    if extension_of(path) in COMPONENTS:
+        return False
     if _TEST_NAME.search(path):
         return True
     # Such a folder also holds helpers and fixtures, which declare no test.

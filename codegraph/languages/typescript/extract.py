@@ -11,20 +11,12 @@ from codegraph.languages import facts
 from codegraph.languages.collector import part_of, parts
 from codegraph.languages.tokens import descendants
 from codegraph.languages.typescript.declarations import Declarations
-from codegraph.languages.typescript.grammar import TYPED, parse, required, string_value
+from codegraph.languages.typescript.grammar import required, string_value
 from codegraph.languages.typescript.names import FUNCTIONS, Names, key_of
 
 _EXPORTS = ("module.exports", "exports")
 _TYPEDEF = re.compile(rb"@(?:typedef(?: +\{[^@]*?\})?|callback) +([A-Za-z_]\w*)")
 _COMMONJS = re.compile(rb"\bmodule\.exports\b|(?<![\w.$])exports\s*[.\[,]")
-
-
-def extract(source: bytes, extension: str) -> facts.Facts:
-    extractor = Extractor(source)
-    if extension not in TYPED:
-        extractor.context = facts.MAY_MISFIT
-        extractor.deferred_context |= facts.MAY_MISFIT
-    return extractor.read(parse(source, extension).root_node)
 
 
 class Extractor(Declarations):

@@ -3,10 +3,11 @@
 import re
 from functools import cache
 
-from tree_sitter import Language, Node, Parser, Tree
+from tree_sitter import Language, Node, Parser, Range, Tree
 
 from codegraph.languages.mending import mended
 from codegraph.languages.tokens import Syntax, text_of, unquoted
+from codegraph.languages.typescript.markup import COMPONENTS, markup_of, markup_tokens
 
 TYPED = ("ts", "tsx", "mts", "cts")
 _LOADERS = (b"import", b"require", b"jest.requireActual", b"vi.importActual")
@@ -37,6 +38,9 @@ def _language(dialect: str) -> Language:
 
 
 def parse(source: bytes, extension: str) -> Tree:
+    if extension in COMPONENTS:
+        markup = markup_of(source, extension)
+        source, extension = markup.scripts_alone(), markup.dialect
     dialect = "js" if extension not in TYPED else "tsx" if extension == "tsx" else "ts"
     tree = Parser(_language(dialect)).parse(source)
     if not tree.root_node.has_error:
@@ -44,6 +48,19 @@ def parse(source: bytes, extension: str) -> Tree:
     # JavaScript with Flow's annotations is mostly valid TSX.
     parser = Parser(_language("tsx" if dialect == "js" else dialect))
     return mended(parser, source, _GAPS) or tree
+
+
+def parse_fragment(source: bytes, start: int, code: bytes) -> Node | None:
+    """An expression, or else statements, as if they stood at `start`. None if they are neither."""
+    before = source[: start - 1].ljust(start - 1)
+    row = source.count(b"\n", 0, start)
+    for opening, closing in ((b"(", b"\n)"), (b"{", b"\n}")):
+        text = before + opening + code + closing
+        place = Range((row, 0), (row + code.count(b"\n") + 1, 1), len(before), len(text))
+        root = Parser(_language("ts"), included_ranges=[place]).parse(text).root_node
+        if not root.has_error:
+            return root
+    return None
 
 
 def syntax() -> Syntax:
@@ -65,6 +82,7 @@ def syntax() -> Syntax:
         ),
         _spell,
         frozenset((*wrappers, *optional)),
+        markup_tokens,
     )
 
 

@@ -32,8 +32,14 @@ _SOURCES_OF = {
 _OUTPUT_EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]s$")
 _OUTPUT_FOLDER = re.compile(r"(?:dist|lib|build|out|esm?|cjs)(?:/(?:esm?|cjs|types|src))?(?=/|$)")
 _FOR_A_BUNDLER = re.compile(
-    r"\.(?:(?:android|browser|ios|native|node|web)\.\w+|coffee|css|less|mdx|scss|svelte|vue|wasm)"
+    r"\.(?:(?:android|browser|ios|native|node|web)\.\w+|coffee|css|less|mdx|scss|svelte|wasm)"
 )
+_NUXT = (("nuxt", "app"), ("nuxt", "."))
+_FRAMEWORK_ALIASES = {
+    "$lib": (("", "src/lib"),),  # Only SvelteKit has such a name.
+    "@": (*_NUXT, ("vue", "src")),
+    "~": _NUXT,
+}
 _PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
 
 
@@ -57,7 +63,7 @@ class Modules:
             found = (None if is_folder else self._file(stem, typed)) or self._folder(stem, typed)
             if found:
                 return Value(values.MODULE, found)
-            # A bundler may add `.vue`, `.css` or `.ios.js`.
+            # A bundler may add `.svelte`, `.css` or `.ios.js`.
             for completed in self._files.starting_with(f"{stem}.")[:20]:
                 if _FOR_A_BUNDLER.fullmatch(completed, len(stem)):
                     return Value(values.MODULE, completed, exact=False)
@@ -81,7 +87,7 @@ class Modules:
         base, _, extension = stem.rpartition(".")
         sources = [f"{base}.{source}" for source in _SOURCES_OF.get(extension, ())]
         written = [*sources, stem] if typed else [stem, *sources]
-        completed = (stem + ending for ending in (_TYPED_FIRST if typed else _PLAIN_FIRST))
+        completed = (stem + end for end in (*(_TYPED_FIRST if typed else _PLAIN_FIRST), ".vue"))
         return next((path for path in (*written, *completed) if path in self._files), None)
 
     def _folder(self, folder: str, typed: bool) -> str | None:
@@ -97,6 +103,12 @@ class Modules:
             yield joined(base, target.replace("*", captured))
         if config.base_url is not None and specifier not in NODE_MODULES:
             yield joined(base, specifier)
+        # Frameworks put these in a generated config, which is not in the repository.
+        alias, _, rest = specifier.partition("/")
+        for framework, folder in _FRAMEWORK_ALIASES.get(alias, ()):
+            if not framework or self.projects.version_wanted(importer, framework):
+                around = self.projects.packages_around(importer)
+                yield joined(next(around, ""), f"{folder}/{rest}".rstrip("/"))
 
     def _package_folder(self, importer: str, name: str) -> str | None:
         """Where a package lies, if a bare specifier can mean one in this repository."""
@@ -154,6 +166,8 @@ class Modules:
         keys = {import_key(path), *self._fixed_aliases.get(path, ())}
         if "index" in keys:
             keys |= {".", import_key(dirname(path))}
+        if "lib" in keys:
+            keys.add("$lib")
         segments = [*dirname(path).split("/"), import_key(path)]
         for pattern in self._reshaping_aliases:
             keys.update(import_key(pattern.replace("*", segment)) for segment in segments)

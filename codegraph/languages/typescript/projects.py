@@ -14,7 +14,7 @@ from codegraph.languages.protocol import Files
 
 DEPENDENCY_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("name", "main", "module", "source", "types", "typings", "exports", "imports")
-_EXTENSION = re.compile(r"(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx|json)$")
+_EXTENSION = re.compile(r"(?:\.vue|\.svelte)?(?:(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx|json))?$")
 _STRING = r'("(?:\\.|[^"\\])*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")

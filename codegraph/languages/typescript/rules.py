@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from codegraph.languages.evaluator import Evaluator
 
 _ERROR_MEMBERS = ("cause", "constructor", "message", "name", "prototype", "stack", "toString")
+_AUTO_IMPORTERS = ("nuxt", "unplugin-auto-import")
 _CALLED_BY_THE_RUNTIME = ("constructor", "then", "toJSON", "toString", "valueOf")
 
 
@@ -51,7 +52,11 @@ class TypeScriptRules(Rules):
                 return UNKNOWN
             if other.endswith(".d.ts") or not (outline.exports or outline.imports):
                 return Value(values.SYMBOL, other, name, exact=False)
-        return Value(values.MISSING, path, name, via="name")
+        is_vue = extension_of(path) == "vue"
+        if is_vue and any(self._modules.projects.version_wanted(path, p) for p in _AUTO_IMPORTERS):
+            return UNKNOWN
+        # Vue's compiler and its plugins supply names of their own.
+        return Value(values.MISSING, path, name, not is_vue, via="name")
 
     def whole(self, module: Value) -> Value:
         """`module.exports = x` makes the module stand for `x`."""
