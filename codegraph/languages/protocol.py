@@ -58,6 +58,10 @@ class Rules(Protocol):
         """A member that another file gives to this type."""
         return None
 
+    def may_hide(self, owner: Value, name: str) -> bool:
+        """Whether code elsewhere may give this type such a member, unseen."""
+        return False
+
     def overload(self, called: Value, arguments: Arguments) -> Value:
         """What a call means, where that depends on its arguments."""
         return called
