@@ -52,7 +52,9 @@ def test_names_come_from_scopes_mixins_and_reopenings(make):
     assert repo.users("lib/shop/tax.rb::Shop.Tax.rate") == TOTAL
     assert repo.users("lib/shop/tax.rb::Shop.Priced.price") == TOTAL
     assert repo.users("lib/shop/fees.rb::Shop.Cart.fee") == TOTAL
-    assert repo.users("lib/shop.rb::Shop.LIMIT") == TOTAL  # `class Shop::Cart` does not open `Shop`.
+    assert (
+        repo.users("lib/shop.rb::Shop.LIMIT") == TOTAL
+    )  # `class Shop::Cart` does not open `Shop`.
     assert repo.tests("lib/shop/tax.rb::Shop.Tax.rate") == ["spec/cart_spec.rb"]
 
 

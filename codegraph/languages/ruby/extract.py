@@ -24,7 +24,12 @@ _FROM_THIS_FILE = re.compile(
     r"""File\.expand_path[( ]+["']([\w./-]+)["'], *(__FILE__|__dir__)\)?"""
     r"""|"#\{__dir__\}/([\w./-]+)\""""
 )
-_ACCESSORS = {"attr": ("",), "attr_reader": ("",), "attr_writer": ("=",), "attr_accessor": ("", "=")}
+_ACCESSORS = {
+    "attr": ("",),
+    "attr_reader": ("",),
+    "attr_writer": ("=",),
+    "attr_accessor": ("", "="),
+}
 _MIXINS = ("include", "extend", "prepend")
 _DEFINE_NOTHING = words(
     """autoload deprecate_constant module_function private private_class_method private_constant
@@ -106,7 +111,9 @@ class RubyExtractor(Uses):
     def _is_self(self, node: Node) -> bool:
         return self.text(node) in ("self", self.enclosing.rpartition(".")[2])
 
-    def _method(self, name: str, whole: Node, at: Node, body: Node | None, side: int) -> Draft | None:
+    def _method(
+        self, name: str, whole: Node, at: Node, body: Node | None, side: int
+    ) -> Draft | None:
         if self.scope.prefix is None:
             self._may_define(name)
             return None

@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from posixpath import basename, dirname
 
-from codegraph.languages import facts, values
 from codegraph.languages import expressions as ex
+from codegraph.languages import facts, values
 from codegraph.languages.paths import folders_above, joined
 from codegraph.languages.protocol import Files
 from codegraph.languages.ruby.runtime import LIBRARIES

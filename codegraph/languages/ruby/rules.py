@@ -255,7 +255,9 @@ class RubyRules(PackageRules):
             return ()
         named = import_key(definition.short_name)
         homes = (p for p in self.openings(path, definition.name) if import_key(p) == named)
-        return [Implied(f"{p}::{definition.name}", "member", "inferred") for p in homes if p != path]
+        return [
+            Implied(f"{p}::{definition.name}", "member", "inferred") for p in homes if p != path
+        ]
 
     def misfit(self, target: Value, arguments: Arguments) -> str | None:
         definition = self.evaluator.definition(target)

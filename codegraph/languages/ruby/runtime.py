@@ -19,10 +19,10 @@ CONSTANTS = words(
 )
 
 KERNEL = words(
-    """Array Complex Float Hash Integer Rational String URI abort at_exit binding block_given? caller
-    catch eval exec exit exit! fail fork format gets lambda load loop open p pp print printf proc
-    putc puts raise rand require require_relative select sleep spawn sprintf srand system test throw
-    trap warn"""
+    """Array Complex Float Hash Integer Rational String URI abort at_exit binding block_given?
+    caller catch eval exec exit exit! fail fork format gets lambda load loop open p pp print printf
+    proc putc puts raise rand require require_relative select sleep spawn sprintf srand system test
+    throw trap warn"""
 )
 
 # With those of every class, and the commonest that ActiveSupport adds.

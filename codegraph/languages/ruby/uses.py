@@ -43,9 +43,7 @@ class Uses(Extractor):
     def _guard(self, name: str) -> int:
         return facts.GUARDED * (name in self._tested)
 
-    def name(
-        self, name: str, node: Node, kind: str, flags: int = 0, detail: object = None
-    ) -> str:
+    def name(self, name: str, node: Node, kind: str, flags: int = 0, detail: object = None) -> str:
         """A constant, or a method of `self`."""
         if node.type == "constant" and not (node.parent and field(node.parent, "method") == node):
             wanted = BASE if kind == "inherit" else names.TYPE

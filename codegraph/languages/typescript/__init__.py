@@ -9,8 +9,8 @@ from codegraph.languages import extension_of, facts
 from codegraph.languages.protocol import Files
 from codegraph.languages.typescript.components import ComponentExtractor
 from codegraph.languages.typescript.extract import Extractor
-from codegraph.languages.typescript.markup import COMPONENTS, markup_of
 from codegraph.languages.typescript.grammar import TYPED, parse, syntax
+from codegraph.languages.typescript.markup import COMPONENTS, markup_of
 from codegraph.languages.typescript.rules import TypeScriptRules as rules
 
 if TYPE_CHECKING:

@@ -82,7 +82,9 @@ class ComponentExtractor(Extractor):
             self.use(facts.DEFAULT, expression, at, "export", facts.ALIAS, facts.DEFAULT)
         component.flags |= facts.OPEN | facts.UNCHECKED
         for start, end in self.markup.pieces:
-            component.spans += ((start, start, end, self._line(start), self._line(max(end - 1, 0))),)
+            component.spans += (
+                (start, start, end, self._line(start), self._line(max(end - 1, 0))),
+            )
         return component
 
     def _use_own_parts(self, component: Draft) -> None:

@@ -110,7 +110,9 @@ class Markup:
         if name == b"script" and not self._depth and b"json" not in attributes.get(b"type", b""):
             self.scripts.append(Script(start, end, attributes))
         elif name == b"style" and self.is_vue:
-            self.expressions += [m.span(1) for m in _STYLE_BINDING.finditer(self.source, start, end)]
+            self.expressions += [
+                m.span(1) for m in _STYLE_BINDING.finditer(self.source, start, end)
+            ]
         elif name == b"template":
             self.hints += self.words(start, end)
         return end
