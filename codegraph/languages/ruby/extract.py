@@ -12,11 +12,11 @@ from codegraph.languages.collector import Draft, Scope, parts
 from codegraph.languages.kit.uses import field
 from codegraph.languages.ruby.loading import import_key
 from codegraph.languages.ruby.runtime import words
-from codegraph.languages.ruby.uses import Uses
+from codegraph.languages.ruby.uses import MODULE, Uses
 
-# A file is filed under each of these with a full name, and under the last with a short one.
-OPENS_KEY, AROUND_KEY, MAY_DEFINE_KEY = "ruby opens ", "ruby around ", "ruby may define "
-MODULE = "module"  # Among a module's `fields`, since its kind is `class`.
+# A file is filed under these with a constant's full name.
+OPENS_KEY, AROUND_KEY, INCLUDES_KEY = "ruby opens ", "ruby around ", "ruby includes "
+MAY_DEFINE_KEY = "ruby may define "  # With a short name, or with `Class.*` for any member.
 
 _CONSTANT = re.compile(r"(?:::)?[A-Z]\w*(?:::[A-Z]\w*)*")
 _MAKES_A_CLASS = re.compile(r"(?:::)?(?:(Struct|Class|Module)\.new|Data\.define)\b")
@@ -235,6 +235,9 @@ class RubyExtractor(Uses):
         is_own = receiver is None or receiver.type == "self"
         if owner and is_own and self._macro(owner, node, name, given):
             return ex.UNKNOWN
+        if name == "include" and self.scope is self.top and receiver is None:
+            included = (self.text(each).lstrip(":").replace("::", ".") for each in given)
+            self.keys.update(INCLUDES_KEY + each for each in included)
         if name in _REWRITE or (name in _SENDS and written[:1] and written[0] in _REWRITE):
             self._open_up()
             self._may_define(*filter(None, written))

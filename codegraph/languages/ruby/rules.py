@@ -11,9 +11,9 @@ from codegraph.languages.kit.rules import PackageRules
 from codegraph.languages.paths import folders_shared
 from codegraph.languages.protocol import Implied
 from codegraph.languages.ruby import runtime
-from codegraph.languages.ruby.extract import AROUND_KEY, MAY_DEFINE_KEY, MODULE, OPENS_KEY
+from codegraph.languages.ruby.extract import AROUND_KEY, INCLUDES_KEY, MAY_DEFINE_KEY, OPENS_KEY
 from codegraph.languages.ruby.loading import LoadPath, import_key, is_test_code, squashed
-from codegraph.languages.ruby.uses import BASE
+from codegraph.languages.ruby.uses import BASE, MODULE
 from codegraph.languages.values import UNKNOWN, Value
 
 if TYPE_CHECKING:
@@ -116,18 +116,21 @@ class RubyRules(PackageRules):
         # `class A::B` does not open `A`, so only what this file opens is in scope.
         nesting = [each for each in names.outwards(sought.scope) if each in definitions]
         for scope in nesting:
-            if found := self._constant(path, scope, sought.text):
+            if found := self.declared(path, scope, sought.text):
                 return found
         is_sure = True
         if nesting and definitions[nesting[0]].kind == "class" and sought.wanted != BASE:
             found = self.evaluator.member(Value(values.SYMBOL, path, nesting[0]), sought.text)
-            if found.is_local:
+            if found.kind == values.SYMBOL:
                 return found
             is_sure = found.kind == values.MISSING
         if sought.text in runtime.CONSTANTS and self._is_only_patched(path, sought.text):
             return Value(values.EXTERNAL, "", sought.text, exact=False)
-        if found := self._constant(path, "", sought.text):
+        if found := self.declared(path, "", sought.text) or self._included(path, sought.text):
             return found
+        for scope in (*nesting, ""):
+            if found := self._constant(path, scope, sought.text):
+                return found.guessed()
         if sought.text in self.files.outline(path).unseen or self._may_come_from_elsewhere(
             sought.scope, sought.text
         ):
@@ -135,6 +138,13 @@ class RubyRules(PackageRules):
         # A namesake may be in reach by a way that only shows at run time.
         is_sure &= not self._named(sought.text)
         return Value(values.MISSING, path, sought.text, is_sure, "name")
+
+    def _included(self, path: str, name: str) -> Value | None:
+        """From a module that some file includes at its top level, and so into everything."""
+        for each in self._named(name):
+            if self.filed(path, INCLUDES_KEY + each.name.rpartition(".")[0]):
+                return self.declared(path, "", each.name)
+        return None
 
     def _is_only_patched(self, path: str, constant: str) -> bool:
         """A class of the runtime's cannot be given a new base."""

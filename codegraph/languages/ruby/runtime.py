@@ -8,14 +8,17 @@ def words(text: str) -> frozenset[str]:
 CONSTANTS = words(
     """ARGF ARGV ArgumentError Array Base64 BasicObject Benchmark BigDecimal Binding CGI CSV Class
     Comparable Complex ConditionVariable Data Date DateTime Delegator Digest Dir ENV EOFError ERB
-    Encoding Enumerable Enumerator Errno Exception FalseClass Fiber File FileUtils Float Forwardable
-    FrozenError GC Gem Hash IO IOError IPAddr IndexError Integer Interrupt JSON Kernel KeyError
-    LoadError Logger Marshal MatchData Math Method Module Monitor Mutex NameError Net NilClass
-    NoMethodError NotImplementedError Numeric Object ObjectSpace Open3 OpenSSL OpenStruct
-    OptionParser Pathname Proc Process Queue Random Range RangeError Rational RbConfig Regexp
-    RuntimeError STDERR STDIN STDOUT SecureRandom Set Shellwords Signal SimpleDelegator Singleton
-    Socket StandardError StopIteration String StringIO StringScanner Struct Symbol SyntaxError
-    SystemExit Tempfile Thread Time Timeout TrueClass TypeError URI Warning YAML Zlib"""
+    Encoding EncodingError Enumerable Enumerator Errno Etc Exception FalseClass Fiber File FileUtils
+    Float FloatDomainError Forwardable FrozenError GC Gem Hash IO IOError IPAddr IndexError Integer
+    Interrupt JSON Kernel KeyError LoadError LocalJumpError Logger Marshal MatchData Math Method
+    Module Monitor Mutex NameError Net NilClass NoMethodError NotImplementedError Numeric Object
+    ObjectSpace Open3 OpenSSL OpenStruct OptionParser Pathname Proc Process Queue RUBY_ENGINE
+    RUBY_PLATFORM RUBY_VERSION Ractor Random Range RangeError Rational RbConfig Regexp RegexpError
+    RuntimeError STDERR STDIN STDOUT ScriptError SecureRandom SecurityError Set Shellwords Signal
+    SimpleDelegator Singleton SizedQueue Socket StandardError StopIteration String StringIO
+    StringScanner Struct Symbol SyntaxError SystemCallError SystemExit SystemStackError Tempfile
+    Thread ThreadError Time Timeout TracePoint TrueClass TypeError URI Warning WeakRef YAML
+    ZeroDivisionError Zlib"""
 )
 
 KERNEL = words(
@@ -27,12 +30,18 @@ KERNEL = words(
 
 # With those of every class, and the commonest that ActiveSupport adds.
 UNIVERSAL = KERNEL | words(
-    """allocate ancestors as_json blank? class class_eval clone const_defined? const_get constants
-    define_method display dup enum_for eql? equal? extend freeze frozen? hash include include?
-    included inherited initialize initialize_copy inspect instance_eval instance_exec instance_of?
-    is_a? itself kind_of? method method_missing methods name new nil? object_id presence present?
-    public_send respond_to? send singleton_class subclasses superclass tap then to_enum to_json
-    to_param to_query to_s to_yaml try with yield_self"""
+    """alias_method allocate ancestors as_json attr_accessor attr_reader attr_writer autoload blank?
+    class class_eval class_variable_get class_variable_set clone const_defined? const_get
+    const_missing const_set constants deep_dup define_method define_singleton_method
+    deprecate_constant display dup enum_for eql? equal? extend extended freeze frozen? hash in?
+    include include? included inherited initialize initialize_clone initialize_copy initialize_dup
+    inspect instance_eval instance_exec instance_method instance_methods instance_of?
+    instance_variable_defined? instance_variable_get instance_variable_set instance_variables is_a?
+    itself kind_of? method method_defined? method_missing methods module_function name new nil?
+    object_id prepend prepended presence present? pretty_print private private_class_method
+    private_constant protected public public_send remove_const remove_method respond_to?
+    respond_to_missing? send singleton_class subclasses superclass tap then to_enum to_json to_param
+    to_query to_s to_yaml try undef_method with yield_self"""
 )
 
 IMPLICIT = words(

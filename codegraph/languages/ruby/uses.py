@@ -16,6 +16,7 @@ from codegraph.languages.kit.table import Table
 from codegraph.languages.kit.uses import field
 
 BASE, ROOTED = "base", "rooted"  # As `Name.wanted`: what is inherited, and what follows `::`.
+MODULE = "module"  # Among a module's `fields`, since its kind is `class`.
 _WAYS = {
     "splat_parameter": facts.REST,
     "forward_parameter": facts.REST,
@@ -40,8 +41,12 @@ class Uses(Extractor):
         """The names that the file asks about before it uses them."""
         return set(re.findall(r"\w+[?!]?", b" ".join(_TESTED.findall(self.source)).decode()))
 
-    def _guard(self, name: str) -> int:
-        return facts.GUARDED * (name in self._tested)
+    def _guard(self, name: str, owner: str = "") -> int:
+        """A mixin may also count on whatever class takes it in."""
+        around = self.definitions.get(self.enclosing)
+        own = f"{ex.DEFINITION}{self.enclosing}{ex.STEP}"
+        is_host = around is not None and MODULE in around.fields and owner.startswith(own)
+        return facts.GUARDED * (is_host or name in self._tested)
 
     def name(self, name: str, node: Node, kind: str, flags: int = 0, detail: object = None) -> str:
         """A constant, or a method of `self`."""
@@ -52,7 +57,7 @@ class Uses(Extractor):
         else:
             this = self.scope.this if ex.is_known(self.scope.this) else ""
             sought = Name(name, names.CALLABLE, self.enclosing, this)
-        self.use(name, sought.root, node, kind, flags | self._guard(name), detail)
+        self.use(name, sought.root, node, kind, flags | self._guard(name, sought.first), detail)
         return sought.root
 
     def reference(
@@ -71,7 +76,7 @@ class Uses(Extractor):
             owner = root._replace(wanted=BASE).root
         else:
             owner = self.reference(scope, flags=facts.QUALIFIER)
-        return self.member(owner, last, kind, flags | self._guard(self.text(last)), detail)
+        return self.member(owner, last, kind, flags | self._guard(self.text(last), owner), detail)
 
     def on_constant(self, node: Node) -> str:
         return self.reference(node)
@@ -107,7 +112,7 @@ class Uses(Extractor):
             result = ex.guess(self.scope.this.partition(ex.STEP)[0])
         else:
             owner = self.reference(receiver, flags=facts.QUALIFIER)
-            called = self.member(owner, method, "call", self._guard(name), arguments)
+            called = self.member(owner, method, "call", self._guard(name, owner), arguments)
             result = owner if name in ("freeze", "dup") else ex.step(called, ex.CALL)
         if name == "new" and receiver is None:
             result = self._own_instance(node, arguments)
@@ -200,7 +205,7 @@ class Uses(Extractor):
             holder = self.reference(field(target, "receiver"), flags=facts.QUALIFIER)
             setter = f"{self.text(method)}="
             called = f"{holder}{ex.STEP}{setter}" if holder != ex.PLAIN else ex.UNKNOWN
-            self.use(setter, called, method, "call", self._guard(setter[:-1]), (1, ()))
+            self.use(setter, called, method, "call", self._guard(setter[:-1], holder), (1, ()))
         elif kind.endswith(("_list", "_assignment", "_parameter")):
             for each in parts(target):
                 self.assign(each, ex.UNKNOWN, scope)
