@@ -88,3 +88,11 @@ def test_a_deleted_file_breaks_what_requires_it(make):
     repo = make(SHOP)
     repo.git("rm", "-q", "lib/shop/tax.rb")
     assert "error broken-reference lib/shop.rb:1" in repo.findings()
+
+
+@pytest.mark.parametrize("forbid", ["Net::HTTP", "Rails.logger.debug", "puts", "Shop::Tax.rate"])
+def test_a_rule_is_checked(make, forbid):
+    repo = make(SHOP)
+    repo.commit("Add a rule", {"codegraph.toml": f'[[rules]]\ntext = "No."\nforbid = "{forbid}"\n'})
+    repo.write({"a.rb": "module Shop\n  puts Rails.logger.debug(Net::HTTP, Tax.rate(1))\nend\n"})
+    assert repo.findings() == {"warning breaks-rule a.rb:2"}

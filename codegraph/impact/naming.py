@@ -52,7 +52,7 @@ class _Meaning:
         self._dotted = f".{'.'.join(self._words)}."
 
     def is_named(self, mention: Mention) -> bool:
-        if self._name not in mention.names:
+        if self._name not in mention.names and self._name.replace("::", ".") not in mention.names:
             return False
         root = mention.expression.partition(ex.STEP)[0]
         if not root or (root.startswith(ex.IMPORT) and len(self._words) > 1):

@@ -9,7 +9,6 @@ from codegraph.languages.protocol import Files
 from codegraph.languages.ruby.extract import RubyExtractor
 from codegraph.languages.ruby.loading import is_test_code
 from codegraph.languages.ruby.rules import RubyRules as rules
-from codegraph.languages.ruby.runtime import CONSTANTS, KERNEL, LIBRARIES
 
 if TYPE_CHECKING:
     from codegraph.languages.mentions import Vocabulary
@@ -38,8 +37,6 @@ def is_test(path: str, files: Files) -> bool:
 
 
 def vocabulary() -> "Vocabulary":
-    from codegraph.languages.conventions import CONVENTIONS
-    from codegraph.languages.kit.mentions import vocabulary_for
+    from codegraph.languages.ruby.mentions import VOCABULARY
 
-    supplied = CONSTANTS | KERNEL | LIBRARIES
-    return vocabulary_for(RubyExtractor, CONVENTIONS["ruby"].keywords, supplied, "/")
+    return VOCABULARY

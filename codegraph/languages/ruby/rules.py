@@ -113,6 +113,9 @@ class RubyRules(PackageRules):
         if sought.wanted == names.CALLABLE:
             return self._method(path, sought)
         definitions = self.files.outline(path).definitions
+        if sought.wanted == names.ANY:  # A mention has lost its scope, so takes the innermost.
+            classes = (each.name for each in definitions.values() if each.kind == "class")
+            sought = sought._replace(scope=max(classes, key=lambda n: n.count("."), default=""))
         # `class A::B` does not open `A`, so only what this file opens is in scope.
         nesting = [each for each in names.outwards(sought.scope) if each in definitions]
         for scope in nesting:

@@ -122,7 +122,8 @@ class ComponentExtractor(Extractor):
 
     def _allow_for_props(self, root: Node) -> None:
         """Vue's template also sees props and options, which no variable declares."""
-        keys = {self.text(each) for each in descendants(root) if each.type in _KEYS}
+        found = (each for each in descendants(root) if each.type in _KEYS)
+        keys = {self.text(k) for k in found if not self.source.endswith(b".", 0, k.start_byte)}
         self._perhaps_local |= {key for key in keys if not self._has(key)}
         has_setup = any(b"setup" in each.attributes for each in self.markup.scripts)
         if not has_setup or re.search(rb"defineProps\s*(?:<(?!\s*\{)|\(\s*[\w.])", self.source):
