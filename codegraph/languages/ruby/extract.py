@@ -39,6 +39,7 @@ _REWRITE = words(
     """alias_method attr attr_accessor attr_reader attr_writer class_eval class_exec const_set
     define_method define_singleton_method eval extend include instance_eval module_eval prepend"""
 )
+_DEFINE_ONE = ("const_set", "define_method", "define_singleton_method")
 _SENDS = ("send", "__send__", "public_send", "method", "instance_method", "try")
 _HOOKS = ("method_missing", "const_missing", "included", "extended", "inherited", "prepended")
 
@@ -238,7 +239,9 @@ class RubyExtractor(Uses):
         if name == "include" and self.scope is self.top and receiver is None:
             included = (self.text(each).lstrip(":").replace("::", ".") for each in given)
             self.keys.update(INCLUDES_KEY + each for each in included)
-        if name in _REWRITE or (name in _SENDS and written[:1] and written[0] in _REWRITE):
+        if name in _DEFINE_ONE and written and written[0]:
+            self._may_define(written[0])
+        elif name in _REWRITE or (name in _SENDS and written[:1] and written[0] in _REWRITE):
             self._open_up()
             self._may_define(*filter(None, written))
             if receiver and _CONSTANT.fullmatch(self.text(receiver)):
