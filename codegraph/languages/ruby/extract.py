@@ -239,6 +239,8 @@ class RubyExtractor(Uses):
         if name == "include" and self.scope is self.top and receiver is None:
             included = (self.text(each).lstrip(":").replace("::", ".") for each in given)
             self.keys.update(INCLUDES_KEY + each for each in included)
+        if name == "prepend" and not any(_CONSTANT.match(self.text(each)) for each in given):
+            return super().on_call(node)  # Strings and arrays have a `prepend` too.
         if name in _DEFINE_ONE and written and written[0]:
             self._may_define(written[0])
         elif name in _REWRITE or (name in _SENDS and written[:1] and written[0] in _REWRITE):
