@@ -52,7 +52,7 @@ class _Meaning:
         self._dotted = f".{'.'.join(self._words)}."
 
     def is_named(self, mention: Mention) -> bool:
-        if self._name not in mention.names:
+        if self._name not in mention.names and self._name.replace("::", ".") not in mention.names:
             return False
         root = mention.expression.partition(ex.STEP)[0]
         if not root or (root.startswith(ex.IMPORT) and len(self._words) > 1):
@@ -90,7 +90,9 @@ class _Meaning:
 
     def _spells(self, symbol: Value) -> bool:
         """`rate`, `tax.rate`, `shop/tax.py::rate` and `Cart.total`, but never a bare `total`."""
-        if self._name in (symbol.name, node_id(symbol.path, symbol.name)):
+        if self._name.replace("::", ".") == symbol.name:
+            return True
+        if self._name == node_id(symbol.path, symbol.name):
             return True
         is_qualified = len(self._words) > symbol.name.count(".") + 1
         package = self._evaluator.files.outline(symbol.path).packages.get("", "")

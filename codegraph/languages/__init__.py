@@ -16,8 +16,9 @@ _REGISTRY = {
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
+    "ruby": ("rb rake", "ruby", "Gemfile *.gemspec"),
     "typescript": (
-        "ts tsx mts cts js jsx mjs cjs",
+        "ts tsx mts cts js jsx mjs cjs vue svelte",
         "javascript typescript",
         "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
     ),
