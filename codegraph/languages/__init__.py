@@ -13,8 +13,11 @@ __all__: list[str] = []
 # Each language's module, with its extensions, its grammars, and the files that say where its
 # imports lead.
 _REGISTRY = {
+    "csharp": ("cs", "c_sharp", "*.csproj Directory.Build.props"),
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),
+    "kotlin": ("kt", "kotlin", ""),
+    "php": ("php", "php", "composer.json"),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
     "typescript": (
         "ts tsx mts cts js jsx mjs cjs",

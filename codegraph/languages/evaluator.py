@@ -73,6 +73,8 @@ class Evaluator:
         try:
             head, joined, last = expression.rpartition(ex.STEP)
             value = self._step(self.evaluate(path, head), last) if joined else self._root(*key)
+            if joined and value.kind != values.SYMBOL and last.isidentifier():
+                value = self.rules.extension(path, self.evaluate(path, head), last, value)
         finally:
             self._active.remove(key)
         # A result that ran into a cycle depends on where the evaluation began.

@@ -58,6 +58,10 @@ class Rules(Protocol):
         """A member that another file gives to this type."""
         return None
 
+    def extension(self, path: str, receiver: Value, name: str, found: Value) -> Value:
+        """What `receiver.name` means in this file, where the receiver's type gave no symbol."""
+        return found
+
     def overload(self, called: Value, arguments: Arguments) -> Value:
         """What a call means, where that depends on its arguments."""
         return called

@@ -1,9 +1,6 @@
 """Java's rules for what a name means."""
 
-from itertools import takewhile
-
-from codegraph.languages import values
-from codegraph.languages.kit.rules import PackageRules
+from codegraph.languages.kit.jvm import JvmRules
 from codegraph.languages.values import Value
 
 _MARKERS = ("Cloneable", "java.io.Serializable")
@@ -13,7 +10,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-class JavaRules(PackageRules):
+class JavaRules(JvmRules):
     methods_need_a_call = True
     runtime_packages = _words("java javax jdk sun")
     builtins = _words(
@@ -37,14 +34,6 @@ class JavaRules(PackageRules):
         """get getFirst getLast getOrDefault next orElse orElseGet orElseThrow peek poll pop
         computeIfAbsent"""
     )
-
-    def external(self, importer: str, specifier: str) -> Value:
-        # Source does not say which artifact has a package, so the package stands for it.
-        package = list(takewhile(lambda part: not part[:1].isupper(), specifier.split(".")))
-        is_runtime = not package or package[0] in self.runtime_packages
-        return Value(
-            values.EXTERNAL, "" if is_runtime else f"pkg:maven/{'.'.join(package)}", specifier
-        )
 
     def is_harmless_base(self, external: Value) -> bool:
         return external.name in _MARKERS

@@ -155,3 +155,12 @@ def field(node: Node, name: str) -> Node | None:
 def instance_of(written: str) -> str:
     is_value = written == ex.PLAIN or written.endswith((ex.LIST_OF, ex.MAP_OF))
     return written if is_value else ex.step(written, ex.INSTANCE)
+
+
+def child(node: Node, *kinds: str) -> Node | None:
+    """The first of one of these types, for a grammar that gives it no field."""
+    return next((each for each in node.children if each.type in kinds), None)
+
+
+def is_followed_by(node: Node, token: str) -> bool:
+    return node.next_sibling is not None and node.next_sibling.type == token

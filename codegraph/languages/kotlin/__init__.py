@@ -1,0 +1,46 @@
+"""Kotlin: a package holds functions and properties as well as types, in any of its files."""
+
+import re
+from typing import TYPE_CHECKING
+
+from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import never_expects_error as expects_error
+from codegraph.languages.kotlin.extract import KotlinExtractor
+from codegraph.languages.kotlin.rules import KotlinRules as rules
+from codegraph.languages.protocol import Files
+
+if TYPE_CHECKING:
+    from codegraph.languages.mentions import Vocabulary
+
+__all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
+
+_MAIN = re.compile(r"(?:^|/)src/(?:main|\w+Main)/")
+_TEST_NAME = re.compile(r"[a-z](?:Tests?|Spec|IT)\.kt$")
+_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
+# The grammar wants a class's last member to end its line.
+_GAPS = ((rb"[^\s{;,]( )\}", b";"),)
+
+parse = parser_for("tree_sitter_kotlin", gaps=_GAPS)
+extract = extractor_for(KotlinExtractor, parse)
+syntax = syntax_for(
+    imports="import line_comment block_comment",
+    verbatim="string_literal multiline_string_literal character_literal",
+    wrappers="parenthesized_expression",
+)
+
+
+def is_test(path: str, files: Files) -> bool:
+    if _MAIN.search(path):
+        return False
+    if any(path in files.mentioning(mark) for mark in _TEST_MARKS):
+        return True
+    # Kotest's and Spek's tests have no annotations, but a base class.
+    definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()
+    return any(each.bases and not each.owner for each in definitions)
+
+
+def vocabulary() -> "Vocabulary":
+    from codegraph.languages.conventions import CONVENTIONS
+    from codegraph.languages.kit.mentions import vocabulary_for
+
+    return vocabulary_for(KotlinExtractor, CONVENTIONS["kotlin"].keywords, rules.builtins)

@@ -1,0 +1,177 @@
+"""Kotlin's rules for what a name means."""
+
+from collections.abc import Iterable, Sequence
+
+from codegraph.languages import calls, facts, values
+from codegraph.languages.facts import Arguments, Definition, Parameter
+from codegraph.languages.kit import names
+from codegraph.languages.kit.extensions import ExtensionRules, extension_key, is_extension
+from codegraph.languages.kit.jvm import JvmRules
+from codegraph.languages.kit.names import Name
+from codegraph.languages.protocol import Implied
+from codegraph.languages.values import UNKNOWN, Value
+
+TRAILING = "{}"  # The keyword of a lambda after the parentheses.
+IN_LAMBDA = "lambda"  # As `Name.wanted`: any name, where a receiver that is not known may have it.
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+class KotlinRules(ExtensionRules, JvmRules):
+    runtime_packages = _words("java javax jdk kotlin sun")
+    builtins = _words(
+        """Any Array ArrayDeque ArrayList AutoCloseable Boolean Byte Char CharSequence Collection
+        Comparable Deprecated Double Enum Error Exception Float HashMap HashSet
+        IllegalArgumentException IllegalStateException Int Iterable Iterator Lazy List Long Map
+        MutableList MutableMap MutableSet Nothing Number Pair Regex Result Runnable RuntimeException
+        Sequence Set Short String StringBuilder Suppress System TODO Thread Throwable Triple Unit
+        also apply arrayOf assert buildList buildMap buildSet buildString check checkNotNull
+        emptyList emptyMap emptySet error lazy let listOf listOfNotNull mapOf maxOf minOf
+        mutableListOf mutableMapOf mutableSetOf print println readLine readln repeat require
+        requireNotNull run runCatching sequence sequenceOf setOf synchronized with"""
+    )
+    # With those of every enum and data class, and the library's extensions of any type.
+    universal_members = _words(
+        """also apply class compareTo copy entries equals hashCode invoke javaClass let name ordinal
+        run runCatching serializer takeIf takeUnless to toString valueOf values"""
+    )
+    implicit_members = _words(
+        """close compareTo contains div equals get getValue hashCode hasNext invoke iterator minus
+        next plus plusAssign provideDelegate rangeTo set setValue times toString"""
+    )
+    element_methods = _words(
+        "find first firstOrNull get getOrNull getValue last lastOrNull single singleOrNull"
+    )
+
+    def nearest(self, path: str, homes: list[str]) -> list[str]:
+        """All of them: overloads are spread over files, and `actual` twins over folders."""
+        return sorted(homes, key=lambda home: home != path)
+
+    def lookup(self, path: str, name: str) -> Value:
+        sought = Name.of(name)
+        in_lambda = sought.wanted == IN_LAMBDA
+        sought = sought._replace(wanted=names.ANY) if in_lambda else sought
+        found = super().lookup(path, sought.root)
+        if self.is_type_name(sought):
+            return found
+        if found.kind == values.MISSING:
+            may_be_received = (in_lambda or sought.first) and self.is_member_too(path, sought.text)
+            if may_be_received or sought.text in self.universal_members:
+                return UNKNOWN
+        # Where the arguments do not fit, the call may mean a function from outside.
+        outline = self.files.outline(path)
+        imported = (*outline.stars, *outline.bindings.get(sought.text, ()))
+        is_open = any(not self.evaluator.evaluate(path, each).is_local for each in imported)
+        return found.guessed() if in_lambda or sought.first or is_open else found
+
+    def in_file(self, path: str, name: Name) -> Value | None:
+        found = super().in_file(path, name)
+        if found and found.path == path and found.name == name.text:
+            return self.in_package(path, name) or found
+        return found
+
+    def module(self, importer: str, specifier: str) -> Value:
+        is_root = not specifier
+        return Value(values.FOLDER, importer) if is_root else super().module(importer, specifier)
+
+    def _twins(self, owner: Value) -> list[Value]:
+        top = owner.name.partition(".")[0]
+        homes = self.filed(owner.path, names.declares_key(self.package_of(owner.path), top))
+        return [owner._replace(path=home) for home in homes if home != owner.path]
+
+    def member_elsewhere(self, owner: Value, name: str) -> Value | None:
+        """An `actual` class may have more than the `expect` one."""
+        nested = f"{owner.name}.{name}"
+        homes = (t.path for t in self._twins(owner))
+        home = next((p for p in homes if nested in self.files.outline(p).definitions), None)
+        return Value(values.SYMBOL, home, nested, exact=False) if home else None
+
+    def extension(self, path: str, receiver: Value, name: str, found: Value) -> Value:
+        found = super().extension(path, receiver, name, found)
+        if found.kind != values.MISSING or found.via != "member":
+            return found
+        # An import may bring a library's extension, or the project's under an alias.
+        outline = self.files.outline(path)
+        is_import = self.evaluator.settle(receiver).kind == values.SYMBOL
+        if name in outline.bindings and not is_import:
+            return self.in_file(path, Name(name)) or UNKNOWN
+        sees_all = all(self.evaluator.evaluate(path, each).is_local for each in outline.stars)
+        return found if sees_all or is_import else found.guessed()
+
+    def extensions_in_scope(self, path: str, name: str) -> Iterable[Value]:
+        outline = self.files.outline(path)
+        own = (n for n, each in outline.definitions.items() if each.short_name == name)
+        found = [Value(values.SYMBOL, path, each) for each in own]
+        for binding in outline.bindings.get(name, ()):
+            found.append(self.evaluator.evaluate(path, binding))
+        found.append(self.declared(path, self.package_of(path), name) or UNKNOWN)
+        for star in outline.stars:
+            found.append(self.evaluator.member(self.evaluator.evaluate(path, star), name))
+        every = (
+            one for each in found if each.kind == values.SYMBOL for one in (each, *each.others)
+        )
+        plain = dict.fromkeys(Value(*each[:3]) for each in every)
+        return [each for each in plain if is_extension(self.evaluator.definition(each))]
+
+    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]:
+        """On a receiver that is not known, a name that members share may mean the extension too."""
+        if not definition or definition.owner or not is_extension(definition):
+            return ()
+        name, own = definition.name, Value(values.SYMBOL, path, definition.name)
+        users = self.filed(path, name) if self.is_member_too(path, name) else ()
+        seeing = (each for each in users if own in self.extensions_in_scope(each, name))
+        return [Implied(each, "reference", "possible") for each in seeing if each != path]
+
+    def overload(self, called: Value, arguments: Arguments) -> Value:
+        every = (called._replace(others=()), *called.others)
+        fitting = [each for each in every if not self._problem(each, arguments)]
+        if called.others and fitting:
+            return fitting[0]._replace(exact=called.exact, others=tuple(fitting[1:]))
+        return super().overload(called, arguments)
+
+    def _problem(self, called: Value, arguments: Arguments) -> str | None:
+        definition = self.evaluator.definition(called)
+        makers = [definition]
+        if definition.kind == "class":
+            definitions = self.files.outline(called.path).definitions
+            if f"{called.name}.invoke" in definitions or definition.flags & facts.OPEN:
+                return None
+            makers += filter(None, [definitions.get(f"{called.name}.new")])
+        elif definition.kind not in ("function", "method"):
+            return None
+        if any(each.flags & (facts.UNCHECKED | facts.FIELD_TOO) for each in makers):
+            return None
+        written = [parameters for each in makers for parameters, _ in each.signatures]
+        problems = [_misfit(parameters, arguments) for parameters in written or [()]]
+        return None if None in problems else problems[0]
+
+    def misfit(self, target: Value, arguments: Arguments) -> str | None:
+        """A call that does not fit the nearest function of its name falls to any other in scope."""
+        definition = self.evaluator.definition(target)
+        name = definition.short_name
+        if name in self.builtins or name in self.universal_members:
+            return None
+        problem = self._problem(target, arguments)
+        if not problem or (definition.kind == "class" and self._may_invoke(target)):
+            return None
+        for other in self.namesakes(target.path, name):
+            each = self.evaluator.definition(other)
+            is_rival = each.kind in ("function", "method") or not each.owner
+            if is_rival and not self._problem(other, arguments):
+                return None
+        return problem if definition.kind == "class" else super().misfit(target, arguments)
+
+    def _may_invoke(self, cls: Value) -> bool:
+        return bool(self.filed(cls.path, extension_key("invoke")))
+
+
+def _misfit(parameters: Sequence[Parameter], arguments: Arguments) -> str | None:
+    given, keywords = arguments
+    if any(way == facts.REST and name in keywords for name, way, _, _ in parameters):
+        return None
+    if TRAILING in keywords:  # It goes to the last parameter, past any with defaults.
+        keywords = tuple(each for each in keywords if each != TRAILING)
+        given, parameters = given + (not parameters), parameters[:-1]
+    return calls.misfit([parameters], (given, keywords))
