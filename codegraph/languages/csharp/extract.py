@@ -131,7 +131,9 @@ class CSharpExtractor(CSharpUses):
         with self.inside(draft.name):
             self._header(node)
             written = child(node, "parameter_list")
+            around, self.enclosing = self.enclosing, draft.name  # They see its nested types.
             components = self.parameters(written)
+            self.enclosing = around
             draft.signatures += ((components, ""),) if written else ()
             if node.type != "enum_declaration":
                 self._inherit(draft, child(node, "base_list"))

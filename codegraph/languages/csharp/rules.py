@@ -182,6 +182,14 @@ class CSharpRules(ExtensionRules):
             return other._replace(exact=found.exact) if other else found
         return found
 
+    def extension(self, path: str, receiver: Value, name: str, found: Value) -> Value:
+        # The `?` of a type is not kept, so any value may be a `Nullable`.
+        if found.kind == values.MISSING and name in ("Value", "HasValue", "GetValueOrDefault"):
+            held = self.evaluator.settle(receiver)
+            if held.kind == values.INSTANCE and not held.exact:
+                return held if name == "Value" else UNKNOWN
+        return super().extension(path, receiver, name, found)
+
     def extensions_in_scope(self, path: str, name: str) -> Iterable[Value]:
         sources = (self.evaluator.evaluate(path, star) for star in self.stars(path))
         opened = {"", *names.outwards(self.package_of(path)), *(each.name for each in sources)}

@@ -3,9 +3,10 @@
 import re
 from typing import TYPE_CHECKING
 
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import extractor_for, syntax_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.kotlin.extract import KotlinExtractor
+from codegraph.languages.kotlin.grammar import parse
 from codegraph.languages.kotlin.rules import KotlinRules as rules
 from codegraph.languages.protocol import Files
 
@@ -17,10 +18,7 @@ __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 _MAIN = re.compile(r"(?:^|/)src/(?:main|\w+Main)/")
 _TEST_NAME = re.compile(r"[a-z](?:Tests?|Spec|IT)\.kt$")
 _TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
-# The grammar wants a class's last member to end its line.
-_GAPS = ((rb"[^\s{;,]( )\}", b";"),)
 
-parse = parser_for("tree_sitter_kotlin", gaps=_GAPS)
 extract = extractor_for(KotlinExtractor, parse)
 syntax = syntax_for(
     imports="import line_comment block_comment",

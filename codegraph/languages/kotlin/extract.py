@@ -8,6 +8,7 @@ from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import Draft, part_of, parts
 from codegraph.languages.facts import Parameter
+from codegraph.languages.kit.extensions import extension_key
 from codegraph.languages.kit.table import Table, among
 from codegraph.languages.kit.uses import child, field, instance_of, is_followed_by
 from codegraph.languages.kotlin.uses import TYPES, KotlinUses
@@ -87,7 +88,9 @@ class KotlinExtractor(KotlinUses):
         with self.inside(draft.name):
             self._header(node)
             components = self._components(node)
+            around, self.enclosing = self.enclosing, draft.name  # They see its nested types.
             parameters = self.parameters(components)
+            self.enclosing = around
             draft.signatures += ((parameters, ""),) if components else ()
             draft.bases += tuple(self._inherit(node))
             properties = [
@@ -189,6 +192,8 @@ class KotlinExtractor(KotlinUses):
             draft = self.declare(self.text(at) if at else "new", kind, node, at or node, body)
         if draft is None:
             self.bind(at, ex.UNKNOWN)
+            if at and child(node, "."):  # A local extension, which is no symbol.
+                self.keys.add(extension_key(self.text(at)))
         with self.inside(draft.name if draft else None):
             self.context |= facts.DEFERRED
             self._header(node)

@@ -30,7 +30,10 @@ class KotlinRules(ExtensionRules, JvmRules):
         also apply arrayOf assert buildList buildMap buildSet buildString check checkNotNull
         emptyList emptyMap emptySet error lazy let listOf listOfNotNull mapOf maxOf minOf
         mutableListOf mutableMapOf mutableSetOf print println readLine readln repeat require
-        requireNotNull run runCatching sequence sequenceOf setOf synchronized with"""
+        requireNotNull run runCatching sequence sequenceOf setOf synchronized with
+        BooleanArray ByteArray CharArray ClosedRange DoubleArray FloatArray IntArray IntRange
+        JvmField JvmName JvmOverloads JvmStatic LongArray OptIn Throws UInt ULong Volatile
+        emptyArray emptySequence generateSequence"""
     )
     # With those of every enum and data class, and the library's extensions of any type.
     universal_members = _words(
@@ -57,8 +60,10 @@ class KotlinRules(ExtensionRules, JvmRules):
         if self.is_type_name(sought):
             return found
         if found.kind == values.MISSING:
-            may_be_received = (in_lambda or sought.first) and self.is_member_too(path, sought.text)
-            if may_be_received or sought.text in self.universal_members:
+            may_be_received = self.is_member_too(path, sought.text)
+            if (may_be_received and (in_lambda or sought.first)) or (
+                sought.text in self.universal_members
+            ):
                 return UNKNOWN
         # Where the arguments do not fit, the call may mean a function from outside.
         outline = self.files.outline(path)

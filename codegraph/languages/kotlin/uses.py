@@ -202,6 +202,10 @@ class KotlinUses(ExtensionExtractor):
         self.visit_rest(node, "label")
         return ex.UNKNOWN
 
+    def on_labeled_expression(self, node: Node) -> str:
+        is_jump = self.text(parts(node)[0]) in ("break@", "continue@")
+        return ex.UNKNOWN if is_jump else self.visit(parts(node)[-1])
+
     def on_for_statement(self, node: Node) -> str:
         declared = child(node, "variable_declaration", "multi_variable_declaration")
         rest = [each for each in parts(node) if each != declared and each.type != "label"]

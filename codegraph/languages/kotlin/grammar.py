@@ -1,0 +1,35 @@
+"""Parses Kotlin, round the faults of its grammar."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node, Tree
+
+from codegraph.languages.kit.language import parser_for
+
+_GAPS = (
+    (rb"(?<=[^\s{;,])( )(?=\})", b";"),  # It wants a class's last member to end its line.
+    # It takes these names for modifiers at the start of a statement.
+    (rb"^\s*(?:inlin|ope|inne|dat|valu|actua|expec|fina|externa|operato)(\w)(?= ?[=.(])", b"_"),
+)
+
+_parse = parser_for("tree_sitter_kotlin", gaps=_GAPS)
+
+
+def parse(source: bytes, extension: str) -> Tree:
+    tree = _parse(source, extension)
+    text = bytearray(source)
+    for each in _misleading_annotations(tree.root_node):
+        text[each.start_byte : each.end_byte] = re.sub(rb"[^\n]", b" ", each.text or b"")
+    return tree if text == source else _parse(bytes(text), extension)
+
+
+def _misleading_annotations(root: Node) -> Iterator[Node]:
+    """After one, `annotation class A` may read as an infix call, and no error says so."""
+    for node in root.named_children:
+        annotations = []
+        while node.type == "annotated_expression":
+            annotations += node.named_children[:-1]
+            node = node.named_children[-1]
+        if node.type != "parenthesized_expression":
+            yield from annotations
