@@ -90,6 +90,8 @@ class _Meaning:
 
     def _spells(self, symbol: Value) -> bool:
         """`rate`, `tax.rate`, `shop/tax.py::rate` and `Cart.total`, but never a bare `total`."""
+        if self._name.replace("::", ".") == symbol.name:  # As PHP writes a static member.
+            return True
         if self._name in (symbol.name, node_id(symbol.path, symbol.name)):
             return True
         is_qualified = len(self._words) > symbol.name.count(".") + 1

@@ -12,6 +12,7 @@ from codegraph.languages.collector import Draft, part_of, parts
 from codegraph.languages.csharp.rules import GLOBAL_USING
 from codegraph.languages.csharp.uses import CSharpUses, has_directive
 from codegraph.languages.facts import Parameter
+from codegraph.languages.kit.extensions import AMONG_BASES
 from codegraph.languages.kit.table import Table, among
 from codegraph.languages.kit.uses import child, field, instance_of
 
@@ -156,7 +157,9 @@ class CSharpExtractor(CSharpUses):
         for each in parts(listed) if listed else ():
             given = each if each.type == "argument_list" else child(each, "argument_list")
             if each != given:
+                around, self.enclosing = self.enclosing, draft.name + AMONG_BASES
                 draft.bases += (self.type_reference(field(each, "type") or each, "inherit"),)
+                self.enclosing = around
             if given and draft.bases:
                 self.construct(draft.bases[-1], given, self.arguments(given))
 

@@ -35,7 +35,8 @@ class CSharpRules(ExtensionRules):
     builtins = _words(
         """Action ArgumentException ArgumentNullException Array Attribute CancellationToken Console
         Convert DateTime DateTimeOffset Dictionary Enum Environment Exception Func Guid IDisposable
-        IEnumerable InvalidOperationException List Math Object String Task TimeSpan Type nameof"""
+        IEnumerable InvalidOperationException List Math Object String System Task TimeSpan Type
+        nameof"""
     )
     # With those of every enum and record.
     universal_members = _words(
@@ -159,13 +160,16 @@ class CSharpRules(ExtensionRules):
         ]
 
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
-        found = [
-            Value(values.SYMBOL, each.path, f"{each.name}.{name}")
-            for twin in self._twins(owner)
-            for each in self.evaluator.ancestry(twin).classes
-            if f"{each.name}.{name}" in self.files.outline(each.path).definitions
-        ]
+        if not self.files.mentioning(facts.DEFINES_KEY + name):
+            return None
+        twins = self._twins(owner)
+        inherited = (each for twin in twins for each in self.evaluator.ancestry(twin).classes)
+        found = self._members(twins, name) or self._members(inherited, name)
         return found[0]._replace(others=tuple(found[1:])) if found else None
+
+    def _members(self, owners: Iterable[Value], name: str) -> list[Value]:
+        members = dict.fromkeys(each._replace(name=f"{each.name}.{name}") for each in owners)
+        return [each for each in members if each.name in self.files.outline(each.path).definitions]
 
     def overload(self, called: Value, arguments: Arguments) -> Value:
         if called.via == EXTENSION:
@@ -183,6 +187,8 @@ class CSharpRules(ExtensionRules):
         return found
 
     def extension(self, path: str, receiver: Value, name: str, found: Value) -> Value:
+        if receiver.kind == values.MISSING or (receiver.kind == values.EXTERNAL and receiver.name):
+            return found  # A library's type, and no value of it.
         # The `?` of a type is not kept, so any value may be a `Nullable`.
         if found.kind == values.MISSING and name in ("Value", "HasValue", "GetValueOrDefault"):
             held = self.evaluator.settle(receiver)

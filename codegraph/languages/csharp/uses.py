@@ -54,6 +54,8 @@ class CSharpUses(ExtensionExtractor):
     ) -> str:
         if node and node.type == "member_binding_expression":
             return self.member(self.accessed, parts(node)[-1], kind, flags, detail)
+        if node and node.type == "member_access_expression" and child(node, "predefined_type"):
+            return ex.PLAIN
         if node and node.type == "alias_qualified_name":
             return self.member(ex.imported(""), parts(node)[-1], kind, flags, detail)
         if node and node.type == "generic_name":

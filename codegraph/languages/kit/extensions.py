@@ -16,6 +16,7 @@ from codegraph.languages.kit.table import Table
 from codegraph.languages.values import UNKNOWN, Value
 
 EXTENSION = "extension"  # As `Value.via`.
+AMONG_BASES = ".^"  # Ends `Name.scope` in a type's list of bases, which cannot name its members.
 _RECEIVER = "this"  # The entry in an extension's `fields` that has the type it extends.
 
 
@@ -56,6 +57,11 @@ class ExtensionExtractor(Extractor):
 class ExtensionRules(PackageRules):
     def extensions_in_scope(self, path: str, name: str) -> Iterable[Value]:
         raise NotImplementedError
+
+    def _holders(self, path: str, name: names.Name) -> Iterator[Value]:
+        if name.scope.endswith(AMONG_BASES) and name.wanted == names.TYPE:
+            name = name._replace(scope=name.scope.removesuffix(AMONG_BASES).rpartition(".")[0])
+        return super()._holders(path, name)
 
     def namesakes(self, path: str, name: str) -> Iterator[Value]:
         """Every symbol of this name."""

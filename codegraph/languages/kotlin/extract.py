@@ -8,7 +8,7 @@ from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import Draft, part_of, parts
 from codegraph.languages.facts import Parameter
-from codegraph.languages.kit.extensions import extension_key
+from codegraph.languages.kit.extensions import AMONG_BASES, extension_key
 from codegraph.languages.kit.table import Table, among
 from codegraph.languages.kit.uses import child, field, instance_of, is_followed_by
 from codegraph.languages.kotlin.uses import TYPES, KotlinUses
@@ -90,9 +90,10 @@ class KotlinExtractor(KotlinUses):
             components = self._components(node)
             around, self.enclosing = self.enclosing, draft.name  # They see its nested types.
             parameters = self.parameters(components)
-            self.enclosing = around
+            self.enclosing = draft.name + AMONG_BASES
             draft.signatures += ((parameters, ""),) if components else ()
             draft.bases += tuple(self._inherit(node))
+            self.enclosing = around
             properties = [
                 (each, parameter)
                 for each, parameter in zip(_declared(components), parameters, strict=True)

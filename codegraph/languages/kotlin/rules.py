@@ -33,7 +33,10 @@ class KotlinRules(ExtensionRules, JvmRules):
         requireNotNull run runCatching sequence sequenceOf setOf synchronized with
         BooleanArray ByteArray CharArray ClosedRange DoubleArray FloatArray IntArray IntRange
         JvmField JvmName JvmOverloads JvmStatic LongArray OptIn Throws UInt ULong Volatile
-        emptyArray emptySequence generateSequence"""
+        emptyArray emptySequence generateSequence AssertionError Charsets Class Cloneable
+        IndexOutOfBoundsException Integer Math NoSuchElementException NullPointerException
+        NumberFormatException UnsupportedOperationException arrayOfNulls byteArrayOf intArrayOf java
+        kotlin"""
     )
     # With those of every enum and data class, and the library's extensions of any type.
     universal_members = _words(

@@ -1,20 +1,34 @@
 """Where Composer's autoloader looks for classes."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from posixpath import dirname
 
 from codegraph.languages.paths import joined
 from codegraph.languages.protocol import Files
 
 
+def _manifests(files: Files) -> Iterator[tuple[str, object]]:
+    for path in files.named("composer.json"):
+        with suppress(ValueError, RecursionError):
+            yield path, json.loads(files.text(path) or "")
+
+
+def vendors(files: Files) -> set[str]:
+    """Who makes the packages that are required, spelled as a namespace in lower case."""
+    return {
+        package.partition("/")[0].replace("-", "")
+        for _, manifest in _manifests(files)
+        for section in ("require", "require-dev")
+        for package in _table(manifest, section)
+    }
+
+
 def autoload_roots(files: Files) -> list[tuple[str, str]]:
     """Each namespace prefix, with dots and ending in one, and a folder that it maps to."""
     roots = []
-    for path in files.named("composer.json"):
-        try:
-            manifest = json.loads(files.text(path) or "")
-        except (ValueError, RecursionError):
-            continue
+    for path, manifest in _manifests(files):
         for section in ("autoload", "autoload-dev"):
             for standard in ("psr-4", "psr-0"):
                 for prefix, folders in _table(_table(manifest, section), standard).items():

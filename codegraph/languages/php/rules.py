@@ -11,7 +11,7 @@ from codegraph.languages.kit import names
 from codegraph.languages.kit.names import Name
 from codegraph.languages.kit.rules import PackageRules
 from codegraph.languages.paths import joined
-from codegraph.languages.php.composer import autoload_roots
+from codegraph.languages.php.composer import autoload_roots, vendors
 from codegraph.languages.values import UNKNOWN, Value
 
 FILE = "./"  # Starts the specifier of an included file, as seen from the including one.
@@ -47,14 +47,22 @@ class PhpRules(PackageRules):
     def _roots(self) -> list[tuple[str, str]]:
         return autoload_roots(self.files)
 
+    @cached_property
+    def _vendors(self) -> set[str]:
+        return vendors(self.files)
+
     def layout(self) -> object:
         return self._roots
 
     def _is_own(self, package: str) -> bool:
         """Whether no library can have this namespace's classes."""
-        if self._roots:
-            return any(prefix and f"{package}.".startswith(prefix) for prefix, _ in self._roots)
-        return bool(self.files.mentioning(names.package_key(package)))
+        is_declared = bool(self.files.mentioning(names.package_key(package)))
+        if not self._roots:
+            return is_declared
+        # A maker's other packages often lie under the same prefix.
+        is_shared = package.partition(".")[0].lower() in self._vendors
+        is_mapped = any(prefix and f"{package}.".startswith(prefix) for prefix, _ in self._roots)
+        return is_mapped and (is_declared or not is_shared)
 
     def declared(self, path: str, package: str, name: str) -> Value | None:
         """Of several, the one that is in the file, included, autoloaded or nearest."""
