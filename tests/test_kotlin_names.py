@@ -73,3 +73,9 @@ def test_a_class_that_is_ported_from_java_is_not_missing(make):
     repo.git("rm", "-q", "Paper.java")
     repo.write({"Paper.kt": "package shop.app\nclass Paper\n"})
     assert repo.findings() == set()
+
+
+def test_a_file_may_end_in_half_an_annotation(make):
+    repo = make(SHOP)
+    repo.write({"Draft.kt": "val size = 1\n@Marked"})
+    assert repo.findings() == set()

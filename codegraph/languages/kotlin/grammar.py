@@ -17,6 +17,8 @@ _parse = parser_for("tree_sitter_kotlin", gaps=_GAPS)
 
 
 def parse(source: bytes, extension: str) -> Tree:
+    if not source.endswith(b"\n"):
+        source += b"\n"  # Its scanner never returns from an annotation that ends the file.
     tree = _parse(source, extension)
     text = bytearray(source)
     for each in _misleading_annotations(tree.root_node):
