@@ -79,3 +79,8 @@ def test_a_file_may_end_in_half_an_annotation(make):
     repo = make(SHOP)
     repo.write({"Draft.kt": "val size = 1\n@Marked"})
     assert repo.findings() == set()
+
+
+def test_a_package_is_not_a_function_of_its_name(make):
+    repo = make({"A.kt": "fun platform() = 1\n", "B.kt": "fun f() = platform.posix.getpid()\n"})
+    assert repo.users("A.kt::platform") == {}

@@ -13,6 +13,7 @@ from codegraph.languages.values import UNKNOWN, Value
 
 TRAILING = "{}"  # The keyword of a lambda after the parentheses.
 IN_LAMBDA = "lambda"  # As `Name.wanted`: any name, where a receiver that is not known may have it.
+BEFORE_DOT = "."  # After either, or after nothing: it is not called, so is no function.
 
 
 def _words(text: str) -> frozenset[str]:
@@ -57,9 +58,15 @@ class KotlinRules(ExtensionRules, JvmRules):
 
     def lookup(self, path: str, name: str) -> Value:
         sought = Name.of(name)
-        in_lambda = sought.wanted == IN_LAMBDA
-        sought = sought._replace(wanted=names.ANY) if in_lambda else sought
+        in_lambda = sought.wanted.startswith(IN_LAMBDA)
+        is_qualifier = sought.wanted.endswith(BEFORE_DOT)
+        sought = sought._replace(wanted=names.ANY) if in_lambda or is_qualifier else sought
         found = super().lookup(path, sought.root)
+        if is_qualifier and found.kind == values.SYMBOL:
+            held = [each for each in (found, *found.others) if not self._is_only_function(each)]
+            if not held:
+                return UNKNOWN
+            found = held[0]._replace(others=tuple(held[1:]))
         if self.is_type_name(sought):
             return found
         if found.kind == values.MISSING:
@@ -73,6 +80,11 @@ class KotlinRules(ExtensionRules, JvmRules):
         imported = (*outline.stars, *outline.bindings.get(sought.text, ()))
         is_open = any(not self.evaluator.evaluate(path, each).is_local for each in imported)
         return found.guessed() if in_lambda or sought.first or is_open else found
+
+    def _is_only_function(self, symbol: Value) -> bool:
+        definition = self.evaluator.definition(symbol)
+        is_merged = definition.flags & (facts.UNCHECKED | facts.FIELD_TOO)
+        return definition.kind in ("function", "method") and not is_merged
 
     def in_file(self, path: str, name: Name) -> Value | None:
         found = super().in_file(path, name)

@@ -13,7 +13,7 @@ from codegraph.languages.kit import names
 from codegraph.languages.kit.extensions import ExtensionExtractor
 from codegraph.languages.kit.table import among
 from codegraph.languages.kit.uses import child, field, instance_of
-from codegraph.languages.kotlin.rules import IN_LAMBDA, TRAILING, KotlinRules
+from codegraph.languages.kotlin.rules import BEFORE_DOT, IN_LAMBDA, TRAILING, KotlinRules
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
 _LISTS = "Array Collection Iterable List MutableList MutableSet Sequence Set"
@@ -45,7 +45,8 @@ class KotlinUses(ExtensionExtractor):
             # A value that is no function does not hide one.
             root = names.Name(name, IN_LAMBDA, self.enclosing, self.first).root
             self.use(name, root, node, kind, facts.GUARDED)
-        return self.sought(name, IN_LAMBDA if is_open else self.wanted, node, kind, flags, detail)
+        wanted = self.wanted or IN_LAMBDA * is_open + BEFORE_DOT * bool(flags & facts.QUALIFIER)
+        return self.sought(name, wanted, node, kind, flags, detail)
 
     def on_user_type(self, node: Node, kind: str = "reference", detail: Any = None) -> str:
         spelled = [each for each in parts(node) if each.type == "identifier"]
