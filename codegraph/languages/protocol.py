@@ -62,6 +62,10 @@ class Rules(Protocol):
         """Whether code elsewhere may give this type such a member, unseen."""
         return False
 
+    def extension(self, path: str, receiver: Value, name: str, found: Value) -> Value:
+        """What `receiver.name` means in this file, where the receiver's type gave no symbol."""
+        return found
+
     def overload(self, called: Value, arguments: Arguments) -> Value:
         """What a call means, where that depends on its arguments."""
         return called
