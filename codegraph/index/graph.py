@@ -78,6 +78,9 @@ class Graph:
             self._tests[path] = parsed and language_of(path).is_test(path, self.files)
         return self._tests[path]
 
+    def _is_only_test(self, path: str) -> bool:
+        return self.is_test(path) and not self.linker.evaluator(path).rules.tests_beside_code
+
     def links_from(self, path: str) -> Iterator[Link]:
         """What the code in a file depends on.
 
@@ -128,7 +131,7 @@ class Graph:
 
     def _possible(self, member: str, sites: Iterable[Site]) -> Iterator[Link]:
         home = split_id(member)[0]
-        private = self.is_test(home)  # Other files do not call into a test.
+        private = self._is_only_test(home)  # Other files do not call into a test.
         for path, use in sites:
             if (path == home or not private) and (source := node_id(path, use.scope)) != member:
                 passive = bool(use.flags & facts.SCRIPT)
@@ -248,7 +251,7 @@ class Graph:
                 given.add(base)
             if found.untyped and not budget and self._has_code(path, member):
                 # Other files do not call into a test.
-                home = path if self.is_test(path) else ""
+                home = path if self._is_only_test(path) else ""
                 callers = f"{language_name(path)} {home} {member.short_name}"
                 is_named |= not home or any(site.path == home for site in found.untyped)
                 yield from () if callers in given else self._possible(node, found.untyped)

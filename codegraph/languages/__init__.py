@@ -16,6 +16,7 @@ _REGISTRY = {
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
+    "rust": ("rs", "rust", "Cargo.toml"),
     "typescript": (
         "ts tsx mts cts js jsx mjs cjs",
         "javascript typescript",

@@ -244,7 +244,8 @@ class Evaluator:
 
     def _may_hide(self, owner: Value, name: str) -> bool:
         unseen = self.files.outline(owner.path).unseen
-        return name in unseen or bool(self.definition(owner).flags & facts.OPEN)
+        is_open = bool(self.definition(owner).flags & facts.OPEN)
+        return name in unseen or is_open or self.rules.may_hide(owner, name)
 
     def constructor(self, cls: Value) -> Value | None:
         for owner in self.ancestry(cls).classes:

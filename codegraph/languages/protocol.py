@@ -46,6 +46,7 @@ class Rules(Protocol):
     """A language's way of resolving names, for one snapshot. Subclasses get the defaults."""
 
     constructors: tuple[str, ...]
+    tests_beside_code: bool = False  # A file with tests also has code that others call.
     universal_members: frozenset[str] = frozenset()  # Every type has them.
     element_methods: frozenset[str] = frozenset()  # They return what a list or map holds.
     foreign_instance: Value = UNKNOWN  # A value of a type from outside the repository.
@@ -57,6 +58,10 @@ class Rules(Protocol):
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
         """A member that another file gives to this type."""
         return None
+
+    def may_hide(self, owner: Value, name: str) -> bool:
+        """Whether a macro or another file may give this type a member that does not show."""
+        return False
 
     def overload(self, called: Value, arguments: Arguments) -> Value:
         """What a call means, where that depends on its arguments."""

@@ -1,0 +1,82 @@
+"""Cargo's packages, and the crates that their code can name. A broken manifest declares nothing."""
+
+import tomllib
+from functools import cached_property
+from posixpath import dirname
+from typing import Any, NamedTuple
+
+from codegraph.languages.paths import folders_above, joined
+from codegraph.languages.protocol import Files
+
+_DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
+
+
+class Package(NamedTuple):
+    """`crate` is its library's name in code. `needs` maps such names to those of packages."""
+
+    name: str
+    crate: str
+    library: str
+    needs: dict[str, str]
+    shared: dict[str, str]  # What a workspace offers to its members, in the same form.
+
+
+def _table(holder: Any, key: str) -> dict[str, Any]:
+    found = holder.get(key) if isinstance(holder, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def _needs(*holders: Any) -> dict[str, str]:
+    tables = [_table(holder, key) for holder in holders for key in _DEPENDENCIES]
+    return {
+        name.replace("-", "_"): str(_table(table, name).get("package", name))
+        for table in tables
+        for name in table
+    }
+
+
+def _read(text: str, folder: str) -> Package:
+    try:
+        manifest = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        manifest = {}
+    name, library = str(_table(manifest, "package").get("name", "")), _table(manifest, "lib")
+    return Package(
+        name,
+        str(library.get("name", name)).replace("-", "_"),
+        joined(folder, str(library.get("path", "src/lib.rs"))),
+        _needs(manifest, *_table(manifest, "target").values()),
+        _needs(_table(manifest, "workspace")),
+    )
+
+
+class Crates:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    @cached_property
+    def packages(self) -> dict[str, Package]:
+        paths = self._files.named("Cargo.toml")
+        return {dirname(p): _read(self._files.text(p) or "", dirname(p)) for p in paths}
+
+    def around(self, path: str) -> list[Package]:
+        """The file's own package, and then the workspaces above it."""
+        return [self.packages[each] for each in folders_above(path) if each in self.packages]
+
+    def package_named(self, path: str, crate: str) -> str | None:
+        """The package that this file's code means by the name of a crate."""
+        around = self.around(path)
+        if not around:
+            return None
+        if crate in around[0].needs:
+            renamed = (each.shared[crate] for each in around if crate in each.shared)
+            return next(renamed, around[0].needs[crate])
+        needed = {around[0].name, *around[0].needs.values()}
+        named = (p.name for p in self.packages.values() if p.crate == crate and p.name in needed)
+        return next(named, None)
+
+    def names_of(self, library: str) -> set[str]:
+        """What code calls the crate with this root."""
+        own = {p.name: p.crate for p in self.packages.values() if p.library == library}
+        needs = (n for p in self.packages.values() for n in (p.needs | p.shared).items())
+        return {*own.values(), *(crate for crate, name in needs if name in own)} if own else set()
