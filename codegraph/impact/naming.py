@@ -33,7 +33,7 @@ def matches(delta: Delta, path: str, mentions: Iterable[Mention], name: str) -> 
     uses: list[Mention] = []
     is_package = False
     for mention in mentions:
-        is_in_package = name in mention.packages or meaning.is_own_module(mention)
+        is_in_package = _with_dots(name) in mention.packages or meaning.is_own_module(mention)
         if is_in_package or meaning.is_named(mention) or meaning.is_own_symbol(mention):
             (imports if mention.binds else uses).append(mention)
             is_package |= is_in_package
@@ -52,7 +52,7 @@ class _Meaning:
         self._dotted = f".{'.'.join(self._words)}."
 
     def is_named(self, mention: Mention) -> bool:
-        if self._name not in mention.names:
+        if _with_dots(self._name) not in mention.names:
             return False
         root = mention.expression.partition(ex.STEP)[0]
         if not root or (root.startswith(ex.IMPORT) and len(self._words) > 1):
@@ -113,6 +113,11 @@ class _Meaning:
         rules = self._evaluator.rules
         package = rules.module(self._path, self._words[0])
         return package.kind != values.EXTERNAL or not rules.is_supplied(self._path, package)
+
+
+def _with_dots(name: str) -> str:
+    """Mentions spell `std::process::exit` with dots, and `println!` without its mark."""
+    return name.replace("::", ".").removesuffix("!")
 
 
 def _dotted(path: str) -> str:

@@ -13,6 +13,7 @@ __all__: list[str] = []
 # Each language's module, with its extensions, its grammars, and the files that say where its
 # imports lead.
 _REGISTRY = {
+    "cpp": ("c h cc cpp cxx hh hpp hxx inl ipp tpp", "c cpp", "CMakeLists.txt Makefile*"),
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),

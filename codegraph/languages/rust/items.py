@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from posixpath import basename, dirname
 
 from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
-from codegraph.languages.collector import Draft, parts
+from codegraph.languages.collector import Draft, Scope, parts
 from codegraph.languages.facts import Facts, Parameter
 from codegraph.languages.kit import names
 from codegraph.languages.kit.uses import field
@@ -35,6 +36,10 @@ class RustExtractor(CodeReader):
                 draft.bases += (trait,) * (trait not in draft.bases)
         self.listed = tuple(sorted(set(self._public)))
         return super().finish(root)
+
+    def holding(self, draft: Draft | None) -> AbstractContextManager[Scope]:
+        """The scope of its members."""
+        return self.inside(draft.name, f"{draft.name}.") if draft else self.inside()
 
     def _attributes(self, item: Node) -> list[Node]:
         found, before = [], item.prev_named_sibling
@@ -131,7 +136,7 @@ class RustExtractor(CodeReader):
     def on_struct_item(self, node: Node) -> str:
         body, bounds = field(node, "body"), field(node, "bounds")
         draft = self._item(node, "interface" if node.type == "trait_item" else "class", body)
-        with self.inside(draft and draft.name, draft and f"{draft.name}."):
+        with self.holding(draft):
             self._enter(ex.DEFINITION + draft.name if draft else ex.UNKNOWN)
             self._generics(node)
             listed = [each for each in (parts(bounds) if bounds else ()) if each.type != "lifetime"]
@@ -169,7 +174,7 @@ class RustExtractor(CodeReader):
         value = field(node, "value")
         is_alias = node.type in ("type_item", "associated_type")
         draft = self._item(node, "type" if is_alias else "variable", value)
-        with self.inside(draft and draft.name):
+        with self.inside(draft.name if draft else None):
             self._generics(node)
             held = (
                 self.scope.this if node.type == "enum_variant" else self.typed(field(node, "type"))
@@ -219,7 +224,7 @@ class RustExtractor(CodeReader):
             self.keys.add(marks.macro_key(draft.name.rpartition(".")[2]))
         elif name:
             self.scope.names[f"{self.text(name)}!"] = ex.UNKNOWN
-        with self.inside(draft and draft.name):
+        with self.inside(draft.name if draft else None):
             self.context |= facts.DEFERRED
             for expansion in filter(None, (field(rule, "right") for rule in parts(node))):
                 self.tokens(expansion)
@@ -250,7 +255,7 @@ class RustExtractor(CodeReader):
             self._load(node, self.text(name), files, facts.GUARDED * ("cfg_attr" in attributes))
         elif body:
             outer, draft = self.inline, self._item(node, "namespace", body)
-            with self.inside(draft and draft.name, draft and f"{draft.name}."):
+            with self.holding(draft):
                 self.inline = draft.name if draft else outer
                 self.context |= facts.GUARDED * (draft is None)
                 self.visit_all(parts(body))

@@ -1,0 +1,91 @@
+"""What a name means in C and C++. Whole sets are compared."""
+
+from test_forbidden_uses import places
+
+SHOP = """
+    #- include/shop/tax.h
+    #ifndef SHOP_TAX_H
+    #define SHOP_TAX_H
+    SHOP_API int rate(int n);
+    #endif
+    #- src/tax.c
+    #include <shop/tax.h>
+    static int helper(void) { return 1; }
+    int rate(int n) { return n * helper(); }
+    #- src/other.c
+    static int helper(void) { return 2; }
+    static int rate(int n) { return helper(); }
+    int other(void) { return rate(1); }
+    #- src/cart.h
+    namespace shop {
+    class SHOP_EXPORT Cart {
+     public:
+      explicit Cart(int size);
+      int total(int discount = 0) const;
+     private:
+      int size_;
+    };
+    }
+    #- src/cart.cc
+    #include "cart.h"
+    #include "shop/tax.h"
+    namespace shop {
+    Cart::Cart(int size) : size_(size) {}
+    int Cart::total(int discount) const { return rate(size_) - discount; }
+    }
+    #- src/cart_test.cc
+    #include "cart.h"
+    using namespace shop;
+    TEST(Cart, Sums) {
+      Cart cart(1);
+      cart.total();
+    }
+"""
+
+
+def found(repo):
+    return {(f["kind"], f["level"], f["path"]) for f in repo.findings()}
+
+
+def test_a_call_reaches_the_declaration_and_the_definition(make):
+    repo = make(SHOP)
+    caller = {"src/cart.cc::Cart.total": "resolved"}
+    assert repo.users("src/tax.c::rate") == caller
+    assert repo.users("include/shop/tax.h::rate") == {**caller, "src/tax.c::rate": "resolved"}
+    assert repo.users("src/other.c::helper") == {"src/other.c::rate": "resolved"}
+    assert repo.tests("src/tax.c::helper") == ["src/cart_test.cc"]
+
+
+def test_a_method_is_defined_outside_its_class(make):
+    repo = make(SHOP)
+    assert repo.users("src/cart.cc::Cart.total") == {"src/cart_test.cc::Cart_Sums": "inferred"}
+    assert set(repo.users("src/cart.h::Cart.size_")) == {
+        "src/cart.cc::Cart.new",
+        "src/cart.cc::Cart.total",
+    }
+    assert "src/cart_test.cc::Cart_Sums" in repo.impacted("src/cart.cc::Cart.new")
+
+
+def test_a_lost_function_is_a_warning_since_a_library_may_have_it(make):
+    repo = make(SHOP)
+    for path in ("include/shop/tax.h", "src/tax.c"):
+        repo.edit(path, "rate", "vat")
+    repo.edit("src/other.c", "return rate(1)", "return 1")
+    assert found(repo) == {("broken-reference", "warning", "src/cart.cc")}
+
+
+def test_a_new_parameter_breaks_calls_unless_a_macro_supplies_it(make):
+    repo = make(SHOP)
+    for path in ("include/shop/tax.h", "src/tax.c"):
+        repo.edit(path, "int n", "int n, int year")
+    assert found(repo) == {("broken-call", "error", "src/cart.cc")}
+    repo.edit("include/shop/tax.h", "#endif", "#define rate(n) rate(n, 0)\n#endif")
+    assert found(repo) == set()
+
+
+def test_a_rule_names_a_function_or_a_header(make):
+    repo = make(SHOP)
+    repo.edit("src/other.c", "static int helper", "#include <setjmp.h>\nstatic int helper")
+    repo.edit("src/other.c", "return 2;", "return atoi(0);")
+    assert places(repo, "setjmp.h") == ["src/other.c:1"]
+    assert places(repo, "atoi") == ["src/other.c:2"]
