@@ -44,7 +44,7 @@ SHOP = """
 
 
 def found(repo):
-    return {(f["kind"], f["level"], f["path"]) for f in repo.findings()}
+    return {(f.kind, f.level, f.path) for f in repo.workspace.check().findings}
 
 
 def test_a_call_reaches_the_declaration_and_the_definition(make):
@@ -70,7 +70,6 @@ def test_a_lost_function_is_a_warning_since_a_library_may_have_it(make):
     repo = make(SHOP)
     for path in ("include/shop/tax.h", "src/tax.c"):
         repo.edit(path, "rate", "vat")
-    repo.edit("src/other.c", "return rate(1)", "return 1")
     assert found(repo) == {("broken-reference", "warning", "src/cart.cc")}
 
 

@@ -1,7 +1,6 @@
 """What a name means in Rust. Whole sets are compared."""
 
 import pytest
-
 from test_forbidden_uses import places
 
 SHOP = """
@@ -73,7 +72,7 @@ SHOP = """
 
 
 def found(repo):
-    return {(f["kind"], f["level"], f["path"]) for f in repo.findings()}
+    return {(f.kind, f.level, f.path) for f in repo.workspace.check().findings}
 
 
 def test_a_function_is_found_through_crates_aliases_and_globs(make):
@@ -108,6 +107,12 @@ def test_what_breaks_a_method(make, old, new, kind):
         (kind, "error", "app/src/main.rs"),
         (kind, "warning", "app/src/main.rs"),
     }
+
+
+def test_a_unit_struct_is_a_receiver(make):
+    repo = make("#- src/lib.rs\nstruct Flat;\nimpl Flat { fn rate(&self, n: u32) {} }\n")
+    repo.edit("src/lib.rs", "struct Flat;", "struct Flat;\nfn run() { Flat.rate(1) }")
+    assert found(repo) == set()
 
 
 def test_a_macro_may_define_what_is_gone(make):

@@ -227,6 +227,8 @@ class CodeReader(Extractor):
     def on_comment(self, node: Node) -> str:
         if not self.source.startswith(b"/", node.start_byte):  # The parser masked a macro.
             self.words(node)
+            if self.text(node).lstrip().startswith("#"):
+                self.context |= facts.GUARDED
             before = self.source[self.source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
             if not before.strip() and not self.source.startswith(b" ", node.end_byte):
                 self.hide(node)

@@ -1,14 +1,19 @@
 """Parses C or C++ without a preprocessor. Macros that the grammars trip on become comments."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from tree_sitter import Node, Tree
 
 from codegraph.languages.cpp import marks
 from codegraph.languages.kit.language import parser_for
 
+Ranges = list[tuple[int, int]]
+
 _as_c, _as_cpp = parser_for("tree_sitter_c"), parser_for("tree_sitter_cpp")
 
+_NEAR = 200  # Bytes. An error shows close to its cause.
 _MACRO = rb"_*[A-Z][A-Z0-9]*_[A-Z0-9_]+\b"
 _ARGUMENTS = rb"(?:\((?:[^()\n]|\([^()\n]*\))*\))"
 _CPP_ONLY = re.compile(rb"^\s*(?:class\s+\w|namespace\b[\w: ]*\s*\{|template\s*<)|\w::\w", re.M)
@@ -16,17 +21,22 @@ _CPP_ONLY = re.compile(rb"^\s*(?:class\s+\w|namespace\b[\w: ]*\s*\{|template\s*<
 _EXPORTED_CLASS = re.compile(
     rb"\b(?:class|struct) +(%b%b?) +\w+\s*(?:final\b|:|\{)" % (_MACRO, _ARGUMENTS)
 )
+_LINKAGE = re.compile(rb'^#\s*if.*__cplusplus.*\n\s*(extern "C"\s*\{|\}).*\s*^#\s*endif', re.M)
+_CONDITION = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)(?:.*\\\r?\n)*.*", re.M)
 _GAPS = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
-        rb'^#\s*if.*__cplusplus.*\n\s*(extern "C"\s*\{|\}.*)\s*^#\s*endif',
         # Before a declaration, after one, and in place of some.
         rb"^[ \t]*(?:(?:static|extern|inline) +)*(%b%b?)[ \t]+(?=[\w:]+[ *&<]+[\w*])"
         % (_MACRO, _ARGUMENTS),
         rb"^(?![ \t]*(?:#|return\b|case\b)).*?[\w)\]]\s+(?<!return )(%b%b?)(?=\s*[;{]| = )"
         % (_MACRO, _ARGUMENTS),
         rb"^[ \t]*(%b%b?)[ \t]*(?:/[/*].*)?\r?$" % (_MACRO, _ARGUMENTS),
-        rb"^\w[\w *]*?[ *](%b|WINAPI|CALLBACK) +\w+\(" % _MACRO,
+        rb"^\w[\w *]*?[ *(](%b|[A-Z]+API|CALLBACK|PASCAL) +\*?\w+[()]" % _MACRO,
+        rb"^([A-Z]{5,}) +(?=static|extern|inline)",
+        rb"[(,] *(struct) \w+ *,",  # A type as a macro's argument.
+        rb"\bnew [\w:]+ *(\*)\[",
+        rb"(/\*(?:[^*\n]|\*(?!/))*\*/)[^\n]*\\$",  # A comment inside a macro.
     )
 ]
 
@@ -34,13 +44,11 @@ _GAPS = [
 def parse(source: bytes, extension: str) -> Tree:
     is_c = extension == "c" or (extension == "h" and not _CPP_ONLY.search(source))
     read = _as_c if is_c else _as_cpp
-    source = source if is_c else _masked(source, _EXPORTED_CLASS, None)
+    source = source if is_c else _masked(_EXPORTED_CLASS, source, [(0, len(source))])
     tree = read(source, extension)
     errors = _errors(tree.root_node)
-    for gap in _GAPS:
-        # The two halves of `extern "C"` go together, though the grammar trips on one.
-        near = None if gap is _GAPS[0] else errors
-        if errors and (text := _masked(source, gap, near)) != source:
+    for mend in _MENDS:
+        if errors and (text := mend(source, errors)) != source:
             retried = read(text, extension)
             if _size(left := _errors(retried.root_node)) < _size(errors):
                 source, tree, errors = text, retried, left
@@ -50,7 +58,7 @@ def parse(source: bytes, extension: str) -> Tree:
     return tree
 
 
-def _errors(root: Node) -> list[tuple[int, int]]:
+def _errors(root: Node) -> Ranges:
     found, waiting = [], [root] if root.has_error else []
     while waiting:
         node = waiting.pop()
@@ -60,23 +68,59 @@ def _errors(root: Node) -> list[tuple[int, int]]:
     return found
 
 
-def _size(errors: list[tuple[int, int]]) -> int:
+def _size(errors: Ranges) -> int:
     return sum(end - start + 20 for start, end in errors)
 
 
-def _masked(source: bytes, gap: re.Pattern[bytes], near: list[tuple[int, int]] | None) -> bytes:
-    """No position moves. With `near`, only what stands close to one of these ranges is masked."""
+def _is_near(start: int, end: int, errors: Ranges) -> bool:
+    return any(first - _NEAR < end and start < last + _NEAR for first, last in errors)
+
+
+def _mask(written: bytes) -> bytes:
+    """A comment of the same length and lines, which keeps most of the text for comparing."""
+    if len(written) < 5 or written.startswith(b"/*") or b"\n" in written[:3] + written[-2:]:
+        return re.sub(rb"[^\n]", b" ", written)
+    return marks.MASK + re.sub(rb"[*\x80-\xff]", b" ", written[3:-2]) + b"*/"
+
+
+def _masked(gap: re.Pattern[bytes], source: bytes, errors: Ranges) -> bytes:
     text = bytearray(source)
     for found in gap.finditer(source):
         start, end = found.span(1)
-        if near is not None and not any(a - 200 < end and start < b + 200 for a, b in near):
-            continue
-        if found[1].startswith(b"}"):
-            text[start] = ord(" ")
-        elif end - start >= 5 and found[1].isascii() and not _is_in_comment(source, start, end):
-            text[start:end] = marks.MASK + found[1][3:-2].replace(b"*/", b"  ") + b"*/"
+        if _is_near(start, end, errors) and not _is_in_comment(source, start):
+            text[start:end] = _mask(found[1])
     return bytes(text)
 
 
-def _is_in_comment(source: bytes, start: int, end: int) -> bool:
-    return source.rfind(b"/*", 0, end) > source.rfind(b"*/", 0, start)
+def _is_in_comment(source: bytes, position: int) -> bool:
+    return source.rfind(b"/*", 0, position) > source.rfind(b"*/", 0, position)
+
+
+def _without_linkage(source: bytes, errors: Ranges) -> bytes:
+    """The two halves of `extern "C"` go together, though the grammar trips on one."""
+    return _masked(_LINKAGE, source, [(0, len(source))])
+
+
+def _without_conditions(source: bytes, errors: Ranges, *, first_branch: bool) -> bytes:
+    """An `#if` may cut through a statement. Either all its branches stay, or the first."""
+    text, unclosed = bytearray(source), []
+    for line in _CONDITION.finditer(source):
+        if line[1] == b"if":
+            unclosed.append([line.span()])
+        elif unclosed:
+            unclosed[-1].append(line.span())
+            lines = unclosed.pop() if line[1] == b"endif" else []
+            is_indented = bool(lines) and source.startswith((b"\n ", b"\n\t"), lines[0][1])
+            if is_indented and _is_near(lines[0][0], lines[-1][1], errors):
+                for start, end in (
+                    [lines[0], (lines[1][0], lines[-1][1])] if first_branch else lines
+                ):
+                    text[start:end] = _mask(source[start:end])
+    return bytes(text)
+
+
+_MENDS: list[Callable[[bytes, Ranges], bytes]] = [
+    _without_linkage,
+    *(partial(_masked, gap) for gap in _GAPS),
+    *(partial(_without_conditions, first_branch=each) for each in (False, True)),
+]

@@ -79,9 +79,11 @@ class CppRules(PackageRules):
         if name.isupper() or name.startswith("__") or self.filed(path, keys[0]):
             return UNKNOWN
         # Macros may open a namespace, so a namesake in any may be the one.
-        elsewhere = (self.files.outline(each).definitions for each in self.filed(path, keys[1]))
-        if any(name in each for each in elsewhere):
-            return UNKNOWN
+        for home in self.filed(path, keys[1]):
+            if name in self.files.outline(home).definitions:
+                may_share = marks.is_header(path) or marks.is_header(home)
+                if may_share or not self._is_private(Value(values.SYMBOL, home, name)):
+                    return UNKNOWN
         return Value(values.MISSING, "", name, exact=False, via="type")
 
     def _owners(self, path: str, package: str, holder: str, first: str) -> Iterator[Value]:

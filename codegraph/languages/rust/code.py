@@ -70,6 +70,9 @@ class CodeReader(Extractor):
         if node and shape == "field_expression":
             flags |= facts.GUARDED * (parts(node)[-1].type == "integer_literal")
             name, owner = parts(node)[-1], self.visit(field(node, "value"))
+            last = owner.removesuffix(ex.STEP + ex.GUESS).rpartition(ex.STEP)[2]
+            if last.lstrip(ex.DEFINITION).rpartition(".")[2][:1].isupper() or last[:1].isupper():
+                owner = ex.step(owner, ex.INSTANCE)  # A unit struct is its own value.
             return self.member(owner, name, kind, flags, detail)
         return super().reference(node, kind, flags, detail)
 
