@@ -44,6 +44,8 @@ class CodeReader(Extractor):
         self.inline = ""  # The `mod` block around this code.
 
     def name(self, name: str, node: Node, kind: str, flags: int = 0, detail: Any = None) -> str:
+        if name == "_":
+            return ex.UNKNOWN
         after = node.next_sibling if kind == "call" and detail is None else None
         is_macro = after is not None and after.type == "!"
         is_type = node.type == "type_identifier" or self.source.startswith(b"::", node.end_byte)
@@ -235,7 +237,7 @@ class CodeReader(Extractor):
                 continue
             after = self.source[token.end_byte : token.end_byte + 2]
             if shape.startswith("token_"):
-                self.tokens(token, is_plain=is_plain and before.type != "!")
+                self.tokens(token, is_plain=is_plain and before.type not in ("!", "#"))
                 value = ex.step(value, ex.CALL if self.text(token)[0] == "(" else ex.ITEM)
             elif shape == "metavariable" and self.text(token) == "$crate":
                 value = ex.imported("crate")
