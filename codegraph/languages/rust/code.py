@@ -101,7 +101,10 @@ class CodeReader(Extractor):
 
     def arguments(self, node: Node | None) -> Arguments | None:
         counted = super().arguments(node)
-        return None if node and node.has_error else counted
+        callee = node and node.prev_named_sibling
+        # `(self.run)(job)` calls a field, which a method may share its name with.
+        is_field = callee is not None and callee.type == "parenthesized_expression"
+        return None if is_field or (node and node.has_error) else counted
 
     def on_generic_type(self, node: Node) -> str:
         base, listed = field(node, "type"), field(node, "type_arguments")

@@ -60,6 +60,8 @@ class RustExtractor(CodeReader):
             span = (attribute.start_byte, header, end, attribute.start_point[0] + 1, last)
             draft.spans, text = (*draft.spans[:-1], span), self.text(attribute)
             derived = _WORD.findall(text)[1:] if text.startswith("#[derive") else ()
+            if text.startswith("#[proc_macro_derive"):
+                self.keys.update(map(marks.supplies_key, _WORD.findall(text)[1:2]))
             if _TEST.match(text):
                 self.keys.add(marks.HAS_TESTS)
             if not _INERT.match(text) or not library.PLAIN_TRAITS.issuperset(derived):
