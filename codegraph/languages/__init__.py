@@ -13,6 +13,7 @@ __all__: list[str] = []
 # Each language's module, with its extensions, its grammars, and the files that say where its
 # imports lead.
 _REGISTRY = {
+    "cpp": ("c h cc cpp cxx hh hpp hxx inl ipp tpp", "c cpp", "CMakeLists.txt Makefile*"),
     "csharp": ("cs", "c_sharp", "*.csproj Directory.Build.props"),
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),
@@ -20,6 +21,7 @@ _REGISTRY = {
     "php": ("php", "php", "composer.json"),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
     "ruby": ("rb rake", "ruby", "Gemfile *.gemspec"),
+    "rust": ("rs", "rust", "Cargo.toml"),
     "typescript": (
         "ts tsx mts cts js jsx mjs cjs vue svelte",
         "javascript typescript",

@@ -46,6 +46,7 @@ class Rules(Protocol):
     """A language's way of resolving names, for one snapshot. Subclasses get the defaults."""
 
     constructors: tuple[str, ...]
+    tests_beside_code: bool = False  # A file with tests also has code that others call.
     universal_members: frozenset[str] = frozenset()  # Every type has them.
     element_methods: frozenset[str] = frozenset()  # They return what a list or map holds.
     foreign_instance: Value = UNKNOWN  # A value of a type from outside the repository.
@@ -59,7 +60,7 @@ class Rules(Protocol):
         return None
 
     def may_hide(self, owner: Value, name: str) -> bool:
-        """Whether code elsewhere may give this type such a member, unseen."""
+        """Whether a macro or another file may give this type a member that does not show."""
         return False
 
     def extension(self, path: str, receiver: Value, name: str, found: Value) -> Value:
