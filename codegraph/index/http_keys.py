@@ -19,9 +19,11 @@ Uses = Mapping[str, Sequence[tuple[Any, ...]]]
 _SERVES = {
     "python": (
         rb"@[\w.]+\.(route|api_route|get|post|put|delete|head|options|(?<!mock\.)patch)\(",
-        rb"\.(include_router|register_blueprint|add_url_rule|add_api_route|mount)\(",
+        rb"\.(include_router|register_blueprint|mount)\(",
+        # Code that only passes a path on, or takes it from an object, names no route.
+        rb"""\.(add_url_rule|add_api_route)\((?!\s*(?:[a-z_]+,|f["']\{self\.))""",
         rb"(APIRouter)\(",
-        rb"(Blueprint)\(",
+        rb"(Blueprint)\((?<!class Blueprint\()",
         rb"urlpatterns\b",
         rb"rest_framework(?:\.| import )routers",
     ),
