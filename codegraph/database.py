@@ -6,11 +6,17 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+AMONG = "IN (SELECT value FROM json_each(?))"  # Its one parameter is a JSON list.
 _PATIENCE_SECONDS = 60
 
 
 def connect(file: Path | None) -> sqlite3.Connection:
     return sqlite3.connect(file or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
+
+
+def storable(text: str) -> str:
+    """A path need not be valid Unicode."""
+    return text.encode("utf-8", "backslashreplace").decode()
 
 
 @contextmanager

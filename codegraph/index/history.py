@@ -5,10 +5,10 @@ import time
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from codegraph.database import AMONG, storable
 from codegraph.index.store import Store
 
 _MOST_TIPS, _MOST_ORDERS = 40, 4
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class CommitRow(NamedTuple):
@@ -33,10 +33,6 @@ class CommitRow(NamedTuple):
 
 Mined = tuple[tuple[Any, ...], dict[str, bytes], set[tuple[str, str]]]
 """A `CommitRow` as a plain tuple, its packed pieces by path, and where code went: from, to."""
-
-
-def _storable(path: str) -> str:
-    return path.encode("utf-8", "backslashreplace").decode()
 
 
 class HistoryTables:
@@ -68,7 +64,7 @@ class HistoryTables:
             db.execute(f"DELETE FROM orders WHERE rowid NOT IN ({newest})", (_MOST_ORDERS,))
 
     def unmined(self, hashes: list[str]) -> list[str]:
-        known = self._query(f"SELECT hash FROM commits WHERE hash {_AMONG}", json.dumps(hashes))
+        known = self._query(f"SELECT hash FROM commits WHERE hash {AMONG}", json.dumps(hashes))
         mined = {row[0] for row in known}
         return [each for each in hashes if each not in mined]
 
@@ -76,10 +72,10 @@ class HistoryTables:
         with self._store.writing() as db:
             for row, edits, moves in batch:
                 insert = "INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?,?,?,?)"
-                if db.execute(insert, (*row[:-1], _storable(row[-1]))).rowcount:
-                    rows = [(_storable(path), row[0], data) for path, data in edits.items()]
+                if db.execute(insert, (*row[:-1], storable(row[-1]))).rowcount:
+                    rows = [(storable(path), row[0], data) for path, data in edits.items()]
                     db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
-                    pairs = [tuple(map(_storable, move)) for move in moves]
+                    pairs = [tuple(map(storable, move)) for move in moves]
                     db.executemany("INSERT OR IGNORE INTO moves VALUES (?, ?)", pairs)
 
     def _commits(self, condition: str, *values: object) -> list[CommitRow]:
@@ -104,7 +100,7 @@ class HistoryTables:
         """Hash, signers, path and pieces of what these did to its files shortly before it."""
         return self._query(
             "SELECT hash, signers, path, pieces FROM commits CROSS JOIN edits USING (hash)"
-            f" WHERE signers {_AMONG} AND time BETWEEN ? AND ?"
+            f" WHERE signers {AMONG} AND time BETWEEN ? AND ?"
             " AND +path IN (SELECT path FROM edits WHERE hash = ?) ORDER BY time DESC, hash, path",
             *(json.dumps(list(signers)), row.time - seconds, row.time, row.hash),
         )
@@ -115,7 +111,7 @@ class HistoryTables:
     def naming(self, commit: str) -> list[CommitRow]:
         """The commits that say that they revert this one, by its full or shortened hash."""
         prefixes = [commit[:length] for length in range(7, len(commit) + 1)]
-        return self._commits(f"reverts {_AMONG}", json.dumps(prefixes))
+        return self._commits(f"reverts {AMONG}", json.dumps(prefixes))
 
     def edits_of(self, commit: str) -> list[tuple[str, bytes]]:
         return self._query("SELECT path, pieces FROM edits WHERE hash = ? ORDER BY path", commit)
@@ -126,11 +122,11 @@ class HistoryTables:
         condition = f"(is_fix OR reverts IS NOT NULL OR {takes_back})" if guarded else "1"
         return self._query(
             "SELECT hash, path, pieces FROM edits JOIN commits USING (hash)"
-            f" WHERE path {_AMONG} AND {condition} ORDER BY hash, path",
-            json.dumps(list(map(_storable, paths))),
+            f" WHERE path {AMONG} AND {condition} ORDER BY hash, path",
+            json.dumps(list(map(storable, paths))),
         )
 
     def moved(self, place: str, *, forwards: bool) -> list[str]:
         wanted, known = ("target", "source") if forwards else ("source", "target")
-        found = self._query(f"SELECT {wanted} FROM moves WHERE {known} = ?", _storable(place))
+        found = self._query(f"SELECT {wanted} FROM moves WHERE {known} = ?", storable(place))
         return sorted(row[0] for row in found)

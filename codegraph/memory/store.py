@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from codegraph import words
-from codegraph.database import connect, is_about_the_disk, use_write_ahead_log
+from codegraph.database import AMONG, connect, is_about_the_disk, storable, use_write_ahead_log
 from codegraph.errors import CodegraphError, UserError
 from codegraph.memory import filing
 from codegraph.memory.entries import Entry
 
 _APPLICATION_ID = 0x43474D45  # "CGME"
 _MOST_BYTES_CHECKED = 4_000_000  # Checking reads the whole file. A write that meets damage stops.
-_AMONG = "IN (SELECT value FROM json_each(?))"
 # A file at version N has had the first N applied. Add to the end, and never edit one.
 # `keys` and `words` are filled anew after any of them.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -54,10 +53,10 @@ class MemoryFile:
         """Oldest first."""
         if kinds is None:
             return self._select("1")
-        return self._select(f"kind {_AMONG}", json.dumps(list(kinds)))
+        return self._select(f"kind {AMONG}", json.dumps(list(kinds)))
 
     def get(self, ids: Collection[str]) -> list[Entry]:
-        return self._select(f"id {_AMONG}", json.dumps(list(ids)))
+        return self._select(f"id {AMONG}", json.dumps(list(ids)))
 
     def _select(self, condition: str, *values: str) -> list[Entry]:
         with self._reading() as db:
@@ -70,10 +69,10 @@ class MemoryFile:
         """For each key its entries, newest first. They are read only as far as they are taken."""
         query = (
             "SELECT entries.* FROM keys CROSS JOIN entries USING (id) WHERE key = ?"
-            f" AND (? OR owner {_AMONG}) ORDER BY keys.created DESC, keys.id DESC"
+            f" AND (? OR owner {AMONG}) ORDER BY keys.created DESC, keys.id DESC"
         )
         named = (owners is None, json.dumps(list(owners or ())))
-        return self._streams(query, ((_storable(key), *named) for key in keys))
+        return self._streams(query, ((storable(key), *named) for key in keys))
 
     def matching(
         self, queries: Iterable[str], kind: str, owners: Collection[str]
@@ -106,7 +105,7 @@ class MemoryFile:
             SELECT (SELECT min(key) FROM keys WHERE key > found.key AND key < :end)
             FROM found WHERE key IS NOT NULL
         ) SELECT key FROM found WHERE key IS NOT NULL"""
-        ranges = ({"first": each, "end": f"{each}\U0010ffff"} for each in map(_storable, prefixes))
+        ranges = ({"first": each, "end": f"{each}\U0010ffff"} for each in map(storable, prefixes))
         with self._reading() as db:
             return [row[0] for each in ranges for row in db.execute(query, each)] if db else []
 
@@ -216,23 +215,19 @@ def _file(db: sqlite3.Connection, filed: Iterable[Entry]) -> None:
 
 def _erase(db: sqlite3.Connection, ids: Collection[str]) -> None:
     listed = (json.dumps(list(ids)),)
-    for row in db.execute(f"SELECT * FROM entries WHERE id {_AMONG}", listed).fetchall():
+    for row in db.execute(f"SELECT * FROM entries WHERE id {AMONG}", listed).fetchall():
         db.executemany(
             "DELETE FROM keys WHERE (key, created, id) = (?, ?, ?)", _key_rows(_entry(row))
         )
-    db.execute(f"DELETE FROM entries WHERE id {_AMONG}", listed)
-    if db.execute(f"DELETE FROM words WHERE id {_AMONG}", listed).rowcount:
+    db.execute(f"DELETE FROM entries WHERE id {AMONG}", listed)
+    if db.execute(f"DELETE FROM words WHERE id {AMONG}", listed).rowcount:
         db.execute(
             "INSERT INTO words (words) VALUES ('optimize')"
         )  # Until then it keeps the words.
 
 
 def _key_rows(entry: Entry) -> list[tuple[str, str, str]]:
-    return [(_storable(key), entry.created, entry.id) for key in filing.keys_of(entry)]
-
-
-def _storable(key: str) -> str:
-    return key.encode("utf-8", "backslashreplace").decode()  # A path need not be valid Unicode.
+    return [(storable(key), entry.created, entry.id) for key in filing.keys_of(entry)]
 
 
 def _as_word(kind: str, owner: str) -> str:

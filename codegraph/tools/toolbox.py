@@ -149,7 +149,9 @@ class _Calls:
         if to:
             forwards = workspace.path(target, to)
             found = forwards if forwards.found else workspace.path(to, target)
-            direct = [k for k in workspace.why(target).links if k in workspace.why(to).links]
+            links = workspace.why(target).links
+            at_other_end = workspace.why(to).links if links else ()
+            direct = [link for link in links if link in at_other_end]
             lead = "A change passes along this chain." if found.chain else forwards.reason
             items = (*answers.chains("Chain", [found.chain]), *answers.links(direct, ()))
             return Answer(lead or "One is part of the other.", items)

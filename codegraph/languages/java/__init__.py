@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from codegraph.languages.java.extract import JavaExtractor
 from codegraph.languages.java.rules import JavaRules as rules
+from codegraph.languages.kit.jvm import has_tests
 from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.protocol import Files
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
 _TEST_NAME = re.compile(r"(?:^|/)(?:Test[A-Z]\w*|\w*(?:Tests?|TestCase|IT))\.java$")
-_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
 
 parse = parser_for("tree_sitter_java")
 extract = extractor_for(JavaExtractor, parse)
@@ -27,13 +27,7 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    if "src/main/" in path:
-        return False
-    if any(path in files.mentioning(mark) for mark in _TEST_MARKS):
-        return True
-    # With no annotation of its own, a class can only inherit its tests, or be JUnit 3's.
-    definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()
-    return any(each.bases and not each.owner for each in definitions)
+    return "src/main/" not in path and has_tests(path, files, _TEST_NAME)
 
 
 def vocabulary() -> "Vocabulary":

@@ -1,11 +1,15 @@
 """What Java and Kotlin share. Either may define what the other names."""
 
+import re
 from itertools import takewhile
 
 from codegraph.languages import language_name, values
 from codegraph.languages.kit import names
 from codegraph.languages.kit.rules import PackageRules
+from codegraph.languages.protocol import Files
 from codegraph.languages.values import UNKNOWN, Value
+
+_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
 
 
 class JvmRules(PackageRules):
@@ -27,3 +31,11 @@ class JvmRules(PackageRules):
         return Value(
             values.EXTERNAL, "" if is_runtime else f"pkg:maven/{'.'.join(package)}", specifier
         )
+
+
+def has_tests(path: str, files: Files, test_name: re.Pattern[str]) -> bool:
+    if any(path in files.mentioning(mark) for mark in _TEST_MARKS):
+        return True
+    # Inherited tests, and those of JUnit 3, Kotest and Spek, have no annotation but a base class.
+    definitions = files.outline(path).definitions.values() if test_name.search(path) else ()
+    return any(each.bases and not each.owner for each in definitions)

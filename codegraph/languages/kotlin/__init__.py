@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from codegraph.languages.kit.jvm import has_tests
 from codegraph.languages.kit.language import extractor_for, syntax_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.kotlin.extract import KotlinExtractor
@@ -17,7 +18,6 @@ __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
 _MAIN = re.compile(r"(?:^|/)src/(?:main|\w+Main)/")
 _TEST_NAME = re.compile(r"[a-z](?:Tests?|Spec|IT)\.kt$")
-_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
 
 extract = extractor_for(KotlinExtractor, parse)
 syntax = syntax_for(
@@ -28,13 +28,7 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    if _MAIN.search(path):
-        return False
-    if any(path in files.mentioning(mark) for mark in _TEST_MARKS):
-        return True
-    # Kotest's and Spek's tests have no annotations, but a base class.
-    definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()
-    return any(each.bases and not each.owner for each in definitions)
+    return not _MAIN.search(path) and has_tests(path, files, _TEST_NAME)
 
 
 def vocabulary() -> "Vocabulary":
