@@ -1,118 +1,20 @@
 """Recorded memory as JSON Lines: one entry a line."""
 
 import json
-import re
 from collections.abc import Iterator
-from typing import Any
 
 from codegraph.config import TEAM
 from codegraph.errors import UserError
-from codegraph.memory import entries, names
+from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
-from codegraph.memory.policy import agent_name
-from codegraph.memory.secrets import clean
-from codegraph.model import CONSTRAINT_TYPES
+from codegraph.memory.shapes import as_line, from_line
 from codegraph.text import digest
-
-FORMAT = 2  # A line names the first format that can hold it.
-_KINDS_OF_FORMAT_2 = (*entries.DEPENDENT, entries.EVOLUTION, entries.ENTITY, entries.INTERACTION)
-
-# A shape is a type, a pattern, a set of choices, `[shape]` for a list, `{key: shape}` for an
-# object, or a tuple of alternatives. A key that ends in `?` may be missing.
-_ID = re.compile(r"[\w-]{1,64}")
-_TEXT = (str, type(None))
-_HASH = (re.compile("[0-9a-f]{40,64}"), type(None))
-_AUTHORS = [(str, [str])]
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
-_ANCHORS = [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}]
-_LESSON = {
-    "id": _ID,
-    "text": str,
-    "forbid": _TEXT,
-    "prefer": _TEXT,
-    "paths": [str],
-    "concepts": [str],
-}
-_ON_A_TRACE = {
-    "trace": str,
-    "of": str,
-    "lesson": _LESSON,
-    "prints": [int],
-    "places": [str],
-    "about?": _AUTHORS,
-}
-_ENTRY = {
-    "id": _ID,
-    "kind": str,
-    "owner": str,
-    "audience": ([str], type(None)),
-    "private": bool,
-    "created": _TIME,
-    "payload": dict,
-    "cites": [_ID],
-}
-_PAYLOADS: dict[str, dict[str, Any]] = {
-    entries.TRACE: {
-        "intent": str,
-        "action": str,
-        "justification": _TEXT,
-        "constraints": [{"type": frozenset(CONSTRAINT_TYPES), "text": str}],
-        "concepts": [str],
-        "anchors": _ANCHORS,
-        "branch": _TEXT,
-        "head": _HASH,
-        "source?": {"kind": str, "ref": _TEXT},
-        "lesson?": _LESSON,
-        "thread?": [{"key": str, "author": str, "body": str, "created": _TIME, "updated": _TIME}],
-        "asked?": {
-            "was": [int],
-            "seams": [int],
-            "around": [int],
-            "suggested": [int],
-            "beside": [int],
-            "commit": _TEXT,
-            "answer": _TEXT,
-        },
-        "observer?": str,
-    },
-    entries.VOTE: {**_ON_A_TRACE, "success": bool, "evidence": _TEXT},
-    entries.SIGHTING: {**_ON_A_TRACE, "signs": [{"kind": str, "success": bool, "evidence": _TEXT}]},
-    entries.RULING: {**_ON_A_TRACE, "status": frozenset(("active", "rejected"))},
-    entries.EVOLUTION: {},
-    entries.ENTITY: {"entity": str, "label": str, "name": str, "properties": dict, "reason": _TEXT},
-    entries.LINK: {"source": str, "type": str, "target": str, "reason": str, "anchors": _ANCHORS},
-    entries.INTERACTION: {
-        "summary": str,
-        "action": str,
-        "query": _TEXT,
-        "user": _TEXT,
-        "targets": [str],
-    },
-    entries.RETRIEVAL: {"ids": [str]},
-    entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
-    entries.DISMISSAL: {
-        "finding": str,
-        "reason": str,
-        "kind": str,
-        "place": str,
-        "commit": _HASH,
-        "prints": [int],
-    },
-    entries.SUPPRESSION: {"trace": str, "prints": [int], "about": _AUTHORS},
-    entries.SHARE: {},
-    entries.UNDO: {},
-    entries.TOMBSTONE: {},
-}
 
 
 def export_lines(memory: Memory) -> str:
-    lines = ({"format": _format_of(entry), **entry._asdict()} for entry in memory.select())
+    lines = map(as_line, memory.select())
     return "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
-
-
-def _format_of(entry: Entry) -> int:
-    return 2 if entry.kind in _KINDS_OF_FORMAT_2 or "source" in entry.payload else 1
 
 
 def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
@@ -168,85 +70,10 @@ def _read(text: str, source: str) -> Iterator[Entry]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
-                yield _entry(json.loads(line))
+                yield from_line(json.loads(line))
             except (ValueError, RecursionError, UserError) as error:
                 problem = "not valid JSON" if isinstance(error, json.JSONDecodeError) else error
                 raise UserError(
                     f"{source}, line {number}: {problem}. Nothing was imported.",
                     hint="Each line must be an entry, as `codegraph memory export` prints them.",
                 ) from None
-
-
-def _entry(line: Any) -> Entry:
-    _require(line, {"format": int}, "the line")
-    if line["format"] > FORMAT:
-        raise ValueError("it is from a newer codegraph")
-    _require(line, {**_ENTRY, "kind": frozenset(_PAYLOADS)}, "the line")
-    shape = _PAYLOADS[line["kind"]]
-    _require(line["payload"], shape, "payload")
-    about = line["payload"].get("about", ["", []])
-    if list(map(type, about)) != [str, list]:
-        raise ValueError("payload.about is wrong")
-    _refuse_forgery(line["kind"], line["payload"])
-    audience = line["audience"]
-    return Entry(
-        id=line["id"],
-        kind=line["kind"],
-        owner=agent_name(line["owner"]),
-        audience=None if audience is None else tuple(map(agent_name, audience)),
-        private=line["private"],
-        created=line["created"],
-        payload=_cleaned(line["payload"], shape),
-        cites=tuple(line["cites"]),
-    )
-
-
-def _refuse_forgery(kind: str, said: dict[str, Any]) -> None:
-    if kind == entries.LINK and names.as_relationship(said["type"]) != said["type"]:
-        raise ValueError("type is not as expected")
-    if kind == entries.ENTITY:
-        _require(list(said["properties"].values()), [str], "properties")
-        is_plain = all(names.as_property(key) == key for key in said["properties"])
-        label = names.as_label(said["label"], ())
-        if not is_plain or (label, names.entity_id(label, said["name"])) != (
-            said["label"],
-            said["entity"],
-        ):
-            raise ValueError("entity is not as expected")
-
-
-def _require(value: Any, shape: Any, name: str) -> None:
-    if isinstance(shape, dict) and isinstance(value, dict):
-        for written, inner in shape.items():
-            if (key := written.removesuffix("?")) in value:
-                _require(value[key], inner, key)
-            elif key == written:
-                raise ValueError(f"{name} lacks {key}")
-    elif isinstance(shape, list) and isinstance(value, list):
-        for item in value:
-            _require(item, shape[0], name)
-    elif not _fits(value, shape):
-        raise ValueError(f"{name} is not as expected")
-
-
-def _fits(value: Any, shape: Any) -> bool:
-    if isinstance(shape, tuple):
-        return any(_fits(value, choice) for choice in shape)
-    if isinstance(shape, list):
-        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
-    if isinstance(shape, re.Pattern):
-        return isinstance(value, str) and shape.fullmatch(value) is not None
-    if isinstance(shape, frozenset):
-        return isinstance(value, str) and value in shape
-    return isinstance(shape, type) and isinstance(value, shape)
-
-
-def _cleaned(value: Any, shape: Any = None) -> Any:
-    """Without secrets, and without the keys that the shape lacks."""
-    if isinstance(value, dict):
-        given = dict.fromkeys(value) if shape is dict else shape
-        shapes = {key.removesuffix("?"): inner for key, inner in given.items()}
-        return {key: _cleaned(inner, shapes[key]) for key, inner in value.items() if key in shapes}
-    if isinstance(value, list):
-        return [_cleaned(item, shape[0] if isinstance(shape, list) else None) for item in value]
-    return clean(value) if isinstance(value, str) else value

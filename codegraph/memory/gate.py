@@ -183,6 +183,18 @@ class Memory:
         vars(self).pop("_owners", None)
         return event
 
+    def expire(self, days: float) -> list[Entry]:
+        """Erase what is due, whoever owns it. Returns the part of it that the reader saw."""
+        from codegraph.memory.retention import due
+
+        file = self._writable()
+        expired = due(file.select(), days)
+        seen = self._visible(expired)
+        if expired:
+            file.write([], {entry.id for entry in expired}, {})
+        self._known.clear()
+        return seen
+
     def _resting_on(self, forgotten: list[str], file: MemoryFile) -> list[Entry]:
         """Tombstones for what depends on these, be it hidden from the reader or not."""
         keys = [filing.CITES + each for each in forgotten]

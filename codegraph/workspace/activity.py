@@ -15,7 +15,8 @@ from codegraph.memory.secrets import clean
 from codegraph.model import Event, LogReport
 from codegraph.text import one_line
 from codegraph.workspace.given import kept, listed
-from codegraph.workspace.place import Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import TreeReading
 
 _MOST_TARGETS, _MOST_RETRIEVED = 50, 100
 

@@ -13,7 +13,8 @@ from codegraph.model import EntitiesReport, Entity, Relationship, Schema
 from codegraph.sources.brain import CHAINED
 from codegraph.text import one_line
 from codegraph.workspace.given import kept
-from codegraph.workspace.place import Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import TreeReading
 
 _LONGEST_NAME, _MOST_PROPERTIES = 200, 40
 

@@ -31,7 +31,8 @@ from codegraph.model import (
     Unsupported,
 )
 from codegraph.workspace.given import require_depth
-from codegraph.workspace.place import ChangeReading, Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import ChangeReading, TreeReading
 from codegraph.workspace.search import embed_all
 
 T = TypeVar("T")

@@ -19,7 +19,7 @@ from codegraph.index.warm import Interrupted as Interrupted
 from codegraph.languages.facts import DEFAULT
 from codegraph.model import Change, ImpactSummary, Progress, Trace
 from codegraph.workspace import Workspace
-from codegraph.workspace.place import ChangeReading, TreeReading
+from codegraph.workspace.readings import ChangeReading, TreeReading
 from codegraph.workspace.warm import WarmPlace
 
 T = TypeVar("T")

@@ -8,7 +8,8 @@ from codegraph.errors import UserError
 from codegraph.index.history import CommitRow
 from codegraph.memory.entries import Entry
 from codegraph.memory.secrets import clean
-from codegraph.workspace.place import Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import TreeReading
 
 _LONGEST_TEXT = 4000
 _MOST_PLACES = 200

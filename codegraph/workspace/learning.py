@@ -24,7 +24,8 @@ from codegraph.model import (
 )
 from codegraph.text import near_matches
 from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
-from codegraph.workspace.place import Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import TreeReading
 
 _LONGEST_PROMPT = 20_000
 

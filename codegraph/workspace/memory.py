@@ -28,7 +28,8 @@ from codegraph.sources.prints import sample
 from codegraph.text import decode
 from codegraph.workspace.code import check
 from codegraph.workspace.given import find_trace, kept, listed, places, read_file, unknown_id
-from codegraph.workspace.place import ChangeReading, Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import ChangeReading, TreeReading
 
 _ERASABLE = (entries.TRACE, entries.DISMISSAL, entries.ENTITY, entries.LINK, entries.INTERACTION)
 

@@ -1,32 +1,20 @@
 """Where a workspace is and who reads it. It opens what one call needs."""
 
 import os
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from codegraph import config
 from codegraph.config import TEAM, AgentSettings, Settings
-from codegraph.errors import CodegraphError, UserError
-from codegraph.git.blobs import Unreadable
+from codegraph.errors import UserError
 from codegraph.git.repository import Repository
-from codegraph.git.snapshots import Comparison, Snapshots
-from codegraph.impact.delta import Delta
-from codegraph.index.files import IndexedFiles, without
-from codegraph.index.graph import Graph
+from codegraph.git.snapshots import Snapshots
 from codegraph.index.indexer import Indexer, with_index
-from codegraph.index.targets import Targets
-from codegraph.languages import language_name
-from codegraph.learning.rulebook import Rulebook
-from codegraph.memory import entries
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import Policy, agent_name
 from codegraph.model import Change, Progress
-from codegraph.sources.anchors import Locator
-from codegraph.sources.brain import Brain
-from codegraph.sources.history import History
-from codegraph.sources.traces import Traces
+from codegraph.workspace.readings import ChangeReading, TreeReading
 
 if TYPE_CHECKING:
     from codegraph.learning.observer import Observer
@@ -111,11 +99,11 @@ class Place:
     def with_index(self, work: Callable[[Indexer], T]) -> T:
         return with_index(self.repository, self.progress, work)
 
-    def on_tree(self, work: Callable[["TreeReading"], T]) -> T:
+    def on_tree(self, work: Callable[[TreeReading], T]) -> T:
         settings, snapshots = self.settings(), self.snapshots()
         return self.with_index(lambda i: work(TreeReading(self, settings, i, snapshots)))
 
-    def on_change(self, change: Change, work: Callable[["ChangeReading"], T]) -> T:
+    def on_change(self, change: Change, work: Callable[[ChangeReading], T]) -> T:
         settings, sides = self.settings(), self.snapshots().compare(change)
         return self.with_index(lambda i: work(ChangeReading(self, settings, i, change, sides)))
 
@@ -123,148 +111,3 @@ class Place:
 def _agent_file(repository: Repository) -> Path:
     # Git removes a linked worktree's own folder with the worktree.
     return repository.git_dir / "codegraph" / "agent"
-
-
-class _Reading:
-    """What one call has opened."""
-
-    def __init__(self, place: Place, settings: Settings, indexer: Indexer) -> None:
-        self.place, self.settings, self.indexer = place, settings, indexer
-        self.memory = place.memory(settings)
-
-    def do_without_broken_memory(self) -> str | None:
-        """For the commands that are about code first. Returns what is wrong, if anything is."""
-        try:
-            self.memory.select(entries.UNDO)
-        except CodegraphError as error:
-            self.memory = self.place.memory(self.settings, empty=True)
-            return f"recorded memory is unavailable: {error.message}"
-        return None
-
-    def _history(self, head: str | None) -> History:
-        history = History(self.place.repository, self.indexer, head)
-        return self.indexer.kept((head, history.boundary), lambda: history)
-
-    def _traces(
-        self, history: History, files: IndexedFiles, uncommitted: Callable[[], list[str]]
-    ) -> Traces:
-        def make() -> Locator:
-            return Locator(files, history, list(filter(language_name, uncommitted())))
-
-        locator = self.indexer.kept((history, files), make)
-        return Traces(self.place.repository, history, locator, self.memory)
-
-
-class TreeReading(_Reading):
-    """The working tree."""
-
-    def __init__(
-        self, place: Place, settings: Settings, indexer: Indexer, snapshots: Snapshots
-    ) -> None:
-        super().__init__(place, settings, indexer)
-        self.snapshots = snapshots
-
-    @cached_property
-    def graph(self) -> Graph:
-        return self.indexer.graphs(without(self.snapshots.working(), self.settings.exclude))[0]
-
-    @cached_property
-    def targets(self) -> Targets:
-        def entities() -> dict[str, str]:
-            return {key: entity.name for key, entity in self.brain.entities.items()}
-
-        return Targets(self.graph, self.place.repository.root, self.place.folder, entities)
-
-    @cached_property
-    def brain(self) -> Brain:
-        return self.fresh_brain()
-
-    def fresh_brain(self) -> Brain:
-        return Brain(self.memory, self.graph.__contains__, lambda: self.traces)
-
-    @cached_property
-    def linked(self) -> Graph:
-        """With the recorded links that the reader sees."""
-        return self.graph.with_links(self.brain.chained())
-
-    @cached_property
-    def history(self) -> History:
-        history = self._history(self.snapshots.head())
-        history.catch_up()
-        return history
-
-    @cached_property
-    def rulebook(self) -> Rulebook:
-        return self.fresh_rulebook()
-
-    def fresh_rulebook(self) -> Rulebook:
-        def today(path: str) -> str:
-            if (self.place.repository.root / path).exists():
-                return path
-            return self.traces.locator.home_of(path)
-
-        return Rulebook(self.settings, self.memory, today)
-
-    def whereabouts(self, lines: Mapping[str, int | None]) -> dict[str, Any]:
-        """What a trace on these nodes keeps of where and when it was written."""
-        return {
-            "anchors": [self.traces.locator.describe(node, line) for node, line in lines.items()],
-            "branch": self.place.repository.branch(),
-            "head": self.history.head,
-        }
-
-    @cached_property
-    def traces(self) -> Traces:
-        return self.fresh_traces()
-
-    def fresh_traces(self) -> Traces:
-        """With what has been written since `traces` was read."""
-        files = self.graph.files
-
-        def uncommitted() -> list[str]:
-            committed = without(self.snapshots.of(self.history.head), self.settings.exclude)
-            return committed.differences(files.snapshot)
-
-        return self._traces(self.history, files, uncommitted)
-
-
-class ChangeReading(_Reading):
-    """The two sides of a change, and the history up to the older."""
-
-    def __init__(
-        self, place: Place, settings: Settings, indexer: Indexer, change: Change, sides: Comparison
-    ) -> None:
-        super().__init__(place, settings, indexer)
-        # With the older side's settings, a change cannot switch off its own check.
-        self.checking = _settings_of(sides, indexer) if change._form == "diff" else settings
-        snapshots = [sides.old, sides.new, *filter(None, [sides.merged])]
-        old, new, *merged = indexer.graphs(*(without(s, self.checking.exclude) for s in snapshots))
-        self.delta = Delta(old, new, merged[0] if merged else None)
-        self.history, self.conflicts = self._history(sides.old_commit), sides.conflicts
-
-    def add_recorded_links(self) -> None:
-        def linked(graph: Graph, traces: Callable[[], Traces]) -> Graph:
-            return graph.with_links(Brain(self.memory, graph.__contains__, traces).chained())
-
-        delta = self.delta
-        delta.old, delta.new = (
-            linked(delta.old, lambda: self.before),
-            linked(delta.new, lambda: self.after),
-        )
-
-    @cached_property
-    def before(self) -> Traces:
-        return self._traces(self.history, self.delta.old.files, list)
-
-    @cached_property
-    def after(self) -> Traces:
-        return self._traces(self.history, self.delta.new.files, self.delta.paths.copy)
-
-
-def _settings_of(sides: Comparison, indexer: Indexer) -> Settings:
-    blob = sides.old.blobs.get(config.FILE_NAME)
-    source = f"{config.FILE_NAME} at {(sides.old_commit or '')[:10]}"
-    try:
-        return config.parse_settings(indexer.reader.read(blob) if blob else None, source)
-    except Unreadable as reason:
-        raise UserError(f"{source} cannot be read: {reason}.") from None

@@ -8,7 +8,8 @@ from codegraph.errors import UserError
 from codegraph.model import ImportReport
 from codegraph.text import count, digest
 from codegraph.workspace.given import read_file
-from codegraph.workspace.place import Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import TreeReading
 
 if TYPE_CHECKING:
     from codegraph.learning.reviews import ReviewImporter

@@ -18,7 +18,7 @@ from codegraph.text import shortened
 from codegraph.workspace import Workspace
 from codegraph.workspace.distilling import Decision, Transcript
 from codegraph.workspace.options import narrowing
-from codegraph.workspace.place import TreeReading
+from codegraph.workspace.readings import TreeReading
 
 _MOST_TARGETS, _MOST_TOUCHED = 6, 50
 _LONGEST_TEXT = 4000

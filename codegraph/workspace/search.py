@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from codegraph.errors import UserError
 from codegraph.model import Context, SearchReport
 from codegraph.workspace.given import listed
-from codegraph.workspace.place import Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import TreeReading
 
 if TYPE_CHECKING:
     from codegraph.search.finder import Finder

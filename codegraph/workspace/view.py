@@ -9,7 +9,8 @@ from codegraph.model import Change
 from codegraph.text import count
 from codegraph.workspace.code import check
 from codegraph.workspace.given import require_depth
-from codegraph.workspace.place import ChangeReading, Place, TreeReading
+from codegraph.workspace.place import Place
+from codegraph.workspace.readings import ChangeReading, TreeReading
 
 _TITLES = {
     "working": "Uncommitted changes",

@@ -5,7 +5,7 @@ from codegraph.learning.skills import skills_of
 from codegraph.memory.events import events
 from codegraph.model import GraphExport
 from codegraph.sources.graph import Drawing
-from codegraph.workspace.place import TreeReading
+from codegraph.workspace.readings import TreeReading
 
 
 def whole_graph(reading: TreeReading) -> GraphExport:
