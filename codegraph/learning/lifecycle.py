@@ -34,7 +34,7 @@ def judgement(traces: Traces, found: Entry | CommitRow, kind: str, **said: Any) 
                 "about": [story.author, story.co_authors],
             },
         )
-    earlier = traces.ballots.on.get(about["trace"])
+    earlier = [each for each in traces.ballots.on.get(about["trace"], ()) if each.is_trusted]
     stated = found.payload.get("lesson") if isinstance(found, Entry) else None
     # A trace's rule keeps its id, wherever the code moves.
     lesson = earlier[0].payload["lesson"] if earlier else stated or _lesson(trace)._asdict()

@@ -49,7 +49,7 @@ def sighted(entry: Entry) -> list[Vote]:
 
 def rejected_by(rulings: Iterable[Entry]) -> set[str]:
     """`rulings` come oldest first, and the latest on a rule holds."""
-    given = [entry.payload for entry in rulings if entry.owner == TEAM]
+    given = [entry.payload for entry in rulings if entry.owner == TEAM and entry.is_trusted]
     latest = {said["lesson"]["id"]: said["status"] for said in given}
     ids = ((said["lesson"]["id"], said["trace"]) for said in given)
     return {each for pair in ids if latest[pair[0]] == "rejected" for each in pair}
@@ -87,6 +87,11 @@ class Ballots:
         if is_reverted(votes) or (_points(votes) <= _PRUNED_AT and may_prune):
             return Standing("anti-pattern", False in by_team, cast[-1])
         return None
+
+    def trusted(self) -> "Ballots":
+        """Without what came from a remote that is not trusted."""
+        cast = (entry for each in self.on.values() for entry in each if entry.is_trusted)
+        return Ballots(cast, self._evolved, self.rejected)
 
     def standings(self) -> dict[str, Standing]:
         return {subject: found for subject in self.on if (found := self.standing(subject))}

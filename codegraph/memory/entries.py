@@ -22,6 +22,9 @@ TOMBSTONE = "tombstone"  # Stands where a forgotten entry stood, under the same 
 
 # Those that fall with what they cite, since they repeat its words or are nothing without it.
 DEPENDENT = (VOTE, SIGHTING, RULING, LINK, RETRIEVAL)
+# A key in the payload of a vote, sighting or ruling: the remote that it came from, if that is not
+# trusted. Such an entry makes no rule active.
+UNTRUSTED = "untrusted"
 
 
 class Entry(NamedTuple):
@@ -39,15 +42,19 @@ class Entry(NamedTuple):
     payload: dict[str, Any]
     cites: tuple[str, ...] = ()
 
+    @property
+    def is_trusted(self) -> bool:
+        return UNTRUSTED not in self.payload
+
     def as_tombstone(self) -> "Entry":
         return self._replace(kind=TOMBSTONE, payload={})
 
     def supersedes(self, held: "Entry") -> bool:
-        """Of two entries with one id: a tombstone, or the later state of a review thread."""
+        """Of two entries with one id: a tombstone, the trusted, or a review's later state."""
         if TOMBSTONE in (self.kind, held.kind):
             return held.kind != TOMBSTONE
         is_same = (self.kind, self.owner) == (held.kind, held.owner)
-        return is_same and _revision(self) > _revision(held)
+        return is_same and (self.is_trusted, _revision(self)) > (held.is_trusted, _revision(held))
 
 
 def _revision(entry: Entry) -> tuple[int, list[str], bool]:

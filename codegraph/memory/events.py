@@ -7,7 +7,11 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.model import Event
 
-_WITHOUT_TARGET = {"import": "Imported memory", "import-reviews": "Imported reviews"}
+_WITHOUT_TARGET = {
+    "import": "Imported memory",
+    "import-reviews": "Imported reviews",
+    "sync": "Pulled memory",
+}
 _WORDING = {
     entries.TRACE: "{intent}",
     entries.DISMISSAL: "{kind} in {place}: {reason}",

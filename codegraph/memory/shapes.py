@@ -35,6 +35,7 @@ _ON_A_TRACE = {
     "prints": [int],
     "places": [str],
     "about?": _AUTHORS,
+    f"{entries.UNTRUSTED}?": str,
 }
 _ENTRY = {
     "id": _ID,
