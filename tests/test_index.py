@@ -137,7 +137,7 @@ def test_what_nothing_reaches_is_collected(shop, monkeypatch):
     def stored():
         shop.workspace.index()
         opened = store.Store(index_file(shop))
-        keys = set(opened.view())
+        keys = set(opened.query("SELECT key FROM blobs"))
         opened.close()
         return keys
 

@@ -25,6 +25,10 @@ def as_text(output: bytes) -> str:
     return output.decode("utf-8", "surrogateescape")
 
 
+def as_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
 def neutral_environment() -> dict[str, str]:
     """The caller's environment, tied to no repository."""
     return {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
@@ -51,11 +55,14 @@ class Running:
         output, errors = self.process.communicate(stdin)
         return self.process.returncode, as_text(output), as_text(errors).strip()
 
-    def output(self, stdin: bytes = b"") -> str:
-        status, output, errors = self.finish(stdin)
-        if status:
-            raise CodegraphError(f"`git {' '.join(self._args)}` failed: {errors}")
+    def raw_output(self, stdin: bytes = b"") -> bytes:
+        output, errors = self.process.communicate(stdin)
+        if self.process.returncode:
+            raise CodegraphError(f"`git {' '.join(self._args)}` failed: {as_text(errors).strip()}")
         return output
+
+    def output(self, stdin: bytes = b"") -> str:
+        return as_text(self.raw_output(stdin))
 
 
 class Repository:
@@ -173,5 +180,5 @@ class Repository:
         return "This clone is shallow: run `git fetch --unshallow`." if self.is_shallow else None
 
     def ignores_any(self, paths: Iterable[str]) -> bool:
-        listed = "\0".join(paths).encode("utf-8", "surrogateescape")
+        listed = as_bytes("\0".join(paths))
         return self.start("check-ignore", "-z", "--stdin").finish(listed)[0] == 0

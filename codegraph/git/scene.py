@@ -45,15 +45,15 @@ class Scene(Snapshots):
     @cached_property
     def _working(self) -> Snapshot:
         saved, drafts = self._sides.new, {}
-        blobs = dict(saved.blobs)
+        blobs: dict[str, str] = {}
         for path, text in self.buffers.items():
             content = text.encode("utf-8", "replace")
             # What is on disk and not in the snapshot is ignored by git.
-            counts = path in blobs or not (self._repository.root / path).exists()
+            counts = path in saved.blobs or not (self._repository.root / path).exists()
             if counts and len(content) <= MAX_FILE_BYTES:
                 blobs[path] = blob_hash(content, "sha256" if len(self._head or "") > 40 else "sha1")
                 drafts[blobs[path]] = content
-        return Snapshot(blobs, {**saved.unstored, **drafts}, frozenset(drafts))
+        return Snapshot(saved.blobs.changed(blobs), {**saved.unstored, **drafts}, frozenset(drafts))
 
     def compare(self, change: Change) -> Comparison:
         if change == self.change:

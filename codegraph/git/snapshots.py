@@ -2,17 +2,16 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from codegraph.errors import UserError
 from codegraph.git.blobs import MAX_FILE_BYTES, TooLarge
+from codegraph.git.listing import MARK_OF_MODE, Blobs, Listing
 from codegraph.git.repository import Repository
 from codegraph.model import Change
 
-# An entry that has no content to read starts with one of these marks, not with a hash.
-_MARK_OF_MODE = {"120000": "@", "160000": "+"}
 _REASON_OF_MARK = {"@": "symbolic link", "+": "submodule", "!": str(TooLarge()), "?": "unreadable"}
 
 
@@ -69,15 +68,16 @@ class Snapshot(NamedTuple):
     The `drafts` among those are an editor's unsaved buffers.
     """
 
-    blobs: Mapping[str, str]
+    blobs: Blobs
     unstored: Mapping[str, bytes] = {}
     drafts: frozenset[str] = frozenset()
 
     def differences(self, other: "Snapshot") -> list[str]:
-        """The paths that the two do not have alike, in order."""
-        theirs = other.blobs
-        changed = [path for path, blob in self.blobs.items() if theirs.get(path) != blob]
-        return sorted((*changed, *(theirs.keys() - self.blobs.keys())))
+        return self.blobs.differences(other.blobs)
+
+    def without(self, exclude: Sequence[str]) -> "Snapshot":
+        excluding = Blobs(self.blobs.listing, self.blobs.changes, exclude)
+        return self._replace(blobs=excluding) if exclude else self
 
 
 class Comparison(NamedTuple):
@@ -107,43 +107,27 @@ class Snapshots:
             )
 
     @cached_property
-    def _index(self) -> tuple[dict[str, str], list[str]]:
-        """The git index, and the paths in it that git was told not to look at."""
-        blobs: dict[str, str] = {}
-        unwatched = []
-        for entry in self._repository.git("ls-files", "-z", "--stage", "-v").split("\0")[:-1]:
-            # As in "H 100644 <hash> 0\t<path>".
-            fields, _, path = entry.partition("\t")
-            if fields.startswith("H 100"):
-                blobs[path] = fields[9:-2]
-                continue
-            if fields[-1] != "3" or path not in blobs:  # In a conflict, ours stands.
-                blobs[path] = _MARK_OF_MODE.get(fields[2:8], "") + fields[9:-2]
-            if fields[0] == "h":
-                unwatched.append(path)
-        return blobs, unwatched
+    def _index(self) -> Listing:
+        return Listing(self._repository.start("ls-files", "-z", "--stage", "-v").raw_output())
 
     def head(self) -> str | None:
         return self._repository.head()
 
     def staged(self) -> Snapshot:
-        return Snapshot(self._index[0])
+        return Snapshot(Blobs(self._index))
 
     def of(self, tree: str | None) -> Snapshot:
         """A commit or a tree, read as its difference from the index: far quicker than ls-tree."""
         if tree is None:
-            return Snapshot({})
+            return Snapshot(Blobs(Listing()))
         options = ("--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
         running = self._repository.start("diff-index", *options, tree, "--")
-        blobs = dict(self._index[0])
+        listing, changes = self._index, dict[str, str | None]()
         entries = running.output().split("\0")
         for fields, path in zip(entries[0::2], entries[1::2], strict=False):
             mode, _, blob, *_ = fields[1:].split()
-            if mode == "000000":
-                blobs.pop(path, None)
-            else:
-                blobs[path] = _MARK_OF_MODE.get(mode, "") + blob
-        return Snapshot(blobs)
+            changes[path] = None if mode == "000000" else MARK_OF_MODE.get(mode, "") + blob
+        return Snapshot(Blobs(listing, changes))
 
     def of_every_worktree(self) -> Iterator[Snapshot]:
         """The commit that each worktree has checked out."""
@@ -156,17 +140,15 @@ class Snapshots:
         careful = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
         modified = self._repository.start(*careful, "ls-files", "-z", "--modified")
         untracked = self._repository.start("ls-files", "-z", "--others", "--exclude-standard")
-        blobs, unstored = dict(self._index[0]), {}
+        listing, changes, unstored = self._index, dict[str, str | None](), {}
         listed = (modified.output() + untracked.output()).split("\0")[:-1]
-        for path in {*listed, *self._index[1]}:
+        for path in {*listed, *listing.unwatched()}:
             blob, content = self._read_file(path)
-            if blob:
-                blobs[path] = blob
-                if content is not None:
-                    unstored[blob] = content
-            elif not blobs.get(path, "").startswith("+"):
-                blobs.pop(path, None)
-        return Snapshot(blobs, unstored)
+            if blob or not (listing.get(path) or "").startswith("+"):
+                changes[path] = blob
+            if blob and content is not None:
+                unstored[blob] = content
+        return Snapshot(Blobs(listing, changes), unstored)
 
     def _read_file(self, path: str) -> tuple[str | None, bytes | None]:
         file = self._repository.root / path

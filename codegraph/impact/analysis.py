@@ -133,7 +133,8 @@ class Spread:
 
 
 def _quick_budget(graph: Graph) -> Budget | None:
-    return Budget(_QUICK_FILES, _QUICK_USES) if len(graph.files.keys) > _SMALL_REPOSITORY else None
+    is_large = graph.files.has_more_sources_than(_SMALL_REPOSITORY)
+    return Budget(_QUICK_FILES, _QUICK_USES) if is_large else None
 
 
 def _opaque(delta: Delta) -> list[BlindSpot]:

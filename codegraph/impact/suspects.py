@@ -63,7 +63,7 @@ def _imports_of_package(delta: Delta, path: str) -> Iterator[Site]:
 def _imports_under_new_layout(delta: Delta) -> Iterator[Site]:
     """A changed alias or source root can send any import of that language elsewhere."""
     for language in {language_reading(basename(path)) for path in delta.paths} - {None}:
-        paths = [path for path in delta.new.files.keys if language_name(path) == language]
+        paths = [path for path in delta.new.files.parsed if language_name(path) == language]
         if paths:
             old, new = (g.linker.evaluator(paths[0]).rules.layout() for g in (delta.old, delta.new))
             yield from _imports_of(delta.new, paths if old != new else ())

@@ -60,7 +60,7 @@ def _candidates(
     files: IndexedFiles, manifest: str, packages: Packages, budget: Budget | None
 ) -> list[str]:
     languages, folder = languages_of(ecosystem_of(manifest) or ""), _folder_of(manifest)
-    paths: Iterable[str] = files.keys
+    paths: Iterable[str] = () if budget else files.parsed
     if budget:
         ends = {re.split(r"[/.]", name)[-1] for name in packages.names}
         keys = {*packages.names, *ends, *(each.replace("-", "_") for each in ends)}

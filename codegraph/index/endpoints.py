@@ -94,7 +94,7 @@ class Endpoints:
 
     @cached_property
     def serving(self) -> list[str]:
-        by_name = (path for path in self._files.keys if "pages/api/" in path)
+        by_name = (path for path in self._files.parsed if "pages/api/" in path)
         return sorted(filter(self._serves, {*self._files.mentioning(SERVES_KEY), *by_name}))
 
     def every(self) -> Iterator[Endpoint]:

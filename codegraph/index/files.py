@@ -1,10 +1,9 @@
 """One snapshot's files, with the facts of those that are source."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
-from codegraph import globs
 from codegraph.git.blobs import Unreadable
 from codegraph.git.snapshots import Snapshot, why_unreadable
 from codegraph.index.packing import blob_key
@@ -13,39 +12,19 @@ from codegraph.languages import LANGUAGE_OF_EXTENSION, language_name
 from codegraph.languages.facts import Outline, Use
 from codegraph.text import decode
 
-_LAST_CHARACTER = "\U0010ffff"
 _ENDINGS = tuple(f".{extension}" for extension in LANGUAGE_OF_EXTENSION)
 _VENDORED = ("node_modules/", "site-packages/")
 
 
-def without(snapshot: Snapshot, exclude: Sequence[str]) -> Snapshot:
-    if not exclude:
-        return snapshot
-    excluded = globs.matcher(exclude)
-    return snapshot._replace(blobs={p: b for p, b in snapshot.blobs.items() if not excluded(p)})
+def source_key(path: str, blob: str | None) -> str | None:
+    """What the file's facts are stored under, if it is to be parsed."""
+    if blob and path.endswith(_ENDINGS) and not _why_left_out(path, blob):
+        return blob_key(blob, path.rpartition(".")[2])
+    return None
 
 
-def source_keys(blobs: Mapping[str, str]) -> dict[str, str]:
-    """The key of each file that is to be parsed."""
-    return {
-        path: blob_key(blob, path.rpartition(".")[2])
-        for path, blob in blobs.items()
-        if path.endswith(_ENDINGS) and not _why_left_out(path, blob)
-    }
-
-
-def keys_of_each(snapshots: Sequence[Snapshot]) -> list[dict[str, str]]:
-    """The sides of a change differ little, so all but the first are derived from it."""
-    first, *others = snapshots
-    keys = source_keys(first.blobs)
-    return [keys, *(keys_beside(first, keys, other) for other in others)]
-
-
-def keys_beside(known: Snapshot, known_keys: Mapping[str, str], other: Snapshot) -> dict[str, str]:
-    keys, differing = dict(known_keys), known.differences(other)
-    for path in differing:
-        keys.pop(path, None)
-    return keys | source_keys({p: other.blobs[p] for p in differing if p in other.blobs})
+def source_keys(blobs: Mapping[str, str | None]) -> dict[str, str]:
+    return {path: key for path, blob in blobs.items() if (key := source_key(path, blob))}
 
 
 def _why_left_out(path: str, blob: str) -> str | None:
@@ -55,37 +34,56 @@ def _why_left_out(path: str, blob: str) -> str | None:
 
 
 class IndexedFiles:
-    def __init__(self, snapshot: Snapshot, keys: Mapping[str, str], shelf: Shelf) -> None:
+    """Only `paths`, `parsed` and `sources` go through every file."""
+
+    def __init__(self, snapshot: Snapshot, shelf: Shelf) -> None:
         self.snapshot = snapshot
-        self.keys = keys
         self.shelf = shelf
+        self._keys: dict[str, str] = {}
         self._outlines: dict[str, Outline] = {}
         self._mentioning: dict[str, list[str]] = {}
+        self._starting: dict[str, list[str]] = {}
 
     def with_files_of(self, other: "IndexedFiles", paths: Sequence[str]) -> "IndexedFiles":
-        blobs = {**self.snapshot.blobs, **{path: other.snapshot.blobs[path] for path in paths}}
-        keys = {**self.keys, **{path: other.keys[path] for path in paths}}
+        blobs = self.snapshot.blobs.changed({path: other.snapshot.blobs[path] for path in paths})
         unstored = {**self.snapshot.unstored, **other.snapshot.unstored}
-        return IndexedFiles(Snapshot(blobs, unstored), keys, self.shelf.joined(other.shelf))
+        return IndexedFiles(Snapshot(blobs, unstored), self.shelf)
 
     def __contains__(self, path: str) -> bool:
-        return path in self.snapshot.blobs
+        return self.snapshot.blobs.get(path) is not None
+
+    def key(self, path: str) -> str:
+        """What the file's facts are stored under, or "" if it is no source to be parsed."""
+        if path not in self._keys:
+            self._keys[path] = source_key(path, self.snapshot.blobs.get(path)) or ""
+        return self._keys[path]
+
+    def is_source(self, path: str) -> bool:
+        return bool(self.key(path))
+
+    @property
+    def paths(self) -> list[str]:
+        return self.snapshot.blobs.paths
 
     @cached_property
-    def paths(self) -> list[str]:
-        return sorted(self.snapshot.blobs)
+    def parsed(self) -> list[str]:
+        """The source files in order, also those that turned out to have no facts."""
+        return list(filter(self.is_source, self.paths))
+
+    def has_more_sources_than(self, number: int) -> bool:
+        sources = (path for path in self.snapshot.blobs.starting_with("") if self.is_source(path))
+        return any(islice(sources, number, None))
 
     def starting_with(self, prefix: str) -> Sequence[str]:
-        paths = self.paths
-        return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + _LAST_CHARACTER)]
+        if prefix not in self._starting:
+            self._starting[prefix] = sorted(self.snapshot.blobs.starting_with(prefix))
+        return self._starting[prefix]
 
     def has_folder(self, folder: str) -> bool:
-        position = bisect_left(self.paths, f"{folder}/")
-        following = self.paths[position] if position < len(self.paths) else ""
-        return not folder or following.startswith(f"{folder}/")
+        return not folder or any(self.snapshot.blobs.starting_with(f"{folder}/"))
 
     def named(self, *names: str) -> list[str]:
-        ending = [path for path in self.paths if path.endswith(names)]
+        ending = sorted(self.snapshot.blobs.ending_with(names))
         return [p for p in ending if p.rpartition("/")[2] in names and _VENDORED[0] not in p]
 
     def content(self, path: str) -> bytes | None:
@@ -103,17 +101,14 @@ class IndexedFiles:
         content = self.content(path)
         return None if content is None else decode(content)
 
-    def _id(self, path: str) -> int:
-        return self.shelf.ids.get(self.keys.get(path, ""), 0)
-
     def outline(self, path: str) -> Outline:
         outline = self._outlines.get(path)
         if outline is None:
-            outline = self._outlines[path] = self.shelf.outline(self.keys.get(path, ""))
+            outline = self._outlines[path] = self.shelf.outline(self.key(path))
         return outline
 
     def _uses(self, path: str) -> Uses:
-        return self.shelf.uses(self.keys.get(path, ""))
+        return self.shelf.uses(self.key(path))
 
     def uses(self, path: str, name: str) -> list[Use]:
         return [tuple.__new__(Use, use) for use in self._uses(path).get(name, ())]
@@ -121,36 +116,28 @@ class IndexedFiles:
     def all_uses(self, path: str) -> list[Use]:
         return [tuple.__new__(Use, use) for uses in self._uses(path).values() for use in uses]
 
-    @cached_property
-    def _paths_of_id(self) -> dict[int, list[str]]:
-        paths: dict[int, list[str]] = {}
-        for path, key in self.keys.items():
-            paths.setdefault(self.shelf.ids.get(key, 0), []).append(path)
-        return paths
+    def mentioning(self, name: str) -> list[str]:
+        if name not in self._mentioning:
+            places = self.shelf.mentioning(name)
+            self._mentioning[name] = sorted({path for path, key in places if self.key(path) == key})
+        return self._mentioning[name]
 
-    def mentioning(self, key: str) -> list[str]:
-        if key not in self._mentioning:
-            paths = self._paths_of_id
-            blobs = self.shelf.mentioning(key)
-            self._mentioning[key] = sorted(p for blob in blobs for p in paths.get(blob, ()))
-        return self._mentioning[key]
+    def mentions(self, path: str, name: str) -> bool:
+        return self.is_source(path) and self.shelf.mentions(self.key(path), name)
 
     def keys_starting(self, prefix: str) -> set[str]:
-        filed = self.shelf.mentions_starting(prefix)
-        return {key.removeprefix(prefix) for key, blob in filed if blob in self._paths_of_id}
+        keys, filed = set(map(self.key, self.parsed)), self.shelf.mentions_starting(prefix)
+        return {name.removeprefix(prefix) for name, key in filed if key in keys}
 
     def why_skipped(self, path: str) -> str | None:
         """Why a source file has no facts, if it has none."""
         if path not in self or language_name(path) is None:
             return None
-        if path not in self.keys:
+        if not self.is_source(path):
             return _why_left_out(path, self.snapshot.blobs[path])
-        return self._skipped.get(self._id(path)) if self._id(path) else "not in this clone"
-
-    @cached_property
-    def _skipped(self) -> dict[int, str]:
-        return self.shelf.skipped()
+        reason = self.shelf.why_skipped(self.key(path))
+        return "not in this clone" if reason is None else reason or None
 
     def sources(self) -> Iterator[str]:
-        """The files that were parsed, in order."""
-        return (path for path in sorted(self.keys) if not self.why_skipped(path))
+        """The files that have facts, in order."""
+        return (path for path in self.parsed if not self.why_skipped(path))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.index.audience import corner_of
@@ -38,6 +37,7 @@ class Graph:
         self._found: dict[tuple[str | None, str, str], _Found] = {}
         self._members: dict[tuple[str | None, str], list[str]] = {}
         self._tests: dict[str, bool] = {}
+        self._serving: dict[str, bool] = {}
         self._importers: dict[str, list[Site]] = {}
         self._outgoing: dict[str, dict[str, list[Link]]] = {}
         self._passed_on: dict[str, list[Link]] = {}
@@ -81,21 +81,20 @@ class Graph:
 
     def is_test(self, path: str) -> bool:
         if path not in self._tests:
-            parsed = path in self.files.keys
+            parsed = self.files.is_source(path)
             self._tests[path] = parsed and language_of(path).is_test(path, self.files)
         return self._tests[path]
 
     def _is_only_test(self, path: str) -> bool:
         return self.is_test(path) and not self.linker.evaluator(path).rules.tests_beside_code
 
-    @cached_property
-    def _with_routes(self) -> frozenset[str]:
-        return frozenset(self.files.mentioning(SERVES_KEY))
-
     def serves(self, path: str) -> bool:
         """Whether the file may declare routes that others call. It opens nothing."""
-        by_name = "pages/api/" in path and path in self.files.keys
-        return (by_name or path in self._with_routes) and not self.is_test(path)
+        if path not in self._serving:
+            by_name = "pages/api/" in path and self.files.is_source(path)
+            is_filed = by_name or self.files.mentions(path, SERVES_KEY)
+            self._serving[path] = is_filed and not self.is_test(path)
+        return self._serving[path]
 
     @property
     def endpoints(self) -> "Endpoints":
@@ -167,7 +166,7 @@ class Graph:
         path = split_id(node)[0]
         if path not in self._outgoing:
             by_source = self._outgoing[path] = defaultdict(list)
-            for link in self.links_from(path) if path in self.files.keys else ():
+            for link in self.links_from(path) if self.files.is_source(path) else ():
                 if link.kind in NAMED_KINDS:
                     by_source[link.source].append(link)
         recorded = (link for link in self._recorded.get(node, ()) if link.source == node)

@@ -1,19 +1,20 @@
 """Brings the index up to date with snapshots, and opens them for reading."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import TypeVar
 
 from codegraph.database import is_about_the_disk
 from codegraph.git.blobs import BlobReader
+from codegraph.git.listing import Blobs
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
 from codegraph.index.extraction import Job, extract, extract_in_worker
-from codegraph.index.files import IndexedFiles, keys_of_each, source_keys
+from codegraph.index.files import IndexedFiles, source_keys
 from codegraph.index.graph import Graph
 from codegraph.index.packing import Packed
 from codegraph.index.shelf import Shelf
-from codegraph.index.store import DAMAGE, Outdated, Store
+from codegraph.index.store import DAMAGE, Outdated, Placed, Store
 from codegraph.model import Progress
 
 T = TypeVar("T")
@@ -62,23 +63,50 @@ class Indexer:
         self.progress = progress or (lambda doing, done, total: None)
 
     def graphs(self, *snapshots: Snapshot) -> list[Graph]:
-        keyed = keys_of_each(snapshots)
-        wanted = {key for keys in keyed for key in keys.values()}
-        unstored = {blob: data for each in snapshots for blob, data in each.unstored.items()}
-        shelf = Shelf(self.store, self.reader, self._ids_with(wanted, unstored))
-        pairs = zip(snapshots, keyed, strict=True)
-        return [Graph(IndexedFiles(each, keys, shelf)) for each, keys in pairs]
+        self._cover(snapshots)
+        shelf = Shelf(self.store, self.reader)
+        return [Graph(IndexedFiles(each, shelf)) for each in snapshots]
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """What is costly to make, and holds as long as its key does. A warm indexer keeps it."""
         return make()
 
-    def _ids_with(self, wanted: set[str], unstored: Mapping[str, bytes]) -> dict[str, int]:
-        ids = self.store.view()
-        if missing := wanted - ids.keys():
-            self._add(missing, unstored)
-            ids = self.store.view()
-        return ids
+    def _cover(self, snapshots: Sequence[Snapshot]) -> None:
+        """Store the facts of each source file, and note where it stands. Drafts are left out.
+
+        Only the snapshots' changes and the new parts of their listings are looked at.
+        """
+        wanted: set[Placed] = set()
+        for each in snapshots:
+            changed = source_keys({path: each.blobs.get(path) for path in each.blobs.changes})
+            wanted.update(p for p in changed.items() if p[1].partition(".")[0] not in each.drafts)
+        parts = self._new_parts([each.blobs for each in snapshots])
+        listed = {place for places in parts.values() for place in places}
+        # The git index may hold much that no snapshot of an older commit needs.
+        wanted.update(
+            (path, key)
+            for path, key in listed
+            if any(path not in each.blobs.changes for each in snapshots if each.blobs.listing.parts)
+        )
+        keys = {key for _, key in wanted}
+        known = self.store.places_of(keys.union(key for _, key in listed))
+        if missing := keys - known.keys():
+            self._add(missing, {b: data for each in snapshots for b, data in each.unstored.items()})
+            known |= self.store.places_of(missing)
+        unplaced = [(p, key) for p, key in wanted | listed if p not in known.get(key, (p,))]
+        covered = [part for part, places in parts.items() if all(k in known for _, k in places)]
+        if unplaced or covered:
+            self.store.place(unplaced, covered)
+
+    def _new_parts(self, sides: Sequence[Blobs]) -> dict[str, list[Placed]]:
+        """The source files of each part that is not covered yet, under these exclusions."""
+        homes = {f"{part} {b.exclude}": (b, part) for b in sides for part in b.listing.parts}
+        found = {}
+        for name in self.store.uncovered(homes):
+            blobs, part = homes[name]
+            placed = source_keys(blobs.listing.part(part)).items()
+            found[name] = [(path, key) for path, key in placed if not blobs.is_excluded(path)]
+        return found
 
     def _add(self, missing: set[str], unstored: Mapping[str, bytes]) -> None:
         def jobs(keys: set[str]) -> list[Job]:
@@ -90,7 +118,7 @@ class Indexer:
         from codegraph.index.workers import in_parallel
 
         with self.store.sole_indexer():
-            left, done = jobs(missing - self.store.view().keys()), 0
+            left, done = jobs(missing - self.store.places_of(missing).keys()), 0
             # Each batch is committed, so a run that is cut short keeps what it has done.
             for batch in in_parallel(extract_in_worker, left, _BATCH, self._repository):
                 self.store.add(map(Packed._make, batch))

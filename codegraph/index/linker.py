@@ -180,7 +180,7 @@ class Linker:
 
     @cached_property
     def _one_of_each_language(self) -> list[str]:
-        return list({language_name(source): source for source in sorted(self.files.keys)}.values())
+        return list({language_name(source): source for source in self.files.parsed}.values())
 
     def sites(
         self,

@@ -1,5 +1,6 @@
 """The index file. It holds only what never changes for a given key, so writers cannot disagree."""
 
+import json
 import sqlite3
 import time
 import zlib
@@ -10,7 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from codegraph.database import connect, use_write_ahead_log
+from codegraph.database import AMONG, connect, use_write_ahead_log
+from codegraph.git.repository import as_bytes, as_text
 from codegraph.index.packing import Packed
 from codegraph.languages import GRAMMARS
 
@@ -23,6 +25,9 @@ CREATE TABLE IF NOT EXISTS blobs (
 CREATE TABLE IF NOT EXISTS facts (blob INTEGER PRIMARY KEY, outline BLOB, uses BLOB);
 CREATE TABLE IF NOT EXISTS mentions (name TEXT, blob INTEGER, PRIMARY KEY (name, blob))
     WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS places (blob INTEGER, path BLOB, PRIMARY KEY (blob, path))
+    WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS covered (part TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS commits (
     hash TEXT PRIMARY KEY, trace TEXT, is_fix INTEGER, reverts TEXT, patch INTEGER, inverse INTEGER,
     story BLOB, is_telling INTEGER, time INTEGER, signers TEXT
@@ -42,10 +47,15 @@ CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
 PRAGMA user_version = 1;
 COMMIT;
 """
+_BY_BLOB = ("facts", "mentions", "places")
+_OF_HISTORY = ("commits", "edits", "moves", "tips", "orders")
 _DERIVING = (
     *("text.py", "words.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
     *("git/history.*", "sources/*.py", "memory/secrets.py"),
 )
+
+Placed = tuple[str, str]
+"""A path, and the key of a blob that has stood there."""
 
 DAMAGE = (sqlite3.DatabaseError, zlib.error)
 """What reading a damaged index raises."""
@@ -99,10 +109,26 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def view(self) -> dict[str, int]:
-        """The id of each key, as the store is now."""
+    def uncovered(self, parts: Collection[str]) -> set[str]:
+        """Those of a listing's parts that may have a file that is not stored, or not placed."""
         self._begin()
-        return dict(self._db.execute("SELECT key, id FROM blobs"))
+        known = self.query(f"SELECT part FROM covered WHERE part {AMONG}", json.dumps(list(parts)))
+        return set(parts).difference(row[0] for row in known)
+
+    def places_of(self, keys: Iterable[str]) -> dict[str, set[str]]:
+        """Where each of these blobs is known to have stood. One that is not stored is left out."""
+        found: dict[str, set[str]] = {}
+        query = f"SELECT key, path FROM blobs LEFT JOIN places ON blob = id WHERE key {AMONG}"
+        for key, path in self.query(query, json.dumps(list(keys))):
+            found.setdefault(key, set()).update([as_text(path)] if path else ())
+        return found
+
+    def place(self, places: Iterable[Placed], parts: Iterable[str]) -> None:
+        """Note where blobs stand, and the parts that this covers."""
+        with self.writing() as db:
+            insert = "INSERT OR IGNORE INTO places SELECT id, ? FROM blobs WHERE key = ?"
+            db.executemany(insert, ((as_bytes(path), key) for path, key in places))
+            db.executemany("INSERT OR IGNORE INTO covered VALUES (?)", zip(parts))
 
     def _begin(self, mode: str = "DEFERRED") -> None:
         """Reads are always in a transaction. Between two, others may add but not delete."""
@@ -168,35 +194,49 @@ class Store:
                     mentions += [(name, blob) for name in names]
             self._db.executemany("INSERT INTO mentions VALUES (?, ?)", sorted(mentions))
 
-    def outline(self, blob: int) -> bytes | None:
-        return self._one("SELECT outline FROM facts WHERE blob = ?", blob)
+    def outline(self, key: str) -> bytes | None:
+        return self._facts("outline", key)
 
-    def uses(self, blob: int) -> bytes | None:
-        return self._one("SELECT uses FROM facts WHERE blob = ?", blob)
+    def uses(self, key: str) -> bytes | None:
+        return self._facts("uses", key)
 
-    def _one(self, query: str, key: int) -> bytes | None:
-        row = self._db.execute(query, (key,)).fetchone()
+    def _facts(self, column: str, key: str) -> bytes | None:
+        query = f"SELECT {column} FROM blobs JOIN facts ON blob = id WHERE key = ?"
+        packed: bytes | None = self._one(query, key)
+        return packed
+
+    def why_skipped(self, key: str) -> str | None:
+        reason: str | None = self._one("SELECT skipped FROM blobs WHERE key = ?", key)
+        return reason
+
+    def mentions(self, key: str, name: str) -> bool:
+        query = "SELECT 1 FROM blobs CROSS JOIN mentions ON blob = id WHERE key = ? AND name = ?"
+        return bool(self._one(query, key, name))
+
+    def _one(self, query: str, *values: str) -> Any:
+        row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
 
-    def skipped(self) -> dict[int, str]:
-        return dict(self._db.execute("SELECT id, skipped FROM blobs WHERE skipped != ''"))
-
-    def mentioning(self, name: str) -> list[int]:
+    def mentioning(self, name: str) -> list[Placed]:
         name = name.encode("utf-8", "replace").decode()  # A path need not be valid Unicode.
-        return [
-            row[0] for row in self._db.execute("SELECT blob FROM mentions WHERE name = ?", (name,))
-        ]
+        query = (
+            "SELECT path, key FROM mentions CROSS JOIN places USING (blob)"
+            " CROSS JOIN blobs ON id = blob WHERE name = ?"
+        )
+        return [(as_text(path), key) for path, key in self._db.execute(query, (name,))]
 
-    def mentions_starting(self, prefix: str) -> Iterable[tuple[str, int]]:
-        query = "SELECT name, blob FROM mentions WHERE name >= ? AND name < ?"
+    def mentions_starting(self, prefix: str) -> Iterable[tuple[str, str]]:
+        query = (
+            "SELECT name, key FROM mentions CROSS JOIN blobs ON id = blob"
+            " WHERE name >= ? AND name < ?"
+        )
         return self._db.execute(query, (prefix, f"{prefix}\U0010ffff"))
 
     def clear(self) -> None:
         with self.writing():
             self._note_deletion()
-            for table in ("blobs", "facts", "mentions", "commits", "edits", "moves", "tips"):
+            for table in (*_BY_BLOB, "blobs", "covered", *_OF_HISTORY):
                 self._db.execute(f"DELETE FROM {table}")
-            self._db.execute("DELETE FROM orders")
             for table in ("story_words", "worded"):  # They are made at the first search.
                 self._db.execute(f"DROP TABLE IF EXISTS {table}")
 
@@ -209,7 +249,8 @@ class Store:
             if dropped:
                 self._note_deletion()
                 self._db.executemany("DELETE FROM blobs WHERE id = ?", dropped)
-                for table in ("facts", "mentions"):
+                self._db.execute("DELETE FROM covered")
+                for table in _BY_BLOB:
                     self._db.execute(
                         f"DELETE FROM {table} WHERE blob NOT IN (SELECT id FROM blobs)"
                     )

@@ -55,7 +55,7 @@ class Targets:
         for folder in self._spellings(target):
             inside = self._files.starting_with(f"{folder}/" if folder else "")
             if inside:
-                return [path for path in inside if path in self._files.keys]
+                return [path for path in inside if self._files.is_source(path)]
         return [self._symbol(target, target, None)]
 
     def place(self, target: str) -> tuple[str, int] | None:
@@ -136,7 +136,7 @@ class Targets:
 
     def _near_files(self, written: str) -> list[str]:
         same_name = self._files.named(written.rpartition("/")[2])
-        return same_name or near_matches(written, self._files.keys, cutoff=0.8)
+        return same_name or near_matches(written, self._files.parsed, cutoff=0.8)
 
     def _unknown(self, target: str, near: list[str]) -> UserError:
         if os.path.exists(self._folder / target) or os.path.exists(self._root / target):

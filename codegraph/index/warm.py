@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from codegraph.git.blobs import BlobReader
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
-from codegraph.index.files import IndexedFiles, keys_beside, source_keys
+from codegraph.index.files import IndexedFiles, source_keys
 from codegraph.index.graph import Graph
 from codegraph.index.indexer import Indexer, with_index
 from codegraph.index.packing import pack
@@ -36,7 +36,6 @@ class WarmIndexer(Indexer):
     ) -> None:
         super().__init__(repository, store, BlobReader(repository), progress)
         self._stock, self._pulse = stock, pulse
-        self._ids: dict[str, int] = {}
         self._graphs: list[Graph] = []
         self._kept: dict[Hashable, Any] = {}
 
@@ -50,17 +49,14 @@ class WarmIndexer(Indexer):
         return graph
 
     def _files(self, snapshot: Snapshot) -> IndexedFiles:
-        like = self._graphs[0].files if self._graphs else None
-        keys = (
-            keys_beside(like.snapshot, like.keys, snapshot) if like else source_keys(snapshot.blobs)
-        )
-        missing = set(keys.values()) - self._ids.keys()
-        drafts = {key for key in missing if key.partition(".")[0] in snapshot.drafts}
-        if missing - drafts:
-            self._ids = self._ids_with(missing - drafts, snapshot.unstored)
-        shelf = Shelf(self.store, self.reader, self._ids, self._stock, self._pulse)
-        packed = [_drafted(key, snapshot.unstored[key.partition(".")[0]]) for key in drafts]
-        return IndexedFiles(snapshot, keys, DraftShelf(shelf, packed) if packed else shelf)
+        self._cover([snapshot])
+        shelf = Shelf(self.store, self.reader, self._stock, self._pulse)
+        blobs = {p: blob for p, blob in snapshot.blobs.changes.items() if blob in snapshot.drafts}
+        drafts = {
+            path: _drafted(key, snapshot.unstored[key.partition(".")[0]])
+            for path, key in source_keys(blobs).items()
+        }
+        return IndexedFiles(snapshot, DraftShelf(shelf, drafts) if drafts else shelf)
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         value: T = self._kept.pop(key) if key in self._kept else make()

@@ -61,7 +61,7 @@ def anchor_of(commented: Commented, locator: Locator) -> dict[str, Any]:
     outer = next((defined_name(t, style) for t in reversed(commented.above) if t[:1].isalpha()), "")
     score, node, line = 0.0, "", None
     for home in locator.lineage(commented.path, forwards=True):
-        if home in locator.files.keys:
+        if locator.files.is_source(home):
             place = _best_in(home, near, (outer, holder), locator)
             if place[0] > score + (_CLEARLY_BETTER if score >= _ENOUGH else 0):
                 score, node, line = place
@@ -166,7 +166,7 @@ def as_asked(
 def meant_in(locator: Locator, node: str, line: int | None, forbid: str | None) -> list[Commented]:
     """The line that a person's correction names, or else those with what it forbids."""
     path, name = split_id(node)
-    lines = locator.lines(path) if path in locator.files.keys else []
+    lines = locator.lines(path) if locator.files.is_source(path) else []
     if line or not forbid:
         return [in_file(path, lines, line, line)] if line and lines else []
     return [

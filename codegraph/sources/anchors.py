@@ -69,7 +69,7 @@ class Locator:
     def commits_in(self, path: str) -> list[str]:
         """The commits that may have a piece in the file. `spots` tells for sure."""
         if path not in self._commits:
-            self._commits[path] = self._find_commits(path) if path in self.files.keys else []
+            self._commits[path] = self._find_commits(path) if self.files.is_source(path) else []
         return self._commits[path]
 
     def _find_commits(self, path: str) -> list[str]:
@@ -93,7 +93,7 @@ class Locator:
         return self._spots[commit]
 
     def find(self, piece: Piece, origin: str) -> Spot | None:
-        homes = [path for path in self.lineage(origin, forwards=True) if path in self.files.keys]
+        homes = [path for path in self.lineage(origin, forwards=True) if self.files.is_source(path)]
         best = None
         for home in homes:
             spot = self._find_in(piece, home, elsewhere=home != homes[0])
@@ -157,7 +157,9 @@ class Locator:
         path, name = split_id(node)
         if not name:
             return (
-                self.printed(path) if path in self.files.keys else Printed([], conventions_of(""))
+                self.printed(path)
+                if self.files.is_source(path)
+                else Printed([], conventions_of(""))
             )
         if node not in self._printed:
             lines, spans = self.lines(path), self.files.outline(path).definitions[name].spans
@@ -171,7 +173,7 @@ class Locator:
     def describe(self, node: str, line: int | None) -> dict[str, Any]:
         """What a recorded trace keeps, to find its code again."""
         path = split_id(node)[0]
-        standing = self.printed(path).lines if line and path in self.files.keys else {}
+        standing = self.printed(path).lines if line and self.files.is_source(path) else {}
         kept = sample(self.prints_of(node), RECORDED_PRINTS)
         if node not in self._twins:
             every = (node_id(path, name) for name in self.files.outline(path).definitions)
@@ -219,7 +221,7 @@ class Locator:
         if self.still_stands(node):
             return node
         files = self.lineage(path, forwards=True)
-        homes = [each for each in files if each in self.files.keys]
+        homes = [each for each in files if self.files.is_source(each)]
         short_name = name.rpartition(".")[2]
         names = {
             split_id(renamed)[1]

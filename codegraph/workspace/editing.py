@@ -10,7 +10,6 @@ from codegraph import config
 from codegraph.git.repository import Repository
 from codegraph.git.scene import Scene
 from codegraph.impact import analysis, seeds, usage
-from codegraph.index.files import without
 from codegraph.index.graph import Graph
 from codegraph.index.ids import node_id, split_id
 from codegraph.index.linker import Budget, Link
@@ -168,7 +167,9 @@ class Editing:
         def work(reading: TreeReading) -> str | None:
             files = reading.graph.files
             return (
-                node_id(path, files.outline(path).symbol_at(line)) if path in files.keys else None
+                node_id(path, files.outline(path).symbol_at(line))
+                if files.is_source(path)
+                else None
             )
 
         return self._read(scene, work)
@@ -207,7 +208,7 @@ class Editing:
         self, reading: TreeReading, scene: Scene, node: str, budget: Budget | None
     ) -> list[Link]:
         """Those in the saved files are kept, so that typing does not start the search again."""
-        (saved,) = reading.indexer.graphs(without(scene.saved.working(), reading.settings.exclude))
+        (saved,) = reading.indexer.graphs(scene.saved.working().without(reading.settings.exclude))
         if node not in saved:
             return usage.users(reading.graph, node, budget)
         counted_on, counted = self._worktree.counted

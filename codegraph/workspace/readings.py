@@ -10,7 +10,7 @@ from codegraph.errors import CodegraphError, UserError
 from codegraph.git.blobs import Unreadable
 from codegraph.git.snapshots import Comparison, Snapshots
 from codegraph.impact.delta import Delta
-from codegraph.index.files import IndexedFiles, without
+from codegraph.index.files import IndexedFiles
 from codegraph.index.graph import Graph
 from codegraph.index.indexer import Indexer
 from codegraph.index.targets import Targets
@@ -68,7 +68,7 @@ class TreeReading(_Reading):
 
     @cached_property
     def graph(self) -> Graph:
-        return self.indexer.graphs(without(self.snapshots.working(), self.settings.exclude))[0]
+        return self.indexer.graphs(self.snapshots.working().without(self.settings.exclude))[0]
 
     @cached_property
     def targets(self) -> Targets:
@@ -124,7 +124,7 @@ class TreeReading(_Reading):
         files = self.graph.files
 
         def uncommitted() -> list[str]:
-            committed = without(self.snapshots.of(self.history.head), self.settings.exclude)
+            committed = self.snapshots.of(self.history.head).without(self.settings.exclude)
             return committed.differences(files.snapshot)
 
         return self._traces(self.history, files, uncommitted)
@@ -145,7 +145,7 @@ class ChangeReading(_Reading):
         # With the older side's settings, a change cannot switch off its own check.
         self.checking = _settings_of(sides, indexer) if change._form == "diff" else settings
         snapshots = [sides.old, sides.new, *filter(None, [sides.merged])]
-        old, new, *merged = indexer.graphs(*(without(s, self.checking.exclude) for s in snapshots))
+        old, new, *merged = indexer.graphs(*(s.without(self.checking.exclude) for s in snapshots))
         self.delta = Delta(old, new, merged[0] if merged else None)
         self.history, self.conflicts = self._history(sides.old_commit), sides.conflicts
 

@@ -1,0 +1,163 @@
+"""Which blob each path has, looked up in git's own listing.
+
+Going through every path in Python would be most of a check in a large repository. So the listing
+is searched as it is, and any other state is kept as its few differences from it.
+"""
+
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from operator import itemgetter, methodcaller
+from typing import Any
+
+from codegraph import globs
+from codegraph.git.repository import as_bytes, as_text
+
+# An entry that has no content to read starts with one of these marks, not with a hash.
+MARK_OF_MODE = {"120000": "@", "160000": "+"}
+_PART_START = b"\0H 100644 00"  # One file in 256 has such a hash, whatever the others are.
+
+
+class Listing:
+    """From `git ls-files -z --stage -v`: sorted lines like "H 100644 <hash> 0\\t<path>"."""
+
+    def __init__(self, output: bytes = b"") -> None:
+        self._output = output
+        self._lines = output.split(b"\0")
+        self._lines.pop()
+        self._path_start = output.find(b"\t") + 1
+        self._path_of = itemgetter(slice(self._path_start, None))
+        self._ending: dict[tuple[str, ...], list[str]] = {}
+
+    def _position(self, path: bytes) -> int:
+        return bisect_left(self._lines, path, key=self._path_of)
+
+    def _read(self, lines: Iterable[bytes]) -> dict[str, str]:
+        blobs: dict[str, str] = {}
+        for line in map(as_text, lines):
+            fields, _, path = line.partition("\t")
+            if fields[-1] != "3" or path not in blobs:  # In a conflict, ours stands.
+                blobs[path] = MARK_OF_MODE.get(fields[2:8], "") + fields[9:-2]
+        return blobs
+
+    def get(self, path: str) -> str | None:
+        wanted = as_bytes(path)
+        start = end = self._position(wanted)
+        while end < len(self._lines) and self._path_of(self._lines[end]) == wanted:
+            end += 1
+        return self._read(self._lines[start:end]).get(path) if end > start else None
+
+    def whole(self) -> dict[str, str]:
+        return self._read(self._lines)
+
+    def starting_with(self, prefix: str) -> Iterator[str]:
+        wanted = as_bytes(prefix)
+        positions = range(self._position(wanted), self._position(wanted + b"\xff\xff"))
+        return (as_text(self._path_of(self._lines[at])) for at in positions)
+
+    def ending_with(self, endings: tuple[str, ...]) -> list[str]:
+        if endings not in self._ending:
+            lines = filter(methodcaller("endswith", tuple(map(as_bytes, endings))), self._lines)
+            self._ending[endings] = list(self._read(lines))
+        return self._ending[endings]
+
+    def unwatched(self) -> list[str]:
+        """The paths that git was told not to look at."""
+        if not self._output.startswith(b"h") and b"\0h " not in self._output:
+            return []
+        return list(self._read(line for line in self._lines if line.startswith(b"h")))
+
+    def paths_unlike(self, other: "Listing") -> Iterable[str]:
+        if self is other or self._output == other._output:
+            return ()
+        return self._read({*self._lines} ^ {*other._lines})
+
+    @cached_property
+    def parts(self) -> dict[str, tuple[int, int]]:
+        """Where each run of lines lies, by its checksum. An edit changes one run alone."""
+        output, found, start = self._output, {}, 0
+        while start < len(output):
+            end = output.find(_PART_START, start) + 1 or len(output)
+            run = memoryview(output)[start:end]
+            found[f"{zlib.crc32(run):x}-{zlib.adler32(run):x}-{len(run):x}"] = (start, end)
+            start = end
+        return found
+
+    def part(self, checksum: str) -> dict[str, str]:
+        start, end = self.parts[checksum]
+        return self._read(self._output[start : end - 1].split(b"\0"))
+
+
+class Blobs(Mapping[str, str]):
+    """A listing with `changes` over it, None where a path is gone, and without what is excluded."""
+
+    def __init__(
+        self,
+        listing: Listing,
+        changes: Mapping[str, str | None] | None = None,
+        exclude: Sequence[str] = (),
+    ) -> None:
+        self.listing, self.changes, self.exclude = listing, changes or {}, exclude
+        self.is_excluded = globs.matcher(exclude)
+        self._known: dict[str, str | None] = {}
+
+    def changed(self, changes: Mapping[str, str | None]) -> "Blobs":
+        return Blobs(self.listing, {**self.changes, **changes}, self.exclude)
+
+    def get(self, path: str, default: Any = None) -> Any:
+        if path not in self._known:
+            blob = self.changes[path] if path in self.changes else self.listing.get(path)
+            self._known[path] = None if blob and self.is_excluded(path) else blob
+        return self._known[path] or default
+
+    def __getitem__(self, path: str) -> str:
+        blob: str | None = self.get(path)
+        if blob is None:
+            raise KeyError(path)
+        return blob
+
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and self.get(path) is not None
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """All of them, in order."""
+        every = {**self.listing.whole(), **self.changes}
+        kept = {path: blob for path, blob in every.items() if blob and not self.is_excluded(path)}
+        self._known.update(kept)
+        return sorted(kept)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Blobs) and not self.differences(other)
+
+    @cached_property
+    def _added(self) -> list[str]:
+        return sorted(path for path, blob in self.changes.items() if blob)
+
+    def _among(self, listed: Iterable[str], added: Iterable[str]) -> Iterator[str]:
+        for paths in ((path for path in listed if path not in self.changes), added):
+            yield from (path for path in paths if not self.is_excluded(path))
+
+    def starting_with(self, prefix: str) -> Iterator[str]:
+        """In no order."""
+        first, end = (bisect_left(self._added, each) for each in (prefix, f"{prefix}\U0010ffff"))
+        return self._among(self.listing.starting_with(prefix), self._added[first:end])
+
+    def ending_with(self, endings: tuple[str, ...]) -> Iterator[str]:
+        """In no order."""
+        added = (path for path in self._added if path.endswith(endings))
+        return self._among(self.listing.ending_with(endings), added)
+
+    def differences(self, other: "Blobs") -> list[str]:
+        """The paths that the two do not have alike, in order."""
+        suspects = {*self.changes, *other.changes, *self.listing.paths_unlike(other.listing)}
+        if self.exclude != other.exclude:
+            suspects.update(self, other)
+        return sorted(path for path in suspects if self.get(path) != other.get(path))
