@@ -18,10 +18,15 @@ ENTITY = "entity"  # What one owner says of an entity.
 LINK = "link"
 INTERACTION = "interaction"  # What an agent was asked, and did.
 RETRIEVAL = "retrieval"  # The ids of what it was told for the interaction that it cites.
+DOCUMENT = "document"  # What one file, issue or page says now.
+EDITION = "edition"  # What the document that it cites said before a batch, for `ingest --undo`.
+OBSERVATION = "observation"  # These items were opened or read.
+BOOKMARK = "bookmark"  # An item is kept from expiry, or no longer.
+ALIAS = "alias"  # Two people are one, or are not.
 TOMBSTONE = "tombstone"  # Stands where a forgotten entry stood, under the same id.
 
 # Those that fall with what they cite, since they repeat its words or are nothing without it.
-DEPENDENT = (VOTE, SIGHTING, RULING, LINK, RETRIEVAL)
+DEPENDENT = (VOTE, SIGHTING, RULING, LINK, RETRIEVAL, EDITION)
 # A key in the payload of a vote, sighting or ruling: the remote that it came from, if that is not
 # trusted. Such an entry makes no rule active.
 UNTRUSTED = "untrusted"
@@ -50,16 +55,17 @@ class Entry(NamedTuple):
         return self._replace(kind=TOMBSTONE, payload={})
 
     def supersedes(self, held: "Entry") -> bool:
-        """Of two entries with one id: a tombstone, the trusted, or a review's later state."""
+        """Of two entries with one id: a tombstone, the trusted, or the later state."""
         if TOMBSTONE in (self.kind, held.kind):
             return held.kind != TOMBSTONE
         is_same = (self.kind, self.owner) == (held.kind, held.owner)
         return is_same and (self.is_trusted, _revision(self)) > (held.is_trusted, _revision(held))
 
 
-def _revision(entry: Entry) -> tuple[int, list[str], bool]:
+def _revision(entry: Entry) -> tuple[str, int, list[str], bool]:
     thread, is_placed = entry.payload.get("thread", ()), entry.payload.get("asked", {}).get("was")
-    return len(thread), sorted((each["updated"] for each in thread), reverse=True), bool(is_placed)
+    updates = sorted((each["updated"] for each in thread), reverse=True)
+    return entry.payload.get("revised", ""), len(thread), updates, bool(is_placed)
 
 
 def thread_of(entry: Entry) -> str:

@@ -15,6 +15,8 @@ BY = "by "  # And an owner of something that is looked for by key.
 DONE = "done"  # An interaction.
 DONE_BY = "done by "  # And the agent of an interaction, or of a trace that is no review.
 DONE_TO = "done to "  # And a file that it touched.
+DOCUMENT = "document "  # And its path or URL.
+BATCH = "batch "  # And the id of the batch that an edition belongs to.
 EVOLVED = "evolved"
 TRACES = "traces"
 CHECKABLE = "checkable"  # A vote or sighting that bears on a rule which forbids something.
@@ -35,6 +37,10 @@ def keys_of(entry: Entry) -> Iterator[str]:
         yield CHECKABLE
     if entry.kind == entries.EVOLUTION:
         yield from (BY + entry.owner, EVOLVED)
+    if entry.kind == entries.DOCUMENT:
+        yield DOCUMENT + said["source"]
+    if entry.kind == entries.EDITION:
+        yield BATCH + said["batch"]
     if _is_work(entry):
         yield from (BY + entry.owner, DONE, DONE_BY + entry.owner)
         yield from (DONE_TO + node.partition("::")[0] for node in said["targets"])

@@ -10,7 +10,11 @@ from codegraph.memory.secrets import clean
 from codegraph.model import CONSTRAINT_TYPES
 
 FORMAT = 2  # A line names the first format that can hold it.
-_KINDS_OF_FORMAT_2 = (*entries.DEPENDENT, entries.EVOLUTION, entries.ENTITY, entries.INTERACTION)
+_KINDS_OF_FORMAT_2 = (
+    *entries.DEPENDENT,
+    *(entries.EVOLUTION, entries.ENTITY, entries.INTERACTION, entries.DOCUMENT),
+    *(entries.OBSERVATION, entries.BOOKMARK, entries.ALIAS),
+)
 
 # A shape is a type, a pattern, a set of choices, `[shape]` for a list, `{key: shape}` for an
 # object, or a tuple of alternatives. A key that ends in `?` may be missing.
@@ -37,6 +41,47 @@ _ON_A_TRACE = {
     "about?": _AUTHORS,
     f"{entries.UNTRUSTED}?": str,
 }
+_CONSTRAINTS = [{"type": frozenset(CONSTRAINT_TYPES), "text": str}]
+_TYPE = re.compile(r"(?!DEFINES$)[A-Z][A-Z0-9_]{0,63}")
+_DOCUMENT = {
+    "source": str,
+    "title": str,
+    "digest": str,
+    "revised": _TIME,
+    "batch": _TEXT,
+    "sections": [
+        {
+            "heading": str,
+            "line": int,
+            "level": int,
+            "labels": [str],
+            "describes": _TEXT,
+            "passages": [{"line": int, "text": str}],
+        }
+    ],
+    "links": [{"type": _TYPE, "to": str, "line": int}],
+    "statements": [{"subject": str, "type": _TYPE, "object": str, "line": int}],
+    "people": [{"name": str, "email": _TEXT, "type": _TYPE, "line": int, "commit?": str}],
+    "decision?": {
+        "status": str,
+        "line": int,
+        "action": str,
+        "justification": _TEXT,
+        "constraints": _CONSTRAINTS,
+        "names": [str],
+        "trace?": _ID,
+    },
+    "origin?": {
+        "connector": str,
+        "resource": str,
+        "author": _TEXT,
+        "email": _TEXT,
+        "state": _TEXT,
+        "updated": _TEXT,
+        "etag": _TEXT,
+    },
+    "observer?": str,
+}
 _ENTRY = {
     "id": _ID,
     "kind": str,
@@ -52,7 +97,7 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
         "intent": str,
         "action": str,
         "justification": _TEXT,
-        "constraints": [{"type": frozenset(CONSTRAINT_TYPES), "text": str}],
+        "constraints": _CONSTRAINTS,
         "concepts": [str],
         "anchors": _ANCHORS,
         "branch": _TEXT,
@@ -70,7 +115,13 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
             "answer": _TEXT,
         },
         "observer?": str,
+        "revised?": _TIME,
     },
+    entries.DOCUMENT: _DOCUMENT,
+    entries.EDITION: {"batch": str, "before?": _DOCUMENT},
+    entries.OBSERVATION: {"items": [str]},
+    entries.BOOKMARK: {"item": str, "kept": bool},
+    entries.ALIAS: {"person": str, "same_as": str, "confirmed": bool},
     entries.VOTE: {**_ON_A_TRACE, "success": bool, "evidence": _TEXT},
     entries.SIGHTING: {**_ON_A_TRACE, "signs": [{"kind": str, "success": bool, "evidence": _TEXT}]},
     entries.RULING: {**_ON_A_TRACE, "status": frozenset(("active", "rejected"))},

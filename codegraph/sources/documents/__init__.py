@@ -1,0 +1,3 @@
+"""Files, issues and pages as documents: their passages, links, statements and decisions."""
+
+__all__: list[str] = []

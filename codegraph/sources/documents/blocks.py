@@ -1,0 +1,65 @@
+"""What the reader of each format gives: the blocks of a text, without their markup."""
+
+import re
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+_FRONT_MATTER = re.compile(r"\s*?(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_FIELD = re.compile(r"([\w-]+)[ \t]*[:=](.*)")
+
+
+class Link(NamedTuple):
+    """`to` is a path or a URL as it was written, or `ref:` and a label of any document."""
+
+    to: str
+    line: int
+
+
+class Block(NamedTuple):
+    """`text` keeps its line ends, and code stands in single backticks.
+
+    An `object` heads the description of a name, and a `label` names the section that follows.
+    """
+
+    kind: Literal["heading", "object", "label", "text"]
+    line: int
+    text: str
+    level: int = 0
+    links: tuple[Link, ...] = ()
+
+
+class Field(NamedTuple):
+    value: str
+    line: int
+
+
+def without_front_matter(text: str) -> tuple[str, dict[str, Field]]:
+    """The text with blank lines in its place, and its fields. A list's items are joined."""
+    found = _FRONT_MATTER.match(text)
+    lines = (found[2] or "").split("\n") if found else []
+    if not found or not any(map(_FIELD.match, lines)):
+        return text, {}
+    fields: dict[str, Field] = {}
+    key = ""
+    for number, line in enumerate(lines, text.count("\n", 0, found.start(2)) + 1):
+        if field := _FIELD.match(line):
+            key = field[1].casefold()
+            fields[key] = Field(field[2].strip().strip("\"'[]"), number)
+        elif key and line.strip().startswith("- "):
+            items = (fields[key].value, line.strip()[2:].strip("\"'"))
+            fields[key] = fields[key]._replace(value=", ".join(filter(None, items)))
+    return "\n" * found[0].count("\n") + text[found.end() :], fields
+
+
+def replaced(pattern: re.Pattern[str], text: str, by: Callable[[re.Match[str]], str]) -> str:
+    """As `pattern.sub`, but what follows a match stays on its line."""
+
+    def padded(found: re.Match[str]) -> str:
+        new = by(found)
+        return new + "\n" * (found[0].count("\n") - new.count("\n"))
+
+    return pattern.sub(padded, text)
+
+
+def line_at(text: str, first_line: int, offset: int) -> int:
+    return first_line + text.count("\n", 0, offset)

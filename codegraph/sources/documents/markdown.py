@@ -1,0 +1,86 @@
+"""Markdown, and plain text, as blocks."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from codegraph.sources.documents.blocks import Block, Link, line_at, replaced
+
+_TAGS = (
+    "a|abbr|b|br|center|dd|details|div|dl|dt|em|h[1-6]|hr|i|img|kbd|li|ol|p|picture|small|source"
+    "|span|strong|su[bp]|summary|t[dhr]|table|tbody|thead|ul"
+)
+_INLINE = re.compile(
+    rf"""(?<!`)(?P<ticks>`{{1,3}})(?P<code>[^`]{{1,500}})(?P=ticks)(?!`)
+      | <code>(?P<tagged>[^<]{{1,500}})</code>
+      | <!--.{{0,5000}}?--> | ~~[^~]{{1,500}}~~ | </?(?:{_TAGS})(?:\s[^<>]{{0,500}})?/?>
+      | \[?!\[[^\[\]]{{0,300}}\][(\[][^()\[\]]{{0,500}}[)\]](?:\][(\[][^()\[\]]{{0,500}}[)\]])?
+      | \[(?P<label>[^\[\]]{{1,300}})\]
+        (?: \(<?(?P<url>(?:[^()\s<>]|\([^()\s]{{0,99}}\)){{0,500}})>?(?:\s[^()]{{0,200}})?\)
+          | \[(?P<reference>[^\[\]]{{0,200}})\] )?
+      | (?<![\w*])(?P<mark>\*{{1,3}}|_(?=[^\W_])|__(?=\w+\ ))(?=\S)
+        (?P<stressed>[^*]{{1,300}}?)(?<=\S)(?P=mark)(?![\w*])
+      | \\(?P<escaped>[*_\#\[\]<>|]) | (?P<entity>&\#?\w{{2,8}};)""",
+    re.VERBOSE | re.DOTALL,
+)
+_HEADING_ID = re.compile(r"\s\{\s?#([\w-]+)\s?\}$")
+_NO_PROSE = re.compile(r"\s*<(?:!--|(?:script|style|pre)\b)")
+
+
+@cache
+def _parser(*, plain: bool) -> MarkdownIt:
+    """It finds the blocks alone, as its inline tokens have no lines."""
+    return MarkdownIt().enable("table").disable(["inline", *["code"] * plain])
+
+
+def blocks(text: str, *, plain: bool = False) -> Iterator[Block]:
+    """In `plain` text, what is indented is no code."""
+    found: dict[str, Any] = {}
+    tokens = _parser(plain=plain).parse(text, found)
+    references = {name: each["href"] for name, each in found.get("references", {}).items()}
+    cells: list[str] = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        line = token.map[0] + 1 if token.map else 0
+        if token.type == "tr_open":
+            row, cells = line, []
+        elif token.type == "tr_close":
+            yield _block(" | ".join(cells), row, references)
+        elif token.type == "html_block" and not _NO_PROSE.match(token.content):
+            yield _block(token.content.rstrip(), line, references)
+        elif token.type != "inline" or before is None:
+            continue
+        elif before.type in ("td_open", "th_open"):
+            cells.append(token.content)
+        elif before.type == "heading_open":
+            yield from (Block("label", line, name) for name in _HEADING_ID.findall(token.content))
+            heading = _block(_HEADING_ID.sub("", token.content), line, references)
+            yield heading._replace(kind="heading", level=int(before.tag[1]))
+        else:
+            yield _block(token.content, line, references)
+
+
+def _block(text: str, line: int, references: Mapping[str, str]) -> Block:
+    links: list[Link] = []
+
+    def plain(marked: str, first_line: int) -> str:
+        def unmarked(found: re.Match[str]) -> str:
+            here = line_at(marked, first_line, found.start())
+            if code := found["code"] or found["tagged"]:
+                return f"`{code.strip(' ')}`"
+            if label := found["label"]:
+                name = " ".join((found["reference"] or label).split()).upper()
+                if not (to := found["url"] or references.get(name)):
+                    return f"[{plain(label, here)}]{found[0][len(label) + 2 :]}"
+                links.append(Link(to, here))
+                return plain(label, here)
+            if found["stressed"]:
+                return plain(found["stressed"], here)
+            return found["escaped"] or html.unescape(found["entity"] or "").replace("\n", " ")
+
+        return replaced(_INLINE, marked, unmarked)
+
+    return Block("text", line, plain(text, line), links=tuple(links))
