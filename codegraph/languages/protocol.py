@@ -55,6 +55,14 @@ class Rules(Protocol):
         """The type that a file defines members of, without defining the type."""
         return None
 
+    def declared_as(self, owner: Value, name: str) -> str:
+        """What a type in another language calls the member that this one knows by `name`."""
+        return name
+
+    def spelled_abroad(self, name: str) -> Iterable[tuple[str, str]]:
+        """Where another language may use a symbol of this name: the name there, and the file."""
+        return ()
+
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
         """A member that another file gives to this type."""
         return None
