@@ -17,7 +17,7 @@ from codegraph.model import BlindSpot, SelectedTest
 _TEST_WORDS = re.compile(r"^(?:test_?|_+)|[._-](?:test|spec)\b.*|\.\w+$")
 _LOADED_BY_TOOLS = re.compile(
     r"(?:^|/)(?:__mocks__/|settings/|migrations/|(?:\.\w+rc|[\w.-]+\.(?:config|conf|setup)"
-    r"|(?:global|test)?[-_]?[sS]etup[\w-]*|\w*settings|sitecustomize)\.\w+$)"
+    r"|(?:global|test)?[-_]?[sS]etup[\w-]*|\w*settings|sitecustomize)\.\w+$)|\.kts$"
 )
 _NAMED_AFTER_BONUS = 2.5
 
@@ -69,9 +69,9 @@ def unmapped(graph: Graph, paths: Iterable[str]) -> list[BlindSpot]:
 
 
 def _why_unmapped(graph: Graph, path: str) -> str | None:
+    if ecosystem_of(path):
+        return "a manifest, which may reach more than the importers of its packages"
     if language_name(path):
         is_loaded = _LOADED_BY_TOOLS.search(path) and not graph.is_test(path)
         return "loaded by a tool, not by an import" if is_loaded else None
-    if ecosystem_of(path):
-        return "a manifest, which may reach more than the importers of its packages"
     return None if is_documentation(path, graph.files) else "not in a language that codegraph reads"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codegraph.index.files import IndexedFiles
 from codegraph.index.ids import node_id
 from codegraph.languages import expressions as ex
-from codegraph.languages import facts, language_name, language_of, values
+from codegraph.languages import facts, family_of, language_name, language_of, values
 from codegraph.languages.evaluator import Evaluator
 from codegraph.languages.facts import Definition, Use
 from codegraph.model import Certainty
@@ -158,11 +158,11 @@ class Linker:
 
     def _imports_under(self, key: str, like: str, budget: Budget | None) -> dict[str, list[Site]]:
         """The imports of the files that are filed under a key, by the file that they load."""
-        language = language_name(like)
+        language = family_of(like)
         if not budget and (language, key) in self._by_key:
             return self._by_key[language, key]
         filed = self.files.mentioning(facts.IMPORTS_KEY + key)
-        importers = [path for path in filed if language_name(path) == language]
+        importers = [path for path in filed if family_of(path) == language]
         by_file: dict[str, list[Site]] = {}
         for importer in budget.allow(importers) if budget else importers:
             for module, use in self.imports(importer):
@@ -193,7 +193,7 @@ class Linker:
 
         Where `follow` agrees, the search goes on under the name that an alias or a subclass gives.
         """
-        language = language_name(home)
+        language = family_of(home)
         waiting = deque([(name, home)])
         searched: set[tuple[str, str]] = set()
         filed_under: set[str] = set()
@@ -209,8 +209,10 @@ class Linker:
             else:
                 others = [] if name in filed_under else self.files.mentioning(name)
                 filed_under.add(name)
-                paths = [home, *(path for path in others if language_name(path) == language)]
+                paths = [home, *(path for path in others if family_of(path) == language)]
                 places = [(name, path) for path in (budget.allow(paths) if budget else paths)]
+                abroad = self.evaluator(home).rules.spelled_abroad(name) if language else ()
+                places += [each for each in abroad if not budget or budget.allow(each[1:])]
             for place in places:
                 if place in searched:
                     continue

@@ -17,7 +17,7 @@ _REGISTRY = {
     "csharp": ("cs", "c_sharp", "*.csproj Directory.Build.props"),
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),
-    "kotlin": ("kt", "kotlin", ""),
+    "kotlin": ("kt kts", "kotlin", ""),
     "php": ("php", "php", "composer.json"),
     "python": ("py pyi pyw", "python", "pyproject.toml setup.py setup.cfg pytest.ini tox.ini"),
     "ruby": ("rb rake", "ruby", "Gemfile *.gemspec"),
@@ -40,6 +40,12 @@ def extension_of(path: str) -> str:
 @lru_cache(maxsize=100_000)
 def language_name(path: str) -> str | None:
     return LANGUAGE_OF_EXTENSION.get(extension_of(path))
+
+
+def family_of(path: str) -> str | None:
+    """The same for the languages whose files can name each other's symbols."""
+    name = language_name(path)
+    return "java" if name == "kotlin" else name
 
 
 def language_reading(file_name: str) -> str | None:

@@ -226,7 +226,7 @@ class Evaluator:
         via = "class" if base.kind == values.SYMBOL else base.kind
         assigners = [owner for owner in classes if name in self.definition(owner).fields]
         for owner in classes:
-            nested = f"{owner.name}.{name}"
+            nested = f"{owner.name}.{self.rules.declared_as(owner, name)}"
             if nested in self.files.outline(owner.path).definitions:
                 return Value(values.SYMBOL, owner.path, nested, not assigners, via)
             if elsewhere := self.rules.member_elsewhere(owner, name):
