@@ -1,0 +1,50 @@
+"""What a person goes by. A handle is an address, or `@` and a login, in lower case."""
+
+import re
+
+# GitHub puts a number and `+` before the login, and GitLab a number and `-`.
+_NOREPLY = re.compile(
+    r"(?:\d+\+)?(?P<github>[^@]+)@users\.noreply\.github\.com"
+    r"|(?:\d+[-+])?(?P<other>[^@]+)@users\.noreply\.[^@]+"
+)
+# What git makes up, and what its own help suggests, is shared by strangers.
+_NOBODYS = re.compile(
+    r"[^@]*|.*@(?:localhost(?:\.localdomain)?|none|\(none\)|unknown)|@.*"
+    r"|(?:you|your\.?e?mail|email)@example\.com|(?:no-?reply|none|unknown|nobody)@.*"
+)
+_MACHINE = re.compile(
+    r"""(?ix) .*(?:\[bot\]|[-_ .](?:ro)?bot) | bot | (?:project|group)_\d+_bot.*
+      | service_account_.* | dependabot.* | renovate(?:bot)? | greenkeeper\w* | github[- ]actions?
+      | pre-commit-ci | semantic-release | jenkins(?:[- ]ci)? | travis(?:[- ]ci) | weblate"""
+)
+_MACHINE_ADDRESSES = ("action@github.com", "actions@github.com")
+
+
+def of_login(login: str) -> str:
+    return f"@{login.removeprefix('@').casefold()}"
+
+
+def of_signature(name: str, email: str) -> list[str]:
+    """The handles that one signature proves to be the same person's."""
+    email = email.casefold()
+    if found := _NOREPLY.fullmatch(email):
+        return [email, of_login(found["github"] or found["other"])]
+    return [" ".join(name.casefold().split()) or "unknown" if _NOBODYS.fullmatch(email) else email]
+
+
+def is_login(handle: str) -> bool:
+    return handle.startswith("@")
+
+
+def is_address(handle: str) -> bool:
+    """Someone who gave no address of their own goes by their name."""
+    return "@" in handle[1:]
+
+
+def is_noreply(handle: str) -> bool:
+    return _NOREPLY.fullmatch(handle) is not None
+
+
+def is_machine(name: str, email: str = "") -> bool:
+    local = email.partition("@")[0].rpartition("+")[2]
+    return email.casefold() in _MACHINE_ADDRESSES or any(map(_MACHINE.fullmatch, (name, local)))
