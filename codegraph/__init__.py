@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Entity,
         Event,
         EvolveReport,
+        Expert,
         Finding,
         GraphExport,
         GuardingTest,
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
         Vote,
         WhyReport,
     )
+    from codegraph.model.people import Lookalike, PeopleReport, Person
     from codegraph.record import as_json
     from codegraph.workspace import Workspace
 
@@ -80,6 +82,7 @@ __all__ = [
     "Entity",
     "Event",
     "EvolveReport",
+    "Expert",
     "Finding",
     "GraphExport",
     "GuardingTest",
@@ -89,10 +92,13 @@ __all__ = [
     "Impacted",
     "ImportReport",
     "LogReport",
+    "Lookalike",
     "Match",
     "Node",
     "Partner",
     "PathReport",
+    "PeopleReport",
+    "Person",
     "QueryResult",
     "Quote",
     "Related",
@@ -124,7 +130,7 @@ def __getattr__(name: str) -> object:
     if name in __all__:
         from importlib import import_module
 
-        for home in ("errors", "record", "model", "workspace"):
+        for home in ("errors", "record", "model", "model.people", "workspace"):
             module = import_module(f"codegraph.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -94,7 +94,7 @@ async def test_a_hubs_answer_keeps_to_its_budget_and_counts_the_rest(shop):
         for budget in (300, 8000):
             answer = await agent.use("impact", **asked, exhaustive=True, budget=budget)
             left_out = int(re.search(r"(\d+) more left out", answer)[1])
-            assert (len(answer) <= budget, answer.count("\n- ") + left_out) == (True, 521)
+            assert (len(answer) <= budget, answer.count("\n- ") + left_out) == (True, 522)
 
 
 async def test_each_answer_is_about_the_worktree_that_is_named(shop, make, tmp_path):

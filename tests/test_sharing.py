@@ -87,6 +87,7 @@ READS = [
         ["view", RATE, "--output", "-"],
         ["entity", "find"],
         ["schema"],
+        ["people"],
         ["query", "MATCH (n) RETURN n.id"],
     ),
     *(["rules"], ["rules", "--all"], ["skills"], ["skills", "show", "tax"]),

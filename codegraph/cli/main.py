@@ -45,6 +45,7 @@ _COMMANDS = {
     "The brain map": [
         ("entity", "brain", "Add or find a thing that the code is about"),
         ("link", "brain", "Record a relationship that the code does not show"),
+        ("people", "people", "List who committed and reviewed, or merge two who are one"),
         ("schema", "brain", "Count the labels and relationships"),
         ("query", "query", "Ask the graph in Cypher"),
     ],

@@ -24,6 +24,7 @@ class Commit(NamedTuple):
 
     hash: str
     is_root: bool
+    name: str
     email: str
     time: int
     message: str
@@ -39,14 +40,15 @@ class Hunk(NamedTuple):
 
 def read_commits(repository: Repository, hashes: Sequence[str]) -> list[Commit]:
     """Commits with the files that they touch, which costs far less than their patches."""
-    options = ("--name-status", "-z", "--format=%x00%x01%H %P%x00%ae%x00%at%x00%B")
+    options = ("--name-status", "-z", "--format=%x00%x01%H %P%x00%an%x00%ae%x00%at%x00%B")
     fields = iter(_feed(repository, (*_DIFF, *options), hashes).split("\0"))
     commits: list[Commit] = []
     for field in fields:
         if field.startswith("\1"):
             own, *parents = field[1:].split()
-            email, time, message = next(fields), next(fields), next(fields)
-            commits.append(Commit(own, not parents, email, int(time or 0), _mended(message), []))
+            name, email, time, message = (next(fields) for _ in range(4))
+            said = _mended(name), email, int(time or 0), _mended(message)
+            commits.append(Commit(own, not parents, *said, []))
         elif status := field.strip()[:1]:
             former = next(fields)
             commits[-1].files.append((status, former, next(fields) if status in "RC" else former))

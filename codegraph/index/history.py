@@ -31,8 +31,11 @@ class CommitRow(NamedTuple):
     signers: str = ""
 
 
-Mined = tuple[tuple[Any, ...], dict[str, bytes], set[tuple[str, str]]]
+Edits = tuple[tuple[Any, ...], dict[str, bytes], set[tuple[str, str]]]
 """A `CommitRow` as a plain tuple, its packed pieces by path, and where code went: from, to."""
+Work = tuple[int, str, dict[str, float]]
+"""A commit's time, its signatures, and for each file how much it says of knowing that file."""
+Mined = tuple[Edits, Work]
 
 
 class HistoryTables:
@@ -70,13 +73,16 @@ class HistoryTables:
 
     def add(self, batch: Iterable[Mined]) -> None:
         with self._store.writing() as db:
-            for row, edits, moves in batch:
+            for (row, edits, moves), (made, signed, weights) in batch:
                 insert = "INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?,?,?,?)"
                 if db.execute(insert, (*row[:-1], storable(row[-1]))).rowcount:
                     rows = [(storable(path), row[0], data) for path, data in edits.items()]
                     db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
                     pairs = [tuple(map(storable, move)) for move in moves]
                     db.executemany("INSERT OR IGNORE INTO moves VALUES (?, ?)", pairs)
+                    db.execute("INSERT INTO authors VALUES (?, ?, ?)", (row[0], made, signed))
+                    touches = [(storable(path), row[0], each) for path, each in weights.items()]
+                    db.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", touches)
 
     def _commits(self, condition: str, *values: object) -> list[CommitRow]:
         found = self._query(f"SELECT * FROM commits WHERE {condition} ORDER BY hash", *values)
@@ -93,6 +99,17 @@ class HistoryTables:
 
     def signers(self) -> list[str]:
         return [row[0] for row in self._query("SELECT DISTINCT signers FROM commits")]
+
+    def signed(self) -> list[tuple[str, int, str]]:
+        """Hash, time, and `Name <address>` of the author and each co-author, one a line."""
+        return self._query("SELECT hash, time, signed FROM authors")
+
+    def touching(self, paths: Collection[str]) -> list[tuple[str, str, float]]:
+        """Path, hash and weight of each commit that worked on these files."""
+        return self._query(
+            f"SELECT path, hash, weight FROM touches WHERE path {AMONG} ORDER BY path, hash",
+            json.dumps(list(map(storable, paths))),
+        )
 
     def edits_beside(
         self, row: CommitRow, signers: Collection[str], seconds: int

@@ -41,6 +41,9 @@ CREATE INDEX IF NOT EXISTS edits_by_path ON edits (path);
 CREATE INDEX IF NOT EXISTS edits_by_hash ON edits (hash);
 CREATE TABLE IF NOT EXISTS moves (source TEXT, target TEXT, PRIMARY KEY (source, target));
 CREATE INDEX IF NOT EXISTS moves_by_target ON moves (target);
+CREATE TABLE IF NOT EXISTS authors (hash TEXT, time INTEGER, signed TEXT);
+CREATE TABLE IF NOT EXISTS touches (path TEXT, hash TEXT, weight REAL, PRIMARY KEY (path, hash))
+    WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, UNIQUE (hash, boundary));
 CREATE TABLE IF NOT EXISTS orders (tip TEXT PRIMARY KEY, hashes TEXT);
 CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
@@ -48,7 +51,7 @@ PRAGMA user_version = 1;
 COMMIT;
 """
 _BY_BLOB = ("facts", "mentions", "places")
-_OF_HISTORY = ("commits", "edits", "moves", "tips", "orders")
+_OF_HISTORY = ("commits", "authors", "touches", "edits", "moves", "tips", "orders")
 _DERIVING = (
     *("text.py", "words.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
     *("git/history.*", "sources/*.py", "memory/secrets.py"),

@@ -371,6 +371,20 @@ class Partner(Record):
     missing: bool
 
 
+class Expert(Record):
+    """Someone who made `commits` to `paths`, or whom CODEOWNERS names for the files in `owns`.
+
+    `id` is a person's. It is None for a team, and for an owner whom no commit tells of.
+    """
+
+    id: str | None
+    name: str
+    commits: int
+    last: str | None
+    paths: tuple[str, ...]
+    owns: tuple[str, ...]
+
+
 class ImpactReport(Record):
     """A quick one may be `partial`. `unsearched` files then have a name that it looked for."""
 
@@ -383,6 +397,7 @@ class ImpactReport(Record):
     partial: bool = False
     unsearched: int = 0
     partners: tuple[Partner, ...] = ()
+    people: tuple[Expert, ...] = ()
 
 
 class TestsReport(Record):

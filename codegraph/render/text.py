@@ -7,6 +7,7 @@ from codegraph.model import (
     Changed,
     CheckReport,
     DepsReport,
+    Expert,
     Finding,
     Impacted,
     ImpactReport,
@@ -129,6 +130,7 @@ def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) ->
     _partners(page, report, None if everything else 3)
     _tests(page, report.tests, flags, None if everything else _MOST_LISTED)
     memory.brief(page, report.traces, None if everything else 3)
+    _experts(page, report.people, None if everything else 3)
     _unknown(page, report.unknown, None if everything else 2)
 
 
@@ -144,6 +146,28 @@ def _partners(page: Page, report: ImpactReport, most: int | None) -> None:
     page.columns([(["  ", place(each.path)], [counts(each)]) for each in listed[:most]])
     _more(page, len(listed), most)
     page.gap()
+
+
+def _experts(page: Page, found: Sequence[Expert], most: int | None) -> None:
+    """No owner is crowded out by those with more commits."""
+    owners = [each for each in found if each.owns][:most]
+    shown = [each for each in found if each in found[:most] or each in owners]
+    if shown:
+        page.gap()
+        page.line(bold("Who knows this code"))
+    page.columns([(["  ", each.name], [dim(knowledge(each))]) for each in shown])
+
+
+def knowledge(expert: Expert) -> str:
+    said = [f"owns {_files(expert.owns)}"] if expert.owns else []
+    if expert.commits:
+        commits = count(expert.commits, "commit")
+        said.append(f"{commits} to {_files(expert.paths)}, last {expert.last}")
+    return "; ".join(said)
+
+
+def _files(paths: Sequence[str]) -> str:
+    return paths[0] + f" and {count(len(paths) - 1, 'other file')}" * (len(paths) > 1)
 
 
 def _changed(page: Page, changed: Sequence[Changed], most: int | None) -> None:

@@ -9,7 +9,7 @@ from posixpath import basename
 from codegraph.errors import CodegraphError
 from codegraph.git.history import Commit, Hunk, read_commits, read_patches
 from codegraph.git.repository import Repository
-from codegraph.index.history import CommitRow, Mined
+from codegraph.index.history import CommitRow, Edits, Mined, Work
 from codegraph.index.ids import node_id
 from codegraph.languages import language_name
 from codegraph.languages.conventions import conventions_of
@@ -30,6 +30,8 @@ _MOST_LINES_UNEXPLAINED = 40  # A subject alone explains only a small change.
 _MOST_LITERAL_RUNS = 3
 _MOST_FAILURES = 24
 _LEAST_TOKENS_TO_MATCH = 8
+_WEIGHT_OF_WRITING, _WEIGHT_OF_CHORE = 3, 0.2
+_CO_AUTHOR = re.compile(r"(?im)^[ \t]*co-authored-by:([^<>\n\0]{0,200})<([^<>\s]{1,200})>")
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|vendor|docs?|dist|\w+_dist|site-packages)/|\.min\.js$"
 )
@@ -61,18 +63,39 @@ def mine(repository: Repository, hashes: list[str]) -> list[Mined]:
 
 def _mine_all(repository: Repository, hashes: list[str]) -> list[Mined]:
     commits = read_commits(repository, hashes)
-    messages = {
-        commit.hash: message
+    read = {
+        commit.hash: parse_message(commit.message)
         for commit in commits
         if len(commit.files) <= _MOST_FILES_READ and any(_is_source(f[2]) for f in commit.files)
-        if judging.is_correction(message := parse_message(commit.message))
-        or not judging.is_housekeeping(message)
     }
+    chores = {
+        commit
+        for commit, message in read.items()
+        if judging.is_housekeeping(message) and not judging.is_correction(message)
+    }
+    messages = {commit: message for commit, message in read.items() if commit not in chores}
     patches = dict(read_patches(repository, list(messages), _is_read)) if messages else {}
-    return [_mine_one(c, messages.get(c.hash), patches.get(c.hash, {})) for c in commits]
+    return [
+        (_mine_one(c, messages.get(c.hash), patches.get(c.hash, {})), _work(c, c.hash in chores))
+        for c in commits
+    ]
 
 
-def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, list[Hunk]]) -> Mined:
+def _work(commit: Commit, is_chore: bool) -> Work:
+    """To write a file says most of knowing it, and to sweep over many says least."""
+    signers = [(commit.name, commit.email), *_CO_AUTHOR.findall(commit.message)]
+    signed = "\n".join(f"{name.strip()} <{email}>" for name, email in signers)
+    is_bulk = len(commit.files) > _MOST_FILES_READ
+    share = (_WEIGHT_OF_CHORE if is_chore else 1) / (1 + len(commit.files) / _MOST_FILES)
+    weights = {
+        path: share * (_WEIGHT_OF_WRITING if status == "A" else 1)
+        for status, _, path in commit.files
+        if status == "A" or (status != "D" and not is_bulk)
+    }
+    return commit.time, signed.encode("utf-8", "replace").decode(), weights
+
+
+def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, list[Hunk]]) -> Edits:
     runs = {
         path: list(pieces.runs(hunks, conventions_of(path)))
         for path, hunks in patches.items()

@@ -19,6 +19,7 @@ from codegraph.model import (
     Trace,
     WhyReport,
 )
+from codegraph.render.text import knowledge
 from codegraph.text import count, one_line, shortened
 
 _REACHES, _TESTS, _REASONS = "What it reaches", "Tests to run", "Why the code is so"
@@ -80,6 +81,7 @@ def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
         for each in report.partners
         if each.missing or not is_of_change
     )
+    experts = (f"{lines.quoted(each.name, 100)}: {knowledge(each)}" for each in report.people)
     origins = {node.chain[0].from_ for node in report.impacted}
     spots = (
         f"{spot.path}{f':{spot.line}' * bool(spot.line)}: {spot.reason}"
@@ -92,6 +94,7 @@ def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
             *_reach(report.impacted, report.tests),
             *plain("Usually changed too", 5, partners),
             *_traces(report.traces, 7, origins),
+            *plain("Who knows this code", 4, experts),
             *plain("Where the graph is blind", 1, spots),
         ),
     )

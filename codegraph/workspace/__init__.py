@@ -12,6 +12,7 @@ from codegraph.workspace.brain import BrainMethods
 from codegraph.workspace.code import CodeMethods
 from codegraph.workspace.learning import LearningMethods
 from codegraph.workspace.memory import MemoryMethods
+from codegraph.workspace.people import PeopleMethods
 from codegraph.workspace.place import Fittings, Place
 from codegraph.workspace.query import QueryMethods
 from codegraph.workspace.reviews import ReviewMethods
@@ -28,6 +29,7 @@ class Workspace(
     CodeMethods,
     LearningMethods,
     MemoryMethods,
+    PeopleMethods,
     QueryMethods,
     ReviewMethods,
     SearchMethods,

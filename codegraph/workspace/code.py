@@ -131,13 +131,18 @@ class CodeMethods:
 
         In a large repository a `quick` search opens few files, and follows no `possible` link.
         """
+        from codegraph.workspace.experts import experts_on
+
         if limit < 0:
             raise UserError(f"The limit is {limit}, but must be 0 or more.")
 
         def work(spread: Spread, reading: TreeReading | ChangeReading) -> ImpactReport:
             report = spread.impact(limit, () if quick else _partners(reading, spread.origins))
             reached = [node.id for node in report.impacted]
-            return report._replace(traces=_traces_along(reading, spread.origins, reached, quick))
+            return report._replace(
+                traces=_traces_along(reading, spread.origins, reached, quick),
+                people=experts_on(reading, spread.origins, report.impacted),
+            )
 
         return self._on_spread(targets, change, depth, work, quick=quick)
 
