@@ -9,63 +9,95 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from codegraph.errors import UserError
+from codegraph.errors import CodegraphError, UserError
 from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.policy import Policy
+from codegraph.memory.protocol import Cursors, Store
 from codegraph.memory.secrets import clean
-from codegraph.memory.store import MemoryFile
+from codegraph.memory.store import MIGRATIONS, MemoryFile
+
+FILING_VERSION = len(MIGRATIONS)  # When it rises, every store derives its keys and words anew.
+
+
+class Publication(NamedTuple):
+    """A skill that another project of the tenant has published."""
+
+    project: str
+    name: str
+    description: str
+    text: str
 
 
 class Memory:
     """With `audits` the reader sees everything, and may write nothing.
 
-    `file` is None to read as if nothing were recorded.
+    `store` may be the path of a memory file. It is None to read as if nothing were recorded.
     """
 
     def __init__(
         self,
-        file: Path | None,
+        store: Store | Path | None,
         policy: Policy,
         reader: str,
         *,
         audits: bool,
         session: str | None = None,
     ) -> None:
-        self.policy, self.reader = policy, reader
-        self._file = MemoryFile(file) if file else None
+        self._policy, self.reader = policy, reader
+        self._store: Store | None = MemoryFile(store) if isinstance(store, Path) else store
         self._audits, self._session = audits, session
         self._known: dict[str, Entry | None] = {}
         self._verdicts: dict[str, bool] = {}
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self._policy
+
+    def problem(self) -> str | None:
+        """Why it cannot be read now, for a command that can do without it."""
+        try:
+            self.select(entries.UNDO)
+        except CodegraphError as error:
+            return error.message
+        return None
 
     def sees_commit(self, author: str, co_authors: Collection[str]) -> bool:
         return self._audits or self.policy.sees_commit(self.reader, author, co_authors)
 
     def select(self, *kinds: str) -> list[Entry]:
         """The entries of these kinds, or of all, oldest first."""
-        return self._visible(self._file.select(kinds or None) if self._file else [])
+        return self._visible(self._store.select(kinds or None) if self._store else [])
 
     def filed(self, keys: Iterable[str], most: int | None = None) -> list[Entry]:
         """The entries under these keys, oldest first. Of each key's, only the newest `most`."""
-        streams = self._file.filed(keys, self._owners if most else None) if self._file else ()
+        owners = self._owners if most else None
+        streams = self._store.filed(keys, owners, most) if self._store else ()
         found = {entry.id: entry for stream in streams for entry in self._first(stream, most)}
         return sorted(found.values(), key=lambda entry: (entry.created, entry.id))
 
     def matching(self, queries: Iterable[str], most: int, kind: str = entries.TRACE) -> list[Entry]:
         """Of the entries that match each FTS5 query, the last `most` that were written."""
-        streams = self._file.matching(queries, kind, self._owners) if self._file else ()
+        streams = self._store.matching(queries, kind, self._owners, most) if self._store else ()
         found = {entry.id: entry for stream in streams for entry in self._first(stream, most)}
         return list(found.values())
 
+    def like(self, text: str, most: int, kind: str = entries.TRACE) -> list[Entry]:
+        """Among them are the `most` nearest in meaning. A store without vectors gives all."""
+        return self.select(kind)
+
     def keys_starting(self, *prefixes: str) -> list[str]:
         """Only for `filed`, and never to be shown: the entries under a key may all be hidden."""
-        return self._file.keys_starting(prefixes) if self._file else []
+        return self._store.keys_starting(prefixes) if self._store else []
 
     @cached_property
-    def _owners(self) -> list[str]:
+    def _owners(self) -> list[str] | None:
         """Those whose entries may be visible, so that the others' need not be read at all."""
+        return self._visible_owners()
+
+    def _visible_owners(self) -> list[str]:
         owners = (key.removeprefix(filing.BY) for key in self.keys_starting(filing.BY))
         return [o for o in owners if self._audits or not self.policy.objection(self.reader, o)]
 
@@ -77,8 +109,14 @@ class Memory:
 
     def _visible(self, found: list[Entry]) -> list[Entry]:
         self._known.update((entry.id, entry) for entry in found)
-        self._load({cited for entry in found for cited in entry.cites})
+        self._load_cited(found)
         return [entry for entry in found if self._sees(entry)]
+
+    def _load_cited(self, found: list[Entry]) -> None:
+        """A step at a time, and not one by one, since the store may be far away."""
+        while wanted := {c for entry in found for c in entry.cites if c not in self._known}:
+            self._load(wanted)
+            found = list(filter(None, map(self._known.get, wanted)))
 
     def get(self, entry_id: str) -> Entry | None:
         """None for a hidden entry, as for one that does not exist."""
@@ -88,6 +126,7 @@ class Memory:
 
     def get_all(self, ids: Collection[str]) -> dict[str, Entry]:
         self._load(ids)
+        self._load_cited(list(filter(None, map(self._known.get, ids))))
         return {each: entry for each in ids if (entry := self.get(each))}
 
     def last_evolved(self) -> str:
@@ -96,12 +135,12 @@ class Memory:
 
     def cursor(self, source: str) -> dict[str, Any]:
         """How far the reader has imported from there."""
-        return self._file.cursor(self.reader, source) if self._file else {}
+        return self._store.cursor(self.reader, source) if self._store else {}
 
     def _load(self, ids: Collection[str]) -> None:
         if wanted := [each for each in ids if each not in self._known]:
             self._known.update(dict.fromkeys(wanted))
-            self._known.update((e.id, e) for e in (self._file.get(wanted) if self._file else ()))
+            self._known.update((e.id, e) for e in (self._store.get(wanted) if self._store else ()))
 
     def _sees(self, entry: Entry) -> bool:
         if self._audits or entry.owner == self.reader:
@@ -119,7 +158,7 @@ class Memory:
 
     @cached_property
     def _shared(self) -> set[tuple[str, str]]:
-        shares = self._file.select([entries.SHARE]) if self._file else []
+        shares = self._store.select([entries.SHARE]) if self._store else []
         return {(cited, share.owner) for share in shares for cited in share.cites}
 
     def new(
@@ -149,11 +188,13 @@ class Memory:
     def require_writer(self) -> None:
         self._writable()
 
-    def _writable(self) -> MemoryFile:
-        if self._audits or self._file is None:
+    def _writable(self) -> Store:
+        if self._audits:
             raise UserError("--all-agents is for reading. Nothing was written.")
+        if self._store is None:
+            raise CodegraphError("Recorded memory is unavailable. Nothing was written.")
         self.policy.refuse_typo(self.reader)
-        return self._file
+        return self._store
 
     def write(
         self,
@@ -166,38 +207,57 @@ class Memory:
 
         An event with a target is seen only by those who see the first entry.
         """
-        file = self._writable()
-        held = self.get_all([entry.id for entry in written])
-        replacing = [e for e in written if e.id in held and e.supersedes(held[e.id])]
-        fallen = self._resting_on([e.id for e in replacing if e.kind == entries.TOMBSTONE], file)
+        self._writable()
         session = clean(self._session or os.environ.get("CODEGRAPH_SESSION", ""))[:200] or None
         payload = {"action": action, "target": target, "session": session}
         cites = [entry.id for entry in written[:1] if target]
         event = [self.new(entries.EVENT, payload, cites=cites)] if written else []
-        file.write(
-            [*fallen, *written, *event],
-            {entry.id for entry in (*replacing, *fallen)},
-            {(self.reader, source): cursor for source, cursor in (cursors or {}).items()},
-        )
+        own = {(self.reader, source): cursor for source, cursor in (cursors or {}).items()}
+        self._keep([*written, *event], own)
         self._known.clear()
         vars(self).pop("_owners", None)
         return event
+
+    def _keep(self, written: Sequence[Entry], cursors: Cursors) -> None:
+        held = self.get_all([entry.id for entry in written])
+        replacing = [e for e in written if e.id in held and e.supersedes(held[e.id])]
+        fallen = self._resting_on([e.id for e in replacing if e.kind == entries.TOMBSTONE])
+        erasing = {entry.id for entry in (*replacing, *fallen)}
+        self._writable().write([*fallen, *written], erasing, cursors)
 
     def expire(self, days: float) -> list[Entry]:
         """Erase what is due, whoever owns it. Returns the part of it that the reader saw."""
         from codegraph.memory.retention import due
 
-        file = self._writable()
-        expired = due(file.select(), days)
+        store = self._writable()
+        expired = due(store.select(), days)
         seen = self._visible(expired)
         if expired:
-            file.write([], {entry.id for entry in expired}, {})
+            store.write([], {entry.id for entry in expired}, {})
         self._known.clear()
         return seen
 
-    def _resting_on(self, forgotten: list[str], file: MemoryFile) -> list[Entry]:
+    def _resting_on(self, forgotten: list[str]) -> list[Entry]:
         """Tombstones for what depends on these, be it hidden from the reader or not."""
         keys = [filing.CITES + each for each in forgotten]
-        citing = [entry for stream in file.filed(keys, None) for entry in stream]
+        citing = [entry for stream in self._writable().filed(keys, None, None) for entry in stream]
         fallen = [entry.as_tombstone() for entry in citing if entry.kind in entries.DEPENDENT]
-        return fallen + self._resting_on([entry.id for entry in fallen], file) if fallen else []
+        return fallen + self._resting_on([entry.id for entry in fallen]) if fallen else []
+
+    def published(self) -> list[Publication]:
+        """What the tenant's other projects have published. Only a server has any."""
+        return []
+
+    def publish(self, name: str, description: str, text: str, cites: Sequence[str]) -> None:
+        """It is withdrawn when anything that it `cites` is forgotten."""
+        raise _needs_server()
+
+    def unpublish(self, name: str) -> None:
+        raise _needs_server()
+
+
+def _needs_server() -> UserError:
+    return UserError(
+        "Skills are published through a team server, and none is set.",
+        hint="`codegraph skills export DIR` writes them to files.",
+    )

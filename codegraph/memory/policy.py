@@ -1,7 +1,8 @@
 """Who may see whose memory, and whose a commit is."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from codegraph.config import TEAM, AgentSettings, Settings
 from codegraph.errors import UserError
@@ -36,6 +37,16 @@ class Policy:
 
     def __init__(self, layers: Sequence[Settings]) -> None:
         self._layers = layers
+
+    def beneath(self, first: Settings) -> "Policy":
+        return Policy([first, *self._layers])
+
+    def reach(self, reader: str) -> tuple[bool, list[str]]:
+        """Whether the reader sees an owner that no layer names, and for whom it is otherwise."""
+        own = (_settings_of(layer, reader) for layer in self._layers)
+        named = {TEAM, reader, *self.listed, *(n for each in own for n in each.allowed_agents)}
+        sees = self.objection(reader, "") is None
+        return sees, sorted(n for n in named if (self.objection(reader, n) is None) != sees)
 
     @property
     def listed(self) -> list[str]:
@@ -77,6 +88,23 @@ class Policy:
                         f"No agent is called {name!r}. Did you mean {other!r}?",
                         hint=f"If it is another agent, add [agents.{name}] to codegraph.toml.",
                     )
+
+
+def as_plain(settings: Settings) -> dict[str, Any]:
+    """The settings that a server keeps for a project, as JSON holds them."""
+    agents = {
+        name: [each.sharing, sorted(each.allowed_agents), sorted(each.emails)]
+        for name, each in sorted(settings.agents.items())
+    }
+    return {"default": settings.default_sharing, "days": settings.retention_days, "agents": agents}
+
+
+def from_plain(said: Mapping[str, Any]) -> Settings:
+    agents = {
+        name: AgentSettings(sharing, frozenset(allowed), frozenset(emails))
+        for name, (sharing, allowed, emails) in said["agents"].items()
+    }
+    return Settings(default_sharing=said["default"], retention_days=said["days"], agents=agents)
 
 
 def _settings_of(layer: Settings, name: str) -> AgentSettings:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from codegraph.database import AMONG, connect, is_about_the_disk, storable, use_
 from codegraph.errors import CodegraphError, UserError
 from codegraph.memory import filing
 from codegraph.memory.entries import Entry
+from codegraph.memory.protocol import Cursors, Streams
 
 _APPLICATION_ID = 0x43474D45  # "CGME"
 _MOST_BYTES_CHECKED = 4_000_000  # Checking reads the whole file. A write that meets damage stops.
@@ -64,8 +65,8 @@ class MemoryFile:
             return list(map(_entry, db.execute(query, values))) if db else []
 
     def filed(
-        self, keys: Iterable[str], owners: Collection[str] | None
-    ) -> Iterator[Iterator[Entry]]:
+        self, keys: Iterable[str], owners: Collection[str] | None, most: int | None
+    ) -> Streams:
         """For each key its entries, newest first. They are read only as far as they are taken."""
         query = (
             "SELECT entries.* FROM keys CROSS JOIN entries USING (id) WHERE key = ?"
@@ -75,19 +76,19 @@ class MemoryFile:
         return self._streams(query, ((storable(key), *named) for key in keys))
 
     def matching(
-        self, queries: Iterable[str], kind: str, owners: Collection[str]
-    ) -> Iterator[Iterator[Entry]]:
+        self, queries: Iterable[str], kind: str, owners: Collection[str] | None, most: int
+    ) -> Streams:
         """For each FTS5 query its entries, the last written first."""
         query = (
             "SELECT entries.* FROM words CROSS JOIN entries USING (id) WHERE words MATCH ?"
             " ORDER BY words.rowid DESC"
         )
+        if owners is None:
+            owners = [key.removeprefix(filing.BY) for key in self.keys_starting([filing.BY])]
         owned = f"owner: ({' OR '.join(_as_word(kind, owner) for owner in owners)})"
         return self._streams(query, ((f"{owned} AND text: ({q})",) for q in queries if owners))
 
-    def _streams(
-        self, query: str, asked: Iterable[tuple[object, ...]]
-    ) -> Iterator[Iterator[Entry]]:
+    def _streams(self, query: str, asked: Iterable[tuple[object, ...]]) -> Streams:
         def stream(rows: sqlite3.Cursor) -> Iterator[Entry]:
             with self._explaining():
                 yield from map(_entry, rows)
@@ -115,12 +116,7 @@ class MemoryFile:
             row = db.execute(query, (owner, source)).fetchone() if db else None
             return json.loads(row[0]) if row else {}
 
-    def write(
-        self,
-        entries: Sequence[Entry],
-        erasing: Collection[str],
-        cursors: Mapping[tuple[str, str], object],
-    ) -> None:
+    def write(self, entries: Sequence[Entry], erasing: Collection[str], cursors: Cursors) -> None:
         """All or none. An id that is there already stays, unless it is one of `erasing`."""
         self._file.parent.mkdir(exist_ok=True)
         with self._opened() as db:

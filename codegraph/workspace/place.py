@@ -13,7 +13,9 @@ from codegraph.git.snapshots import Snapshots
 from codegraph.index.indexer import Indexer, with_index
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import Policy, agent_name
+from codegraph.memory.protocol import Outage
 from codegraph.model import Change, Progress
+from codegraph.workspace.logins import logins_of
 from codegraph.workspace.readings import ChangeReading, TreeReading
 
 if TYPE_CHECKING:
@@ -25,17 +27,21 @@ T = TypeVar("T")
 
 class Fittings(NamedTuple):
     """What a program that embeds codegraph may set. `narrowing` replaces the reader's settings in
-    one more layer of the policy, so it can only hide more.
+    one more layer of the policy, so it can only hide more. A server's token must be for the
+    `tenant` and the `project`.
     """
 
     session: str | None = None
     narrowing: Callable[[AgentSettings], AgentSettings] | None = None
     observer: "Observer | None" = None
     embedder: "ProvidedEmbedder | None" = None
+    tenant: str | None = None
+    project: str | None = None
 
 
 class Place:
     fittings = Fittings()
+    _outage: Outage | None = None
 
     def __init__(
         self,
@@ -50,7 +56,13 @@ class Place:
         self.warn = warn or (lambda warning: None)
         self.agent_file = _agent_file(repository)
         self.vectors = repository.data_dir / "index" / "vectors"
+        self.logins = logins_of(repository)
         self.reader, self._audits = self.reader_now(agent), audits
+        if audits and self.logins:
+            raise UserError(
+                "A team server does not offer --all-agents.",
+                hint="Its administrator can run `codegraph admin export`.",
+            )
         if audits and self.reader != TEAM:
             raise UserError(
                 f"--all-agents is for people, and the reader is the agent {self.reader!r}."
@@ -59,7 +71,9 @@ class Place:
     def reader_now(self, agent: str | None) -> str:
         named = agent if agent is not None else os.environ.get("CODEGRAPH_AGENT") or None
         named = self.agent_of(self.repository) if named is None else named
-        return TEAM if named is None else agent_name(named)
+        if named is None:
+            return (self.logins and self.logins.usual_agent) or TEAM
+        return agent_name(named)
 
     @staticmethod
     def agent_of(repository: Repository) -> str | None:
@@ -89,9 +103,17 @@ class Place:
         return Policy(layers)
 
     def memory(self, settings: Settings | None = None, *, empty: bool = False) -> Memory:
+        policy, fittings = self.policy(settings or self.settings()), self.fittings
+        if self.logins and not empty:
+            from codegraph.memory.remote import RemoteMemory
+
+            login = self.logins.of(self.reader)
+            login = login._replace(tenant=fittings.tenant, project=fittings.project)
+            return RemoteMemory(
+                login, policy, self.reader, session=fittings.session, outage=self._outage
+            )
         file = None if empty else self.repository.data_dir / "memory.db"
-        policy = self.policy(settings or self.settings())
-        return Memory(file, policy, self.reader, audits=self._audits, session=self.fittings.session)
+        return Memory(file, policy, self.reader, audits=self._audits, session=fittings.session)
 
     def snapshots(self) -> Snapshots:
         return Snapshots(self.repository)
@@ -101,11 +123,22 @@ class Place:
 
     def on_tree(self, work: Callable[[TreeReading], T]) -> T:
         settings, snapshots = self.settings(), self.snapshots()
-        return self.with_index(lambda i: work(TreeReading(self, settings, i, snapshots)))
+        return self._despite_outage(lambda i: work(TreeReading(self, settings, i, snapshots)))
 
     def on_change(self, change: Change, work: Callable[[ChangeReading], T]) -> T:
         settings, sides = self.settings(), self.snapshots().compare(change)
-        return self.with_index(lambda i: work(ChangeReading(self, settings, i, change, sides)))
+        return self._despite_outage(lambda i: work(ChangeReading(self, settings, i, change, sides)))
+
+    def _despite_outage(self, work: Callable[[Indexer], T]) -> T:
+        """If the server goes down midway, the work is done again as if it had been down before."""
+        try:
+            return self.with_index(work)
+        except Outage as outage:
+            before, self._outage = self._outage, outage
+        try:
+            return self.with_index(work)
+        finally:
+            self._outage = before
 
 
 def _agent_file(repository: Repository) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.git.repository import Repository
+from codegraph.workspace.logins import logins_of
 from codegraph.workspace.place import Place
 
 _HOSTS = ("claude", "codex", "cursor", "gemini", "copilot", "vscode")
@@ -21,11 +22,13 @@ def reader_for(where: Repository | str, agent: str | None, host: str) -> str:
     if named := next(given, None):
         return named
     try:
-        named = Place.agent_of(
-            Repository.discover(Path(where).resolve()) if isinstance(where, str) else where
-        )
+        repository = Repository.discover(Path(where).resolve()) if isinstance(where, str) else where
     except UserError:
-        named = None
+        repository = None
+    if repository and (named := Place.agent_of(repository)):
+        return named
     plain = re.sub(r"[^\w.-]+", "-", host.casefold()).replace("visual-studio-code", "vscode")[:64]
     own = next((each for each in _HOSTS if each in plain), plain.strip("-"))
-    return named or (own if own not in ("", TEAM) else "agent")
+    own = own if own not in ("", TEAM) else "agent"
+    logins = logins_of(repository)
+    return logins.agent_for(own) if logins else own

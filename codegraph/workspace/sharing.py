@@ -16,7 +16,7 @@ class SharingMethods:
 
     def agents(self) -> AgentsReport:
         """Who sees whom, and why not."""
-        policy = self._place.policy(self._place.settings())
+        policy = self._place.memory().policy
         names = list(dict.fromkeys((TEAM, *policy.listed, self._place.reader)))
 
         def view(name: str) -> AgentView:

@@ -1,0 +1,191 @@
+"""Memory on the team server. The server has applied its policy, and this gate only narrows it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from codegraph.config import Settings
+from codegraph.errors import CodegraphError
+from codegraph.memory import entries
+from codegraph.memory.connection import BRIEF_SECONDS, Connection
+from codegraph.memory.entries import Entry
+from codegraph.memory.gate import Memory, Publication
+from codegraph.memory.policy import Policy, from_plain
+from codegraph.memory.protocol import Cursors, Outage, Refused, Streams, batches, streams
+from codegraph.memory.shapes import as_line
+from codegraph.memory.tokens import Login, agent_in
+
+# Few, and read by every check, so they come with the first answer.
+_ALWAYS_READ = (entries.DISMISSAL, entries.UNDO, entries.SUPPRESSION, entries.RULING)
+
+
+class RemoteStore:
+    """For one call. With an `outage` it asks nothing, and fails with that."""
+
+    def __init__(self, login: Login, reader: str, outage: Outage | None) -> None:
+        self._login, self._reader, self._outage = login, reader, outage
+        self._selected: dict[str, list[Entry]] = {}
+
+    @cached_property
+    def connection(self) -> Connection:
+        if self._outage:
+            raise self._outage
+        self._require_own(agent_in(self._login.token) or self._reader)
+        return Connection(self._login)
+
+    def _require_own(self, agent: str) -> None:
+        if agent != self._reader:
+            raise Refused(
+                f"A token fixes the reader. This one is {agent}'s, and not {self._reader}'s.",
+                hint=f"Set CODEGRAPH_TOKEN to one for {self._reader}, or add that to git config: "
+                "git config --add codegraph.server.token TOKEN",
+            )
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The server's policy. Nothing is read or written before the token is known to fit."""
+        opened = self.connection.read("open", kinds=_ALWAYS_READ)
+        self._require_own(opened["agent"])
+        for key in ("tenant", "project"):
+            if (named := getattr(self._login, key)) not in (None, opened[key]):
+                raise Refused(f"The token's {key} is {opened[key]!r}, and not {named!r}.")
+        if not opened["more"]:
+            self._remember(_ALWAYS_READ, _entries(opened["entries"]))
+        return from_plain(opened["policy"])
+
+    def ask(self, operation: str, **asked: object) -> Any:
+        _ = self.settings
+        return self.connection.read(operation, **asked)
+
+    def tell(self, operation: str, **said: object) -> Any:
+        _ = self.settings
+        self._selected.clear()
+        return self.connection.write(operation, **said)
+
+    def select(self, kinds: Collection[str] | None = None) -> list[Entry]:
+        if kinds is None:
+            return self._every(None)
+        _ = self.settings
+        if new := [kind for kind in kinds if kind not in self._selected]:
+            self._remember(new, self._every(new))
+        found = (entry for kind in set(kinds) for entry in self._selected[kind])
+        return sorted(found, key=lambda entry: (entry.created, entry.id))
+
+    def _remember(self, kinds: Iterable[str], found: list[Entry]) -> None:
+        self._selected |= {kind: [e for e in found if e.kind == kind] for kind in kinds}
+
+    def _every(self, kinds: list[str] | None) -> list[Entry]:
+        found: list[Entry] = []
+        while True:
+            after = [found[-1].created, found[-1].id] if found else None
+            page = self.ask("select", kinds=kinds, after=after)
+            found += _entries(page["entries"])
+            if not page["more"]:
+                return found
+
+    def get(self, ids: Collection[str]) -> list[Entry]:
+        return [entry for some in batches(ids) for entry in _entries(self.ask("get", ids=some))]
+
+    def filed(
+        self, keys: Iterable[str], owners: Collection[str] | None, most: int | None
+    ) -> Streams:
+        return self._streams("filed", keys, most, owners=owners)
+
+    def matching(
+        self, queries: Iterable[str], kind: str, owners: Collection[str] | None, most: int
+    ) -> Streams:
+        return self._streams("matching", queries, most, owners=owners, kind=kind)
+
+    def _streams(
+        self, operation: str, asked: Iterable[str], most: int | None, **more: object
+    ) -> Streams:
+        def fetch(some: list[str], size: int | None) -> list[list[Entry]]:
+            answer = self.ask(operation, asked=some, most=size, **more)
+            by_id = {entry.id: entry for entry in _entries(answer["entries"])}
+            return [[by_id[each] for each in ids] for ids in answer["ids"]]
+
+        return streams(fetch, asked, most)
+
+    def keys_starting(self, prefixes: Iterable[str]) -> list[str]:
+        return [key for some in batches(prefixes) for key in self.ask("keys", prefixes=some)]
+
+    def cursor(self, owner: str, source: str) -> dict[str, Any]:
+        return dict(self.ask("cursor", source=source))
+
+    def write(self, entries: Sequence[Entry], erasing: Collection[str], cursors: Cursors) -> None:
+        """The server works out for itself what is erased."""
+        by_source = {source: cursor for (_, source), cursor in cursors.items()}
+        self.tell("write", entries=list(map(as_line, entries)), cursors=by_source)
+
+
+class RemoteMemory(Memory):
+    def __init__(
+        self,
+        login: Login,
+        policy: Policy,
+        reader: str,
+        *,
+        session: str | None = None,
+        outage: Outage | None = None,
+    ) -> None:
+        self._server = RemoteStore(login, reader, outage)
+        super().__init__(self._server, policy, reader, audits=False, session=session)
+        # Otherwise the server's verdict stands, and what an entry cites need not be fetched.
+        self._narrows = policy.reach(reader) != (True, [])
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self._policy.beneath(self._server.settings)
+
+    def problem(self) -> str | None:
+        """Whoever asks can do without memory, and so waits only briefly from here on."""
+        try:
+            self._server.connection.patience = BRIEF_SECONDS
+            _ = self._server.settings
+        except Refused:
+            raise
+        except CodegraphError as error:
+            return error.message
+        return None
+
+    @cached_property
+    def _owners(self) -> list[str] | None:
+        return self._visible_owners() if self._narrows else None
+
+    def _load_cited(self, found: list[Entry]) -> None:
+        if self._narrows:
+            super()._load_cited(found)
+
+    def _sees(self, entry: Entry) -> bool:
+        return not self._narrows or super()._sees(entry)
+
+    def _keep(self, written: Sequence[Entry], cursors: Cursors) -> None:
+        self._server.write(written, (), cursors)
+
+    def expire(self, days: float) -> list[Entry]:
+        """By the server's retention period, since a client may not erase what others wrote."""
+        seen = self._visible(_entries(self._server.tell("expire")))
+        self._known.clear()
+        return seen
+
+    def like(self, text: str, most: int, kind: str = entries.TRACE) -> list[Entry]:
+        asked = {"text": text, "most": most, "kind": kind, "owners": self._owners}
+        return self._visible(_entries(self._server.ask("like", **asked)))
+
+    def published(self) -> list[Publication]:
+        if self.policy.sharing(self.reader) == "isolated":
+            return []
+        return [Publication(*each) for each in self._server.ask("published")]
+
+    def publish(self, name: str, description: str, text: str, cites: Sequence[str]) -> None:
+        self._server.tell("publish", name=name, description=description, text=text, cites=cites)
+
+    def unpublish(self, name: str) -> None:
+        self._server.tell("unpublish", name=name)
+
+
+def _entries(rows: list[list[Any]]) -> list[Entry]:
+    return [
+        Entry(own, kind, owner, None if to is None else tuple(to), private, at, said, tuple(cites))
+        for own, kind, owner, to, private, at, said, cites in rows
+    ]
