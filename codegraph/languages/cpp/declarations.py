@@ -314,9 +314,11 @@ class CppExtractor(CodeReader):
         return ex.UNKNOWN
 
     def _macro_block(self, node: Node, macro: Node, given: Node) -> None:
-        """`TEST_F(Cart, Adds) { ... }` is the function `Cart_Adds`."""
-        words, body = WORD.findall(self.text(given)), field(node, "body")
-        draft = self.declare("_".join(words) or self.text(macro), "function", node, macro, body)
+        """`TEST_F(Cart, Adds) {}` and `TEST_CASE("Cart Adds") {}` are `Cart_Adds`."""
+        named, _, quoted = self.text(given).partition('"')
+        words, body = WORD.findall(named), field(node, "body")
+        name = "_".join((*words, *WORD.findall(quoted.partition('"')[0])))
+        draft = self.declare(name or self.text(macro), "function", node, macro, body)
         if draft:
             draft.flags |= facts.UNCHECKED | facts.STATIC
             self.keys.update([marks.HAS_TESTS] * bool(_TEST_MACRO.search(self.text(macro))))

@@ -33,11 +33,33 @@ _GAPS = [
         % (_MACRO, _ARGUMENTS),
         rb"^[ \t]*(%b%b?)[ \t]*(?:/[/*].*)?\r?$" % (_MACRO, _ARGUMENTS),
         rb"^\w[\w *]*?[ *(](%b|[A-Z]+API|CALLBACK|PASCAL) +\*?\w+[()]" % _MACRO,
+        # Before a constructor, between a type and a name, and in an instantiation or an enum.
+        rb"^[ \t]*(?:template *<.*?> *)?(%b) +(?=[\w:<>, ]+[(&*])" % _MACRO,
+        rb"^[ \t]*(?!#|return\b|case\b|else\b)[\w:]+[\w:<> ]*[ *&]+(%b) +(?=[\w:]+[ <(])" % _MACRO,
+        rb"^(?:extern )?template (?:class|struct) +(%b) " % _MACRO,
+        rb"^(?!#|return\b)[\w:<>]+[ *&]+(%b)\r?$" % _MACRO,
+        rb"\)(?: const)? +(%b)\s+:" % _MACRO,
+        rb"\b(__stdcall|__cdecl)\b",
+        rb"\benum +(?:class +)?\w+ +(%b%b)" % (_MACRO, _ARGUMENTS),
+        rb"(,\s*%b\((?:[^()]|\([^()]*\))*\))>" % _MACRO,  # As a template's last parameter.
+        rb"^[ \t]+(?:\} *)?(%b) *\{" % _MACRO,  # In place of `try`.
+        # The strings that name a test, and a header that a condition asks for.
+        rb'^[A-Z_]{4,}\(((?:[\w:<>]+,\s*)?"(?:[^"\n]|"[^"\n]*")*?"[\w:<>, ]*)\)\s*\{',
+        rb'^[ \t]*#.*?(?i:has_include)\(([<"][^()\n]+)\)',
         rb"^([A-Z]{5,}) +(?=static|extern|inline)",
         rb"[(,] *(struct) \w+ *,",  # A type as a macro's argument.
         rb"\bnew [\w:]+ *(\*)\[",
         rb"(/\*(?:[^*\n]|\*(?!/))*\*/)[^\n]*\\$",  # A comment inside a macro.
     )
+]
+# Each group is overwritten with the bytes beside its pattern.
+_REWRITES = [
+    (re.compile(rb"[\w&*] ?= ?(\{\})(?=\s*[,)])"), b"0 "),  # A default argument.
+    # A macro that heads a block, such as a loop or a test's section, becomes a call before it.
+    (
+        re.compile(rb"^[ \t]+(?:[A-Z_]{4,}|\w*(?i:for_?each|_iter|_loop)\w*) ?\(.*\)( )\{", re.M),
+        b";",
+    ),
 ]
 
 
@@ -92,6 +114,15 @@ def _masked(gap: re.Pattern[bytes], source: bytes, errors: Ranges) -> bytes:
     return bytes(text)
 
 
+def _rewritten(gap: re.Pattern[bytes], filler: bytes, source: bytes, errors: Ranges) -> bytes:
+    text = bytearray(source)
+    for found in gap.finditer(source):
+        start, end = found.span(1)
+        if _is_near(start, end, errors):
+            text[start:end] = filler
+    return bytes(text)
+
+
 def _is_in_comment(source: bytes, position: int) -> bool:
     return source.rfind(b"/*", 0, position) > source.rfind(b"*/", 0, position)
 
@@ -121,6 +152,7 @@ def _without_conditions(source: bytes, errors: Ranges, *, first_branch: bool) ->
 
 _MENDS: list[Callable[[bytes, Ranges], bytes]] = [
     _without_linkage,
+    *(partial(_rewritten, *each) for each in _REWRITES),
     *(partial(_masked, gap) for gap in _GAPS),
     *(partial(_without_conditions, first_branch=each) for each in (False, True)),
 ]

@@ -1,17 +1,24 @@
 """What the C library and POSIX have, of the names that projects also define for themselves."""
 
-HEADERS = frozenset(
+from codegraph.languages.kit.table import words
+
+HEADERS = words(
     """assert complex ctype dirent dlfcn endian errno error fcntl features float getopt glob
     inttypes io limits link locale malloc math memory netdb poll process pthread regex sched search
     semaphore signal stdarg stdatomic stdbool stddef stdint stdio stdlib string strings syslog
-    termios threads time unistd utime wchar windows""".split()  # noqa: SIM905
+    termios threads time unistd utime wchar windows"""
 )
-NAMES = frozenset(
-    """abort abs accept4 asprintf assert atoi bool calloc close exit fclose fopen fprintf
-    free getdelim getenv getline getopt gets gettimeofday inet_ntop inet_pton isinf isnan
-    malloc max memchr memcmp memcpy memmem memmove memrchr memset min mkdtemp mkstemp
-    offsetof open pread printf puts pwrite rand read realloc reallocarray round scanf
-    setenv snprintf sprintf std strcasecmp strcat strchr strcmp strcpy strdup strlcat
-    strlcpy strlen strncasecmp strncmp strncpy strndup strnlen strsep strtok system timegm
-    vasprintf vsnprintf write""".split()  # noqa: SIM905
+NAMES = words(
+    """abort abs accept accept4 access asprintf assert atexit atof atoi atol bind bool bsearch
+    calloc ceil chdir clock close connect exit fabs fclose fdopen feof ferror fflush fgetc fgets
+    fileno floor fopen fprintf fputc fputs fread free fseek fstat fsync ftell fwrite getc getchar
+    getcwd getdelim getenv getline getopt getpid gets gettimeofday gmtime inet_ntop inet_pton
+    isalnum isalpha isatty isdigit isfinite isinf isnan isspace listen localtime lseek malloc max
+    memchr memcmp memcpy memmem memmove memrchr memset min mkdir mkdtemp mkstemp mktime offsetof
+    open perror pow pread printf putc putchar puts pwrite qsort rand read realloc reallocarray recv
+    remove rename round scanf send setenv signbit sleep snprintf sprintf sqrt sscanf std strcasecmp
+    strcat strchr strcmp strcpy strdup strerror strftime strlcat strlcpy strlen strncasecmp strncat
+    strncmp strncpy strndup strnlen strptime strrchr strsep strstr strtod strtok strtol strtoll
+    strtoul strtoull system timegm tolower toupper unlink usleep vasprintf vfprintf vprintf
+    vsnprintf write"""
 )

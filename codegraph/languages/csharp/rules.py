@@ -16,6 +16,7 @@ from codegraph.languages.kit.extensions import (
     is_extension,
 )
 from codegraph.languages.kit.names import Name
+from codegraph.languages.kit.table import words
 from codegraph.languages.values import UNKNOWN, Value
 
 if TYPE_CHECKING:
@@ -25,29 +26,25 @@ if TYPE_CHECKING:
 GLOBAL_USING = "global using"
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 class CSharpRules(ExtensionRules):
     sees_outer_packages = True
-    runtime_packages = _words("System Microsoft Windows")
-    builtins = _words(
+    runtime_packages = words("System Microsoft Windows")
+    builtins = words(
         """Action ArgumentException ArgumentNullException Array Attribute CancellationToken Console
         Convert DateTime DateTimeOffset Dictionary Enum Environment Exception Func Guid IDisposable
         IEnumerable InvalidOperationException List Math Object String System Task TimeSpan Type
         nameof"""
     )
     # With those of every enum and record.
-    universal_members = _words(
+    universal_members = words(
         """CompareTo Deconstruct Equals GetHashCode GetType HasFlag MemberwiseClone ReferenceEquals
         ToString"""
     )
-    implicit_members = _words(
+    implicit_members = words(
         """CompareTo Deconstruct Dispose DisposeAsync Equals GetAwaiter GetEnumerator GetHashCode
         MoveNext ToString"""
     )
-    element_methods = _words(
+    element_methods = words(
         """Dequeue Find First FirstOrDefault GetValueOrDefault Last LastOrDefault Peek Pop Single
         SingleOrDefault"""
     )

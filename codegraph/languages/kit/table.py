@@ -73,3 +73,7 @@ class Table(NamedTuple):
 @cache
 def among(kind: str, entry: str) -> bool:
     return kind in entry.split()
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -9,9 +9,9 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import Draft, Scope, parts
+from codegraph.languages.kit.table import words
 from codegraph.languages.kit.uses import field
 from codegraph.languages.ruby.loading import import_key
-from codegraph.languages.ruby.runtime import words
 from codegraph.languages.ruby.uses import MODULE, Uses
 
 # A file is filed under these with a constant's full name.

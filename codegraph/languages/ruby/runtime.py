@@ -1,9 +1,6 @@
 """The names that Ruby and its standard library supply."""
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from codegraph.languages.kit.table import words
 
 CONSTANTS = words(
     """ARGF ARGV ArgumentError Array Base64 BasicObject Benchmark BigDecimal Binding CGI CSV Class
