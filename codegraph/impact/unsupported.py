@@ -18,7 +18,6 @@ _EXTENSIONS = {
     "Groovy": "groovy",
     "Haskell": "hs",
     "Julia": "jl",
-    "Kotlin": "kts",
     "Lua": "lua",
     "Nim": "nim",
     "Objective-C": "m mm",

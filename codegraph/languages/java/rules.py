@@ -1,36 +1,34 @@
 """Java's rules for what a name means."""
 
-from codegraph.languages.kit.jvm import JvmRules
-from codegraph.languages.values import Value
+from collections.abc import Iterable
+from posixpath import basename
+
+from codegraph.languages import facts, values
+from codegraph.languages.facts import Arguments
+from codegraph.languages.kit import jvm, names
+from codegraph.languages.kit.extensions import is_extension
+from codegraph.languages.kit.names import Name
+from codegraph.languages.kit.table import words
+from codegraph.languages.values import UNKNOWN, Value
 
 _MARKERS = ("Cloneable", "java.io.Serializable")
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-class JavaRules(JvmRules):
+class JavaRules(jvm.JvmRules):
+    language, other_extension = "java", "kt"
     methods_need_a_call = True
-    runtime_packages = _words("java javax jdk sun")
-    builtins = _words(
-        """AssertionError AutoCloseable Boolean Byte CharSequence Character Class Cloneable
-        Comparable Deprecated Double Enum Error Exception Float FunctionalInterface
-        IllegalArgumentException IllegalStateException Integer Iterable Long Math Module
-        NullPointerException Number Object Override Package Process Record Runnable Runtime
-        RuntimeException SafeVarargs Short String StringBuffer StringBuilder SuppressWarnings System
-        Thread ThreadLocal Throwable UnsupportedOperationException Void"""
-    )
+    runtime_packages = words("java javax jdk sun")
+    builtins = jvm.JAVA_LANG
     # With those of every enum.
-    universal_members = _words(
+    universal_members = words(
         """clone compareTo equals finalize getClass hashCode name notify notifyAll ordinal toString
         valueOf values wait"""
     )
-    implicit_members = _words(
+    implicit_members = words(
         """close compareTo equals hashCode iterator readObject readResolve toString writeObject
         writeReplace"""
     )
-    element_methods = _words(
+    element_methods = words(
         """get getFirst getLast getOrDefault next orElse orElseGet orElseThrow peek poll pop
         computeIfAbsent"""
     )
@@ -40,3 +38,80 @@ class JavaRules(JvmRules):
 
     def may_inherit(self, external: Value, name: str) -> bool:
         return external.name not in _MARKERS
+
+    def spellings_abroad(self, name: str) -> Iterable[str]:
+        return jvm.properties_of(name)
+
+    def declared_as(self, owner: Value, name: str) -> str:
+        if not self.is_foreign(owner.path):
+            return name
+        definitions = self.files.outline(owner.path).definitions
+        if f"{owner.name}.{name}" in definitions:
+            return name
+        held = ((each, definitions.get(f"{owner.name}.{each}")) for each in jvm.properties_of(name))
+        return next((each for each, it in held if it and it.kind == "variable"), name)
+
+    def member_elsewhere(self, owner: Value, name: str) -> Value | None:
+        if name == "INSTANCE" and self.is_foreign(owner.path):  # A Kotlin `object`.
+            return Value(values.INSTANCE, owner.path, owner.name)
+        return super().member_elsewhere(owner, name)
+
+    def may_hide(self, owner: Value, name: str) -> bool:
+        """Kotlin's compiler writes members, and renames those with `@JvmName`."""
+        return self.is_foreign(owner.path) and (
+            name.startswith(("component", "copy", "getEntries"))
+            or bool(self.filed(owner.path, jvm.jvm_name_key(name)))
+        )
+
+    def declared(self, path: str, package: str, name: str) -> Value | None:
+        return super().declared(path, package, name) or self._facade(path, package, name)
+
+    def _facade(self, path: str, package: str, name: str) -> Value | None:
+        """The class that has a Kotlin file's top-level functions. Its package stands for it."""
+        homes = self.filed(path, jvm.jvm_name_key(name))
+        if name.endswith("Kt"):
+            near = self.filed(path, names.package_key(package))
+            homes += [p for p in near if basename(p).lower() == f"{name[:-2].lower()}.kt"]
+        is_there = name[:1].isupper() and package in map(self.package_of, homes)
+        return Value(values.FOLDER, path, package) if is_there else None
+
+    def in_package(self, path: str, name: Name) -> Value | None:
+        """Kotlin's top-level functions and properties need their facade."""
+        found = super().in_package(path, name)
+        if found and found.kind == values.SYMBOL and self.is_foreign(found.path):
+            every = (found._replace(others=()), *found.others)
+            types = (
+                e for e in every if self.evaluator.definition(e).kind in ("class", "interface")
+            )
+            return next(types, None)
+        return found
+
+    def member(self, module: Value, name: str) -> Value:
+        found = super().member(module, name)
+        if found.kind != values.MISSING:
+            return found
+        held = (self.declared(module.path, module.name, each) for each in jvm.properties_of(name))
+        is_renamed = self.filed(module.path, jvm.jvm_name_key(name))
+        return next(filter(None, held), UNKNOWN if is_renamed else found)
+
+    def _problem(self, called: Value, arguments: Arguments) -> str | None:
+        definition = self.evaluator.definition(called)
+        if not self.is_foreign(called.path):
+            return super()._problem(called, arguments)
+        name, definitions = definition.short_name, self.files.outline(called.path).definitions
+        siblings = (f"{definition.owner}.{each}".lstrip(".") for each in jvm.properties_of(name))
+        ways = {way for parameters, _ in definition.signatures for _, way, _, _ in parameters}
+        if (
+            definition.flags & facts.FIELD_TOO
+            or facts.REST in ways
+            or self.filed(called.path, jvm.jvm_name_key(name))
+            or any(each in definitions for each in siblings)
+        ):
+            return None
+        # Of overloads, some may take a receiver or a continuation and others not.
+        most = is_extension(definition) + (jvm.CONTINUATION in definition.fields)
+        extra = range(0 if len(definition.signatures) > 1 else most, most + 1)
+        given = [(max(0, arguments[0] - each), arguments[1]) for each in extra]
+        problem = super()._problem
+        problems = [problem(called, each) for each in given]
+        return None if None in problems else problems[0]

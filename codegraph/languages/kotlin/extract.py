@@ -1,5 +1,6 @@
 """Kotlin source to facts."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -7,13 +8,15 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import Draft, part_of, parts
-from codegraph.languages.facts import Parameter
+from codegraph.languages.facts import Facts, Parameter
 from codegraph.languages.kit.extensions import AMONG_BASES, extension_key
+from codegraph.languages.kit.jvm import CONTINUATION, jvm_name_key
 from codegraph.languages.kit.table import Table, among
 from codegraph.languages.kit.uses import child, field, instance_of, is_followed_by
 from codegraph.languages.kotlin.uses import TYPES, KotlinUses
 
 _BODIES = ("class_body", "enum_class_body")
+_JVM_NAME = re.compile(rb'JvmName\(\s*(?:name\s*=\s*)?"(\w+)"')
 _ALWAYS_IMPORTED = """java.lang kotlin kotlin.annotation kotlin.collections kotlin.comparisons
     kotlin.io kotlin.jvm kotlin.ranges kotlin.sequences kotlin.text"""
 
@@ -31,6 +34,10 @@ class KotlinExtractor(KotlinUses):
         literals="number_literal float_literal character_literal",
         skipped="label",
     )
+
+    def finish(self, root: Node) -> Facts:
+        self.keys.update(jvm_name_key(each.decode()) for each in _JVM_NAME.findall(self.source))
+        return super().finish(root)
 
     def _dotted(self, node: Node) -> list[str]:
         written = child(node, "qualified_identifier")
@@ -207,6 +214,8 @@ class KotlinExtractor(KotlinUses):
         if draft:
             if self._modifiers(node) & {"override", "actual"}:  # Defaults stand in the original.
                 parameters = tuple((name, way, False, held) for name, way, _, held in parameters)
+            if "suspend" in self._modifiers(node):
+                draft.fields[CONTINUATION] = ex.UNKNOWN
             draft.signatures += ((parameters, result),)
             draft.hold(result if written else given)
         return ex.UNKNOWN

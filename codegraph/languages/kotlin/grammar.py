@@ -11,6 +11,12 @@ _GAPS = (
     (rb"(?<=[^\s{;,])( )(?=\})", b";"),  # It wants a class's last member to end its line.
     # It takes these names for modifiers at the start of a statement.
     (rb"^\s*(?:inlin|ope|inne|dat|valu|actua|expec|fina|externa|operato)(\w)(?= ?[=.(])", b"_"),
+    (rb'[=(,] *(\${2,})"', b" "),  # A string with its own mark for templates.
+)
+# It may take a primary constructor on a line of its own for the start of something else.
+_CONSTRUCTOR_BELOW = re.compile(
+    rb"\bclass +\w+(?:<[^\n(]*>)?(\r?\n(?:\s*(?:@[\w.]+|private|protected|internal|public))*"
+    rb"\s*constructor)\("
 )
 
 _parse = parser_for("tree_sitter_kotlin", gaps=_GAPS)
@@ -21,6 +27,9 @@ def parse(source: bytes, extension: str) -> Tree:
         source += b"\n"  # Its scanner never returns from an annotation that ends the file.
     tree = _parse(source, extension)
     text = bytearray(source)
+    for found in _CONSTRUCTOR_BELOW.finditer(source) if tree.root_node.has_error else ():
+        lines = b"\n" * found[1].count(b"\n")
+        text[found.start(1) : found.end(1)] = b"/*%b*/" % lines.ljust(len(found[1]) - 4)
     for each in _misleading_annotations(tree.root_node):
         text[each.start_byte : each.end_byte] = re.sub(rb"[^\n]", b" ", each.text or b"")
     return tree if text == source else _parse(bytes(text), extension)

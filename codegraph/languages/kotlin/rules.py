@@ -6,8 +6,9 @@ from codegraph.languages import calls, facts, values
 from codegraph.languages.facts import Arguments, Definition, Parameter
 from codegraph.languages.kit import names
 from codegraph.languages.kit.extensions import ExtensionRules, extension_key, is_extension
-from codegraph.languages.kit.jvm import JvmRules
+from codegraph.languages.kit.jvm import JAVA_LANG, JvmRules, accessors_of, properties_of
 from codegraph.languages.kit.names import Name
+from codegraph.languages.kit.table import words
 from codegraph.languages.protocol import Implied
 from codegraph.languages.values import UNKNOWN, Value
 
@@ -16,39 +17,34 @@ IN_LAMBDA = "lambda"  # As `Name.wanted`: any name, where a receiver that is not
 BEFORE_DOT = "."  # After either, or after nothing: it is not called, so is no function.
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 class KotlinRules(ExtensionRules, JvmRules):
-    runtime_packages = _words("java javax jdk kotlin sun")
-    builtins = _words(
-        """Any Array ArrayDeque ArrayList AutoCloseable Boolean Byte Char CharSequence Collection
-        Comparable Deprecated Double Enum Error Exception Float HashMap HashSet
-        IllegalArgumentException IllegalStateException Int Iterable Iterator Lazy List Long Map
-        MutableList MutableMap MutableSet Nothing Number Pair Regex Result Runnable RuntimeException
-        Sequence Set Short String StringBuilder Suppress System TODO Thread Throwable Triple Unit
-        also apply arrayOf assert buildList buildMap buildSet buildString check checkNotNull
-        emptyList emptyMap emptySet error lazy let listOf listOfNotNull mapOf maxOf minOf
+    language, other_extension = "kotlin", "java"
+    runtime_packages = words("java javax jdk kotlin sun")
+    builtins = JAVA_LANG | words(
+        """AbstractCollection AbstractList AbstractMap AbstractMutableList AbstractMutableMap
+        AbstractMutableSet AbstractSet Annotation Any Array ArrayDeque ArrayList BooleanArray
+        ByteArray Char CharArray Charsets ClosedRange Collection Comparator
+        ConcurrentModificationException DoubleArray FloatArray Function HashMap HashSet Int IntArray
+        IntRange Iterator JvmField JvmName JvmOverloads JvmStatic Lazy LinkedHashMap LinkedHashSet
+        List ListIterator LongArray Map MutableList MutableMap MutableSet NoSuchElementException
+        Nothing OptIn Pair RandomAccess Regex Repeatable Result Retention Sequence Set ShortArray
+        Suppress TODO Target Throws Triple UInt ULong Unit Volatile
+        also apply arrayOf arrayOfNulls assert buildList buildMap buildSet buildString byteArrayOf
+        check checkNotNull emptyArray emptyList emptyMap emptySequence emptySet error
+        generateSequence intArrayOf java kotlin lazy let listOf listOfNotNull mapOf maxOf minOf
         mutableListOf mutableMapOf mutableSetOf print println readLine readln repeat require
-        requireNotNull run runCatching sequence sequenceOf setOf synchronized with
-        BooleanArray ByteArray CharArray ClosedRange DoubleArray FloatArray IntArray IntRange
-        JvmField JvmName JvmOverloads JvmStatic LongArray OptIn Throws UInt ULong Volatile
-        emptyArray emptySequence generateSequence AssertionError Charsets Class Cloneable
-        IndexOutOfBoundsException Integer Math NoSuchElementException NullPointerException
-        NumberFormatException UnsupportedOperationException arrayOfNulls byteArrayOf intArrayOf java
-        kotlin"""
+        requireNotNull run runCatching sequence sequenceOf setOf synchronized with"""
     )
     # With those of every enum and data class, and the library's extensions of any type.
-    universal_members = _words(
+    universal_members = words(
         """also apply class compareTo copy entries equals hashCode invoke javaClass let name ordinal
         run runCatching serializer takeIf takeUnless to toString valueOf values"""
     )
-    implicit_members = _words(
+    implicit_members = words(
         """close compareTo contains div equals get getValue hashCode hasNext invoke iterator minus
         next plus plusAssign provideDelegate rangeTo set setValue times toString"""
     )
-    element_methods = _words(
+    element_methods = words(
         "find first firstOrNull get getOrNull getValue last lastOrNull single singleOrNull"
     )
 
@@ -56,14 +52,36 @@ class KotlinRules(ExtensionRules, JvmRules):
         """All of them: overloads are spread over files, and `actual` twins over folders."""
         return sorted(homes, key=lambda home: home != path)
 
-    def lookup(self, path: str, name: str) -> Value:
+    def spellings_abroad(self, name: str) -> Iterable[str]:
+        return accessors_of(name)
+
+    def declared_as(self, owner: Value, name: str) -> str:
+        """A Java getter reads as a property, and stands before the field that it guards."""
+        if not self.is_foreign(owner.path):
+            return name
+        definitions, prefix = self.files.outline(owner.path).definitions, f"{owner.name}."
+        if (own := definitions.get(prefix + name)) and own.kind != "variable":
+            return name
+        members = (each.removeprefix(prefix) for each in definitions if each.startswith(prefix))
+        getters = (each for each in members if each.startswith("get"))
+        return next((each for each in getters if name in properties_of(each)[:1]), name)
+
+    def own_lookup(self, path: str, name: str) -> Value:
+        found = self._meaning(path, name)
+        # Whatever runs a script gives it receivers and imports, which may have any name.
+        if path.endswith(".kts"):
+            return UNKNOWN if found.kind == values.MISSING else found.guessed()
+        return found
+
+    def _meaning(self, path: str, name: str) -> Value:
         sought = Name.of(name)
         in_lambda = sought.wanted.startswith(IN_LAMBDA)
         is_qualifier = sought.wanted.endswith(BEFORE_DOT)
         sought = sought._replace(wanted=names.ANY) if in_lambda or is_qualifier else sought
-        found = super().lookup(path, sought.root)
+        found = super().own_lookup(path, sought.root)
         if is_qualifier and found.kind == values.SYMBOL:
-            held = [each for each in (found, *found.others) if not self._is_only_function(each)]
+            every = (found, *found.others)
+            held = [each for each in every if not self._is_only_function(each, sought.text)]
             if not held:
                 return UNKNOWN
             found = held[0]._replace(others=tuple(held[1:]))
@@ -81,10 +99,11 @@ class KotlinRules(ExtensionRules, JvmRules):
         is_open = any(not self.evaluator.evaluate(path, each).is_local for each in imported)
         return found.guessed() if in_lambda or sought.first or is_open else found
 
-    def _is_only_function(self, symbol: Value) -> bool:
+    def _is_only_function(self, symbol: Value, name: str) -> bool:
         definition = self.evaluator.definition(symbol)
         is_merged = definition.flags & (facts.UNCHECKED | facts.FIELD_TOO)
-        return definition.kind in ("function", "method") and not is_merged
+        is_getter = definition.short_name != name and self.is_foreign(symbol.path)
+        return definition.kind in ("function", "method") and not (is_merged or is_getter)
 
     def in_file(self, path: str, name: Name) -> Value | None:
         found = super().in_file(path, name)
