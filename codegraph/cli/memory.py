@@ -20,6 +20,10 @@ from codegraph.model import CONSTRAINT_TYPES, Constraint
 from codegraph.render import memory
 
 _DAYS_IN = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
+_ALREADY_PUSHED = (
+    "Its text has already been pushed. After `codegraph sync` other clones forget it too,",
+    "but the ref's history keeps it. `codegraph sync --help` says how to purge that.",
+)
 
 
 def _say(options: Namespace, result: object, sentence: str) -> None:
@@ -95,8 +99,10 @@ def forget_command(parser: ArgumentParser) -> Action:
     add_common(parser, "a1b2c3d")
 
     def run(options: Namespace) -> None:
-        open_workspace(options).forget(options.id)
-        _say(options, {"forgotten": options.id}, f"Forgot {options.id}.")
+        is_pushed = open_workspace(options).forget(options.id)
+        lines = [f"Forgot {options.id}.", *_ALREADY_PUSHED * is_pushed]
+        result = {"forgotten": options.id, "pushed": is_pushed}
+        show(options, result, lambda page: page.write(lines))
 
     return run
 

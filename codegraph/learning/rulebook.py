@@ -88,7 +88,20 @@ class Rulebook:
         return [rule for rule in decided.values() if rule.enforced]
 
     def decided_by(self, ballots: Ballots) -> dict[str, Rule]:
-        return merged((*self.written.values(), *self._ruled(), *self._promoted(ballots)))
+        rulings = [entry for entry in self._rulings if entry.is_trusted]
+        # Every vote can hold a rule back, but only the trusted can bring one about.
+        upheld = {trace for trace, found in ballots.standings().items() if found.status == "rule"}
+        promoted = (rule for rule in self._promoted(ballots.trusted()) if rule.traces[0] in upheld)
+        return merged((*self.written.values(), *self._ruled(rulings), *promoted))
+
+    def proposed(self) -> list[Rule]:
+        """As candidates, those that would be active if every remote were trusted."""
+        promoted = self._promoted(self._ballots(checkable=False))
+        return [
+            rule._replace(status="candidate", enforced=False, confirmed=False)
+            for rule in merged((*self._ruled(self._rulings), *promoted)).values()
+            if rule.status == "active" and rule.id not in self.decided
+        ]
 
     def _ballots(self, *, checkable: bool) -> Ballots:
         memory, evolved = self.memory, self.memory.last_evolved()
@@ -102,14 +115,18 @@ class Rulebook:
     def _forgotten(self) -> set[str]:
         return {entry.payload["trace"] for entry in self.memory.select(entries.SUPPRESSION)}
 
-    def _ruled(self) -> Iterator[Rule]:
-        """The latest ruling first, and of the traces that it was given on, the oldest."""
+    @cached_property
+    def _rulings(self) -> list[Entry]:
+        """The latest first, and of the traces that it was given on, the oldest."""
         rulings = self.memory.select(entries.RULING)
         traces = self.memory.get_all([cited for entry in rulings for cited in entry.cites])
         rulings.sort(
             key=lambda e: [(traces[each].created, each) for each in e.cites if each in traces]
         )
-        for entry in sorted(rulings, key=lambda entry: entry.created, reverse=True):
+        return sorted(rulings, key=lambda entry: entry.created, reverse=True)
+
+    def _ruled(self, rulings: Iterable[Entry]) -> Iterator[Rule]:
+        for entry in rulings:
             said = entry.payload
             if entry.owner == TEAM and said["trace"] not in self._forgotten:
                 lesson = Lesson.stored(said["lesson"])

@@ -1,7 +1,7 @@
 """Recorded memory as JSON Lines: one entry a line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from codegraph.config import TEAM
 from codegraph.errors import UserError
@@ -21,23 +21,26 @@ def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
     """Returns how many entries were new, and how many were not. A bad line changes nothing."""
     read = {entry.id: entry for entry in _read(text, source)}
     offered = list(read.values()) if memory.reader == TEAM else list(_adopted(memory, read))
-    held = {entry.id: entry for entry in memory.select()}
-
-    def is_news(entry: Entry) -> bool:
-        return entry.id not in held or entry.supersedes(held[entry.id])
-
-    forgotten = {e.id for e in (*held.values(), *offered) if e.kind == entries.TOMBSTONE}
-
-    def as_kept(entry: Entry) -> Entry:
-        if entry.kind == entries.TOMBSTONE:
-            return held.get(entry.id, entry).as_tombstone()
-        repeats_forgotten = entry.kind in entries.DEPENDENT and forgotten.intersection(entry.cites)
-        return entry.as_tombstone() if repeats_forgotten else entry
-
-    new = list(map(as_kept, filter(is_news, offered)))
+    new = news({entry.id: entry for entry in memory.select()}, offered)
     if new:
         memory.write("import", None, *new)
     return len(new), len(read) - len(new)
+
+
+def news(held: Mapping[str, Entry], offered: Iterable[Entry]) -> list[Entry]:
+    """What must be written to take these in. What rests on the forgotten is forgotten too."""
+    new = {e.id: e for e in offered if e.id not in held or e.supersedes(held[e.id])}
+    forgotten = fallen({**held, **new}.values())
+    return [held.get(e.id, e).as_tombstone() if e.id in forgotten else e for e in new.values()]
+
+
+def fallen(among: Collection[Entry]) -> set[str]:
+    """The ids of the tombstones, and of what falls with them."""
+    found = {entry.id for entry in among if entry.kind == entries.TOMBSTONE}
+    resting = [entry for entry in among if entry.kind in entries.DEPENDENT]
+    while more := {e.id for e in resting if e.id not in found and not found.isdisjoint(e.cites)}:
+        found |= more
+    return found
 
 
 def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:

@@ -153,10 +153,14 @@ class MemoryMethods:
 
         return self._place.on_tree(work)
 
-    def forget(self, id: str) -> None:
-        """Erase what was recorded, or dismiss a mined trace. An agent may forget only its own."""
+    def forget(self, id: str) -> bool:
+        """Erase what was recorded, or dismiss a mined trace. An agent may forget only its own.
 
-        def work(reading: TreeReading) -> None:
+        Returns whether `sync` has put its text on a remote, whose history then still holds it.
+        """
+        from codegraph.memory.travel import Ledger
+
+        def work(reading: TreeReading) -> bool:
             memory, found = reading.memory, reading.memory.get(id)
             if said_of := reading.brain.entries_of.get(id):
                 own = [each for each in said_of if memory.reader in (TEAM, each.owner)] or said_of
@@ -182,8 +186,10 @@ class MemoryMethods:
                 from codegraph.search.vectors import erase
 
                 erase(self._place.vectors, {*subjects, *lessons})
+            synced = Ledger(self._place.repository.data_dir).ids
+            return any(entry.id in synced for entry in written)
 
-        self._place.on_tree(work)
+        return self._place.on_tree(work)
 
     def dismiss(self, id: str, reason: str, *, change: Change | None = None) -> Finding:
         """Silence one finding: for all if the reader is `team`, and otherwise for that agent.

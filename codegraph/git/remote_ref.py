@@ -1,0 +1,159 @@
+"""One ref on a remote, which holds a flat folder of files. No branch, index or worktree is used."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from codegraph.errors import UserError
+from codegraph.git.repository import Repository, Running, as_text
+from codegraph.text import digest, shortened
+
+_MOST_SECONDS = 300
+_MOST_FILE_BYTES, _MOST_BYTES = 16_000_000, 1_000_000_000
+# Each overrides a setting of the user's that is meant for branches.
+_FETCH = ("--no-tags", "--no-prune", "--no-filter", "--no-recurse-submodules", "--refmap=")
+_FETCH_QUIETLY = ("--quiet", "--no-write-fetch-head", "--no-auto-gc")
+_PUSH = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--no-signed")
+_NOBODY = ("-c", "user.name=codegraph", "-c", "user.email=codegraph@invalid")
+
+
+class Remote(NamedTuple):
+    """`name` is a remote's name, or its address where it has none."""
+
+    name: str
+    url: str
+
+    @property
+    def key(self) -> str:
+        return digest(self.url)[:12]
+
+
+def find_remote(repository: Repository, given: str | None, folder: Path) -> Remote:
+    names = repository.git("remote").split()
+    listing = f"The remotes are: {', '.join(names)}." if names else None
+    hint = listing or "Add one with `git remote add origin URL`, or give a URL."
+    if given is None:
+        if "origin" not in names and len(names) != 1:
+            lack = "No remote is called origin, so name one." if names else "There is no remote."
+            raise UserError(lack, hint=hint)
+        given = "origin" if "origin" in names else names[0]
+    if given not in names:
+        if given and (folder / given).is_dir():
+            given = str((folder / given).resolve())
+        elif given.startswith("-") or not {":", "/"}.intersection(given):
+            raise UserError(f"No remote is called {given!r}.", hint=hint)
+    return Remote(given, repository.git("ls-remote", "--get-url", "--", given).strip())
+
+
+class Rejected(Exception):
+    """The remote answered, and did not take the push. The message is its own."""
+
+
+class _File(NamedTuple):
+    mode: str
+    type: str
+    object: str
+    size: str
+
+
+class RemoteFolder:
+    """The ref as it was last fetched. `unread` names what is too large, or no file."""
+
+    def __init__(self, repository: Repository, remote: Remote, ref: str) -> None:
+        self._repository, self._remote, self._ref = repository, remote, ref
+        self._copy = f"refs/codegraph/remotes/{remote.key}"
+        self._files: dict[str, _File] = {}
+        self.tip: str | None = None
+        self.unread: set[str] = set()
+
+    def fetch(self) -> None:
+        name = self._remote.name
+        listed = self._ask("ls-remote", "--", name, self._ref)
+        tips = dict(line.split("\t")[::-1] for line in listed.split("\n") if "\t" in line)
+        self.tip, self._files, self.unread = None, {}, set()
+        if self._ref not in tips:
+            self._repository.git("update-ref", "-d", self._copy)  # Or a purge would not reach it.
+            return
+        if tips[self._ref] != self._repository.find_commit(self._copy):
+            self._ask("fetch", *_FETCH, *_FETCH_QUIETLY, "--", name, f"+{self._ref}:{self._copy}")
+        self.tip = self._repository.find_commit(self._copy)
+        if self.tip is None:
+            raise UserError(
+                f"{self._ref} on {name} is no commit.",
+                hint=f"Delete it with `git push {name} :{self._ref}`, and sync again.",
+            )
+        room = _MOST_BYTES
+        for row in self._repository.git("ls-tree", "-lz", self.tip).split("\0")[:-1]:
+            described, _, path = row.partition("\t")
+            file = self._files[path] = _File(*described.split())
+            if file.size.isdecimal() and int(file.size) <= min(room, _MOST_FILE_BYTES):
+                room -= int(file.size)
+            else:
+                self.unread.add(path)
+
+    def read(self) -> Iterator[tuple[str, bytes]]:
+        wanted = {path: file for path, file in self._files.items() if path not in self.unread}
+        asked = "".join(f"{file.object}\n" for file in wanted.values()).encode()
+        output, _ = self._repository.start("cat-file", "--batch").process.communicate(asked)
+        end = -1
+        for path, file in wanted.items():
+            start = output.index(b"\n", end + 1) + 1
+            end = start + int(file.size)
+            yield path, output[start:end]
+
+    def push(self, changed: Mapping[str, bytes], message: str) -> None:
+        """A commit on the fetched one, so the remote takes it only if nobody came between."""
+        commit, name = self._commit(changed, message), self._remote.name
+        is_named = name in self._repository.git("remote").split()
+        unmirrored = ("-c", f"remote.{name}.mirror=false") * is_named
+        push = ("push", "--porcelain", *_PUSH, "--", name, f"{commit}:{self._ref}")
+        status, output, errors = self._reach(*unmirrored, *push)
+        refusals = [line.split("\t")[-1] for line in output.split("\n") if line.startswith("!")]
+        if refusals:
+            told = [line.strip() for line in errors.split("\n") if line.startswith("remote:")]
+            raise Rejected(shortened("\n".join([*refusals, *told]), 1000))
+        if status:
+            raise UserError(f"{name} takes no push from here.", hint=shortened(errors, 1000))
+        self._repository.git("update-ref", self._copy, commit)
+
+    def _commit(self, changed: Mapping[str, bytes], message: str) -> str:
+        git = self._repository.git
+        blobs = zip(changed, self._store(list(changed.values())), strict=True)
+        files = self._files | {path: _File("100644", "blob", blob, "") for path, blob in blobs}
+        rows = "".join(f"{' '.join(file[:3])}\t{path}\0" for path, file in files.items())
+        tree = git("mktree", "-z", stdin=rows.encode("utf-8", "surrogateescape")).strip()
+        roles = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
+        identity = () if all(self._repository.try_git("var", role) for role in roles) else _NOBODY
+        parent = ("-p", self.tip) if self.tip else ()
+        return git(*identity, "commit-tree", "--no-gpg-sign", *parent, "-m", message, tree).strip()
+
+    def _store(self, contents: Sequence[bytes]) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, str(number)) for number in range(len(contents))]
+            for file, content in zip(files, contents, strict=True):
+                file.write_bytes(content)
+            listed = b"".join(os.fsencode(file) + b"\n" for file in files)
+            command = ("hash-object", "-w", "--no-filters", "--stdin-paths")
+            return self._repository.git(*command, stdin=listed).split()
+
+    def _ask(self, *args: str) -> str:
+        status, output, errors = self._reach(*args)
+        if status:
+            raise UserError(f"{self._remote.name} cannot be read.", hint=shortened(errors, 1000))
+        return output
+
+    def _reach(self, *args: str) -> tuple[int, str, str]:
+        """Git may ask for a password, where a person is there to give it."""
+        prompts = os.environ.get("GIT_TERMINAL_PROMPT", str(int(os.isatty(0))))
+        environment = {**self._repository.environment, "GIT_TERMINAL_PROMPT": prompts}
+        process = Running(args, self._repository.root, environment).process
+        try:
+            output, errors = process.communicate(timeout=_MOST_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            process.wait()
+            raise UserError(f"{self._remote.name} took over {_MOST_SECONDS} seconds.") from None
+        return process.returncode, as_text(output), as_text(errors).strip()

@@ -1,0 +1,90 @@
+"""The files of the ref: JSON Lines, spread by id over 256 files, so that a push rewrites few."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from codegraph.errors import UserError
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.shapes import as_line, from_line
+from codegraph.memory.travel import is_portable
+from codegraph.text import digest
+
+REF = "refs/codegraph/memory"
+MOST_LINE_BYTES = 500_000
+_CLOCK_SKEW = timedelta(days=1)
+
+
+def without_mark(entry: Entry) -> Entry:
+    """Whether a remote is trusted is each machine's own affair."""
+    if entry.is_trusted:
+        return entry
+    return entry._replace(
+        payload={key: said for key, said in entry.payload.items() if key != entries.UNTRUSTED}
+    )
+
+
+def line_of(entry: Entry) -> bytes:
+    written = json.dumps(as_line(without_mark(entry)), ensure_ascii=False, separators=(",", ":"))
+    return written.encode("utf-8", "backslashreplace")
+
+
+class Shards:
+    """`known` are lines that need no checking, since they say what this machine holds.
+
+    A line that cannot be used is counted in `unusable`, and stays where it is.
+    """
+
+    def __init__(self, files: Iterable[tuple[str, bytes]], known: Mapping[bytes, Entry]) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.unusable = 0
+        self._lines: dict[str, list[tuple[bytes, Entry | None]]] = {}
+        for name, content in files:
+            if name.endswith(".jsonl"):
+                lines = filter(bytes.strip, content.split(b"\n"))
+                self._lines[name] = [(line, known.get(line) or _read(line)) for line in lines]
+        for _, entry in (each for lines in self._lines.values() for each in lines):
+            if entry is None:
+                self.unusable += 1
+            elif entry.id not in self.entries or entry.supersedes(self.entries[entry.id]):
+                self.entries[entry.id] = entry
+
+    def lacks(self, entry: Entry) -> bool:
+        return entry.id not in self.entries or entry.supersedes(self.entries[entry.id])
+
+    def files_with(self, new: Iterable[Entry], taken: Collection[str]) -> dict[str, bytes]:
+        """The files that change. None has a name that is `taken`."""
+        added: dict[str, list[bytes]] = {}
+        replaced: set[str] = set()
+        for entry in new:
+            added.setdefault(_home(entry.id, taken), []).append(line_of(entry))
+            replaced.add(entry.id)
+        files = {}
+        for name in {*self._lines, *added}:
+            old = self._lines.get(name, [])
+            kept = [line for line, entry in old if entry is None or entry.id not in replaced]
+            if name in added or len(kept) < len(old):
+                files[name] = b"".join(line + b"\n" for line in (*kept, *added.get(name, ())))
+        return files
+
+
+def _home(entry_id: str, taken: Collection[str]) -> str:
+    names = (f"{digest(entry_id)[:2]}{f'-{n}' * bool(n)}.jsonl" for n in count())
+    return next(name for name in names if name not in taken)
+
+
+def _read(line: bytes) -> Entry | None:
+    if len(line) > MOST_LINE_BYTES:
+        return None
+    try:
+        entry = without_mark(from_line(json.loads(line)))
+        # The latest ruling or revision holds, so one from the future would hold for ever.
+        times = map(
+            datetime.fromisoformat, (entry.created, entry.payload.get("revised", entry.created))
+        )
+        is_timely = max(times) < datetime.now(UTC) + _CLOCK_SKEW
+    except (ValueError, RecursionError, UserError):
+        return None
+    return entry if is_timely and is_portable(entry) else None

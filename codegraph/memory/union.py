@@ -1,0 +1,68 @@
+"""What this machine and the ref each lack of the other: a set union, with tombstones."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.exchange import fallen, news
+from codegraph.memory.gate import Memory
+from codegraph.memory.shards import MOST_LINE_BYTES, Shards, line_of, without_mark
+from codegraph.memory.travel import grounded, open_to_all
+
+_RULE_MAKERS = (entries.VOTE, entries.SIGHTING, entries.RULING)
+
+
+class Union(NamedTuple):
+    """`published` is all that the ref holds, as far as it can be used here."""
+
+    shards: Shards
+    held: dict[str, Entry]
+    published: dict[str, Entry]
+    incoming: list[Entry]
+    outgoing: list[Entry]
+    too_large: list[Entry]
+
+
+def unite(
+    everything: Memory,
+    team: Memory,
+    files: Iterable[tuple[str, bytes]],
+    synced: Collection[str],
+    remote: str,
+    *,
+    is_trusted: bool,
+) -> Union:
+    """`synced` are the ids that have been on a remote before, and `remote` is this one's key."""
+    held = {entry.id: entry for entry in everything.select()}
+    public = open_to_all(team, held)
+    lines = {line_of(entry): without_mark(entry) for entry in public.values()}
+    shards = Shards(files, lines)
+
+    # A remote can neither erase nor release what was never its to know.
+    restricted = held.keys() - public.keys() - set(synced)
+    offered = [entry for entry in shards.entries.values() if entry.id not in restricted]
+    published = grounded(offered, public.keys() - shards.entries.keys())
+    marked = (entry if is_trusted else _marked(entry, remote) for entry in published.values())
+    incoming = news(held, marked)
+
+    merged = held | {entry.id: entry for entry in incoming}
+    forgotten = fallen(merged.values())
+    gone = {each: merged[each] for each in forgotten if each in synced or each in published}
+    large = {entry.id for line, entry in lines.items() if len(line) > MOST_LINE_BYTES}
+    # What came from a remote that is not trusted is not handed on to one that may be.
+    living = (
+        entry
+        for entry in map(merged.__getitem__, public.keys() - forgotten - large)
+        if entry.payload.get(entries.UNTRUSTED, remote) == remote
+    )
+    leaving = grounded(living, gone) | {each: gone[each].as_tombstone() for each in gone}
+    outgoing = sorted(filter(shards.lacks, leaving.values()), key=lambda e: (e.created, e.id))
+    too_large = [public[each] for each in sorted(large)]
+    return Union(shards, held, published, incoming, outgoing, too_large)
+
+
+def _marked(entry: Entry, remote: str) -> Entry:
+    if entry.kind not in _RULE_MAKERS:
+        return entry
+    return entry._replace(payload=entry.payload | {entries.UNTRUSTED: remote})

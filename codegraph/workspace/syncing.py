@@ -1,0 +1,153 @@
+"""One `sync`: fetch, take in, push, and again if somebody else was quicker."""
+
+import os
+import random
+import time
+from collections.abc import Iterable
+
+from codegraph.config import TEAM
+from codegraph.database import taking_turns
+from codegraph.errors import UserError
+from codegraph.git.remote_ref import Rejected, Remote, RemoteFolder, find_remote
+from codegraph.learning.rulebook import Rulebook
+from codegraph.memory.entries import Entry
+from codegraph.memory.exchange import fallen
+from codegraph.memory.gate import Memory
+from codegraph.memory.secrets import clean
+from codegraph.memory.shards import MOST_LINE_BYTES, REF
+from codegraph.memory.travel import Ledger, grounded, is_open_to
+from codegraph.memory.union import Union, unite
+from codegraph.model.sync import Leaving, SyncReport
+from codegraph.text import count, one_line, shortened
+from codegraph.workspace.place import Place
+
+_MOST_PUSHES = 30
+_MOST_REFUSALS = 3  # Of pushes that nobody came before.
+_LONGEST_PAUSE = 2.0
+
+
+def sync(place: Place, named: str | None, *, pushes: bool, is_dry: bool) -> SyncReport:
+    if os.environ.get("CODEGRAPH_SERVER"):
+        raise UserError(
+            "CODEGRAPH_SERVER is set, so memory is on the team server and needs no sync.",
+            hint="Unset it to sync this clone's own memory. `memory export` and `memory import` "
+            "move memory between the two.",
+        )
+    try:
+        run = _Run(place, find_remote(place.repository, named, place.folder))
+        if is_dry:
+            return run.rehearse(pushes=pushes)
+        with taking_turns(place.repository.data_dir / "sync.lock"):
+            return run.exchange(pushes=pushes)
+    except UserError as error:  # An address may hold a password.
+        raise UserError(clean(error.message), hint=error.hint and clean(error.hint)) from None
+
+
+class _Run:
+    def __init__(self, place: Place, remote: Remote) -> None:
+        self._place, self._remote, self._settings = place, remote, place.settings()
+        self._folder = RemoteFolder(place.repository, remote, REF)
+        listed = place.repository.preference("sync", "trust") or ""
+        self._is_trusted = not {listed, *listed.split()}.isdisjoint(remote)
+
+    def _memory(self, reader: str = TEAM, *, audits: bool = False) -> Memory:
+        place = Place(self._place.repository, self._place.folder, reader, audits, None, None)
+        return place.memory(self._settings)
+
+    def _fetched(self, ledger: Ledger) -> Union:
+        self._folder.fetch()
+        return unite(
+            self._memory(audits=True),
+            self._memory(),
+            self._folder.read(),
+            ledger.ids,
+            self._remote.key,
+            is_trusted=self._is_trusted,
+        )
+
+    def rehearse(self, *, pushes: bool) -> SyncReport:
+        union = self._fetched(Ledger(self._place.repository.data_dir))
+        return self._report(union, union.incoming, union.outgoing * pushes, lists=True)
+
+    def exchange(self, *, pushes: bool) -> SyncReport:
+        self._place.memory(self._settings).require_writer()
+        ledger, pulled = Ledger(self._place.repository.data_dir), list[Entry]()
+        tips: list[str | None] = []
+        while True:
+            union = self._fetched(ledger)
+            ledger.add(union.published)
+            self._take_in(union)
+            pulled += union.incoming
+            tips.append(self._folder.tip)
+            outgoing = union.outgoing * pushes
+            try:
+                if outgoing:
+                    files = union.shards.files_with(outgoing, self._folder.unread)
+                    self._folder.push(files, "Share memory")
+            except Rejected as refusal:
+                self._pause(tips, str(refusal))
+            else:
+                ledger.add(entry.id for entry in outgoing)
+                return self._report(union, pulled, outgoing, lists=False)
+
+    def _pause(self, tips: list[str | None], refusal: str) -> None:
+        """`tips` are those that the pushes so far were built on."""
+        name, kept = self._remote.name, "What was pulled is kept, and nothing is lost."
+        if tips.count(tips[-1]) >= _MOST_REFUSALS:
+            raise UserError(
+                f"{name} refuses {REF}: {refusal}",
+                hint=f"{kept} Have that ref allowed, or sync with another remote.",
+            )
+        if len(tips) >= _MOST_PUSHES:
+            raise UserError(f"Others keep pushing to {name} first.", hint=f"{kept} Sync again.")
+        time.sleep(random.uniform(0, min(_LONGEST_PAUSE, 0.05 * 2 ** len(tips))))
+
+    def _take_in(self, union: Union) -> None:
+        replaced = [entry.id for entry in union.incoming if entry.id in union.held]
+        seen = self._memory().get_all(replaced)
+        by_writer: dict[str, list[Entry]] = {}
+        for entry in union.incoming:
+            # The policy may have come to hide it from the team, and then only its owner reaches it.
+            is_hidden = entry.id in union.held and entry.id not in seen
+            by_writer.setdefault(entry.owner if is_hidden else TEAM, []).append(entry)
+        for writer, written in by_writer.items():
+            self._memory(writer).write("sync", None, *written)
+        if replaced and self._place.vectors.exists():
+            from codegraph.search.vectors import erase
+
+            gone = fallen([*union.held.values(), *union.incoming]).intersection(union.held)
+            lessons = (union.held[each].payload.get("lesson") for each in gone)
+            erase(self._place.vectors, {*replaced, *(each["id"] for each in lessons if each)})
+
+    def _report(
+        self, union: Union, pulled: Iterable[Entry], pushed: list[Entry], *, lists: bool
+    ) -> SyncReport:
+        place, memory = self._place, self._place.memory(self._settings)
+        known = (union.held | union.published).values()
+        seen = grounded(entry for entry in known if is_open_to(memory, entry))
+        name = clean(self._remote.name)
+        if unusable := union.shards.unusable:
+            place.warn(
+                f"passed over {count(unusable, 'line')} on {name}: damaged, or from a newer "
+                "codegraph. All is left there."
+            )
+        if unread := len(self._folder.unread):
+            place.warn(f"passed over {count(unread, 'file')} on {name}: too large, or a folder.")
+        for entry in (entry for entry in union.too_large if entry.id in seen):
+            place.warn(f"{entry.id} stays here: it is over {MOST_LINE_BYTES // 1000} kB.")
+        leaving = [entry for entry in pushed if entry.id in seen]
+        return SyncReport(
+            remote=name,
+            pulled=sum(entry.id in seen for entry in pulled),
+            pushed=len(leaving),
+            trusted=self._is_trusted,
+            candidates=len(Rulebook(self._settings, memory).proposed()),
+            leaving=tuple(map(_described, leaving * lists)),
+        )
+
+
+def _described(entry: Entry) -> Leaving:
+    said = entry.payload | entry.payload.get("lesson", {})
+    texts = map(said.get, ("intent", "name", "text", "reason"))
+    text = shortened(one_line(next(filter(None, texts), "")), 100)
+    return Leaving(id=entry.id, kind=entry.kind, agent=entry.owner, text=text)
