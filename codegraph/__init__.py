@@ -60,6 +60,7 @@ if TYPE_CHECKING:
         WhyReport,
     )
     from codegraph.model.people import Lookalike, PeopleReport, Person
+    from codegraph.model.sync import Leaving, SyncReport
     from codegraph.record import as_json
     from codegraph.workspace import Workspace
 
@@ -91,6 +92,7 @@ __all__ = [
     "ImpactSummary",
     "Impacted",
     "ImportReport",
+    "Leaving",
     "LogReport",
     "Lookalike",
     "Match",
@@ -114,6 +116,7 @@ __all__ = [
     "Source",
     "Status",
     "Step",
+    "SyncReport",
     "TestsReport",
     "Trace",
     "Unsupported",
@@ -130,7 +133,7 @@ def __getattr__(name: str) -> object:
     if name in __all__:
         from importlib import import_module
 
-        for home in ("errors", "record", "model", "model.people", "workspace"):
+        for home in ("errors", "record", "model", "model.people", "model.sync", "workspace"):
             module = import_module(f"codegraph.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -111,6 +111,7 @@ def test_the_property_covers_every_command_that_reads():
             "lsp",
             "mcp",
             "link",
+            "sync",  # Its own tests hold this.
         },
     )
     assert commands == {read[0] for read in READS} | by_id | others

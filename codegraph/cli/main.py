@@ -30,6 +30,7 @@ _COMMANDS = {
         ("dismiss", "memory", "Silence one finding, with a reason"),
         ("forget", "memory", "Erase a recorded trace, or dismiss a mined one"),
         ("log", "memory", "List what was written, and by whom"),
+        ("sync", "sync", "Exchange recorded memory with the team, through git"),
         ("memory", "memory", "Export or import recorded memory"),
         ("agents", "memory", "Show who sees whom, or name this worktree's agent"),
         ("share", "memory", "Release a trace that was recorded in isolation"),

@@ -17,7 +17,8 @@ def active_rules(book: Rulebook) -> list[Rule]:
 
 
 def every_rule(book: Rulebook, traces: Traces) -> list[Rule]:
-    return _listed(united(book.decided.values(), (*book.stated(), *_in_commits(traces))))
+    candidates = (*book.stated(), *_in_commits(traces), *book.proposed())
+    return _listed(united(book.decided.values(), candidates))
 
 
 def rule_for(book: Rulebook, id: str) -> Rule:

@@ -18,6 +18,7 @@ from codegraph.workspace.query import QueryMethods
 from codegraph.workspace.reviews import ReviewMethods
 from codegraph.workspace.search import SearchMethods
 from codegraph.workspace.sharing import SharingMethods
+from codegraph.workspace.sync import SyncMethods
 from codegraph.workspace.view import ViewMethods
 
 __all__ = ["Workspace"]
@@ -34,6 +35,7 @@ class Workspace(
     ReviewMethods,
     SearchMethods,
     SharingMethods,
+    SyncMethods,
     ViewMethods,
 ):
     """One worktree, as one reader sees it. Make one with `open`.
