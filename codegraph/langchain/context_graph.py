@@ -63,7 +63,8 @@ def _warn(warning: str) -> None:
 
 
 def _fittings(config: ContextGraphConfig) -> Fittings:
-    fittings = Fittings(narrowing=options.narrowing(config.context_sharing, config.allowed_agents))
+    narrowing = options.narrowing(config.context_sharing, config.allowed_agents)
+    fittings = Fittings(narrowing=narrowing, tenant=config.tenant, project=config.project)
     if (model := config.observer) is not None:
         observer = options.observer(
             _name_of(model), partial(_ask, model), config.observer_timeout, _warn

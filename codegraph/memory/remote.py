@@ -1,6 +1,6 @@
 """Memory on the team server. The server has applied its policy, and this gate only narrows it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -119,6 +119,8 @@ class RemoteStore:
 
 
 class RemoteMemory(Memory):
+    """`on_write` is called after each write."""
+
     def __init__(
         self,
         login: Login,
@@ -127,8 +129,9 @@ class RemoteMemory(Memory):
         *,
         session: str | None = None,
         outage: Outage | None = None,
+        on_write: Callable[[], None] = lambda: None,
     ) -> None:
-        self._server = RemoteStore(login, reader, outage)
+        self._server, self._on_write = RemoteStore(login, reader, outage), on_write
         super().__init__(self._server, policy, reader, audits=False, session=session)
         # Otherwise the server's verdict stands, and what an entry cites need not be fetched.
         self._narrows = policy.reach(reader) != (True, [])
@@ -161,6 +164,7 @@ class RemoteMemory(Memory):
 
     def _keep(self, written: Sequence[Entry], cursors: Cursors) -> None:
         self._server.write(written, (), cursors)
+        self._on_write()
 
     def expire(self, days: float) -> list[Entry]:
         """By the server's retention period, since a client may not erase what others wrote."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from codegraph.search.embedding import ProvidedEmbedder
 
 T = TypeVar("T")
+
+WRITTEN = "written"  # A file that changes with each write to a server from this repository.
 
 
 class Fittings(NamedTuple):
@@ -110,10 +113,20 @@ class Place:
             login = self.logins.of(self.reader)
             login = login._replace(tenant=fittings.tenant, project=fittings.project)
             return RemoteMemory(
-                login, policy, self.reader, session=fittings.session, outage=self._outage
+                login,
+                policy,
+                self.reader,
+                session=fittings.session,
+                outage=self._outage,
+                on_write=self._tell_editors,
             )
         file = None if empty else self.repository.data_dir / "memory.db"
         return Memory(file, policy, self.reader, audits=self._audits, session=fittings.session)
+
+    def _tell_editors(self) -> None:
+        """They watch the memory file, which a write to a server leaves as it is."""
+        with suppress(OSError):
+            (self.repository.data_dir / WRITTEN).write_bytes(os.urandom(8))
 
     def snapshots(self) -> Snapshots:
         return Snapshots(self.repository)
