@@ -1,8 +1,9 @@
-"""Chains drawn as a tree."""
+"""Chains drawn as a tree, or as a diagram."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from codegraph.model import Chain, Step
+from codegraph.render.graphs import mermaid_label
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 
 _HOW = {
@@ -80,3 +81,31 @@ def _evidence(step: Step) -> list[Piece]:
     words += [step.certainty] * (step.certainty != "resolved")
     style = ("yellow",) if step.certainty == "possible" else ("dim",)
     return [place(step.path, step.line), "  " * bool(step.path), Styled(", ".join(words), style)]
+
+
+def diagram(
+    chains: Iterable[Chain], most_nodes: int, notes: Mapping[str, str], broken: Collection[str]
+) -> list[str]:
+    """Mermaid, with as many of the chains as fit. `notes` are for their first nodes."""
+    reached: dict[str, Step | None] = {}
+    arrows: dict[tuple[str, str], Step] = {}
+    for chain in filter(None, chains):
+        if not reached or len({*reached, chain[0].from_, *(s.to for s in chain)}) <= most_nodes:
+            reached.setdefault(chain[0].from_, None)
+            for step in chain:
+                reached.setdefault(step.to, step)
+                arrows.setdefault((step.from_, step.to), step)
+    names = {node: f"n{number}" for number, node in enumerate(reached)}
+    lines = ["flowchart LR"]
+    for node, last in reached.items():
+        name, note = short_name(node), notes.get(node, "")
+        where = place(last.path, last.line).text if last else note
+        label = mermaid_label(*filter(None, (_label(last) if last else name, where)))
+        style = ":::broken" if node in broken else ":::changed" * (last is None)
+        lines.append(f"  {names[node]}[{label}]{style}")
+    for (source, target), step in arrows.items():
+        arrow = "-->" if step.certainty == "resolved" else "-.->"
+        caption = f"|{mermaid_label(_HOW[step.kind])}|" if step.kind in _HOW else ""
+        lines.append(f"  {names[source]} {arrow}{caption} {names[target]}")
+    styles = ("changed stroke-width:3px", "broken stroke:#d1242f,stroke-width:3px")
+    return [*lines, *(f"  classDef {style}" for style in styles)]

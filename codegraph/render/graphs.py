@@ -1,5 +1,6 @@
 """An exported graph in the formats of other tools."""
 
+import re
 from collections.abc import Iterator
 
 from codegraph.model import Edge, GraphExport
@@ -38,17 +39,20 @@ def dot(graph: GraphExport) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def mermaid(graph: GraphExport) -> str:
-    def quoted(value: str) -> str:
-        safe = (c if c.isalnum() or c in " ./:-_()" else f"#{ord(c)};" for c in one_line(value))
-        return f'"{"".join(safe)}"'
+def mermaid_label(*lines: str) -> str:
+    """Mermaid reads Markdown in a label, so an underscore that may start emphasis is escaped."""
+    odd = re.compile(r"[^\w ./:()-]|(?<![^\W_])_|_(?![^\W_])")
+    safe = (odd.sub(lambda found: f"#{ord(found[0])};", one_line(line)) for line in lines)
+    return f'"{"<br>".join(safe)}"'
 
+
+def mermaid(graph: GraphExport) -> str:
     names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes)}
-    lines = ["flowchart LR", *(f"  {name}[{quoted(node)}]" for node, name in names.items())]
+    lines = ["flowchart LR", *(f"  {name}[{mermaid_label(node)}]" for node, name in names.items())]
     for edge in _drawn(graph):
         arrow = "-->" if edge.certainty == "resolved" else "-.->"
         lines.append(
-            f"  {names[edge.source]} {arrow}|{quoted(_caption(edge))}| {names[edge.target]}"
+            f"  {names[edge.source]} {arrow}|{mermaid_label(_caption(edge))}| {names[edge.target]}"
         )
     return "\n".join([*lines, ""])
 

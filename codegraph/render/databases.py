@@ -1,0 +1,146 @@
+"""An exported graph as files for graph databases: a Cypher script, and tables."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from codegraph.cypher.projection import EDGE_COLUMNS, properties_of
+from codegraph.database import storable
+from codegraph.model import Edge, GraphExport, Node
+
+_BATCH = 1000
+_UNSEEN = r"\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
+_ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_FORMULA = re.compile(r"'|\s*[=+@-]|[\t\r]")
+
+Values = dict[str, Any]
+
+
+class _Row(NamedTuple):
+    """`names` are a node's label, or an edge's type and the labels of its ends."""
+
+    names: tuple[str, ...]
+    ids: tuple[str, ...]
+    values: Values
+
+
+def _nodes(graph: GraphExport) -> list[_Row]:
+    def row(node: Node) -> _Row:
+        said = {k: v for k, v in properties_of(node).items() if k not in ("id", "label")}
+        return _Row((_word(node.label),), (node.id,), _known(said))
+
+    return list(map(row, graph.nodes))
+
+
+def _edges(graph: GraphExport) -> list[_Row]:
+    labels = {node.id: _word(node.label) for node in graph.nodes}
+
+    def row(edge: Edge) -> _Row:
+        said = {name: value for name in EDGE_COLUMNS if (value := getattr(edge, name)) is not None}
+        names = _word(edge.type), labels[edge.source], labels[edge.target]
+        return _Row(names, (edge.source, edge.target), said)
+
+    return [row(edge) for edge in graph.edges if edge.source in labels and edge.target in labels]
+
+
+def _known(values: Mapping[str, Any]) -> Values:
+    return {_word(name): value for name, value in sorted(values.items()) if value is not None}
+
+
+def _word(name: str) -> str:
+    """No quoting of a label or property name holds in every loader, so none is needed."""
+    return re.sub(r"\W", lambda odd: f"_{ord(odd[0]):x}_", name) or "_"
+
+
+def cypher(graph: GraphExport) -> str:
+    """One statement a line. The constraints come first, as their indexes find the edges' ends."""
+    nodes = _nodes(graph)
+    lines = [
+        f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:`{label}`) REQUIRE n.id IS UNIQUE;"
+        for label in sorted({node.names[0] for node in nodes})
+    ]
+    for (label,), keys, rows in _batches(nodes):
+        lines.append(f"{rows} CREATE (:`{label}` {_assigned(('id', *keys), 0)});")
+    for (kind, source, target), keys, rows in _batches(_edges(graph)):
+        ends = f"MATCH (a:`{source}` {{id: row.c0}}) MATCH (b:`{target}` {{id: row.c1}})"
+        lines.append(f"{rows} {ends} CREATE (a)-[:`{kind}` {_assigned(keys, 2)}]->(b);")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _batches(rows: Iterable[_Row]) -> Iterator[tuple[tuple[str, ...], tuple[str, ...], str]]:
+    """Rows with the same names, keys and types share a statement, so that none holds a null."""
+    groups: dict[tuple[Any, ...], list[str]] = {}
+    for row in rows:
+        cells = map(_literal, (*row.ids, *row.values.values()))
+        written = ", ".join(f"c{number}: {cell}" for number, cell in enumerate(cells))
+        shape = row.names, tuple(row.values), tuple(map(type, row.values.values()))
+        groups.setdefault(shape, []).append(f"{{{written}}}")
+    for (names, keys, _), group in groups.items():
+        for start in range(0, len(group), _BATCH):
+            yield names, keys, f"UNWIND [{', '.join(group[start : start + _BATCH])}] AS row"
+
+
+def _assigned(keys: Sequence[str], first: int) -> str:
+    pairs = (f"`{key}`: row.c{number}" for number, key in enumerate(keys, first))
+    return f"{{{', '.join(pairs)}}}"
+
+
+def _literal(value: object) -> str:
+    if not isinstance(value, str):
+        return repr(value)
+    escaped = re.sub(rf"[\\'{_UNSEEN}]", _escape, storable(value))
+    # Neo4j expands \uXXXX before it reads strings, so that form must not arise by chance.
+    return "'" + re.sub(r"(?<=\\\\)(?=u)", "' + '", escaped) + "'"
+
+
+def _escape(found: re.Match[str]) -> str:
+    return _ESCAPES.get(found[0]) or f"\\u{ord(found[0]):04x}"
+
+
+def tables(graph: GraphExport) -> dict[str, str]:
+    """By file name. TigerGraph's loader knows no escapes, so it gets files without quoting."""
+    nodes, edges = _nodes(graph), _edges(graph)
+    said = ((*node.ids, *each) for node in nodes for each in node.values.items())
+    links = ((*e.ids, e.names[0], *(e.values.get(key, "") for key in EDGE_COLUMNS)) for e in edges)
+    return {
+        "nodes.csv": _for_neo4j(("id:ID", ":LABEL"), nodes),
+        "edges.csv": _for_neo4j((":START_ID", ":END_ID", ":TYPE"), edges),
+        "tigergraph/nodes.tsv": _tabbed(("id", "label"), ((*n.ids, *n.names) for n in nodes)),
+        "tigergraph/properties.tsv": _tabbed(("id", "key", "value"), said),
+        "tigergraph/edges.tsv": _tabbed(("source", "target", "type", *EDGE_COLUMNS), links),
+    }
+
+
+def _for_neo4j(heads: Sequence[str], rows: Sequence[_Row]) -> str:
+    types: dict[str, set[type]] = {}
+    for row in rows:
+        for key, value in row.values.items():
+            types.setdefault(key, set()).add(type(value))
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow([*heads, *(key + _column_type(held) for key, held in types.items())])
+    for row in rows:
+        writer.writerow(map(_cell, (*row.ids, row.names[0], *map(row.values.get, types))))
+    return output.getvalue()
+
+
+def _column_type(held: set[type]) -> str:
+    return ":long" if held == {int} else ":double" if held <= {int, float} else ""
+
+
+def _cell(value: object) -> str:
+    """An apostrophe goes before what a spreadsheet would run, and before an apostrophe."""
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    return "'" * bool(_FORMULA.match(value)) + storable(value)
+
+
+def _tabbed(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def cell(value: object) -> str:
+        escaped = re.sub(rf"[\\{_UNSEEN}]", _escape, _cell(value))
+        # A spreadsheet would take the quotes off, and find a formula inside.
+        return "'" * escaped.startswith('"') + escaped
+
+    return "".join("\t".join(map(cell, row)) + "\n" for row in (heads, *rows))
