@@ -6,7 +6,7 @@ from functools import cached_property
 
 from codegraph.git.blobs import MAX_FILE_BYTES
 from codegraph.git.repository import Repository
-from codegraph.git.snapshots import Comparison, Snapshot, Snapshots, blob_hash
+from codegraph.git.snapshots import Comparison, Snapshot, Snapshots, blob_hash, hash_name_of
 from codegraph.model import Change
 
 
@@ -51,7 +51,7 @@ class Scene(Snapshots):
             # What is on disk and not in the snapshot is ignored by git.
             counts = path in saved.blobs or not (self._repository.root / path).exists()
             if counts and len(content) <= MAX_FILE_BYTES:
-                blobs[path] = blob_hash(content, "sha256" if len(self._head or "") > 40 else "sha1")
+                blobs[path] = blob_hash(content, hash_name_of(self._head or ""))
                 drafts[blobs[path]] = content
         return Snapshot(saved.blobs.changed(blobs), {**saved.unstored, **drafts}, frozenset(drafts))
 

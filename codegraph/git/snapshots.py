@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from codegraph.errors import UserError
@@ -26,6 +27,28 @@ def blob_hash(content: bytes, algorithm: str) -> str:
     digest = hashlib.new(algorithm, b"blob %d\0" % len(content), usedforsecurity=False)
     digest.update(content)
     return digest.hexdigest()
+
+
+def hash_name_of(object_id: str) -> str:
+    return "sha256" if len(object_id) > 40 else "sha1"
+
+
+def read_file(file: Path, algorithm: str) -> tuple[str | None, bytes | None]:
+    """What stands for it in a snapshot, None if it is no file, and its content if that is read."""
+    try:
+        status = os.lstat(file)
+        if stat.S_ISLNK(status.st_mode):
+            return f"@{os.readlink(file)}", None
+        if not stat.S_ISREG(status.st_mode):
+            return None, None
+        if status.st_size > MAX_FILE_BYTES:
+            return f"!{status.st_size}-{status.st_mtime_ns}", None
+        content = file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None, None
+    except OSError:
+        return "?", None
+    return blob_hash(content, algorithm), content
 
 
 def commit_of_working_tree(repository: Repository) -> str:
@@ -143,29 +166,12 @@ class Snapshots:
         listing, changes, unstored = self._index, dict[str, str | None](), {}
         listed = (modified.output() + untracked.output()).split("\0")[:-1]
         for path in {*listed, *listing.unwatched()}:
-            blob, content = self._read_file(path)
+            blob, content = read_file(self._repository.root / path, self._hash_name)
             if blob or not (listing.get(path) or "").startswith("+"):
                 changes[path] = blob
             if blob and content is not None:
                 unstored[blob] = content
         return Snapshot(Blobs(listing, changes), unstored)
-
-    def _read_file(self, path: str) -> tuple[str | None, bytes | None]:
-        file = self._repository.root / path
-        try:
-            status = os.lstat(file)
-            if stat.S_ISLNK(status.st_mode):
-                return f"@{os.readlink(file)}", None
-            if not stat.S_ISREG(status.st_mode):
-                return None, None
-            if status.st_size > MAX_FILE_BYTES:
-                return f"!{status.st_size}-{status.st_mtime_ns}", None
-            content = file.read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None, None
-        except OSError:
-            return "?", None
-        return blob_hash(content, self._hash_name), content
 
     @cached_property
     def _hash_name(self) -> str:

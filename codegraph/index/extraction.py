@@ -1,15 +1,20 @@
 """From blobs to packed facts."""
 
 from collections.abc import Iterable
-from contextlib import closing
+from functools import cache
 from typing import Any
 
 from codegraph.git.blobs import BlobReader, TooLarge, Unreadable
 from codegraph.git.repository import Repository
+from codegraph.git.snapshots import hash_name_of, read_file
 from codegraph.index.packing import Packed, pack
 
 Job = tuple[str, bytes | None]
 """A blob's key, and its content where git does not have it."""
+PlacedJob = tuple[str, bytes | None, str]
+"""With a path where it stands."""
+
+_reader_of = cache(BlobReader)  # A worker has one for life. Git ends when its input does.
 
 
 def extract(jobs: Iterable[Job], reader: BlobReader) -> list[Packed]:
@@ -25,6 +30,16 @@ def extract(jobs: Iterable[Job], reader: BlobReader) -> list[Packed]:
     return batch
 
 
-def extract_in_worker(repository: Repository, jobs: list[Job]) -> list[tuple[Any, ...]]:
-    with closing(BlobReader(repository)) as reader:
-        return [tuple(packed) for packed in extract(jobs, reader)]
+def extract_in_worker(repository: Repository, jobs: list[PlacedJob]) -> list[tuple[Any, ...]]:
+    found = (
+        (key, _checked_out(repository, path, key) if data is None else data)
+        for key, data, path in jobs
+    )
+    return [tuple(packed) for packed in extract(found, _reader_of(repository))]
+
+
+def _checked_out(repository: Repository, path: str, key: str) -> bytes | None:
+    """The blob, if the file on disk still has it. That is quicker than having git unpack it."""
+    wanted = key.partition(".")[0]
+    blob, content = read_file(repository.root / path, hash_name_of(wanted))
+    return content if blob == wanted else None

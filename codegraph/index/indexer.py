@@ -9,7 +9,7 @@ from codegraph.git.blobs import BlobReader
 from codegraph.git.listing import Blobs
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshot
-from codegraph.index.extraction import Job, extract, extract_in_worker
+from codegraph.index.extraction import extract, extract_in_worker
 from codegraph.index.files import IndexedFiles, source_keys
 from codegraph.index.graph import Graph
 from codegraph.index.packing import Packed
@@ -20,7 +20,7 @@ from codegraph.model import Progress
 T = TypeVar("T")
 
 _WORTH_WORKERS = 40  # Fewer files are parsed sooner than workers start.
-_BATCH = 32
+_BATCH, _COMMITTED_TOGETHER = 32, 256
 _GRACE_DAYS = 7
 _MOST_ATTEMPTS = 3
 
@@ -88,9 +88,8 @@ class Indexer:
             for path, key in listed
             if any(path not in each.blobs.changes for each in snapshots if each.blobs.listing.parts)
         )
-        keys = {key for _, key in wanted}
-        known = self.store.places_of(keys.union(key for _, key in listed))
-        if missing := keys - known.keys():
+        known = self.store.places_of({key for _, key in wanted | listed})
+        if missing := {key: path for path, key in wanted if key not in known}:
             self._add(missing, {b: data for each in snapshots for b, data in each.unstored.items()})
             known |= self.store.places_of(missing)
         unplaced = [(p, key) for p, key in wanted | listed if p not in known.get(key, (p,))]
@@ -108,22 +107,27 @@ class Indexer:
             found[name] = [(path, key) for path, key in placed if not blobs.is_excluded(path)]
         return found
 
-    def _add(self, missing: set[str], unstored: Mapping[str, bytes]) -> None:
-        def jobs(keys: set[str]) -> list[Job]:
-            return [(key, unstored.get(key.partition(".")[0])) for key in sorted(keys)]
-
+    def _add(self, missing: Mapping[str, str], unstored: Mapping[str, bytes]) -> None:
+        """`missing` has a path for each key."""
+        jobs = {key: unstored.get(key.partition(".")[0]) for key in sorted(missing)}
         if len(missing) < _WORTH_WORKERS:
-            self.store.add(extract(jobs(missing), self.reader))
+            self.store.add(extract(jobs.items(), self.reader))
             return
         from codegraph.index.workers import in_parallel
 
         with self.store.sole_indexer():
-            left, done = jobs(missing - self.store.places_of(missing).keys()), 0
-            # Each batch is committed, so a run that is cut short keeps what it has done.
+            stored, done = self.store.places_of(missing), 0
+            left = [(key, data, missing[key]) for key, data in jobs.items() if key not in stored]
+            waiting: list[Packed] = []
             for batch in in_parallel(extract_in_worker, left, _BATCH, self._repository):
-                self.store.add(map(Packed._make, batch))
+                waiting += map(Packed._make, batch)
                 done += len(batch)
                 self.progress("Indexing", done, len(left))
+                # A run that is cut short keeps what it has committed. Each commit is costly.
+                if len(waiting) >= _COMMITTED_TOGETHER:
+                    self.store.add(waiting)
+                    waiting = []
+            self.store.add(waiting)
             self.progress("Indexing", len(left), len(left))
 
     def collect(self, reachable: Iterable[Snapshot]) -> None:

@@ -1,8 +1,9 @@
-"""Facts as bytes. zlib's checksum also stands between a damaged file and `marshal`."""
+"""Facts as bytes. A checksum stands between a damaged file and `marshal`."""
 
 import marshal
-import zlib
 from typing import Any, NamedTuple
+
+from lz4 import frame
 
 from codegraph.index.http_keys import http_keys
 from codegraph.languages import language_for
@@ -10,6 +11,10 @@ from codegraph.languages.facts import Definition, Outline, Use
 from codegraph.languages.source import NotSource, as_source
 
 _MARSHAL_VERSION = 4
+
+
+class DamagedFacts(Exception):
+    """They are not the bytes that were stored."""
 
 
 class Packed(NamedTuple):
@@ -52,15 +57,23 @@ def pack(key: str, content: bytes) -> Packed:
 
 
 def _dump(value: Any) -> bytes:
-    return zlib.compress(marshal.dumps(value, _MARSHAL_VERSION), 1)
+    packed: bytes = frame.compress(marshal.dumps(value, _MARSHAL_VERSION), content_checksum=True)
+    return packed
+
+
+def _load(data: bytes) -> Any:
+    try:
+        return marshal.loads(frame.decompress(data))
+    except RuntimeError as error:
+        raise DamagedFacts(error) from None
 
 
 def unpack_outline(data: bytes) -> Outline:
-    definitions, imports, *rest = marshal.loads(zlib.decompress(data))
+    definitions, imports, *rest = _load(data)
     by_name = {each[0]: tuple.__new__(Definition, each) for each in definitions}
     return Outline(by_name, tuple(tuple.__new__(Use, each) for each in imports), *rest)
 
 
 def unpack_uses(data: bytes) -> dict[str, list[tuple[Any, ...]]]:
-    uses: dict[str, list[tuple[Any, ...]]] = marshal.loads(zlib.decompress(data))
+    uses: dict[str, list[tuple[Any, ...]]] = _load(data)
     return uses

@@ -6,15 +6,13 @@ import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from codegraph.database import AMONG, connect, use_write_ahead_log
 from codegraph.git.repository import as_bytes, as_text
-from codegraph.index.packing import Packed
-from codegraph.languages import GRAMMARS
+from codegraph.index.packing import DamagedFacts, Packed
+from codegraph.index.version import extractor_version
 
 _DAY = 24 * 60 * 60
 _SCHEMA = """
@@ -52,33 +50,16 @@ COMMIT;
 """
 _BY_BLOB = ("facts", "mentions", "places")
 _OF_HISTORY = ("commits", "authors", "touches", "edits", "moves", "tips", "orders")
-_DERIVING = (
-    *("text.py", "words.py", "index/*.py", "languages/*.py", "languages/*/*.py"),
-    *("git/history.*", "sources/*.py", "memory/secrets.py"),
-)
 
 Placed = tuple[str, str]
 """A path, and the key of a blob that has stood there."""
 
-DAMAGE = (sqlite3.DatabaseError, zlib.error)
+DAMAGE = (sqlite3.DatabaseError, zlib.error, DamagedFacts)
 """What reading a damaged index raises."""
 
 
 class Outdated(Exception):
     """Another process deleted from the index while this one was relying on it."""
-
-
-@cache
-def extractor_version() -> str:
-    """Changes with any code that derives what is stored, so that nobody must remember to."""
-    package, checksum = Path(__file__).parent.parent, 0
-    for pattern in _DERIVING:
-        for source in sorted(package.glob(pattern)):
-            checksum = zlib.crc32(source.read_bytes(), checksum)
-    for grammar in filter(None, map(find_spec, ("tree_sitter", *GRAMMARS))):
-        for binary in Path(grammar.origin or "").parent.glob("_binding*"):
-            checksum = zlib.crc32(str(binary.stat().st_size).encode(), checksum)
-    return f"{checksum:08x}"
 
 
 class Store:
@@ -187,15 +168,17 @@ class Store:
 
     def add(self, batch: Iterable[Packed]) -> None:
         with self.writing():
-            mentions = []
+            mentions: dict[str, list[int | None]] = {}
             for key, skipped, outline, uses, names in batch:
                 row = (key, skipped, int(time.time()))
                 cursor = self._db.execute("INSERT OR IGNORE INTO blobs VALUES (NULL, ?, ?, ?)", row)
                 if cursor.rowcount and not skipped:
                     blob = cursor.lastrowid
                     self._db.execute("INSERT INTO facts VALUES (?, ?, ?)", (blob, outline, uses))
-                    mentions += [(name, blob) for name in names]
-            self._db.executemany("INSERT INTO mentions VALUES (?, ?)", sorted(mentions))
+                    for name in names:
+                        mentions.setdefault(name, []).append(blob)
+            rows = ((name, blob) for name in sorted(mentions) for blob in mentions[name])
+            self._db.executemany("INSERT INTO mentions VALUES (?, ?)", rows)
 
     def outline(self, key: str) -> bytes | None:
         return self._facts("outline", key)

@@ -2,7 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any, ClassVar
 
 from tree_sitter import Node
@@ -11,6 +12,8 @@ from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.facts import Definition, Facts, Outline, Signature, Span, Use
 from codegraph.languages.mending import error_lines
+
+_FIELDS = attrgetter(*Definition._fields)
 
 
 class Draft:
@@ -102,14 +105,20 @@ class Collector:
 
     def visit_all(self, nodes: list[Node]) -> None:
         # A loop, so that a long chain of operators or branches needs no deep stack.
-        handlers, waiting = self.handlers, nodes[::-1]
-        while waiting:
-            node = waiting.pop()
-            handler = handlers.get(node.type)
-            if handler:
-                handler(self, node)
-            elif node.named_child_count:
-                waiting += node.named_children[::-1]
+        handler_of, left = self.handlers.get, iter(nodes)
+        waiting: list[Iterator[Node]] = []
+        while True:
+            for node in left:
+                if handler := handler_of(node.type):
+                    handler(self, node)
+                elif node.named_child_count:
+                    waiting.append(left)
+                    left = iter(node.named_children)
+                    break
+            else:
+                if not waiting:
+                    return
+                left = waiting.pop()
 
     def visit_branch(self, nodes: list[Node]) -> None:
         """Code that may not run: afterwards, a variable that it changed may hold either value."""
@@ -166,7 +175,7 @@ class Collector:
 
     def use_imported(self, expression: str, node: Node, kind: str, flags: int, detail: Any) -> str:
         """A name that an import binds is filed under the name that the import asked for."""
-        name = ex.split_import(expression)[1]
+        name = expression.partition(ex.STEP)[2]
         if name or not flags & facts.QUALIFIER:
             self.use(name or facts.WHOLE, expression, node, kind, flags, detail)
         return expression
@@ -174,10 +183,12 @@ class Collector:
     def use_member(self, owner: str, node: Node, kind: str, flags: int, detail: Any) -> str:
         if owner == ex.PLAIN:
             return ex.UNKNOWN
-        name = self.text(node)
+        # `text` and `use`, written out: a third of all uses pass through here.
+        name = self.source[node.start_byte : node.end_byte].decode()
         expression = ex.step(owner, name)
         if expression != ex.UNKNOWN:
-            self.use(name, expression, node, kind, flags, detail)
+            line, flags = node.start_point[0] + 1, flags | self.context
+            self._uses[name, expression, self.symbol, line, kind, flags, detail] = None
         elif (name, self.symbol) not in self._open_uses:
             # All that is known is the name, so once in each symbol is enough.
             self._open_uses.add((name, self.symbol))
@@ -193,10 +204,7 @@ class Collector:
         if errors:
             self.unseen.update(re.findall(r"[\w$]+", self.source.decode()))
         outline = Outline(
-            {
-                name: Definition._make(getattr(draft, field) for field in Definition._fields)
-                for name, draft in self.definitions.items()
-            },
+            {name: tuple.__new__(Definition, _FIELDS(d)) for name, d in self.definitions.items()},
             tuple(self.imports),
             self.bindings,
             self.exports,
@@ -211,16 +219,18 @@ class Collector:
         uses: dict[str, list[tuple[Any, ...]]] = {}
         for use in self._uses:
             uses.setdefault(use[0], []).append(use)
-        return Facts(outline, uses, set(self._mentions(outline)))
+        return Facts(outline, uses, set(self._mentions(outline, uses)))
 
-    def _mentions(self, outline: Outline) -> Iterable[str]:
-        for name, expression, _, _, kind, _, _ in self._uses:
-            # A symbol's own file is searched anyway, so its plain uses there need no entry.
-            own = expression in self.definitions and expression not in self.bindings
-            if not own or kind in ("export", "inherit"):
-                yield name
-        for definition in outline.definitions.values():
-            yield facts.DEFINES_KEY + definition.short_name
+    def _mentions(self, outline: Outline, uses: dict[str, list[tuple[Any, ...]]]) -> Iterable[str]:
+        # A symbol's own file is searched anyway, so its plain uses there need no entry.
+        own = self.definitions.keys() - self.bindings.keys()
+        for name, filed in uses.items():
+            for _, expression, _, _, kind, _, _ in filed:
+                if expression not in own or kind in ("export", "inherit"):
+                    yield name
+                    break
+        for name in self.definitions:
+            yield facts.DEFINES_KEY + name.rpartition(".")[2]
         yield from self.keys
         if outline.syntax_errors or outline.blind_spots:
             yield facts.BLIND_KEY

@@ -29,19 +29,20 @@ EACH = ">"
 ENTER = "!"  # What a `with` statement binds.
 PARAMETER = "<"  # Followed by a position: a value of that parameter's type.
 
+_NOT_KNOWN = (UNKNOWN, PLAIN, "")
 _MOST_STEPS, _MOST_CHOICES = 16, 4
 _BETWEEN_CHOICES, _STEP_IN_CHOICE = "\x1f", "\x1e"
 
 
 def step(expression: str, name: str) -> str:
     """One more step, which leads nowhere from a value that is not known."""
-    if expression in (UNKNOWN, PLAIN, "") or expression.count(STEP) >= _MOST_STEPS:
+    if expression in _NOT_KNOWN or expression.count(STEP) >= _MOST_STEPS:
         return UNKNOWN
     return f"{expression}{STEP}{name}"
 
 
 def guess(expression: str) -> str:
-    if expression in (UNKNOWN, PLAIN, "") or expression.endswith((GUESS, INSTANCE)):
+    if expression in _NOT_KNOWN or expression.endswith((GUESS, INSTANCE)):
         return expression
     return f"{expression}{STEP}{GUESS}"
 
@@ -64,7 +65,7 @@ def choices(expression: str) -> list[str]:
 
 
 def is_known(expression: str) -> bool:
-    return expression not in (UNKNOWN, PLAIN, "")
+    return expression not in _NOT_KNOWN
 
 
 def imported(specifier: str, name: str = "") -> str:

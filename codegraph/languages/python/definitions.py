@@ -67,12 +67,16 @@ class Definitions(Names):
         marks = [last_name(decorator) for decorator in decorators]
         outer, around = self.symbol, self.scope
         kind = "method" if around.is_class else "function"
-        if around.is_class and any(m.endswith("property") or m in _PROPERTIES for m in marks):
+        if (
+            marks
+            and around.is_class
+            and any(m.endswith("property") or m in _PROPERTIES for m in marks)
+        ):
             kind = "property"
         name, draft = self._declare(node, kind, whole or node)
         self._decorate(decorators, draft)
         self._enter_type_parameters(node)
-        binding = next((_BINDING[mark] for mark in marks if mark in _BINDING), 0)
+        binding = next((_BINDING[m] for m in marks if m in _BINDING), 0) if marks else 0
         binding = facts.CLASS_METHOD if around.is_class and name in _BOUND_TO_CLASS else binding
 
         listed = node.child_by_field_name("parameters")
@@ -136,6 +140,8 @@ class Definitions(Names):
             self.use(draft.name.rpartition(".")[2], itself, decorator, "export", facts.ALIAS, name)
 
     def _request_fixtures(self, taken: list[Written], decorators: list[Node]) -> None:
+        if not taken:
+            return
         filled = " ".join(
             self.text(part_of(decorator.named_children[-1]) or decorator)
             for decorator in decorators

@@ -124,18 +124,19 @@ class Extractor(Definitions):
             self.visit(source)
 
     def call(self, node: Node) -> str:
-        if self.source.startswith(b"__all__.", node.start_byte):
+        start = node.start_byte
+        opening = self.source[start : start + 24]
+        if opening.startswith(b"__all__."):
             self._list_names(part_of(node.named_children[-1]), self.listed)
             return ex.UNKNOWN
-        if self.source.startswith(b"pytest.mark.usefixtures", node.start_byte):
+        if opening.startswith(b"pytest.mark.usefixtures"):
             for name in strings_in(node):
                 self.use(name, ex.PROVIDED + name, node, "fixture", facts.GUARDED)
+        if opening.find(b"aises") < 0:
+            return self.plain_call(node)
         outer = self.context
-        if b"aises" in self.source[node.start_byte : node.start_byte + 24]:
-            self.context |= _guards(
-                self.text(node)
-            )  # As in `assertRaises(TypeError, lambda: ...)`.
-        value = super().call(node)
+        self.context |= _guards(self.text(node))  # As in `assertRaises(TypeError, lambda: ...)`.
+        value = self.plain_call(node)
         self.context = outer
         return value
 
@@ -215,8 +216,8 @@ class Extractor(Definitions):
         ("integer", "float", "true", "false", "list", "dictionary", "set", "tuple")
     ) | {"concatenated_string", "comparison_operator", "not_operator"}
     handlers: ClassVar[Mapping[str, Callable[[Any, Node], str]]] = {
-        "identifier": Names.reference,
-        "attribute": Names.reference,
+        "identifier": Names.identifier,
+        "attribute": Names.attribute,
         "call": call,
         "keyword_argument": Names.keyword_argument,
         "string": Names.string,

@@ -19,6 +19,11 @@ BUILTINS = frozenset(dir(builtins)) | {
 _PLAIN_CALLS = PLAIN_TYPES | {"dict", "frozenset", "len", "list", "repr", "set", "sorted", "tuple"}
 _WRITING = re.compile(rb"\.update|\.setdefault|\[[^\n]*\] *=[^=]")
 _IMPORTING = ("import_module", "__import__", "importorskip")
+_SPECIAL_CALLS = frozenset(
+    (*_IMPORTING, "cast", "getattr", "hasattr", "setattr", "__setattr__", "super")
+) | {"globals", "locals", "vars", "exec"}
+_EXTRAS = frozenset(("comment", "line_continuation", "ERROR"))
+_NOT_POSITIONAL = frozenset(("keyword_argument", "list_splat", "dictionary_splat"))
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 
 
@@ -31,12 +36,21 @@ class Names(Collector):
         """Visit an expression, and record the name at its end as a use of this kind."""
         shape = node.type
         if shape == "identifier":
-            return self.name(self.text(node), node, kind, flags, detail)
-        if shape == "attribute":
-            inner = node.named_children
-            owner = self.reference(inner[0], "reference", facts.QUALIFIER)
-            return self.use_member(owner, inner[-1], kind, flags, detail)
-        return self.visit(node)
+            name = self.source[node.start_byte : node.end_byte].decode()
+            return self.name(name, node, kind, flags, detail)
+        return (
+            self.attribute(node, kind, flags, detail) if shape == "attribute" else self.visit(node)
+        )
+
+    def attribute(
+        self, node: Node, kind: str = "reference", flags: int = 0, detail: Any = None
+    ) -> str:
+        inner = node.named_children
+        owner = self.reference(inner[0], "reference", facts.QUALIFIER)
+        return self.use_member(owner, inner[-1], kind, flags, detail)
+
+    def identifier(self, node: Node) -> str:
+        return self.name(self.source[node.start_byte : node.end_byte].decode(), node, "reference")
 
     def name(self, name: str, node: Node, kind: str, flags: int = 0, detail: Any = None) -> str:
         scope = self.scope
@@ -55,7 +69,7 @@ class Names(Collector):
         bound = self.bindings.get(name)
         if bound and len(bound) == 1 and name not in self.definitions:
             return self.use_imported(bound[0], node, kind, flags, detail)
-        if not self.is_builtin(name):
+        if name not in BUILTINS or not self.is_builtin(name):
             self.use(name, name, node, kind, flags, detail)
         return name
 
@@ -118,12 +132,28 @@ class Names(Collector):
         elif not draft.fields.get(name):
             draft.fields[name] = value
 
-    def call(self, node: Node) -> str:
+    def plain_call(self, node: Node) -> str:
         children = node.named_children
         function, listed = children[0], children[-1]
-        given = parts(listed) if listed.type == "argument_list" else [listed]
-        callee = self.reference(function, "call", 0, None if node.has_error else self._shape(given))
+        given = listed.named_children if listed.type == "argument_list" else [listed]
+        kinds = [argument.type for argument in given]
+        if not _EXTRAS.isdisjoint(kinds):
+            given = parts(listed)
+            kinds = [argument.type for argument in given]
+        shape = None if node.has_error else self._shape(given, kinds)
+        callee = self.reference(function, "call", 0, shape)
         name = callee.rpartition(ex.STEP)[2]
+        if name in _SPECIAL_CALLS or "__dict__" in callee:
+            return self._special_call(node, callee, name, given)
+        handler_of = self.handlers.get
+        for argument, kind in zip(given, kinds):  # noqa: B905  Strictness is slow.
+            if handler := handler_of(kind):
+                handler(self, argument)
+            elif argument.named_child_count:
+                self.visit_all(argument.named_children)
+        return ex.PLAIN if callee in _PLAIN_CALLS else ex.step(callee, ex.CALL)
+
+    def _special_call(self, node: Node, callee: str, name: str, given: list[Node]) -> str:
         if name == "cast" and len(given) == 2:
             self.visit(given[1])
             return annotation(self, given[0])
@@ -144,17 +174,18 @@ class Names(Collector):
             self._open_up(self.text(given[0]))
         elif f"{ex.STEP}__dict__{ex.STEP}" in callee or name == "__setattr__":
             self._open_up("self")
-        return ex.PLAIN if callee in _PLAIN_CALLS else ex.step(callee, ex.CALL)
+        return ex.step(callee, ex.CALL)
 
-    def _shape(self, given: list[Node]) -> facts.Arguments | None:
-        keywords = []
-        for argument in given:
-            shape = argument.type
-            if shape == "keyword_argument":
-                keywords.append(self.text(argument.children[0]))
-            elif shape in ("list_splat", "dictionary_splat"):
-                return None
-        return len(given) - len(keywords), tuple(keywords)
+    def _shape(self, given: list[Node], kinds: list[str]) -> facts.Arguments | None:
+        if _NOT_POSITIONAL.isdisjoint(kinds):
+            return len(given), ()
+        if "list_splat" in kinds or "dictionary_splat" in kinds:
+            return None
+        named = (
+            each for each, kind in zip(given, kinds, strict=True) if kind == "keyword_argument"
+        )
+        keywords = tuple([self.text(each.children[0]) for each in named])
+        return len(given) - len(keywords), keywords
 
     def _is_written_to(self, mapping: Node) -> bool:
         return _WRITING.match(self.source, mapping.end_byte) is not None
