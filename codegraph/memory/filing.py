@@ -16,6 +16,7 @@ DONE = "done"  # An interaction.
 DONE_BY = "done by "  # And the agent of an interaction, or of a trace that is no review.
 DONE_TO = "done to "  # And a file that it touched.
 DOCUMENT = "document "  # And its path or URL.
+FETCHED = "fetched "  # And the resource that a connector was asked for, in lower case.
 BATCH = "batch "  # And the id of the batch that an edition belongs to.
 EVOLVED = "evolved"
 TRACES = "traces"
@@ -39,6 +40,8 @@ def keys_of(entry: Entry) -> Iterator[str]:
         yield from (BY + entry.owner, EVOLVED)
     if entry.kind == entries.DOCUMENT:
         yield DOCUMENT + said["source"]
+        if "origin" in said:
+            yield FETCHED + said["origin"]["resource"].casefold()
     if entry.kind == entries.EDITION:
         yield BATCH + said["batch"]
     if _is_work(entry):

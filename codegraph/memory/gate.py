@@ -5,12 +5,13 @@ whether or not hidden entries exist.
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from codegraph.config import TEAM
 from codegraph.errors import CodegraphError, UserError
 from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
@@ -218,6 +219,27 @@ class Memory:
         vars(self).pop("_owners", None)
         return event
 
+    def write_unlogged(self, *written: Entry) -> None:
+        """For observations: a read is no event."""
+        self._keep(written, {})
+
+    def counts_for(self, known: Iterable[Entry] = ()) -> Callable[[Entry, Entry], bool]:
+        """Tells whether all who see the second of two entries see the first."""
+        self._known.update((entry.id, entry) for entry in known)
+
+        @cache
+        def view_of(reader: str) -> Memory:
+            view = Memory(self._store, self.policy, reader, audits=False)
+            view._known = self._known
+            return view
+
+        def counts(keeper: Entry, item: Entry) -> bool:
+            # Nobody is called "", so it stands for the agents that are not listed.
+            readers = {TEAM, "", item.owner, *self.policy.listed, *(item.audience or ())}
+            return all(v._sees(keeper) for v in map(view_of, readers) if v._sees(item))
+
+        return counts
+
     def _keep(self, written: Sequence[Entry], cursors: Cursors) -> None:
         held = self.get_all([entry.id for entry in written])
         replacing = [e for e in written if e.id in held and e.supersedes(held[e.id])]
@@ -230,7 +252,7 @@ class Memory:
         from codegraph.memory.retention import due
 
         store = self._writable()
-        expired = due(store.select(), days)
+        expired = due(held := store.select(), days, self.counts_for(held))
         seen = self._visible(expired)
         if expired:
             store.write([], {entry.id for entry in expired}, {})
