@@ -14,7 +14,8 @@ def _patterns() -> re.Pattern[str]:
     return re.compile(
         r"""()-----BEGIN[A-Z ]*PRIVATE\ KEY[A-Z ]*-----.*?(?:-----END[A-Z ]*-----|\Z)
           | ()(?<![A-Za-z0-9])(?:
-                (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|pypi-|hf_|[sr]k_(?:live|test)_|sk-)
+                (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|pypi-|hf_|cgt_
+                  |[sr]k_(?:live|test)_|sk-)
                     (?=[\w-]*[0-9A-Z])[\w-]{16,}
               | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | SG\.[\w-]{16,}\.[\w-]{16,}
               | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,} )

@@ -1,6 +1,7 @@
 """The engine as a language server uses it: on unsaved buffers, from several threads."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from codegraph.index.warm import Interrupted as Interrupted
 from codegraph.languages.facts import DEFAULT
 from codegraph.model import Change, ImpactSummary, Progress, Trace
 from codegraph.workspace import Workspace
+from codegraph.workspace.logins import logins_of
+from codegraph.workspace.place import WRITTEN
 from codegraph.workspace.readings import ChangeReading, TreeReading
 from codegraph.workspace.warm import WarmPlace
 
@@ -71,6 +74,7 @@ class Worktree:
         self.stock = Stock()
         self.counted: tuple[Scene | None, dict[str, list[Link]]] = None, {}
         self._main = self.repository.main_worktree() or self.root
+        self._has_server = logins_of(self.repository) is not None
 
     def git_stamp(self) -> object:
         """Differs after a commit, a checkout or a reset. It is far cheaper than a look."""
@@ -80,7 +84,9 @@ class Worktree:
         """Differs when what is recorded, the settings or the reader may differ."""
         data, own = self.repository.data_dir, self.repository.git_dir / "codegraph" / "agent"
         settings = (root / config.FILE_NAME for root in (self.root, self._main))
-        return _stamp((data / "memory.db", data / "memory.db-wal", own, *settings))
+        files = (data / "memory.db", data / "memory.db-wal", data / WRITTEN, own, *settings)
+        # What teammates write to a server is looked for once a minute.
+        return _stamp(files), self._has_server and time.monotonic() // 60
 
 
 def _stamp(files: Iterable[Path]) -> object:

@@ -83,6 +83,10 @@ def admit(workspace: Workspace, tenant: str | None, project: str | None) -> None
     place = workspace._place
     if place.reader == TEAM:
         raise UserError("`team` stands for people.", hint="Give the agent a name of its own.")
+    if place.logins:
+        place.fittings = place.fittings._replace(tenant=tenant, project=project)
+        place.memory().problem()  # It refuses a token that does not fit, and bears an outage.
+        return
     place.policy(place.settings()).refuse_typo(place.reader)
     named = {"tenant": tenant, "project": project}
     if given := {key: kept(name, key, 200) for key, name in named.items() if name is not None}:

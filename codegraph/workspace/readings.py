@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from codegraph import config
 from codegraph.config import Settings
-from codegraph.errors import CodegraphError, UserError
+from codegraph.errors import UserError
 from codegraph.git.blobs import Unreadable
 from codegraph.git.snapshots import Comparison, Snapshots
 from codegraph.impact.delta import Delta
@@ -16,7 +16,6 @@ from codegraph.index.indexer import Indexer
 from codegraph.index.targets import Targets
 from codegraph.languages import language_name
 from codegraph.learning.rulebook import Rulebook
-from codegraph.memory import entries
 from codegraph.model import Change
 from codegraph.sources.anchors import Locator
 from codegraph.sources.brain import Brain
@@ -36,11 +35,9 @@ class _Reading:
 
     def do_without_broken_memory(self) -> str | None:
         """For the commands that are about code first. Returns what is wrong, if anything is."""
-        try:
-            self.memory.select(entries.UNDO)
-        except CodegraphError as error:
+        if problem := self.memory.problem():
             self.memory = self.place.memory(self.settings, empty=True)
-            return f"recorded memory is unavailable: {error.message}"
+            return f"recorded memory is unavailable: {problem}"
         return None
 
     def _history(self, head: str | None) -> History:
