@@ -41,7 +41,9 @@ class Toolbox:
         directory = given.get("directory")
         if not isinstance(directory, str | None) or "\0" in (directory or ""):
             raise UserError("`directory` must be the path of a worktree.")
-        tool, arguments = self._checked(name, {k: v for k, v in given.items() if k != "directory"})
+        tool, arguments = checked(
+            self.tools, name, {k: v for k, v in given.items() if k != "directory"}
+        )
         budget = min(int(arguments.pop("budget", _BUDGET)), _MOST_BUDGET)
         named = [each for key in _NAMING_CODE for each in _as_list(arguments.get(key))]
         named += map(str, filter(None, [arguments.get("properties", {}).get("path")]))
@@ -63,32 +65,33 @@ class Toolbox:
 
         return self._desk.submit(work, own or directory, session)
 
-    def _checked(self, name: str, given: Mapping[str, Any]) -> tuple[Tool, dict[str, Any]]:
-        if name not in self.tools:
-            near = near_matches(name, self.tools, cutoff=0.5) or self.tools
-            raise UserError(f"There is no tool {name[:80]!r}.", hint=f"Use {', '.join(near)}.")
-        tool = self.tools[name]
-        properties = tool.schema["properties"]
-        # Models send null for what they mean to leave out, and one text for a list of one.
-        arguments = {
-            key: _as_list(value)
-            if isinstance(value, str) and "items" in properties.get(key, ())
-            else value
-            for key, value in given.items()
-            if value is not None
-        }
-        if error := best_match(Draft202012Validator(tool.schema).iter_errors(arguments)):
-            place = "".join(f"{each}: " for each in list(error.absolute_path)[:1])
-            required = tool.schema.get("required", ())
-            takes = ", ".join(key + " (required)" * (key in required) for key in properties)
-            raise UserError(
-                f"{place}{shortened(error.message, 300)}.", hint=f"{name} takes: {takes}."
-            )
-        if any("\0" in each for key in _NAMING_CODE for each in _as_list(arguments.get(key))):
-            raise UserError("A path cannot hold a NUL character.", hint="Call again without it.")
-        if (size := len(json.dumps(arguments))) > _LONGEST_CALL:
-            raise UserError(f"The call has {size:,} characters, and the most is {_LONGEST_CALL:,}.")
-        return tool, arguments
+
+def checked(
+    tools: Mapping[str, Tool], name: str, given: Mapping[str, Any]
+) -> tuple[Tool, dict[str, Any]]:
+    if name not in tools:
+        near = near_matches(name, tools, cutoff=0.5) or tools
+        raise UserError(f"There is no tool {name[:80]!r}.", hint=f"Use {', '.join(near)}.")
+    tool = tools[name]
+    properties = tool.schema["properties"]
+    # Models send null for what they mean to leave out, and one text for a list of one.
+    arguments = {
+        key: _as_list(value)
+        if isinstance(value, str) and "items" in properties.get(key, ())
+        else value
+        for key, value in given.items()
+        if value is not None
+    }
+    if error := best_match(Draft202012Validator(tool.schema).iter_errors(arguments)):
+        place = "".join(f"{each}: " for each in list(error.absolute_path)[:1])
+        required = tool.schema.get("required", ())
+        takes = ", ".join(key + " (required)" * (key in required) for key in properties)
+        raise UserError(f"{place}{shortened(error.message, 300)}.", hint=f"{name} takes: {takes}.")
+    if any("\0" in each for key in _NAMING_CODE for each in _as_list(arguments.get(key))):
+        raise UserError("A path cannot hold a NUL character.", hint="Call again without it.")
+    if (size := len(json.dumps(arguments))) > _LONGEST_CALL:
+        raise UserError(f"The call has {size:,} characters, and the most is {_LONGEST_CALL:,}.")
+    return tool, arguments
 
 
 def as_failure(error: Exception) -> str:
