@@ -15,7 +15,7 @@ from codegraph.cli.options import (
 from codegraph.cli.terminal import warn
 from codegraph.render import text
 
-_FOR_CI = ("sarif", "github", "markdown")
+_FOR_CI = ("sarif", "github", "gitlab", "markdown")
 
 
 def check_command(parser: ArgumentParser) -> Action:

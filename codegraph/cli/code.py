@@ -1,6 +1,5 @@
 """The commands that read the code's graph."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from codegraph.cli.options import (
@@ -15,7 +14,7 @@ from codegraph.cli.options import (
     subject_words,
 )
 from codegraph.cli.terminal import warn
-from codegraph.render import graphs, text
+from codegraph.render import text
 from codegraph.render.page import Page
 from codegraph.text import count
 
@@ -98,22 +97,6 @@ def path_command(parser: ArgumentParser) -> Action:
     def run(options: Namespace) -> None:
         report = open_workspace(options).path(options.source, options.target)
         show(options, report, lambda page: text.path(page, report))
-
-    return run
-
-
-def export_command(parser: ArgumentParser) -> Action:
-    levels = ("file", "symbol", "all")
-    parser.add_argument("--level", choices=levels, default="file", help="default: file")
-    examples = ("--format dot | dot -Tsvg > graph.svg", "--level symbol --format json")
-    add_common(parser, *examples, formats=("graphml", "dot", "mermaid"))
-
-    def run(options: Namespace) -> None:
-        graph = open_workspace(options).export(options.level)
-        if options.format == "json":
-            show(options, graph, lambda page: None)
-        else:
-            sys.stdout.write(getattr(graphs, options.format)(graph))
 
     return run
 

@@ -54,7 +54,7 @@ _COMMANDS = {
         ("deps", "code", "Show what something depends on, or what depends on it"),
         ("path", "code", "Show how a change to one thing reaches another"),
         ("view", "view", "Draw a change, a target or the repository as an HTML page"),
-        ("export", "code", "Print the whole graph"),
+        ("export", "export", "Print the whole graph"),
         ("status", "code", "Count what is in the graph, and list what is not"),
         ("index", "code", "Bring the graph up to date now"),
     ],

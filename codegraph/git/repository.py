@@ -19,6 +19,9 @@ _LOCAL_VARIABLES = (
 )
 # Reading takes no lock, and a partial clone fetches nothing behind the user's back.
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+UNSHALLOW = (
+    "Run `git fetch --unshallow`. In CI, set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."
+)
 
 
 def as_text(output: bytes) -> str:
@@ -177,7 +180,7 @@ class Repository:
         return found
 
     def _shallow_hint(self) -> str | None:
-        return "This clone is shallow: run `git fetch --unshallow`." if self.is_shallow else None
+        return f"This clone is shallow. {UNSHALLOW}" if self.is_shallow else None
 
     def ignores_any(self, paths: Iterable[str]) -> bool:
         listed = as_bytes("\0".join(paths))

@@ -32,7 +32,7 @@ class Edit(NamedTuple):
 def plan(repository: Repository, hosts: Sequence[str]) -> list[Edit]:
     """Refuses a file that it cannot edit before any is written."""
     edits = []
-    for name, entries in _files(hosts).items():
+    for name, entries in files_of(hosts).items():
         if not _is_inside(repository, name):
             hint = "Other projects may use that file. Nothing was changed."
             raise UserError(f"{name} leads out of the worktree, through a link.", hint=hint)
@@ -65,7 +65,7 @@ def install(repository: Repository, hosts: Sequence[str], edits: Sequence[Edit])
 
 def uninstall(repository: Repository) -> list[str]:
     done = []
-    for name, entries in _files(HOSTS).items():
+    for name, entries in files_of(HOSTS).items():
         file = repository.root / name
         text = _read(file)
         if not text or "codegraph" not in text or not _is_inside(repository, name):
@@ -92,7 +92,7 @@ def uninstall(repository: Repository) -> list[str]:
     return done
 
 
-def _files(hosts: Sequence[str]) -> dict[str, Entries]:
+def files_of(hosts: Sequence[str]) -> dict[str, Entries]:
     """The plugins' own definitions, by where a project keeps them."""
 
     def defined(name: str) -> Any:

@@ -61,7 +61,7 @@ def check(
 def summary(page: Page, near: ImpactSummary, lead: str, flags: str) -> None:
     changed_paths = {entry.path for entry in near.changed}
     if any(node.path and node.path not in changed_paths for node in near.impacted):
-        page.line(f"{lead} {'at least ' * near.partial}{_extent(near.impacted)}")
+        page.line(f"{lead} {'at least ' * near.partial}{extent_of(near.impacted)}")
         _tree(page, near.changed, near.impacted, near.tests, _SUMMARY_TREE_LINES)
         _tests(page, near.tests, flags, 3, partial=near.partial)
 
@@ -117,7 +117,7 @@ def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) ->
     page.gap()
     if report.impacted:
         total = len(report.impacted) + report.omitted
-        extent = f"{total:,} symbols and files" if report.omitted else _extent(report.impacted)
+        extent = f"{total:,} symbols and files" if report.omitted else extent_of(report.impacted)
         page.line(bold(f"Reaches {extent}"))
         left_out = _tree(
             page, real, report.impacted, report.tests, None if everything else _TREE_LINES
@@ -192,7 +192,7 @@ def _note(entry: Changed) -> list[Piece]:
     return [place(entry.path, entry.line), "  ", dim(how)] if entry.line else [dim(how)]
 
 
-def _worth_showing(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -> list[Impacted]:
+def worth_showing(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -> list[Impacted]:
     """Tests have their own list, and a file's import adds nothing to a use inside that file."""
     test_paths = {test.path for test in tests}
     with_symbols = {node.path for node in impacted if node.id != node.path}
@@ -204,7 +204,7 @@ def _worth_showing(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) 
     ]
 
 
-def _extent(impacted: Sequence[Impacted]) -> str:
+def extent_of(impacted: Sequence[Impacted]) -> str:
     symbols = sum(node.path not in (node.id, None) for node in impacted)
     files = count(len({node.path for node in impacted if node.path}), "file")
     return f"{count(symbols, 'symbol')} in {files}" if symbols else files
@@ -218,7 +218,7 @@ def _tree(
     most_lines: int | None,
 ) -> bool:
     """Returns whether something did not fit."""
-    nodes = _worth_showing(impacted, tests) or _worth_showing(impacted, ())
+    nodes = worth_showing(impacted, tests) or worth_showing(impacted, ())
     notes = {entry.id: _note(entry) for entry in changed}
     shown = chains.draw(page, (node.chain for node in nodes), most_lines, notes)
     return any(node.id not in shown for node in nodes)
