@@ -145,6 +145,6 @@ def test_the_hook_imports_nothing_heavy(shop):
     outside = {
         name for name in loaded - sys.stdlib_module_names if name.isidentifier() and name[0] != "_"
     }
-    startup = {"sitecustomize", "usercustomize", "org"}
+    startup = {"sitecustomize", "usercustomize", "org", "compression"}  # Tried, and may be missing.
     assert outside - startup == {"codegraph", "lz4", "tree_sitter", "tree_sitter_python"}
     assert not loaded & {"asyncio", "concurrent", "dataclasses", "email", "logging"}
