@@ -1,5 +1,7 @@
 """What a name means in TypeScript and JavaScript. Whole sets are compared."""
 
+import pytest
+
 
 def test_tsconfig_paths_are_inherited_and_the_nearest_config_wins(make):
     repo = make("""
@@ -194,3 +196,45 @@ def test_an_unreadable_manifest_is_survived(make):
         "tsconfig.json": '{"extends": "./tsconfig", "compilerOptions": {"paths": 3}}',
     }
     assert make(files).imports() == {"a.ts -> b.ts", "a.ts -> pkg:npm/x"}
+
+
+USE = 'import { a } from "SPECIFIER";\nexport const b = a;\n'
+ALIAS = '{"compilerOptions": {"paths": {"~/*": ["${configDir}/src/*"]}}}'
+
+
+@pytest.mark.parametrize(
+    ("config", "specifier", "path"),
+    [
+        ('{"compilerOptions": {"rootDirs": ["src", "gen/ts"]}}', "./api", "gen/ts/api.ts"),
+        ('{"compilerOptions": {"moduleSuffixes": [".tv", ""]}}', "./api", "src/api.tv.ts"),
+        ('{"extends": "./config/base.json"}', "~/api", "src/api.ts"),
+    ],
+)
+def test_settings_that_lead_an_import_elsewhere(make, config, specifier, path):
+    repo = make({"tsconfig.json": config, "config/base.json": ALIAS, path: "export const a = 1;"})
+    repo.write({"src/use.ts": USE.replace("SPECIFIER", specifier)})
+    assert repo.findings() == set()
+    repo.commit("Use it")
+    repo.git("rm", "-q", path)
+    assert repo.findings() == {"error broken-reference src/use.ts:1"}
+
+
+def test_an_alias_may_move_to_a_config_that_is_not_in_the_repository(make):
+    use = USE.replace("SPECIFIER", "~/api")
+    repo = make({"tsconfig.json": ALIAS, "src/api.ts": "export const a = 1;", "use.ts": use})
+    repo.write({"tsconfig.json": '{"extends": "@shop/config/tsconfig.json"}'})
+    assert repo.findings() == set()
+
+
+def test_another_file_may_add_to_a_module(make):
+    added = 'import "./api";\ndeclare module "./api" { export const a: number }'
+    repo = make({"api.ts": "export const c = 1;", "more.d.ts": added})
+    repo.write({"use.ts": USE.replace("SPECIFIER", "./api")})
+    assert repo.findings() == set()
+
+
+def test_a_base_class_needs_no_constructor(make):
+    heir = 'import { A } from "./a";\nclass B extends A { constructor() { super(); } }'
+    repo = make({"a.ts": "export class A { constructor() {} }", "b.ts": heir})
+    repo.edit("a.ts", "constructor() {}", "")
+    assert repo.findings() == set()

@@ -1,18 +1,16 @@
 """Where Composer's autoloader looks for classes."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from posixpath import dirname
 
+from codegraph.languages.documents import from_json, strings, table
 from codegraph.languages.paths import joined
 from codegraph.languages.protocol import Files
 
 
 def _manifests(files: Files) -> Iterator[tuple[str, object]]:
     for path in files.named("composer.json"):
-        with suppress(ValueError, RecursionError):
-            yield path, json.loads(files.text(path) or "")
+        yield path, from_json(files.text(path) or "").content
 
 
 def vendors(files: Files) -> set[str]:
@@ -21,7 +19,7 @@ def vendors(files: Files) -> set[str]:
         package.partition("/")[0].replace("-", "")
         for _, manifest in _manifests(files)
         for section in ("require", "require-dev")
-        for package in _table(manifest, section)
+        for package in table(manifest, section)
     }
 
 
@@ -31,17 +29,11 @@ def autoload_roots(files: Files) -> list[tuple[str, str]]:
     for path, manifest in _manifests(files):
         for section in ("autoload", "autoload-dev"):
             for standard in ("psr-4", "psr-0"):
-                for prefix, folders in _table(_table(manifest, section), standard).items():
+                for prefix, folders in table(manifest, section, standard).items():
                     dotted = prefix.strip("\\").replace("\\", ".")
                     inner = dotted.replace(".", "/") if standard == "psr-0" else ""
                     roots += [
                         (f"{dotted}.".lstrip("."), joined(joined(dirname(path), folder), inner))
-                        for folder in (folders if isinstance(folders, list) else [folders])
-                        if isinstance(folder, str)
+                        for folder in strings(folders)
                     ]
     return roots
-
-
-def _table(holder: object, key: str) -> dict[str, object]:
-    found = holder.get(key) if isinstance(holder, dict) else None
-    return found if isinstance(found, dict) else {}

@@ -1,10 +1,10 @@
-"""Cargo's packages, and the crates that their code can name. A broken manifest declares nothing."""
+"""Cargo's packages, and the crates that their code can name."""
 
-import tomllib
 from functools import cached_property
 from posixpath import dirname
 from typing import Any, NamedTuple
 
+from codegraph.languages.documents import from_toml, table
 from codegraph.languages.paths import folders_above, joined
 from codegraph.languages.protocol import Files
 
@@ -21,32 +21,24 @@ class Package(NamedTuple):
     shared: dict[str, str]  # What a workspace offers to its members, in the same form.
 
 
-def _table(holder: Any, key: str) -> dict[str, Any]:
-    found = holder.get(key) if isinstance(holder, dict) else None
-    return found if isinstance(found, dict) else {}
-
-
 def _needs(*holders: Any) -> dict[str, str]:
-    tables = [_table(holder, key) for holder in holders for key in _DEPENDENCIES]
+    tables = [table(holder, key) for holder in holders for key in _DEPENDENCIES]
     return {
-        name.replace("-", "_"): str(_table(table, name).get("package", name))
-        for table in tables
-        for name in table
+        name.replace("-", "_"): str(table(listed, name).get("package", name))
+        for listed in tables
+        for name in listed
     }
 
 
 def _read(text: str, folder: str) -> Package:
-    try:
-        manifest = tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        manifest = {}
-    name, library = str(_table(manifest, "package").get("name", "")), _table(manifest, "lib")
+    manifest = from_toml(text).content
+    name, library = str(table(manifest, "package").get("name", "")), table(manifest, "lib")
     return Package(
         name,
         str(library.get("name", name)).replace("-", "_"),
         joined(folder, str(library.get("path", "src/lib.rs"))),
-        _needs(manifest, *_table(manifest, "target").values()),
-        _needs(_table(manifest, "workspace")),
+        _needs(manifest, *table(manifest, "target").values()),
+        _needs(table(manifest, "workspace")),
     )
 
 

@@ -11,7 +11,7 @@ from codegraph.languages import facts
 from codegraph.languages.collector import part_of, parts
 from codegraph.languages.tokens import descendants
 from codegraph.languages.typescript.declarations import Declarations
-from codegraph.languages.typescript.grammar import required, string_value
+from codegraph.languages.typescript.grammar import ADDS_KEY, required, string_value
 from codegraph.languages.typescript.names import FUNCTIONS, Names, key_of
 
 _EXPORTS = ("module.exports", "exports")
@@ -145,6 +145,9 @@ class Extractor(Declarations):
             self.keys.update(facts.GLOBAL_KEY + self.text(name) for name in declared if name)
             self.block(inner[0])
         elif inner:
+            if (named := inner[0].child_by_field_name("name")) and named.type == "string":
+                added = (each.child_by_field_name("name") for each in descendants(inner[0]))
+                self.keys.update(ADDS_KEY + self.text(name) for name in added if name)
             self._declare(inner[0], node)
         return ex.UNKNOWN
 

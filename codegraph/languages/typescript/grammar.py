@@ -9,6 +9,7 @@ from codegraph.languages.mending import mended
 from codegraph.languages.tokens import Syntax, text_of, unquoted
 from codegraph.languages.typescript.markup import COMPONENTS, markup_of, markup_tokens
 
+ADDS_KEY = "adds "  # For a name that a `declare module` block gives to another module.
 TYPED = ("ts", "tsx", "mts", "cts")
 _LOADERS = (b"import", b"require", b"jest.requireActual", b"vi.importActual")
 # Valid code that the grammars do not know.

@@ -8,16 +8,11 @@ from posixpath import basename, dirname
 from typing import Any
 
 from codegraph.languages import extension_of, values
+from codegraph.languages.documents import strings, table
 from codegraph.languages.paths import joined
 from codegraph.languages.protocol import Files
 from codegraph.languages.typescript.grammar import TYPED
-from codegraph.languages.typescript.projects import (
-    Projects,
-    import_key,
-    split_package,
-    strings,
-    table,
-)
+from codegraph.languages.typescript.projects import Config, Projects, import_key, split_package
 from codegraph.languages.typescript.runtime import NODE_MODULES
 from codegraph.languages.values import UNKNOWN, Value
 
@@ -58,17 +53,9 @@ class Modules:
     def _find(self, importer: str, specifier: str) -> Value:
         typed = extension_of(importer) in TYPED
         if specifier.partition("/")[0] in (".", ".."):
-            stem = joined(dirname(importer), specifier)
-            is_folder = specifier.rpartition("/")[2] in ("", ".", "..")
-            found = (None if is_folder else self._file(stem, typed)) or self._folder(stem, typed)
-            if found:
-                return Value(values.MODULE, found)
-            # A bundler may add `.svelte`, `.css` or `.ios.js`.
-            for completed in self._files.starting_with(f"{stem}.")[:20]:
-                if _FOR_A_BUNDLER.fullmatch(completed, len(stem)):
-                    return Value(values.MODULE, completed, exact=False)
-            return Value(values.MISSING, stem, specifier, via="module")
-        for stem in self._aliased(importer, specifier):
+            return self._relative(importer, specifier, typed)
+        aliased = list(self._aliased(importer, specifier))
+        for stem in aliased:
             if found := self._file(stem, typed) or self._folder(stem, typed):
                 return Value(values.MODULE, found)
         name, subpath = split_package(specifier)
@@ -81,7 +68,28 @@ class Modules:
                 return Value(values.MODULE, found)
         elif _PACKAGE_NAME.fullmatch(name):
             return Value(values.EXTERNAL, f"pkg:npm/{name}", specifier)
+        elif self.projects.config_for(importer).is_partial and not aliased:
+            return UNKNOWN
         return Value(values.MISSING, "", specifier, via="module") if specifier else UNKNOWN
+
+    def _relative(self, importer: str, specifier: str, typed: bool) -> Value:
+        stem = joined(dirname(importer), specifier)
+        is_folder = specifier.rpartition("/")[2] in ("", ".", "..")
+
+        def at(place: str) -> str | None:
+            return (None if is_folder else self._file(place, typed)) or self._folder(place, typed)
+
+        if found := at(stem):
+            return Value(values.MODULE, found)
+        config = self.projects.config_for(importer)
+        for found in filter(None, map(at, _other_places(stem, config))):
+            return Value(values.MODULE, found)
+        # A bundler may add `.svelte`, `.css` or `.ios.js`.
+        for completed in self._files.starting_with(f"{stem}.")[:20]:
+            if _FOR_A_BUNDLER.fullmatch(completed, len(stem)):
+                return Value(values.MODULE, completed, exact=False)
+        may_be_built = not all(map(self._files.has_folder, config.root_dirs))
+        return Value(values.MISSING, "" if may_be_built else stem, specifier, via="module")
 
     def _file(self, stem: str, typed: bool) -> str | None:
         base, _, extension = stem.rpartition(".")
@@ -164,6 +172,8 @@ class Modules:
 
     def import_keys(self, path: str) -> set[str]:
         keys = {import_key(path), *self._fixed_aliases.get(path, ())}
+        suffixes = {each for config in self.projects.every_config for each in config.suffixes}
+        keys.update(import_key(path).removesuffix(each) for each in suffixes)
         if "index" in keys:
             keys |= {".", import_key(dirname(path))}
         if "lib" in keys:
@@ -206,6 +216,15 @@ class Modules:
             for pattern, _, targets in self._aliases()
             if "*" in pattern and {import_key(each) for each in (pattern, *targets)} != {"*"}
         }
+
+
+def _other_places(stem: str, config: Config) -> list[str]:
+    """`rootDirs` make one folder of several, and `moduleSuffixes` complete a name."""
+    holders = (root for root in config.root_dirs if not root or stem.startswith(f"{root}/"))
+    own = max(holders, key=len, default=None)
+    inside = stem[len(own or "") :].lstrip("/")
+    stems = [joined(root, inside) for root in config.root_dirs] if own is not None else [stem]
+    return [each + suffix for each in stems for suffix in ("", *config.suffixes)]
 
 
 def _best_match(mapping: Mapping[str, Any], specifier: str) -> tuple[Any, str]:

@@ -150,8 +150,8 @@ class Names(Collector):
         arguments = (len(given), ()) if countable and not spread else None
         if function.type == "super":
             callee = ex.step(self.visit(function), "constructor")
-            if callee != ex.UNKNOWN:
-                self.use("constructor", callee, function, "call", 0, arguments)
+            if callee != ex.UNKNOWN:  # A class that writes no constructor still has one.
+                self.use("constructor", callee, function, "call", facts.GUARDED, arguments)
         else:
             callee = self.reference(function, "call", 0, arguments)
         self.visit(node.child_by_field_name("type_arguments"))

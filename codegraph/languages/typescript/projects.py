@@ -1,23 +1,20 @@
 """What `tsconfig.json` and `package.json` say about where imports lead."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from posixpath import dirname, normpath
 from typing import Any, NamedTuple
 
 from codegraph import globs
+from codegraph.languages.documents import from_json, strings, table
 from codegraph.languages.paths import folders_above, joined
 from codegraph.languages.protocol import Files
 
 DEPENDENCY_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("name", "main", "module", "source", "types", "typings", "exports", "imports")
+_TOP = "${configDir}"
 _EXTENSION = re.compile(r"(?:\.vue|\.svelte)?(?:(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx|json))?$")
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
 def import_key(specifier: str) -> str:
@@ -27,7 +24,10 @@ def import_key(specifier: str) -> str:
 
 
 class Config(NamedTuple):
-    """A tsconfig with all that it extends. Every path in it is relative to the repository."""
+    """A tsconfig with all that it extends. Every path in it is relative to the repository.
+
+    If it `is_partial`, it extends one that a package or a build supplies.
+    """
 
     base_url: str | None = None
     paths: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -35,19 +35,23 @@ class Config(NamedTuple):
     out_dir: str | None = None
     root_dir: str | None = None
     include: tuple[str, ...] | None = None
+    root_dirs: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
+    is_partial: bool | None = None
 
 
 class Projects:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._documents: dict[str, dict[str, Any]] = {}
-        self._configs: dict[str, Config] = {}
+        self._configs: dict[tuple[str, str], Config] = {}
         self._near: dict[str, list[Config]] = {}
 
     def document(self, path: str) -> dict[str, Any]:
-        """A JSON file, which may have comments and trailing commas. Empty if it cannot be read."""
+        """A JSON file, which may have comments and trailing commas."""
         if path not in self._documents:
-            self._documents[path] = table(_lenient_json(self._files.text(path) or ""))
+            read = from_json(self._files.text(path) or "", is_loose=True)
+            self._documents[path] = table(read.content)
         return self._documents[path]
 
     def package(self, folder: str) -> dict[str, Any]:
@@ -121,33 +125,19 @@ class Projects:
         forms = (stem, f"{stem}.json", joined(stem, "tsconfig.json"))
         return next((path for path in forms if path in self._files), None)
 
-    def _config(self, path: str) -> Config:
-        if path in self._configs:
-            return self._configs[path]
-        config = self._configs[path] = Config()  # Configs can extend each other in a circle.
+    def _config(self, path: str, top: str | None = None) -> Config:
+        """`top` is the folder of the config that extends it, for which `${configDir}` stands."""
         folder, document = dirname(path), self.document(path)
+        key = path, folder if top is None else top
+        if key in self._configs:
+            return self._configs[key]
+        config = self._configs[key] = Config()  # Configs can extend each other in a circle.
         for extended in strings(document.get("extends")):
-            if parent := self._extended(folder, extended):
-                inherited = self._config(parent)._asdict()
-                config = config._replace(
-                    **{k: v for k, v in inherited.items() if v not in (None, ())}
-                )
-        options = table(document.get("compilerOptions"))
-        for field, option in (
-            ("base_url", "baseUrl"),
-            ("out_dir", "outDir"),
-            ("root_dir", "rootDir"),
-        ):
-            for written in strings(options.get(option)):
-                changed: dict[str, Any] = {field: joined(folder, written)}
-                config = config._replace(**changed)
-        if "paths" in options:
-            paths = tuple((k, tuple(strings(v))) for k, v in table(options["paths"]).items())
-            config = config._replace(paths=paths, paths_home=folder)
-        if "include" in document or "files" in document:
-            listed = (*strings(document.get("include")), *strings(document.get("files")))
-            config = config._replace(include=tuple(f"/{joined(folder, p) or '**'}" for p in listed))
-        self._configs[path] = config
+            parent = self._extended(folder, extended)
+            inherited = self._config(parent, key[1]) if parent else Config(is_partial=True)
+            given = inherited._asdict().items()
+            config = config._replace(**{k: v for k, v in given if v not in (None, ())})
+        config = self._configs[key] = config._replace(**_settings(document, folder, key[1]))
         return config
 
     def _extended(self, folder: str, written: str) -> str | None:
@@ -167,12 +157,32 @@ class Projects:
         return self.every_config, entries, self.workspace_members
 
 
-def _lenient_json(text: str) -> object:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    with suppress(ValueError, RecursionError):
-        return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
-    return None
+def _settings(document: dict[str, Any], folder: str, top: str) -> dict[str, Any]:
+    """What one tsconfig says itself, by the fields of `Config`."""
+
+    def places(written: object) -> tuple[str, ...]:
+        return tuple(
+            joined(top, each.replace(_TOP, ".")) if each.startswith(_TOP) else joined(folder, each)
+            for each in strings(written)
+        )
+
+    options, found = table(document, "compilerOptions"), dict[str, Any]()
+    for field, option in (("base_url", "baseUrl"), ("out_dir", "outDir"), ("root_dir", "rootDir")):
+        found.update((field, each) for each in places(options.get(option)))
+    if "rootDirs" in options:
+        found["root_dirs"] = places(options["rootDirs"])
+    if "moduleSuffixes" in options:
+        found["suffixes"] = tuple(filter(None, strings(options["moduleSuffixes"])))
+    if "paths" in options:
+        paths = table(options, "paths").items()
+        found["paths"] = tuple(
+            (k, tuple(each.replace(_TOP, ".") for each in strings(v))) for k, v in paths
+        )
+        found["paths_home"] = top if _TOP in str(options["paths"]) else folder
+    if "include" in document or "files" in document:
+        listed = (*places(document.get("include")), *places(document.get("files")))
+        found["include"] = tuple(f"/{each or '**'}" for each in listed)
+    return found
 
 
 def split_package(specifier: str) -> tuple[str, str]:
@@ -180,13 +190,3 @@ def split_package(specifier: str) -> tuple[str, str]:
     pieces = specifier.split("/")
     length = 2 if specifier.startswith("@") else 1
     return "/".join(pieces[:length]), "/".join((".", *pieces[length:]))
-
-
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def strings(value: object) -> list[str]:
-    return [
-        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
-    ]

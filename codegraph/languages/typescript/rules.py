@@ -7,7 +7,7 @@ from codegraph.languages import calls, extension_of, facts, language_name, value
 from codegraph.languages import expressions as ex
 from codegraph.languages.facts import Arguments, Definition
 from codegraph.languages.protocol import Implied, Rules
-from codegraph.languages.typescript.grammar import TYPED
+from codegraph.languages.typescript.grammar import ADDS_KEY, TYPED
 from codegraph.languages.typescript.modules import Modules
 from codegraph.languages.typescript.projects import split_package
 from codegraph.languages.typescript.runtime import GLOBALS, WEB_TYPES
@@ -91,6 +91,8 @@ class TypeScriptRules(Rules):
             return Value(values.SYMBOL, module.path, name)
         if is_open or name in outline.unseen or (declares and name == facts.DEFAULT):
             return UNKNOWN
+        if any(other != module.path for other in self._files.mentioning(ADDS_KEY + name)):
+            return Value(values.MISSING, module.path, name, via="member")
         # Only an ES module is sure to have no more than it shows.
         is_static = bool(homes) and facts.WHOLE not in exports and not declares
         return Value(values.MISSING, module.path, name, via="export" if is_static else "member")

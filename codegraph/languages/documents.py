@@ -1,0 +1,70 @@
+"""Manifests in JSON and TOML. A broken one gives what can be read of it, and its problem."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+_STRING = r'"(?:\\.|[^"\\\n])*"'
+_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
+_MOST_BAD_LINES = 10
+
+
+class Document(NamedTuple):
+    content: Any
+    problem: str | None = None
+
+
+def table(holder: object, *keys: str) -> dict[str, Any]:
+    """The table that these keys lead to, or an empty one where the file has something else."""
+    for key in keys:
+        holder = table(holder).get(key)
+    return holder if isinstance(holder, dict) else {}
+
+
+def strings(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str)]
+
+
+def from_json(text: str, *, is_loose: bool = False) -> Document:
+    """If it `is_loose`, comments and trailing commas are no problem."""
+    for allowed in (_COMMENT, r",(?=\s*[}\]])") if is_loose else ():
+        text = re.sub(f"({_STRING})|{allowed}", lambda m: m[1] or "\n" * m[0].count("\n"), text)
+    try:
+        return Document(json.loads(text if text.strip() or not is_loose else "{}"))
+    except RecursionError:
+        return Document(None, "it is nested too deeply")
+    except ValueError as error:
+        tokens = re.findall(rf"{_COMMENT}|({_STRING}|[][{{}}]|[\w.+-]+)", text)
+        with suppress(RecursionError):
+            return Document(next(_values(filter(None, tokens)), None), str(error))
+        return Document(None, str(error))
+
+
+def _values(tokens: Iterator[str]) -> Iterator[Any]:
+    """Up to the closing bracket. Commas and colons, which hands most often drop, play no part."""
+    for token in tokens:
+        if token in "]}":
+            return
+        if token in "[{":
+            inner = list(_values(tokens))
+            pairs = zip(map(str, inner[::2]), inner[1::2], strict=False)
+            yield inner if token == "[" else dict(pairs)
+        else:
+            yield token.strip('"').replace("\\\\", "\\")
+
+
+def from_toml(text: str) -> Document:
+    """The lines that the parser trips on are left out."""
+    import tomllib  # Loaded late, since a check of TypeScript or PHP needs none.
+
+    lines, problem = text.rstrip().split("\n"), None
+    for _ in range(_MOST_BAD_LINES):
+        try:
+            return Document(tomllib.loads("\n".join(lines) + "\n"), problem)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            problem, place = problem or str(error), re.search(r"line (\d+)", str(error))
+            del lines[min(int(place[1]), len(lines)) - 1 if place else -1]
+    return Document(None, problem)
