@@ -357,3 +357,34 @@ def test_spring(make):
         "POST /api/users/new": {"create"},
     }
     assert "web/users.js::create" in repo.impacted("Users.create")
+
+
+DJANGO = """
+    #- site_/settings.py
+    ROOT_URLCONF = "site_.urls"
+    #- site_/urls.py
+    from django.urls import include, path
+    from blog.urls import urlpatterns as posts
+    urlpatterns = [path("", include("shop.urls"))] + posts
+    #- blog/urls.py
+    urlpatterns = [path("posts/", index)]
+    #- old/urls.py
+    urlpatterns = [path("archive/", index)]
+    #- shop/urls.py
+    from rest_framework import routers
+    router = routers.DefaultRouter()
+    router.register("orders", Orders)
+    carts = [path("cart/", cart)]
+    urlpatterns = [*carts]
+    urlpatterns += router.urls
+    #- web/cart.ts
+    export const cart = () => fetch("/cart/");
+"""
+
+
+def test_a_django_list_that_nothing_mounts_is_not_at_the_root(make):
+    repo = make(DJANGO)
+    routes = {"/cart", "/orders/{rest...}", "/posts", "/{unmounted...}/archive"}
+    assert set(served(repo)) == {f"ANY {each}" for each in routes}
+    repo.edit("site_/urls.py", 'path("", include("shop.urls"))', "")
+    assert repo.findings() == {"warning broken-route web/cart.ts:1"}

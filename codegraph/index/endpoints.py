@@ -15,7 +15,7 @@ from codegraph.languages.source import NotSource, as_source
 from codegraph.model import Certainty
 from codegraph.routes import urls
 from codegraph.routes.project import Readers
-from codegraph.routes.reader import Group, Mount, Reader, Request, Route, Router
+from codegraph.routes.reader import ROOT_SETTING, Group, Mount, Reader, Request, Route, Router
 
 T = TypeVar("T")
 
@@ -128,7 +128,15 @@ class Endpoints:
             if mount.parent.router not in (router, *inside)
             for outer in self._prefixes(*mount.parent, (router, *inside))
         ]
-        return list(dict.fromkeys(found))[:_MOST_PREFIXES] or [own]
+        return list(dict.fromkeys(found))[:_MOST_PREFIXES] or [self._loose(router) + own]
+
+    def _loose(self, router: Router) -> str:
+        """The prefix of a router that nothing mounts: none, unless settings name another root."""
+        defining = self._files.mentioning(facts.DEFINES_KEY + ROOT_SETTING)
+        paths = (path for path in defining if corner_of(path) in ("", corner_of(router.path)))
+        settings = filter(None, map(self._readers.of, paths))
+        found = self._read(router.path, lambda reader: [reader.is_unmounted(router, settings)])
+        return urls.UNMOUNTED * any(found)
 
     def _mounts_of(self, router: Router) -> list[Mount]:
         if router not in self._mounted:

@@ -1,7 +1,7 @@
 """Flask, FastAPI and Django; requests, httpx and test clients."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -9,6 +9,7 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages.tokens import text_of
 from codegraph.routes.reader import (
+    ROOT_SETTING,
     Call,
     Group,
     Mount,
@@ -18,6 +19,7 @@ from codegraph.routes.reader import (
     Router,
     ancestors,
     children,
+    line_of,
     lines_of,
 )
 from codegraph.routes.urls import ANY, HOLE, VERBS, joined
@@ -42,6 +44,7 @@ class PythonReader(Reader):
         if _PATTERNS.encode() in self.source:
             for call in self.calls("|".join(_DJANGO)):
                 yield from self._patterns(call)
+            yield from self._joined_lists()
         if b"rest_framework" in self.source:
             for call in self.calls("register"):
                 yield from self._view_set(call)
@@ -90,6 +93,33 @@ class PythonReader(Reader):
         elif inner.arguments and (child := self._included(inner.arguments[0])):
             yield Mount(group, child, self._pattern(call), call.line)
 
+    def _joined_lists(self) -> Iterator[Mount]:
+        """As in `urlpatterns += router.urls`, or an import of another module's list."""
+        own = Router(self.path, 0, _PATTERNS)
+        for leaf in self.words(rf"{_PATTERNS}(?=\s*(?:[+:].*?)?=|\.extend)"):
+            statement = next((a for a in ancestors(leaf) if a.type.endswith("statement")), leaf)
+            for each in self._operands(children(statement)[0] if children(statement) else leaf):
+                if (child := self._included(each)) and child != own:
+                    yield Mount(Group(own), child, "", line_of(each))
+        if (home := self.project.home_of(self.path, [_PATTERNS])) and home[0] != self.path:
+            yield Mount(Group(own), Router(home[0], 0, home[1]), "", 1)
+
+    def _operands(self, node: Node) -> Iterator[Node]:
+        """The names in an expression, apart from those within a pattern."""
+        call = self.call(node)
+        if self.steps(node):
+            yield node
+        elif not (call and call.name in _DJANGO):
+            for each in call.arguments if call else children(node):
+                yield from self._operands(each)
+
+    def is_unmounted(self, router: Router, settings: Iterable[Reader]) -> bool:
+        if router.line or router.label != _PATTERNS:
+            return False
+        roots = [each.text(value) for each in settings for value in each.values_named(ROOT_SETTING)]
+        module = "." + router.path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        return bool(roots) and not any(HOLE in r or module.endswith(f".{r}") for r in roots)
+
     def _pattern(self, call: Call) -> str:
         written = self.text(call.argument(0, "route"))
         if call.name == "path":
@@ -119,9 +149,6 @@ class PythonReader(Reader):
     def _view_set(self, call: Call) -> Iterator[Route]:
         if call.receiver and len(call.arguments) > 1 and call.arguments[0].type == "string":
             group = self.group(call.receiver)
-            # `urlpatterns = router.urls` mounts it without a call.
-            if re.search(rb"urlpatterns\s*\+?=.*(?<!\()\b\w+\.urls\s*$", self.source, re.MULTILINE):
-                group = Group(Router(self.path, 0, _PATTERNS))
             written = joined(self._pattern(call), "{rest...}")
             yield Route(group, ANY, written, call.line, lines_of(call.node))
 

@@ -1,7 +1,7 @@
 """What the readers of all languages share: finding calls, and following names to their values."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -9,6 +9,8 @@ from tree_sitter import Node
 
 from codegraph.languages.tokens import text_of
 from codegraph.routes.urls import ANY, HOLE, VERBS, Url, url_in
+
+ROOT_SETTING = "ROOT_URLCONF"
 
 _DEEPEST = 12
 _WRAPPERS = (
@@ -136,6 +138,10 @@ class Reader:
 
     def sent(self) -> Iterator[Request | None]:
         raise NotImplementedError
+
+    def is_unmounted(self, router: Router, settings: Iterable["Reader"]) -> bool:
+        """For a router that no code mounts: whether the files with `ROOT_SETTING` name others."""
+        return False
 
     def wrapping(self) -> Iterator[Middleware]:
         return iter(())

@@ -9,6 +9,9 @@ from codegraph.model import Certainty
 HOLE = "\x01"
 """Stands in a text for a part that is only known when the code runs."""
 
+UNMOUNTED = "/{unmounted...}"
+"""The prefix of a route that is served nowhere, or by a way that does not show."""
+
 ANY = "ANY"
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 
@@ -92,7 +95,7 @@ def leads_to(url: Url, route: str) -> Certainty | None:
         # `/{slug}` and a catch-all would take every request.
         return "inferred" if route == url.path == "/" and not url.is_open else None
     if _matcher(route).fullmatch(url.path):
-        return "inferred"
+        return "possible" if route.startswith(UNMOUNTED) else "inferred"
     parts = route[1:].split("/")
     for skipped in range(1, len(parts) if url.is_open else 0):
         rest = joined(*parts[skipped:])
