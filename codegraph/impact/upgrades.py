@@ -1,93 +1,113 @@
 """What a manifest's changed versions reach: the code that imports those packages."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from codegraph.impact.delta import Delta
-from codegraph.index.files import IndexedFiles
-from codegraph.index.graph import Graph
-from codegraph.index.ids import PACKAGE_PREFIX
+from codegraph.impact.manifests import broken_manifests as broken_manifests
+from codegraph.impact.manifests import versions_in
+from codegraph.index.ids import node_id
 from codegraph.index.linker import Budget, Link
-from codegraph.languages import facts, language_name
+from codegraph.languages import facts, language_name, values
+from codegraph.languages.kit.names import origin_key, squashed
+from codegraph.languages.kit.rules import PackageRules
 from codegraph.languages.paths import folders_above, joined
-from codegraph.manifests import ecosystem_of
-from codegraph.manifests.packages import Packages, languages_of
-from codegraph.manifests.versions import Versions, versions
-
-_FIXTURES = re.compile(r"(?:^|/)(?:_*fixtures_*|testdata|templates?)/")
-
-
-def _is_lock(path: str) -> bool:
-    """A tool writes it, and parsing one takes longer than a whole check."""
-    return path.endswith((".lock", "-lock.json"))
-
-
-def _read(files: IndexedFiles, path: str) -> Versions:
-    text = files.text(path)
-    return versions(path, text, ecosystem_of(path) or "") if text else Versions({}, None)
-
-
-def broken_manifests(files: IndexedFiles, paths: Iterable[str]) -> Iterator[str]:
-    """A warning for each. One among a test's data may be broken on purpose."""
-    for path in filter(ecosystem_of, paths):
-        is_checked = not (_FIXTURES.search(path) or _is_lock(path))
-        if is_checked and (problem := _read(files, path).problem):
-            yield f"{path} is broken, so it is read only in part: {problem}."
+from codegraph.languages.values import Value
+from codegraph.manifests import ecosystem_of, is_lock
+from codegraph.manifests.packages import Packages, bare_names, import_names, languages_of
 
 
 def upgraded_users(delta: Delta, manifest: str, budget: Budget | None) -> Iterator[Link]:
-    if budget and _is_lock(manifest):
+    if budget and is_lock(manifest):
         budget.ran_out = True
         return
-    ecosystem = ecosystem_of(manifest) or ""
-    old, new = _read(delta.old.files, manifest), _read(delta.written, manifest)
-    # What a broken file does not show may still be there.
-    compared = old.wanted.keys() & new.wanted.keys() if new.problem else old.wanted.keys()
-    changed = [each for each in sorted(compared) if old.wanted[each] != new.wanted.get(each)]
-    packages, graph = Packages(ecosystem, changed), delta.new
-    for path in _candidates(graph.files, manifest, packages, budget) if changed else ():
-        imported = set(filter(None, map(packages.providing, graph.files.outline(path).imports)))
-        if own := {p for p in imported if not _has_own_version(graph.files, path, manifest, p)}:
-            yield from _uses(graph, path, manifest, Packages(ecosystem, own))
+    upgrade = _Upgrade(delta, manifest)
+    for path in upgrade.candidates(budget):
+        yield from upgrade.users_in(path)
 
 
-def _folder_of(manifest: str) -> str:
-    folder = manifest.rpartition("/")[0]
-    return re.sub(r"(?:^|/)(?:requirements|gradle)$", "", folder)
+class _Upgrade:
+    def __init__(self, delta: Delta, manifest: str) -> None:
+        self._graph, self._files, self._manifest = delta.new, delta.new.files, manifest
+        self._ecosystem = ecosystem = ecosystem_of(manifest) or ""
+        self._folder = re.sub(r"(?:^|/)(?:requirements|gradle)$", "", manifest.rpartition("/")[0])
+        old, new = versions_in(delta.old.files, manifest), versions_in(delta.written, manifest)
+        # What a broken file does not show may still be there.
+        compared = old.wanted.keys() & new.wanted.keys() if new.problem else old.wanted.keys()
+        self._changed = {each for each in compared if old.wanted[each] != new.wanted.get(each)}
+        self._packages = Packages(ecosystem, {*old.wanted, *new.wanted})
+        self._bare = {
+            n: each for each in sorted(self._changed) for n in bare_names(ecosystem, each)
+        }
 
+    def candidates(self, budget: Budget | None) -> list[str]:
+        """Without a budget, also the files that an import elsewhere may speak for."""
+        names = {name for each in self._changed for name in import_names(self._ecosystem, each)}
+        ends = {re.split(r"[/.]", name)[-1].replace("-", "_") for name in names}
+        keys = {facts.IMPORTS_KEY + each for each in (*names, *ends)}
+        keys.update(self._bare, (origin_key(squashed(name)) for name in names))
+        filed = {path for key in keys for path in self._files.mentioning(key)}
+        if names and not budget:
+            filed.update(filter(self._imports_one, filter(self._is_served, self._files.parsed)))
+        near = sorted(filter(self._is_served, filed))
+        return budget.allow(near) if budget else near
 
-def _candidates(
-    files: IndexedFiles, manifest: str, packages: Packages, budget: Budget | None
-) -> list[str]:
-    languages, folder = languages_of(ecosystem_of(manifest) or ""), _folder_of(manifest)
-    paths: Iterable[str] = () if budget else files.parsed
-    if budget:
-        ends = {re.split(r"[/.]", name)[-1] for name in packages.names}
-        keys = {*packages.names, *ends, *(each.replace("-", "_") for each in ends)}
-        paths = {path for key in keys for path in files.mentioning(facts.IMPORTS_KEY + key)}
-    inside = (path for path in sorted(paths) if not folder or path.startswith(f"{folder}/"))
-    near = [path for path in inside if language_name(path) in languages]
-    return budget.allow(near) if budget else near
+    def _is_served(self, path: str) -> bool:
+        is_inside = not self._folder or path.startswith(f"{self._folder}/")
+        return is_inside and language_name(path) in languages_of(self._ecosystem)
 
+    def _imports_one(self, path: str) -> bool:
+        imported = (module for module, _ in self._graph.linker.imports(path))
+        return any(self._is_upgraded(path, each) for each in (*imported, *self._opened(path)))
 
-def _has_own_version(files: IndexedFiles, path: str, manifest: str, package: str) -> bool:
-    """A nearer manifest that asks for the package decides, unless it leaves that to this one."""
-    for folder in folders_above(path):
-        if folder == _folder_of(manifest):
-            break
-        nearer = joined(folder, manifest.rpartition("/")[2])
-        asked = _read(files, nearer).wanted.get(package, ()) if nearer in files else ()
-        if any(re.search(r"\d", each) for each in asked):
-            return True
-    return False
+    def _opened(self, path: str) -> list[Value]:
+        """The modules whose names a file may use with no sign of where each comes from."""
+        linker = self._graph.linker
+        if self._ecosystem == "gem":
+            return [module for module, _ in linker.imports(path)]
+        evaluator = linker.evaluator(path)
+        rules = evaluator.rules
+        stars = rules.stars(path) if isinstance(rules, PackageRules) else None
+        written = self._files.outline(path).stars if stars is None else stars
+        return [evaluator.evaluate(path, each) for each in written]
 
+    def _is_upgraded(self, path: str, meant: Value) -> bool:
+        if meant.kind != values.EXTERNAL:
+            return False
+        changed = self._packages.providing(meant) & self._changed
+        return not all(self._has_own_version(path, each) for each in changed)
 
-def _uses(graph: Graph, path: str, manifest: str, packages: Packages) -> Iterator[Link]:
-    nodes = set()
-    for module, use in graph.linker.imports(path):
-        if not module.is_local and packages.providing(use):
-            nodes.add(module.path)
-            yield Link(path, manifest, "version", "inferred", path, use.line, passive=True)
-    for link in graph.links_from(path) if nodes else ():
-        if link.target in nodes and link.target.startswith(PACKAGE_PREFIX):
-            yield link._replace(target=manifest, kind="version", certainty="inferred")
+    def _has_own_version(self, path: str, package: str) -> bool:
+        """A nearer manifest that asks for the package decides, unless it leaves that to this."""
+        for folder in folders_above(path):
+            if folder == self._folder:
+                break
+            nearer = joined(folder, self._manifest.rpartition("/")[2])
+            asked = versions_in(self._files, nearer).wanted.get(package, ())
+            if any(re.search(r"\d", each) for each in asked):
+                return True
+        return False
+
+    def users_in(self, path: str) -> Iterator[Link]:
+        def link(source: str, line: int | None, *, passive: bool = False) -> Link:
+            return Link(source, self._manifest, "version", "inferred", path, line, passive)
+
+        linker, line = self._graph.linker, None
+        for module, use in linker.imports(path):
+            if self._is_upgraded(path, module):
+                line = line or use.line
+                yield link(path, use.line, passive=True)
+        for use in self._files.all_uses(path):
+            meant = linker.target(path, use)
+            is_bare = use.name in self._bare and meant.kind != values.SYMBOL
+            if use.kind != "import" and (
+                self._is_upgraded(path, meant)
+                or (is_bare and not self._has_own_version(path, self._bare[use.name]))
+            ):
+                yield link(
+                    node_id(path, use.scope), use.line, passive=bool(use.flags & facts.SCRIPT)
+                )
+        if any(self._is_upgraded(path, each) for each in self._opened(path)):
+            yield link(path, line, passive=True)
+            for node in self._graph.within(path)[1:]:
+                yield link(node, line)._replace(certainty="possible")

@@ -5,19 +5,20 @@ import re
 __all__: list[str] = []
 
 _NAMES = {
-    "npm": r"package\.json|package-lock\.json|[jt]sconfig[\w.-]*\.json",
+    "npm": r"package\.json|package-lock\.json|yarn\.lock|pnpm-lock\.yaml|[jt]sconfig[\w.-]*\.json",
     "pypi": r"pyproject\.toml|setup\.(?:py|cfg)|Pipfile|(?:poetry|uv|pdm)\.lock"
     r"|[\w.-]*(?:requirements|constraints)[\w.-]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)",
-    "go": r"go\.mod",
+    "go": r"go\.(?:mod|work)",
     "maven": r"pom\.xml|build\.gradle(?:\.kts)?|[\w-]*\.versions\.toml",
     "cargo": r"Cargo\.(?:toml|lock)",
-    "nuget": r"[^/]*\.csproj|Directory\.Packages\.props",
-    "gem": r"Gemfile(?:\.lock)?",
-    "composer": r"composer\.json",
+    "nuget": r"[^/]*\.csproj|Directory\.(?:Build|Packages)\.props|packages\.config",
+    "gem": r"Gemfile(?:\.lock)?|[^/]*\.gemspec",
+    "composer": r"composer\.(?:json|lock)",
+    "c": r"compile_commands\.json",
 }
 _ENDINGS = (
     *(".json", ".toml", "setup.py", ".cfg", "file", ".lock", ".txt", ".in", ".mod", ".xml"),
-    *(".gradle", ".kts", ".csproj", ".props"),
+    *(".gradle", ".kts", ".csproj", ".props", ".work", ".gemspec", ".config", "lock.yaml"),
 )
 
 
@@ -26,3 +27,8 @@ def ecosystem_of(path: str) -> str | None:
     if not path.endswith(_ENDINGS) or "node_modules/" in path:
         return None
     return next((e for e, names in _NAMES.items() if re.search(f"(?:^|/)(?:{names})$", path)), None)
+
+
+def is_lock(path: str) -> bool:
+    """A tool writes it, and parsing one takes longer than a whole check."""
+    return path.endswith((".lock", "-lock.json", "-lock.yaml"))

@@ -2,11 +2,12 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
-from xml.parsers import expat
+
+from codegraph.languages.documents import Document, from_json, from_toml, strings, table
+from codegraph.manifests import faults
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -24,11 +25,7 @@ class Versions(NamedTuple):
 
 @lru_cache(maxsize=16)
 def versions(path: str, text: str, ecosystem: str) -> Versions:
-    name, problem = path.rpartition("/")[2], None
-    try:
-        pairs = list(_reader(name, ecosystem)(text))
-    except (ValueError, RecursionError, expat.ExpatError) as error:
-        pairs, problem = list(_salvaged(text)), str(error)
+    pairs, problem = _read(path.rpartition("/")[2], text, ecosystem)
     wanted: dict[str, set[str]] = {}
     for package, version in pairs:
         key = re.sub(r"[-_.]+", "-", package).lower() if ecosystem == "pypi" else package
@@ -36,62 +33,70 @@ def versions(path: str, text: str, ecosystem: str) -> Versions:
     return Versions(wanted, problem)
 
 
-def _reader(name: str, ecosystem: str) -> Callable[[str], Pairs]:
-    if name.endswith(".json"):
-        return _compiler_settings if name.startswith(("tsconfig", "jsconfig")) else _json
-    if name.startswith("Gemfile"):
-        return _gems
+def _read(name: str, text: str, ecosystem: str) -> tuple[Pairs, str | None]:
+    def parsed(document: Document, pairs: Callable[[Any], Pairs]) -> tuple[Pairs, str | None]:
+        return pairs(table(document.content)), document.problem
+
+    if name.startswith(("tsconfig", "jsconfig")):
+        return (), from_json(text, is_loose=True).problem
+    if name.endswith((".json", "composer.lock")):
+        return parsed(from_json(text), _json)
+    if name in ("yarn.lock", "pnpm-lock.yaml"):
+        return _locked_by_line(text), None
+    if ecosystem == "gem":
+        return _gems(text), None if name.endswith(".lock") else faults.in_ruby(text)
     if name.endswith((".toml", ".lock", "Pipfile")):
-        return _catalogue if ecosystem == "maven" else _toml
-    if name.endswith((".xml", ".csproj", ".props")):
-        return _xml
+        return parsed(from_toml(text), _catalogue if ecosystem == "maven" else _toml)
     if ecosystem == "pypi":
-        return _quoted_requirements if name == "setup.py" else _requirements
-    return _go if ecosystem == "go" else _gradle
+        return (_quoted_requirements if name == "setup.py" else _requirements)(text), None
+    if ecosystem == "go":
+        return _go(text), faults.in_go(name, text)
+    if name.startswith("build.gradle"):
+        return _coordinates(text), faults.in_gradle(text)
+    elements = re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL)
+    return (_maven if ecosystem == "maven" else _nuget)(elements), faults.in_xml(text)
 
 
-def _table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _json(text: str) -> Pairs:
-    document = _table(json.loads(text))
+def _json(document: dict[str, Any]) -> Pairs:
+    if isinstance(document.get("packages"), list):
+        return _listed(document, "packages", "packages-dev")
     if "lockfileVersion" not in document:
         return _declared(document)
-    locked = _table(document.get("packages")).items()
     folder = "node_modules/"
     return (
-        (key.removeprefix(folder), str(_table(value).get("version")))
-        for key, value in locked
+        (key.removeprefix(folder), str(table(value).get("version")))
+        for key, value in table(document, "packages").items()
         if key.startswith(folder)
     )
 
 
-def _compiler_settings(text: str) -> Pairs:
-    """They ask for no package, but may be broken. Comments and trailing commas are allowed."""
-    for loose in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):
-        text = re.sub(
-            rf'("(?:\\.|[^"\\])*")|{loose}', lambda m: m[1] or "\n" * m[0].count("\n"), text
-        )
-    json.loads(text if text.strip() else "{}")
-    return ()
+def _toml(document: dict[str, Any]) -> Pairs:
+    is_lock = isinstance(document.get("package"), list)
+    return _listed(document, "package") if is_lock else _declared(document)
 
 
-def _toml(text: str) -> Pairs:
-    document = tomllib.loads(text)
-    if isinstance(locked := document.get("package"), list):
-        return ((str(each.get("name")), str(each.get("version"))) for each in map(_table, locked))
-    return _declared(document)
+def _listed(document: dict[str, Any], *keys: str) -> Pairs:
+    lists = (each for each in map(document.get, keys) if isinstance(each, list))
+    locked = (table(each) for listed in lists for each in listed)
+    return ((str(each.get("name")), str(each.get("version"))) for each in locked)
 
 
-def _declared(table: dict[str, Any], *, is_listing: bool = False) -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
+def _locked_by_line(text: str) -> Pairs:
+    """Yarn has the version on the line below a package's name, and pnpm beside it."""
+    yarn = r"""^"?(@?[^@\s"]+)@.*:\r?\n  version:? "?([^\s"]+)"""
+    pnpm = r"""^  '?/?(@?[^@\s']+)@(\d[^\s:'(]*)"""
+    return [pair for each in (yarn, pnpm) for pair in re.findall(each, text, re.MULTILINE)]
+
+
+def _declared(holder: dict[str, Any], *, is_listing: bool = False) -> Iterator[tuple[str, str]]:
+    for key, value in holder.items():
         if isinstance(value, list) and (is_listing or key in _LISTS):
-            yield from _requirements("\n".join(each for each in value if isinstance(each, str)))
+            yield from _requirements("\n".join(strings(value)))
         elif isinstance(value, dict) and _TABLE.search(key) and key != "optional-dependencies":
-            yield from (
-                (name, json.dumps(v, sort_keys=True, default=str)) for name, v in value.items()
-            )
+            for name, asked in value.items():
+                version = json.dumps(asked, sort_keys=True, default=str)
+                yield name, version
+                yield str(table(asked).get("package", name)), version  # Cargo can rename one.
         elif isinstance(value, dict):
             yield from _declared(value, is_listing=key in _LISTS)
 
@@ -106,41 +111,35 @@ def _quoted_requirements(text: str) -> Pairs:
 
 
 def _go(text: str) -> Pairs:
-    text = re.sub(r"//.*", "", text)
-    if text.count("(") != text.count(")"):
-        raise ValueError("its brackets do not match")
-    if not re.search(r"^\s*module[ \t]+\S", text, re.MULTILINE):
-        raise ValueError("it names no module")
-    return re.findall(r"([\w.-]+\.[\w./~-]+)[ \t]+((?:v\d|=>).*)", text)
+    return re.findall(r"([\w.-]+\.[\w./~-]+)[ \t]+((?:v\d|=>).*)", re.sub(r"//.*", "", text))
 
 
-def _xml(text: str) -> Iterator[tuple[str, str]]:
-    expat.ParserCreate().Parse(text.lstrip(), True)
-    text = re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL)
-    yield from _maven(text)
-    yield from re.findall(r'<Package\w+\s+Include="([^"]+)"\s+Version="([^"]+)"', text)
+def _elements(text: str) -> dict[str, str]:
+    return dict(re.findall(r"<([\w.-]+)>\s*([^<]*?)\s*</\1>", text)[::-1])
+
+
+def _nuget(text: str) -> Iterator[tuple[str, str]]:
+    properties = _elements(text)
+    reference = r"<(?:(?:Global)?Package(?:Reference|Version)|package)\s([^>]*)>"
+    for attributes, inner in re.findall(rf"{reference}(?:\s*<Version>([^<]*))?", text):
+        said = {k.lower(): v for k, v in re.findall(r"""(\w+)\s*=\s*["']([^"']*)""", attributes)}
+        version = said.get("versionoverride") or said.get("version") or inner
+        if name := said.get("include") or said.get("update") or said.get("id"):
+            yield name, _filled(version, properties)
 
 
 def _maven(text: str) -> Iterator[tuple[str, str]]:
-    def elements(part: str) -> dict[str, str]:
-        return dict(re.findall(r"<([\w.-]+)>\s*([^<]*?)\s*</\1>", part)[::-1])
-
-    properties = elements(text)
+    properties = _elements(text)
     for _, block in re.findall(r"<(dependency|parent)>(.*?)</\1>", text, re.DOTALL):
-        said = elements(block)
+        said = _elements(block)
         name = f"{said.get('groupId')}:{said.get('artifactId')}"
         yield name, _filled(said.get("version", ""), properties)
 
 
 def _filled(version: str, variables: dict[str, str]) -> str:
-    return re.sub(r"\$\{?([\w.-]+)\}?", lambda found: variables.get(found[1], found[0]), version)
-
-
-def _gradle(text: str) -> Pairs:
-    code = re.sub(r""""(?:\\.|[^"\n])*"|'[^'\n]*'|//.*|/\*[\s\S]*?\*/""", "", text)
-    if code.count("{") != code.count("}"):
-        raise ValueError("its braces do not match")
-    return _coordinates(text)
+    return re.sub(
+        r"\$[{(]?([\w.-]+)[})]?", lambda found: variables.get(found[1], found[0]), version
+    )
 
 
 def _coordinates(text: str) -> Pairs:
@@ -155,23 +154,17 @@ def _coordinates(text: str) -> Pairs:
     return ((name, _filled(version, variables)) for name, version in found)
 
 
-def _catalogue(text: str) -> Iterator[tuple[str, str]]:
-    document = tomllib.loads(text)
-    yield from _coordinates(text)
-    for each in filter(None, map(_table, _table(document.get("libraries")).values())):
-        version = each.get("version")
-        shared = _table(document.get("versions")).get(str(_table(version).get("ref")))
-        name = each.get("module") or f"{each.get('group')}:{each.get('name')}"
-        yield str(name), str(shared or version)
+def _catalogue(document: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for written in table(document, "libraries").values():
+        yield from _coordinates(f'"{written}"') if isinstance(written, str) else ()
+        if each := table(written):
+            version = each.get("version")
+            shared = table(document, "versions").get(str(table(version).get("ref")))
+            name = each.get("module") or f"{each.get('group')}:{each.get('name')}"
+            yield str(name), str(shared or version)
 
 
 def _gems(text: str) -> Pairs:
-    listed = re.findall(r"""^\s*gem\s+["']([\w.-]+)["']([^#\n]*)""", text, re.MULTILINE)
-    return [*listed, *re.findall(r"^ {4}([\w.-]+) \((.*)\)", text, re.MULTILINE)]
-
-
-def _salvaged(text: str) -> Iterator[tuple[str, str]]:
-    """Each is spelled as the reader of a sound file spells it, so that the two can be compared."""
-    yield from re.findall(r"""([@\w./-]+)"?\s*[:=]\s*("[\^~<>=]*\d[^"\n]*")""", text)
-    yield from re.findall(r"([\w.-]+\.[\w./~-]+)[ \t]+(v\d\S*)", text)
-    yield from (*_quoted_requirements(text), *_maven(text), *_coordinates(text))
+    asking = r"""^\s*(?:gem|\w+\.add_\w*dependency)[\s(]+["']([\w.-]+)["']([^#\n]*)"""
+    locked = r"^ {4}([\w.-]+) \((.*)\)"
+    return [pair for each in (asking, locked) for pair in re.findall(each, text, re.MULTILINE)]

@@ -242,7 +242,11 @@ class Extractor(UseReader):
 
     def finish(self, root: Node) -> Facts:
         self.packages.setdefault("", "")
-        return super().finish(root)
+        found = super().finish(root)
+        expressions = {use[1] for uses in found.uses.values() for use in uses}
+        for each in {ex.split_import(e)[0] for e in expressions if e.startswith(ex.IMPORT)}:
+            found.mentions.update(map(names.origin_key, names.origins(each)))
+        return found
 
 
 def named_in(node: Node) -> list[Node]:

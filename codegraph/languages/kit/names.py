@@ -4,6 +4,8 @@ What such a name means depends on inherited members and on the package's other f
 keeps where the name stands, and the rules look it up once those are known.
 """
 
+import re
+from itertools import accumulate
 from typing import NamedTuple
 
 from codegraph.languages import expressions as ex
@@ -63,3 +65,17 @@ def outwards(dotted: str) -> list[str]:
 def requires_key(method: str) -> str:
     """For an interface's method, where types implement an interface without naming it."""
     return f"requires {method}"
+
+
+def origins(specifier: str) -> list[str]:
+    """The starts of an import's name, longest first, in the spelling of `squashed`."""
+    return list(accumulate(map(squashed, re.split(r"::|[./\\\t]", specifier))))[::-1]
+
+
+def squashed(name: str) -> str:
+    """What `active_support`, `activesupport` and `ActiveSupport` have in common."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def origin_key(origin: str) -> str:
+    return f"from {origin}"
