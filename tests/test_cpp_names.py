@@ -1,5 +1,6 @@
 """What a name means in C and C++. Whole sets are compared."""
 
+import pytest
 from test_forbidden_uses import places
 
 SHOP = """
@@ -88,3 +89,19 @@ def test_a_rule_names_a_function_or_a_header(make):
     repo.edit("src/other.c", "return 2;", "return atoi(0);")
     assert places(repo, "setjmp.h") == ["src/other.c:1"]
     assert places(repo, "atoi") == ["src/other.c:2"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'TEST_CASE("It adds", "[cart]") {\n  SECTION("one") {\n    rate(1);\n  }\n}',
+        "void add(const Options &options = {}) { rate(1); }",
+        "SHOP_INLINE Cart::Cart(int n) SHOP_NOEXCEPT\n    : size_(rate(1)) {}",
+        "void SHOP_INLINE Cart::add(int n) { rate(1); }",
+        "void add() {\n  list_for_each(item, items) {\n    rate(1);\n  }\n}",
+    ],
+)
+def test_new_code_among_macros_is_checked(make, code):
+    repo = make({"tax.h": "int rate(int n, int year);\n"})
+    repo.write({"use.cc": f'#include "tax.h"\n{code}\n'})
+    assert found(repo) == {("broken-call", "error", "use.cc")}

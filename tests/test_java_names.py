@@ -107,7 +107,7 @@ def test_a_rule_is_checked(make, forbid):
 @pytest.mark.parametrize(
     ("language", "heading", "statement", "imports"),
     [
-        ("c", "static char *rate(int n)", "size_t n = rate(1);", "#include <a.h>"),
+        ("cpp", "static char *rate(int n)", "size_t n = rate(1);", "#include <a.h>"),
         ("cpp", "int Tax::rate(int n) const {", "Tax tax = rate(1);", "using namespace a;"),
         ("csharp", "  public async Task<int> rate(int n)", "Tax tax = rate(1);", "using A.B;"),
         ("go", "func (t *Tax) rate(n int) int {", "var tax Tax", '\ta "b/c"'),

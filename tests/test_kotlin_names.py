@@ -84,3 +84,10 @@ def test_a_file_may_end_in_half_an_annotation(make):
 def test_a_package_is_not_a_function_of_its_name(make):
     repo = make({"A.kt": "fun platform() = 1\n", "B.kt": "fun f() = platform.posix.getpid()\n"})
     assert repo.users("A.kt::platform") == {}
+
+
+def test_a_constructor_may_stand_on_its_own_line(make):
+    repo = make(SHOP)
+    nested = "class A {\n  class B\n  private constructor(\n    val n: Int,\n  ) {\n  }\n"
+    repo.write({"A.kt": f"package shop.tax\n{nested}  fun f() = rate()\n}}\n"})
+    assert repo.findings() == {"error broken-call A.kt:8"}

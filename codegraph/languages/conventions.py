@@ -73,8 +73,6 @@ def _script(comment_mark: str) -> Conventions:
 
 _CONTROL = "break case continue default do else for goto if return switch while"
 _CLASSES = "catch class false finally new private protected public static this throw true try"
-_C = f"""{_CONTROL} auto char const double enum extern float inline int long register short signed
-    sizeof static struct typedef union unsigned void volatile"""
 _WORDS_BEFORE = r"(?:@?[\w()]+\s+)*?"
 # A type and then a name, which no statement starts with, and no semicolon at the end.
 _TYPED_FUNCTION = (
@@ -91,22 +89,17 @@ _C_TEST = r"TEST(?:_[FP])?\(\w+,\s*(\w+)|(?:static )?(?:void|int) (test\w+)\(|" 
 _NO_FIXTURE = r"(?!(?i:set_?up|tear_?down|before|after|dispose))"
 
 
-def _c_family(keywords: str) -> Conventions:
-    return Conventions(
-        keywords=keywords,
+CONVENTIONS = {
+    "cpp": Conventions(
+        keywords=f"""{_CONTROL} {_CLASSES} auto bool char const const_cast constexpr delete double
+            dynamic_cast enum explicit extern float friend inline int long mutable namespace
+            noexcept nullptr operator override register reinterpret_cast short signed sizeof
+            static_cast struct template typedef typename union unsigned using virtual void
+            volatile""",
         imports=r"#\s*include\b|using\s+namespace\b",
         heading=_C_HEADING,
         test_name=_C_TEST,
         test_file=r"_unittest\.\w+$|Tests?\.(?:cc|cpp|cxx)$",
-    )
-
-
-CONVENTIONS = {
-    "c": _c_family(_C),
-    "cpp": _c_family(
-        f"""{_C} {_CLASSES} bool const_cast constexpr delete dynamic_cast explicit friend mutable
-        namespace noexcept nullptr operator override reinterpret_cast static_cast template typename
-        using virtual"""
     ),
     "csharp": Conventions(
         keywords=f"""{_CONTROL} {_CLASSES} abstract and as async await base bool const double

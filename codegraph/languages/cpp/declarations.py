@@ -306,6 +306,9 @@ class CppExtractor(CodeReader):
         is_block = macro is not None and is_macro_name(self.text(macro)) and not self.scope.prefix
         if macro and declarator and is_block:
             self._macro_block(node, macro, field(declarator, "parameters") or declarator)
+        elif macro and declarator and self.scope.prefix is None:  # A loop that a macro makes.
+            self.words(declarator)
+            self.visit(field(node, "body"))
         elif found.function and found.name:
             self._function(node, found)
         else:

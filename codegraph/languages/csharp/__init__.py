@@ -1,16 +1,12 @@
 """C#: a namespace is what files say that they are in, wherever they lie."""
 
 import re
-from typing import TYPE_CHECKING
 
 from codegraph.languages.csharp.extract import CSharpExtractor
 from codegraph.languages.csharp.rules import CSharpRules as rules
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for, vocabulary_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.protocol import Files
-
-if TYPE_CHECKING:
-    from codegraph.languages.mentions import Vocabulary
 
 __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
@@ -19,6 +15,7 @@ _TEST_MARKS = ("Fact", "Theory", "Test", "TestCase", "TestCaseSource", "TestMeth
 
 parse = parser_for("tree_sitter_c_sharp")
 extract = extractor_for(CSharpExtractor, parse)
+vocabulary = vocabulary_for(CSharpExtractor, "csharp", rules.builtins)
 syntax = syntax_for(
     imports="using_directive",
     verbatim="""string_literal character_literal verbatim_string_literal raw_string_literal
@@ -33,10 +30,3 @@ def is_test(path: str, files: Files) -> bool:
     # With no attribute of its own, a class can only inherit its tests.
     definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()
     return any(each.bases and not each.owner for each in definitions)
-
-
-def vocabulary() -> "Vocabulary":
-    from codegraph.languages.conventions import CONVENTIONS
-    from codegraph.languages.kit.mentions import vocabulary_for
-
-    return vocabulary_for(CSharpExtractor, CONVENTIONS["csharp"].keywords, rules.builtins)

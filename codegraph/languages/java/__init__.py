@@ -1,17 +1,13 @@
 """Java: a package is what files say that they are in, wherever they lie."""
 
 import re
-from typing import TYPE_CHECKING
 
 from codegraph.languages.java.extract import JavaExtractor
 from codegraph.languages.java.rules import JavaRules as rules
 from codegraph.languages.kit.jvm import has_tests
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for, vocabulary_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.protocol import Files
-
-if TYPE_CHECKING:
-    from codegraph.languages.mentions import Vocabulary
 
 __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
@@ -19,6 +15,7 @@ _TEST_NAME = re.compile(r"(?:^|/)(?:Test[A-Z]\w*|\w*(?:Tests?|TestCase|IT))\.jav
 
 parse = parser_for("tree_sitter_java")
 extract = extractor_for(JavaExtractor, parse)
+vocabulary = vocabulary_for(JavaExtractor, "java", rules.builtins)
 syntax = syntax_for(
     imports="import_declaration",
     verbatim="string_literal character_literal",
@@ -28,10 +25,3 @@ syntax = syntax_for(
 
 def is_test(path: str, files: Files) -> bool:
     return "src/main/" not in path and has_tests(path, files, _TEST_NAME)
-
-
-def vocabulary() -> "Vocabulary":
-    from codegraph.languages.conventions import CONVENTIONS
-    from codegraph.languages.kit.mentions import vocabulary_for
-
-    return vocabulary_for(JavaExtractor, CONVENTIONS["java"].keywords, rules.builtins)

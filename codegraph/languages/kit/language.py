@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 from tree_sitter import Language, Node, Parser, Tree
 
 from codegraph.languages.facts import Facts
+from codegraph.languages.kit.names import outwards
 from codegraph.languages.mending import mended
+from codegraph.languages.paths import folders_above
 from codegraph.languages.tokens import Syntax, text_of
 
 if TYPE_CHECKING:
     from codegraph.languages.kit.extractor import Extractor
+    from codegraph.languages.mentions import Vocabulary
 
 
 def parser_for(
@@ -54,6 +57,33 @@ def syntax_for(
     special = left_out.union(verbatim.split(), ["comment"])
     syntax = Syntax(special, spell, frozenset((*wrappers.split(), "\n")))
     return lambda: syntax
+
+
+def vocabulary_for(
+    extractor: "type[Extractor]",
+    language: str,
+    supplied: frozenset[str],
+    packages: Callable[[str], list[str]] = outwards,
+) -> "Callable[[], Vocabulary]":
+    """`packages` gives the names that a rule may forbid an import's specifier by."""
+
+    @cache
+    def vocabulary() -> "Vocabulary":
+        # Loaded late, since only a repository with rules needs them.
+        from codegraph.languages.conventions import CONVENTIONS
+        from codegraph.languages.kit.mentions import recorder_for
+        from codegraph.languages.mentions import Vocabulary
+
+        keywords = CONVENTIONS[language].keywords
+        return Vocabulary(recorder_for(extractor), keywords, supplied, (), packages)
+
+    return vocabulary
+
+
+def names_of_path(specifier: str) -> list[str]:
+    """`a/b/c`, `a/b`, `a`, and `c`, which is the name that code and people use."""
+    around = [specifier, *filter(None, folders_above(specifier))]
+    return around + [specifier.rpartition("/")[2]] * (len(around) > 1)
 
 
 def never_expects_error(lines: Sequence[str], line: int) -> bool:

@@ -1,8 +1,6 @@
-"""The `Vocabulary` of a language that is built on the kit."""
+"""Makes an extractor of the kit record what a rule may forbid."""
 
-from functools import cache
-from itertools import accumulate
-from typing import Any
+import re
 
 from tree_sitter import Node
 
@@ -10,13 +8,23 @@ from codegraph.languages import expressions as ex
 from codegraph.languages.facts import Facts
 from codegraph.languages.kit.extractor import Extractor
 from codegraph.languages.kit.names import Name, outwards
-from codegraph.languages.mentions import Recorder, Vocabulary
+from codegraph.languages.mentions import Recorder, Sighting
 
 
 class _PlainNames(Recorder):
     def finish(self, root: Node) -> Facts:
         self.sightings = [s._replace(expression=self._plain(s.expression)) for s in self.sightings]
+        self.sightings += [each for s in self.sightings if (each := self._as_written(s))]
         return super().finish(root)
+
+    def _as_written(self, sighting: Sighting) -> Sighting | None:
+        """People forbid `ioutil.ReadAll`, and not `io/ioutil.ReadAll`."""
+        root, joint, steps = sighting.expression.partition(ex.STEP)
+        imported = self.bindings.get(root, (root,))[0]
+        if not (sighting.is_member and imported.startswith(ex.IMPORT) and "/" in imported):
+            return None
+        last = re.sub(r"/v\d+$", "", imported).rpartition("/")[2]
+        return sighting._replace(expression=ex.imported(last) + joint + steps)
 
     def _plain(self, expression: str) -> str:
         """A root without its scope, unless it is a member of a type around it."""
@@ -35,17 +43,5 @@ class _PlainNames(Recorder):
             self.sightings.append(self.sightings[-1]._replace(expression=whole))
 
 
-@cache
-def vocabulary_for(
-    extractor: type[Extractor], keywords: frozenset[str], supplied: frozenset[str], joint: str = "."
-) -> Vocabulary:
-    """`joint` is what stands between the parts of an import's specifier."""
-
-    def packages(specifier: str) -> list[str]:
-        parts = specifier.split(joint)
-        around = list(accumulate(parts, lambda left, right: left + joint + right))[::-1]
-        # A path's last part is the name that code and people use.
-        return around + parts[-1:] * (joint == "/" and len(parts) > 1)
-
-    recorder: Any = type("Recorder", (_PlainNames, extractor), {})
-    return Vocabulary(recorder, keywords, supplied, (), packages)
+def recorder_for(extractor: type[Extractor]) -> type[Recorder]:
+    return type("Recorder", (_PlainNames, extractor), {})

@@ -1,16 +1,12 @@
 """PHP: a file's namespace and its `use` lines give every class name in it a full spelling."""
 
 import re
-from typing import TYPE_CHECKING
 
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for, vocabulary_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.php.extract import PhpExtractor
 from codegraph.languages.php.rules import PhpRules as rules
 from codegraph.languages.protocol import Files
-
-if TYPE_CHECKING:
-    from codegraph.languages.mentions import Vocabulary
 
 __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
@@ -19,6 +15,7 @@ _TEST_FOLDER = re.compile(r"(?:^|/)[Tt]ests?/")
 
 parse = parser_for("tree_sitter_php", "language_php")
 extract = extractor_for(PhpExtractor, parse)
+vocabulary = vocabulary_for(PhpExtractor, "php", rules.builtins)
 syntax = syntax_for(
     imports="namespace_use_declaration",
     verbatim="string encapsed_string heredoc nowdoc text",
@@ -34,10 +31,3 @@ def is_test(path: str, files: Files) -> bool:
     return bool(_TEST_FOLDER.search(path)) or any(
         each.short_name.startswith("test") and each.owner for each in definitions
     )
-
-
-def vocabulary() -> "Vocabulary":
-    from codegraph.languages.conventions import CONVENTIONS
-    from codegraph.languages.kit.mentions import vocabulary_for
-
-    return vocabulary_for(PhpExtractor, CONVENTIONS["php"].keywords, rules.builtins)

@@ -1,17 +1,21 @@
 """Ruby: a constant means the same in every file, whichever file loads it."""
 
 import re
-from typing import TYPE_CHECKING
 
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import (
+    extractor_for,
+    names_of_path,
+    parser_for,
+    syntax_for,
+    vocabulary_for,
+)
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.protocol import Files
 from codegraph.languages.ruby.extract import RubyExtractor
 from codegraph.languages.ruby.loading import is_test_code
+from codegraph.languages.ruby.mentions import AsWritten
 from codegraph.languages.ruby.rules import RubyRules as rules
-
-if TYPE_CHECKING:
-    from codegraph.languages.mentions import Vocabulary
+from codegraph.languages.ruby.runtime import CONSTANTS, KERNEL, LIBRARIES
 
 __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
@@ -20,6 +24,7 @@ _TEST_MARKS = ("describe", "it", "Test", "TestCase")
 
 parse = parser_for("tree_sitter_ruby")
 extract = extractor_for(RubyExtractor, parse)
+vocabulary = vocabulary_for(AsWritten, "ruby", CONSTANTS | KERNEL | LIBRARIES, names_of_path)
 syntax = syntax_for(
     imports="",
     verbatim="string regex subshell heredoc_body delimited_symbol uninterpreted",
@@ -34,9 +39,3 @@ def is_test(path: str, files: Files) -> bool:
     # A library may have a `test_case.rb` or an `api_spec.rb` of its own.
     is_marked = "lib/" not in path and any(path in files.mentioning(m) for m in _TEST_MARKS)
     return is_test_code(path) or is_marked
-
-
-def vocabulary() -> "Vocabulary":
-    from codegraph.languages.ruby.mentions import VOCABULARY
-
-    return VOCABULARY

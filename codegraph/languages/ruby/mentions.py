@@ -3,20 +3,12 @@
 from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
-from codegraph.languages.conventions import CONVENTIONS
-from codegraph.languages.kit.mentions import vocabulary_for
 from codegraph.languages.ruby.extract import RubyExtractor
-from codegraph.languages.ruby.runtime import CONSTANTS, KERNEL, LIBRARIES
 
 
-class _AsWritten(RubyExtractor):
+class AsWritten(RubyExtractor):
     def member(
         self, owner: str, name: Node, kind: str, flags: int = 0, detail: object = None
     ) -> str:
         """Each step of `Rails.logger.debug` is a call, but people read it as one name."""
         return super().member(owner.removesuffix(ex.STEP + ex.CALL), name, kind, flags, detail)
-
-
-VOCABULARY = vocabulary_for(
-    _AsWritten, CONVENTIONS["ruby"].keywords, CONSTANTS | KERNEL | LIBRARIES, "/"
-)

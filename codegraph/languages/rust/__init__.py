@@ -1,8 +1,6 @@
 """Rust: `mod` lines make a tree of the files, and paths walk that tree."""
 
-from typing import TYPE_CHECKING
-
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for
+from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for, vocabulary_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.kit.names import outwards
 from codegraph.languages.protocol import Files
@@ -10,13 +8,13 @@ from codegraph.languages.rust import marks
 from codegraph.languages.rust.items import RustExtractor
 from codegraph.languages.rust.rules import RustRules as rules
 
-if TYPE_CHECKING:
-    from codegraph.languages.mentions import Vocabulary
-
 __all__ = ["expects_error", "extract", "parse", "rules", "syntax"]
 
 parse = parser_for("tree_sitter_rust")
 extract = extractor_for(RustExtractor, parse)
+vocabulary = vocabulary_for(
+    RustExtractor, "rust", rules.builtins, lambda specifier: outwards(marks.split(specifier)[0])
+)
 syntax = syntax_for(
     imports="use_declaration line_comment block_comment",
     verbatim="string_literal raw_string_literal char_literal",
@@ -29,11 +27,3 @@ def is_test(path: str, files: Files) -> bool:
         return True
     # A project's own macro may write the attribute.
     return "/tests/" in f"/{path}" and path in files.mentioning(marks.EXPANDS_ITEMS)
-
-
-def vocabulary() -> "Vocabulary":
-    from codegraph.languages.conventions import CONVENTIONS
-    from codegraph.languages.kit.mentions import vocabulary_for
-
-    made = vocabulary_for(RustExtractor, CONVENTIONS["rust"].keywords, rules.builtins)
-    return made._replace(packages=lambda specifier: outwards(marks.split(specifier)[0]))
