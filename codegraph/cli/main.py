@@ -97,13 +97,15 @@ def _top_parser() -> argparse.ArgumentParser:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
-    top = _top_parser()
-    chosen = top.parse_args(arguments)
-    if not chosen.words or chosen.words == ["help"]:
-        top.print_help()
-        return 0
-    name, *rest = chosen.words
     known = {entry[0]: entry[1:] for commands in _COMMANDS.values() for entry in commands}
+    folder, words = ".", arguments
+    if not arguments or arguments[0] not in known:
+        chosen = _top_parser().parse_args(arguments)
+        folder, words = chosen.folder, chosen.words
+    if not words or words == ["help"]:
+        _top_parser().print_help()
+        return 0
+    name, *rest = words
     if name not in known:
         near = near_matches(name, known, most=1, cutoff=0.6)
         hint = f"Did you mean `codegraph {near[0]}`?" if near else "`codegraph --help` lists them."
@@ -115,7 +117,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(folder=chosen.folder)
+    parser.set_defaults(folder=folder)
     # A command is a function that adds its options to the parser and returns what to run.
     action = getattr(import_module(f"codegraph.cli.{module}"), f"{name}_command")(parser)
     # The intermixed parser loses a `--`, after which all is text.

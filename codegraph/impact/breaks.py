@@ -17,7 +17,7 @@ from codegraph.languages.values import Value
 from codegraph.model import Changed
 
 # Other names are for files that a build makes or a bundler pretends: `_version`, `./$types`.
-_HAND_WRITTEN = re.compile(r"[^\W_][\w-]*(?:\.(?:py|[cm]?[jt]sx?))?")
+_HAND_WRITTEN = r"[^\W_][\w-]*(?:\.(?:py|[cm]?[jt]sx?))?"
 
 
 class _Fault(NamedTuple):
@@ -219,7 +219,9 @@ def _cannot_exist(delta: Delta, missing: Value, is_hidden: Callable[[list[str]],
         if not basename(file).startswith("__init__."):
             return True
         file = f"{dirname(file)}/{missing.name}.py"  # It could be a submodule.
-    if not _HAND_WRITTEN.fullmatch(basename(file)) or not delta.new.files.has_folder(dirname(file)):
+    if not re.fullmatch(_HAND_WRITTEN, basename(file)) or not delta.new.files.has_folder(
+        dirname(file)
+    ):
         return False
     stem = file.rpartition(".")[0] if language_name(file) else file
     # Not `.so`: most projects ignore it, and an extension module shows by its source.

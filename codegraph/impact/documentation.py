@@ -7,13 +7,13 @@ from codegraph.impact.unsupported import unsupported_language
 from codegraph.languages import language_name
 from codegraph.languages.protocol import Files
 
-_PROSE = re.compile(r"\.(?:md|markdown|mdx|rst|adoc|asciidoc)$", re.IGNORECASE)
-_NOTICE = re.compile(
+_PROSE = r"(?i)\.(?:md|markdown|mdx|rst|adoc|asciidoc)$"
+_NOTICE = (
     r"(?:^|/)(?:AUTHORS|CHANGE(?:S|LOG)|CODEOWNERS|CONTRIBUT\w+|COPYING|HISTORY|LICEN[CS]E|NEWS"
     r"|NOTICE|README|THANKS)(?:[.-][\w.-]+)?$"
 )
-_IN_MANUAL = re.compile(r"(?:^|/)(?:docs?|documentation)/")
-_READ_BY_CODE = re.compile(
+_IN_MANUAL = r"(?:^|/)(?:docs?|documentation)/"
+_READ_BY_CODE = (
     r"(?:^|/)(?:tests?|__tests__|fixtures|testdata|__snapshots__|templates|prompts)/|prompt[^/]*$"
 )
 
@@ -21,9 +21,9 @@ _READ_BY_CODE = re.compile(
 def is_documentation(path: str, files: Files) -> bool:
     if language_name(path) or unsupported_language(path):
         return False
-    if _NOTICE.search(path):
+    if re.search(_NOTICE, path):
         return True
     # What lies in a Python package ships with it.
-    if _READ_BY_CODE.search(path) or f"{dirname(path)}/__init__.py" in files:
+    if re.search(_READ_BY_CODE, path) or f"{dirname(path)}/__init__.py" in files:
         return False
-    return bool(_PROSE.search(path) or _IN_MANUAL.search(path))
+    return bool(re.search(_PROSE, path) or re.search(_IN_MANUAL, path))

@@ -11,7 +11,7 @@ from codegraph.languages import language_name, language_of
 from codegraph.model import Changed, Finding, Level
 from codegraph.text import digest
 
-_SILENCER = re.compile(r"codegraph:\s*ignore\[([^\]]*)\]")
+_SILENCER = r"codegraph:\s*ignore\[([^\]]*)\]"
 _COMPILE_ERRORS = ("broken-call", "broken-reference")
 _MOST_CODE = 160
 
@@ -70,7 +70,7 @@ def _line(lines: list[str], number: int) -> str:
 
 
 def _is_silenced(alarm: Alarm, lines: list[str]) -> bool:
-    for listed in _SILENCER.findall(_line(lines, alarm.line)):
+    for listed in re.findall(_SILENCER, _line(lines, alarm.line)):
         if alarm.kind in re.split(r"[\s,]+", listed):
             return True
     compiled = alarm.kind in _COMPILE_ERRORS and language_name(alarm.path)

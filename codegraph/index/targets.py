@@ -12,9 +12,9 @@ from codegraph.languages import facts
 from codegraph.languages.paths import joined
 from codegraph.text import count, near_matches
 
-_AT_LINE = re.compile(r"(.+?):(\d+)(?::\d+)?")
+_AT_LINE = r"(.+?):(\d+)(?::\d+)?"
 _MOST_LISTED, _LONGEST = 12, 2000
-_ROUTE = re.compile(r"[A-Z]+ /")
+_ROUTE = r"[A-Z]+ /"
 
 
 class Targets:
@@ -41,7 +41,7 @@ class Targets:
             return [path]
         if target.startswith(PACKAGE_PREFIX):
             return [self._package(target)]
-        if target.startswith(ENDPOINT_PREFIX) or _ROUTE.match(target):
+        if target.startswith(ENDPOINT_PREFIX) or re.match(_ROUTE, target):
             return self._endpoints(target)
         if target.startswith(ENTITY_PREFIX):
             if target not in self._entities():
@@ -60,7 +60,7 @@ class Targets:
 
     def place(self, target: str) -> tuple[str, int] | None:
         """The file and line of a `path:line` target."""
-        found = _AT_LINE.fullmatch(target)
+        found = re.fullmatch(_AT_LINE, target)
         if found is None or self._file(target):
             return None
         path, line = self._file(found[1]) or self._no_file(found[1]), int(found[2])

@@ -1,6 +1,5 @@
 """Languages: bytes to facts, and facts to what a name means. They know neither git nor storage."""
 
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
@@ -50,10 +49,13 @@ def family_of(path: str) -> str | None:
 
 def language_reading(file_name: str) -> str | None:
     """The language that has this file as a manifest."""
-    matches = (
-        n for n, known in _MANIFESTS.items() if any(fnmatchcase(file_name, k) for k in known)
-    )
+    matches = (n for n, known in _MANIFESTS.items() if any(_fits(file_name, k) for k in known))
     return next(matches, None)
+
+
+def _fits(name: str, pattern: str) -> bool:
+    start, star, end = pattern.partition("*")
+    return name.startswith(start) and name.endswith(end) if star else name == pattern
 
 
 @cache

@@ -17,8 +17,8 @@ WIDTH = 3
 
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`"""
 _BEFORE_COMMENT = {
-    "#": re.compile(rf"""(?:[^"'`#]+|{_STRING}|["'`])*+"""),
-    "/": re.compile(rf"""(?:[^"'`/]+|{_STRING}|["'`]|(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*))*+"""),
+    "#": rf"""(?:[^"'`#]+|{_STRING}|["'`])*+""",
+    "/": rf"""(?:[^"'`/]+|{_STRING}|["'`]|(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*))*+""",
 }
 _TOKEN = re.compile(r"""\d[\w.]*|[\w$]+|[=!<>]=+|[^\w\s()},;'"`\\]""")
 _IN_DOC_COMMENT = re.compile(r"""\*(?:\s|/|$)|[rR]?(?:\"\"\"|''')|\.\. |:\w[^:]*:|>>>""")
@@ -29,7 +29,9 @@ def _code(line: str, style: Conventions) -> str:
     line = line[:1000]
     if _IN_DOC_COMMENT.match(line):
         return ""
-    if style.comment_mark in line and (found := _BEFORE_COMMENT[style.comment_mark].match(line)):
+    if style.comment_mark in line and (
+        found := re.match(_BEFORE_COMMENT[style.comment_mark], line)
+    ):
         line = line[: found.end()]
     return "" if style.prose.match(line) else line
 
