@@ -1,4 +1,4 @@
-"""A check's findings for CI: SARIF, GitHub annotations and Markdown."""
+"""A check's findings for CI: SARIF, GitHub annotations, GitLab's Code Quality, Markdown."""
 
 import json
 import re
@@ -7,11 +7,10 @@ from urllib.parse import quote
 
 from codegraph import __version__
 from codegraph.model import FINDING_KINDS, CheckReport, Finding
-from codegraph.render import text
-from codegraph.render.page import Page
+from codegraph.render import chains, text
 from codegraph.text import one_line
 
-_MOST_ROWS = 50
+_MOST_ROWS, _MOST_NODES, _MOST_TESTS = 50, 15, 5
 
 
 def sarif(report: CheckReport) -> str:
@@ -77,6 +76,21 @@ def _escaped(value: str, also: str = "") -> str:
     return "".join(f"%{ord(c):02X}" if c in "%" + also or c < " " else c for c in value)
 
 
+def gitlab(report: CheckReport) -> str:
+    severity = {"error": "major", "warning": "minor"}
+    issues = [
+        {
+            "description": one_line(each.message),
+            "check_name": each.kind,
+            "fingerprint": each.id,
+            "severity": severity[each.level],
+            "location": {"path": each.path, "lines": {"begin": each.line}},
+        }
+        for each in report.findings
+    ]
+    return json.dumps(issues, indent=2) + "\n"
+
+
 def markdown(report: CheckReport) -> str:
     verdict = text.tally(report.findings) or "nothing found"
     lines = [f"### codegraph: {verdict}{', but not all was checked' * bool(report.incomplete)}", ""]
@@ -88,12 +102,27 @@ def markdown(report: CheckReport) -> str:
     if len(report.findings) > _MOST_ROWS:
         lines += ["", f"And {len(report.findings) - _MOST_ROWS} more."]
     lines += ["", *(f"- {_prose(reason)}" for reason in report.incomplete), ""]
-    page = Page()
-    text.summary(page, report.summary, "The change reaches", "")
-    if page.lines:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", str(page)))])
-        lines += [f"{fence}text", *page.lines, fence]
+    lines += _reach(report)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() + "\n"
+
+
+def _reach(report: CheckReport) -> list[str]:
+    """The chains that end in a finding come first."""
+    near, places = report.summary, {(each.path, each.line) for each in report.findings}
+    reached = [node for node in near.impacted if node.chain]
+    broken = {n.id for n in reached if (n.chain[-1].path, n.chain[-1].line) in places}
+    drawn = [*(n for n in reached if n.id in broken), *text.worth_showing(reached, near.tests)]
+    lines = []
+    if drawn:
+        notes = {entry.id: f"{entry.path}: {entry.change}" for entry in near.changed}
+        diagram = chains.diagram((node.chain for node in drawn), _MOST_NODES, notes, broken)
+        extent = f"{'at least ' * near.partial}{text.extent_of(reached)}"
+        lines += [f"The change reaches {extent}.", "", "```mermaid", *diagram, "```", ""]
+    if near.tests:
+        listed = ", ".join(_code(test.path) for test in near.tests[:_MOST_TESTS])
+        more = len(near.tests) - _MOST_TESTS
+        lines.append(f"Tests to run: {listed}{f' and {more} more' * (more > 0)}.")
+    return lines
 
 
 def _code(value: str) -> str:

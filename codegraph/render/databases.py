@@ -103,7 +103,9 @@ def tables(graph: GraphExport) -> dict[str, str]:
     """By file name. TigerGraph's loader knows no escapes, so it gets files without quoting."""
     nodes, edges = _nodes(graph), _edges(graph)
     said = ((*node.ids, *each) for node in nodes for each in node.values.items())
-    links = ((*e.ids, e.names[0], *(e.values.get(key, "") for key in EDGE_COLUMNS)) for e in edges)
+    # It may refuse a row whose number is empty.
+    blank = {key: "" if kind == "STRING" else 0 for key, kind in EDGE_COLUMNS.items()}
+    links = ((*edge.ids, edge.names[0], *(blank | edge.values).values()) for edge in edges)
     return {
         "nodes.csv": _for_neo4j(("id:ID", ":LABEL"), nodes),
         "edges.csv": _for_neo4j((":START_ID", ":END_ID", ":TYPE"), edges),

@@ -1,0 +1,127 @@
+"""`export --format cypher` and `--format csv`."""
+
+import csv
+import io
+import re
+
+import ladybug
+
+from codegraph import Edge, GraphExport, Node
+from codegraph.render import databases
+from support import RATE, TOTAL
+
+ODD = [
+    "it's",
+    'say "hi", then',
+    '"=1+1"',
+    "`}]) DETACH DELETE n; //",
+    "line\nbreak\r\n:exit",
+    "tab\there\x1b[2J\u2028",
+    "ends in \\",
+    "\\u0027 + \\\\u0027 \\n",
+    "=cmd|' /C calc'!A0",
+    " @SUM(1)",
+    "'quoted",
+    "-1",
+    "日本語 🎉",
+]
+
+
+def odd_graph():
+    nodes = [
+        Node(id=name, label="Order", path=None, name=name, properties={"match": name, "n": 0.5})
+        for name in ODD
+    ]
+    nodes.append(Node(id="x", label="A`) b;\\u0060", path=None, properties={"a:int,`": "1"}))
+    said = {"type": "IS`]->(", "certainty": "inferred", "line": None}
+    edges = [Edge(source=name, target="x", kind=name, path=name, **said) for name in ODD]
+    return GraphExport(nodes=tuple(nodes), edges=tuple(edges))
+
+
+def loaded(script):
+    """The embedded engine wants tables where Neo4j takes constraints. All else runs as it is."""
+    statements = [line for line in script.split("\n")[:-1] if line.startswith("UNWIND")]
+    assert len(statements) + script.count("CREATE CONSTRAINT IF") == script.count("\n")
+    columns, ends = {}, {}
+    for statement in statements:
+        tail = statement.rpartition("] AS row ")[2]
+        *pair, table = re.findall(r":(`\w+`) ", tail)
+        columns.setdefault(table, set()).update(re.findall(r"(`\w+`): ", tail))
+        ends.setdefault(table, set()).update(["FROM {} TO {}".format(*pair)] if pair else [])
+    numbers = {"`line`": "INT64", "`confidence`": "DOUBLE", "`n`": "DOUBLE"}
+    database = ladybug.Database(":memory:", buffer_pool_size=1 << 30, max_db_size=1 << 33)
+    engine = ladybug.Connection(database)
+    for table, names in columns.items():
+        declared = ", ".join(f"{name} {numbers.get(name, 'STRING')}" for name in names)
+        if ends[table]:
+            engine.execute(f"CREATE REL TABLE {table}({', '.join(ends[table])}, {declared})")
+        else:
+            assert f"FOR (n:{table}) REQUIRE n.id IS UNIQUE;" in script.partition("UNWIND")[0]
+            engine.execute(f"CREATE NODE TABLE {table}({declared}, PRIMARY KEY(id))")
+    for statement in statements:
+        engine.execute(statement)
+    return lambda query: sorted(map(tuple, engine.execute(query).get_all()))
+
+
+def test_the_cypher_loads_as_the_graph_that_the_reader_sees(shop):
+    shop.commit("Set the policy", {"codegraph.toml": '[agents.security]\nsharing = "isolated"\n'})
+    shop.fix_monaco()
+    trace = shop.record("It's the law,\nand \\ more", RATE)
+    shop.record("A secret", RATE, agent="security")
+    risk = shop.workspace.add_entity("Risk", "Rounding", properties={"order": "first"})
+    shop.workspace.link(TOTAL, "SUFFERS", risk.id, reason="It rounds")
+    script = shop.text("export", "--level=all", "--format=cypher")
+    ask, graph = loaded(script), shop.workspace.export("all")
+    assert ask("MATCH (n) RETURN n.id, label(n)") == sorted((n.id, n.label) for n in graph.nodes)
+    assert ask("MATCH (a)-[e]->(b) RETURN a.id, label(e), b.id, e.kind") == sorted(
+        (e.source, e.type, e.target, e.kind) for e in graph.edges
+    )
+    told = ask(f"MATCH (t:Trace {{id: '{trace.id}'}}) RETURN t.justification, t.confidence")
+    assert told == [(trace.justification, 0.5)]
+    assert "secret" not in script
+
+
+def test_names_stay_text_in_cypher():
+    script = databases.cypher(odd_graph())
+    ask = loaded(script)
+    found = ask("MATCH (n:`Order`)-[e]->() RETURN n.id, n.name, n.`match`, e.kind")
+    assert found == [(name,) * 4 for name in sorted(ODD)]
+    assert "\\u0027" not in script
+    assert "\\u0060" not in script
+    assert script.replace("\n", "").isprintable()
+
+
+def test_a_large_graph_goes_in_batches():
+    nodes = tuple(Node(id=f"{n}.py", label="CodeFile", path=f"{n}.py") for n in range(2500))
+    script = databases.cypher(GraphExport(nodes=nodes, edges=()))
+    assert script.count("UNWIND") == 3
+    assert loaded(script)("MATCH (n) RETURN count(n)") == [(2500,)]
+
+
+def test_names_stay_text_in_tables():
+    files = databases.tables(odd_graph())
+    nodes, edges = (
+        list(csv.DictReader(io.StringIO(files[name], newline=""), strict=True))
+        for name in ("nodes.csv", "edges.csv")
+    )
+    assert list(nodes[0]) == ["id:ID", ":LABEL", "match", "n:double", "name", "a_3a_int_2c__60_"]
+    assert [row["id:ID"].removeprefix("'") for row in nodes] == [*ODD, "x"]
+    assert [row[":START_ID"] for row in edges] == [row["id:ID"] for row in nodes[:-1]]
+    cells = [cell for row in (*nodes, *edges) for cell in row.values()]
+
+    for name in ("nodes", "properties", "edges"):
+        head, *rows = (line.split("\t") for line in files[f"tigergraph/{name}.tsv"].splitlines())
+        assert {len(row) for row in rows} == {len(head)}
+        ids = (row[0].removeprefix("'").encode("latin-1", "backslashreplace") for row in rows)
+        assert {each.decode("unicode_escape") for each in ids} - {"x"} == set(ODD)
+        cells += [cell.lstrip('"') for row in rows for cell in row]
+    assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
+
+
+def test_tables_go_into_a_folder(shop):
+    assert "--output DIR" in shop.refusal("export", "--format=csv")
+    assert "cannot be written" in shop.refusal("export", "--format=csv", "--output=shop/tax.py")
+    shop.text("export", "--level=all", "--format=csv", "--output=out")
+    assert f"{TOTAL},{RATE},DEPENDS_ON,call,resolved,shop/cart.py,4\r\n" in shop.read(
+        "out/edges.csv"
+    )
