@@ -48,6 +48,12 @@ def uninstall(file: Path) -> bool:
     return kept != lines
 
 
+def names(file: Path, event: str) -> bool:
+    """Whether it has codegraph's command for the event, or one that the user wrote."""
+    text = "\n".join(_read(file)[0])
+    return re.search(rf"(?m)^(?!\s*#).*codegraph\b.* {event}\b", text) is not None
+
+
 def _read(file: Path) -> tuple[list[str], str]:
     text = file.read_bytes().decode("utf-8", "surrogateescape")
     line_end = "\r\n" if "\r\n" in text else "\n"

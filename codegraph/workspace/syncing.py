@@ -1,6 +1,5 @@
 """One `sync`: fetch, take in, push, and again if somebody else was quicker."""
 
-import os
 import random
 import time
 from collections.abc import Iterable
@@ -27,11 +26,11 @@ _LONGEST_PAUSE = 2.0
 
 
 def sync(place: Place, named: str | None, *, pushes: bool, is_dry: bool) -> SyncReport:
-    if os.environ.get("CODEGRAPH_SERVER"):
+    if place.logins:
         raise UserError(
-            "CODEGRAPH_SERVER is set, so memory is on the team server and needs no sync.",
-            hint="Unset it to sync this clone's own memory. `memory export` and `memory import` "
-            "move memory between the two.",
+            "A team server is set, so memory is shared there and needs no sync.",
+            hint="`CODEGRAPH_SERVER= codegraph sync` exchanges this clone's own memory. "
+            "`memory export` and `memory import` move memory between the two.",
         )
     try:
         run = _Run(place, find_remote(place.repository, named, place.folder))

@@ -1,0 +1,48 @@
+"""What is wrong with a set-up, and what to do about it. It repairs nothing."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from codegraph.doctor import agents, data, hooks, installation, parsers
+from codegraph.doctor.problems import Diagnosis, Fault, Problem
+from codegraph.errors import CodegraphError
+from codegraph.git.repository import Repository
+from codegraph.memory.secrets import clean
+from codegraph.workspace.place import Place
+
+_EXAMINATIONS: dict[str, Callable[[Place], Iterable[Fault]]] = {
+    "git": installation.git,
+    "packages": installation.packages,
+    "parsers": parsers.examine,
+    "settings": data.settings,
+    "hooks": hooks.examine,
+    "agents": agents.examine,
+    "data": data.folder,
+    "memory": data.memory,
+}
+
+
+def diagnose(folder: Path, agent: str | None) -> Diagnosis:
+    place = Place(Repository.discover(folder), folder, agent, False, None, None)
+    problems = [
+        Problem(
+            topic=topic,
+            level="error" if fault.breaks else "note",
+            message=clean(fault.message),
+            fix=clean(fault.fix),
+        )
+        for topic, examine in _EXAMINATIONS.items()
+        for fault in _faults(examine, place)
+    ]
+    problems.sort(key=lambda problem: problem.level)
+    return Diagnosis(problems=tuple(problems), checked=tuple(_EXAMINATIONS))
+
+
+def _faults(examine: Callable[[Place], Iterable[Fault]], place: Place) -> Iterable[Fault]:
+    """One examination that fails must not stop the others."""
+    try:
+        yield from examine(place)
+    except CodegraphError as error:
+        yield Fault(error.message, error.hint or "Mend that, and run `codegraph doctor` again.")
+    except OSError as error:
+        yield Fault(f"{error.filename}: {error.strerror}.", "Check that path and its permissions.")

@@ -1,0 +1,59 @@
+"""The settings, the data folder, and memory, be it a file or a team server."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+
+from codegraph import config
+from codegraph.doctor.problems import Fault
+from codegraph.errors import UserError
+from codegraph.memory import entries
+from codegraph.memory.gate import Memory
+from codegraph.memory.policy import Policy
+from codegraph.memory.protocol import Outage
+from codegraph.memory.remote import RemoteMemory
+from codegraph.workspace.place import Place
+
+
+def settings(place: Place) -> Iterator[Fault]:
+    try:
+        read = config.read_settings(place.repository.root)
+        place.policy(read)
+    except UserError as error:
+        yield Fault(error.message, error.hint or "Mend it. Until then nothing is checked.")
+    else:
+        fix = "Mend it, or upgrade codegraph if it is a newer version's."
+        yield from (Fault(warning, fix, breaks=False) for warning in read.warnings)
+    place.observer()
+
+
+def folder(place: Place) -> Iterator[Fault]:
+    home, fix = place.repository.data_dir, "Free some space, or make it yours and writable."
+    folders = [each for each in (home, home / "index") if each.exists()]
+    for each in folders or [home.parent]:
+        try:
+            with tempfile.TemporaryFile(dir=each, buffering=0) as probe:
+                probe.write(b"\0")
+        except OSError as error:
+            yield Fault(f"Nothing can be written in {each}: {error.strerror}.", fix)
+            return
+    for file in sorted(file for each in folders for file in each.glob("*.db*")):
+        if file.exists() and not os.access(file, os.R_OK | os.W_OK):
+            yield Fault(f"{file} cannot be written.", "Make it yours and writable.")
+
+
+def memory(place: Place) -> Iterator[Fault]:
+    policy = Policy([config.Settings()])  # The real settings may be unreadable.
+    if place.logins is None:
+        file = place.repository.data_dir / "memory.db"
+        held = Memory(file, policy, config.TEAM, audits=True)
+        # Between them these read the entries, their keys and their words.
+        held.select()
+        held.keys_starting("")
+        held.matching(["a*"], 1)
+        return
+    try:
+        RemoteMemory(place.logins.of(place.reader), policy, place.reader).select(entries.UNDO)
+    except Outage as outage:
+        fix = "Start it, or mend CODEGRAPH_SERVER or git's codegraph.server.url."
+        yield Fault(outage.message, fix)

@@ -1,0 +1,118 @@
+"""Follows each hook from git to codegraph, and finds where the way is cut."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from codegraph.doctor.problems import Fault
+from codegraph.git import hooks, lefthook
+from codegraph.git.repository import Repository, as_text
+from codegraph.text import one_line, shortened
+from codegraph.workspace.place import Place
+
+_INIT = "Run `codegraph init`."
+_MOST_SECONDS = 60
+
+
+def examine(place: Place) -> Iterator[Fault]:
+    repository = place.repository
+    folder, launcher = hooks.hooks_folder(repository), hooks.launcher(repository)
+    if launcher.is_file():
+        events = list(hooks.EVENTS)
+        yield from _launcher_faults(repository, launcher)
+    elif hooks.run_by_pre_commit(repository, folder):
+        events = ["pre-commit"]
+    else:
+        yield Fault("No hook is installed, so commits are not checked.", _INIT, breaks=False)
+        return
+    cut: dict[Fault, list[str]] = {}
+    for event in events:
+        if fault := _cut_in(repository, folder, event):
+            cut.setdefault(fault, []).append(event)
+    for fault, named in cut.items():
+        subject = f"{', '.join(named)} {'hook does' if len(named) == 1 else 'hooks do'}"
+        yield fault._replace(message=f"The {subject} not run: {fault.message}")
+    if os.environ.get("CODEGRAPH_SKIP", "") not in ("", "0"):
+        yield Fault("CODEGRAPH_SKIP is set, so the hooks do nothing.", "Unset it.", breaks=False)
+
+
+def _launcher_faults(repository: Repository, launcher: Path) -> Iterator[Fault]:
+    named = re.search(r"(?m)^python=(.+)$", as_text(launcher.read_bytes()))
+    try:
+        (python,) = shlex.split(named[1] if named else "")
+    except ValueError:
+        yield Fault(
+            f"{hooks.shown(repository, launcher)}, which the hooks call, is damaged.", _INIT
+        )
+        return
+    if not shutil.which(python):
+        yield Fault(f"The hooks call {python}, which is gone.", _INIT)
+        return
+    command = [python, "-E", "-P", "-m", "codegraph", "check", "--help"]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=_MOST_SECONDS)
+    except subprocess.TimeoutExpired:
+        yield Fault(f"The hooks call {python}, which hangs.", _INIT)
+        return
+    if done.returncode:
+        cause = shortened(one_line(as_text(done.stderr).strip().rpartition("\n")[2]), 200)
+        yield Fault(f"The hooks call {python}, which cannot start codegraph: {cause}", _INIT)
+
+
+def _cut_in(repository: Repository, folder: Path, event: str) -> Fault | None:
+    """`script` is what git runs. A hook manager's then runs the `holder` of codegraph's lines."""
+    script, holder = folder / event, hooks.place_for(folder, event)
+    if event == "pre-commit" and hooks.run_by_pre_commit(repository, folder):
+        return _unrunnable(repository, script)
+    if not hooks.has_block(holder):
+        settings = lefthook.settings_file(repository.root)
+        if settings is None:
+            return _lost(repository, folder, event)
+        if not lefthook.names(settings, event):
+            return Fault(f"{settings.name} does not name codegraph.", _INIT)
+        if b"lefthook" not in hooks.content_of(script):
+            return Fault("git does not call lefthook.", "Run `lefthook install`.")
+        return _unrunnable(repository, script)
+    if not script.exists():
+        return Fault("husky is not installed in this worktree.", "Run `npx husky`.")
+    before = hooks.content_of(holder).partition(b"# >>> codegraph")[0]
+    if re.search(rb"(?m)^(?:exit\b|exec +[^\s\d<>])", before):
+        return Fault(f"{hooks.shown(repository, holder)} ends before codegraph's lines.", _INIT)
+    is_sourced = holder.parent != folder  # husky hands it to a shell.
+    return _unrunnable(repository, script) or (
+        None if is_sourced else _unrunnable(repository, holder)
+    )
+
+
+def _lost(repository: Repository, folder: Path, event: str) -> Fault:
+    for former in hooks.usual_folders(repository):
+        if former != folder and hooks.has_block(hooks.place_for(former, event)):
+            now, then = (hooks.shown(repository, each) for each in (folder, former))
+            return Fault(f"core.hooksPath has git look in {now}, and not in {then}.", _INIT)
+    where = hooks.shown(repository, folder)
+    if (folder / event).exists():
+        return Fault(f"what stands in {where} lacks codegraph's lines.", _INIT)
+    return Fault(f"git finds no such file in {where}.", _INIT)
+
+
+def _unrunnable(repository: Repository, script: Path) -> Fault | None:
+    name, content = hooks.shown(repository, script), as_text(hooks.content_of(script))
+    if not os.access(script, os.X_OK):
+        return Fault(f"{name} is not executable.", f"Run `chmod +x {shlex.quote(name)}`.")
+    first = content.partition("\n")[0]
+    if first.startswith("#!") and os.name == "posix":
+        if first.endswith("\r"):
+            return Fault(f"{name} has Windows line ends.", "Save it with LF line ends.")
+        program, *rest = first[2:].split() or [""]
+        named = [word for word in rest if word[0] != "-" and "=" not in word]
+        for needed in [program, *named[:1] * program.endswith("/env")]:
+            if not shutil.which(needed):
+                return Fault(f"{name} needs {needed}, which is gone.", "Mend its first line.")
+    python = re.search(r"(?m)^INSTALL_PYTHON='?(.*?)'?$", content)
+    if python and not shutil.which(python[1]) and not shutil.which("pre-commit"):
+        return Fault("pre-commit itself is gone.", "Install it, and run `pre-commit install`.")
+    return None
