@@ -120,15 +120,22 @@ def rules_command(parser: ArgumentParser) -> Action:
 
 
 def skills_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", nargs="?", choices=("show", "export"))
+    parser.add_argument("verb", nargs="?", choices=("show", "export", "publish", "unpublish"))
     parser.add_argument("subject", nargs="?", metavar="NAME|DIR")
-    add_common(parser, "", "show tax", "export .agents/skills")
+    add_common(parser, "", "show tax", "export .agents/skills", "publish tax")
 
     def run(options: Namespace) -> None:
         workspace, subject = open_workspace(options), options.subject
         if options.verb and subject is None:
-            raise UserError("Use `codegraph skills show NAME` or `codegraph skills export DIR`.")
-        if options.verb != "show":
+            wanted = "DIR" if options.verb == "export" else "NAME"
+            raise UserError(f"Use `codegraph skills {options.verb} {wanted}`.")
+        if options.verb == "publish":
+            said = f"Published {subject} to the tenant's other projects."
+            show(options, workspace.publish_skill(subject), lambda page: page.line(said))
+        elif options.verb == "unpublish":
+            workspace.unpublish_skill(subject)
+            show(options, {"name": subject}, lambda page: page.line(f"Withdrew {subject}."))
+        elif options.verb != "show":
             report = workspace.export_skills(subject) if options.verb else workspace.skills()
             show(options, report, lambda page: learning.skills(page, report, subject))
         elif options.format == "json":

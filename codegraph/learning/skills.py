@@ -7,12 +7,61 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from codegraph.errors import UserError
+from codegraph.learning.comparing import with_contradictions
+from codegraph.memory.gate import Memory
 from codegraph.model import Rule, Skill, Trace
-from codegraph.text import count, decode, digest, one_line, shortened
+from codegraph.sources.traces import Traces
+from codegraph.text import count, decode, digest, near_matches, one_line, shortened
 
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 300
 _MOST_RULES, _MOST_PLACES = 80, 3  # A skill should stay under 500 lines.
 _MARK = "generator: codegraph"
+
+
+class Skills:
+    """One reader's: those of its `active` rules, and those that other projects have published."""
+
+    def __init__(self, active: Sequence[Rule], memory: Memory) -> None:
+        self._active = active
+        self.own = {skill.name: skill for skill in skills_of(active)}
+        self._borrowed = {_name_of(f"{p.project} {p.name}"): p for p in memory.published()}
+
+    def listed(self) -> list[Skill]:
+        borrowed = (
+            Skill(name=name, description=f"From {each.project}: {each.description}", rules=())
+            for name, each in self._borrowed.items()
+            if name not in self.own
+        )
+        return [*self.own.values(), *borrowed]
+
+    def named(self, name: str) -> Skill:
+        known = {skill.name: skill for skill in self.listed()}
+        if name not in known:
+            near = near_matches(name, known, most=1, cutoff=0.6)
+            hint = f"Did you mean {near[0]}?" if near else "`codegraph skills` lists them."
+            raise UserError(f"No skill is called {name!r}.", hint=hint)
+        return known[name]
+
+    def text(self, skill: Skill, traces: Traces) -> str:
+        """Its `SKILL.md`."""
+        if borrowed := skill.name not in self.own and self._borrowed[skill.name]:
+            whose = f"the decisions and reviews of the project {borrowed.project}"
+            return _document(skill, whose, borrowed.text)
+        return _document(skill, "the project's own decisions and reviews", self.body(skill, traces))
+
+    def body(self, skill: Skill, traces: Traces) -> str:
+        rules = {rule.id: rule for rule in with_contradictions(self._active)}
+        lines = []
+        for rule in map(rules.__getitem__, skill.rules[:_MOST_RULES]):
+            found = traces.find(rule.traces[0]) if rule.traces else None
+            lines += _rule_lines(rule, traces.of(found) if found else None)
+        if len(skill.rules) > _MOST_RULES:
+            lines += ["", f"`codegraph rules` lists the other {len(skill.rules) - _MOST_RULES}."]
+        return "\n".join(lines)
+
+    def grounds(self, skill: Skill) -> list[str]:
+        """The ids of the traces that its rules rest on."""
+        return [trace for rule in self._active if rule.id in skill.rules for trace in rule.traces]
 
 
 def skills_of(rules: Iterable[Rule]) -> list[Skill]:
@@ -55,19 +104,13 @@ def _description(concept: str, rules: Sequence[Rule]) -> str:
     )
 
 
-def skill_text(skill: Skill, rules: Mapping[str, Rule], evidence: Mapping[str, Trace]) -> str:
-    """`evidence` has a trace for each rule that rests on one."""
+def _document(skill: Skill, source: str, body: str) -> str:
     lines = [
         *("---", f"name: {json.dumps(skill.name)}"),
         f"description: {json.dumps(skill.description, ensure_ascii=False)}",
         *("metadata:", f"  {_MARK}", "---", "", f"# {skill.name}", ""),
-        "These rules quote the project's own decisions and reviews.",
-        "",
+        *(f"These rules quote {source}.", "", body),
     ]
-    for rule in map(rules.__getitem__, skill.rules[:_MOST_RULES]):
-        lines += _rule_lines(rule, evidence.get(rule.id))
-    if len(skill.rules) > _MOST_RULES:
-        lines += ["", f"`codegraph rules` lists the other {len(skill.rules) - _MOST_RULES}."]
     text = "\n".join(lines) + "\n"
     return text.replace(_MARK, f"{_MARK} {digest(text)[:12]}", 1)
 

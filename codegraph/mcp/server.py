@@ -4,17 +4,15 @@ import asyncio
 import gc
 import os
 import sys
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from mcp import types
-from mcp.server import ServerRequestContext
-from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from codegraph import __version__
+from codegraph.mcp.handlers import Context, server_of
 from codegraph.tools.catalogue import INSTRUCTIONS
-from codegraph.tools.toolbox import Toolbox, as_failure
+from codegraph.tools.toolbox import Toolbox
 from codegraph.workspace.desk import Desk
 from codegraph.workspace.place import Fittings
 from codegraph.workspace.readers import reader_for
@@ -25,7 +23,7 @@ def serve(folder: str, agent: str | None, *, only_core: bool) -> None:
         folder = given
     toolboxes: list[Toolbox] = []
 
-    def toolbox(context: ServerRequestContext[Any]) -> Toolbox:
+    def toolbox(context: Context) -> Toolbox:
         """The first request fixes the reader."""
         if not toolboxes:
             client = context.session.client_params
@@ -37,38 +35,10 @@ def serve(folder: str, agent: str | None, *, only_core: bool) -> None:
             toolboxes.append(Toolbox(desk, only_core=only_core))
         return toolboxes[0]
 
-    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        listed = [
-            types.Tool(
-                name=tool.name,
-                description=tool.description,
-                input_schema=tool.schema,
-                annotations=types.ToolAnnotations(read_only_hint=True)
-                if tool.is_read_only
-                else types.ToolAnnotations(read_only_hint=False, destructive_hint=False),
-            )
-            for tool in toolbox(context).tools.values()
-        ]
-        return types.ListToolsResult(tools=listed)
+    async def call(context: Context, name: str, arguments: Mapping[str, Any]) -> str:
+        return await asyncio.wrap_future(toolbox(context).submit(name, arguments))
 
-    async def call_tool(
-        context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        try:
-            answer = toolbox(context).submit(params.name, params.arguments or {})
-            text, failed = await asyncio.wrap_future(answer), False
-        except Exception as error:  # The server lives on, whatever one call meets.
-            text, failed = as_failure(error), True
-        text = text.encode("utf-8", "backslashreplace").decode()
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
-
-    server = Server(
-        "codegraph",
-        version=__version__,
-        instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
+    server = server_of(INSTRUCTIONS, lambda context: toolbox(context).tools.values(), call)
 
     async def run() -> None:
         async with stdio_server() as (requests, responses):

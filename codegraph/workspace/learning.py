@@ -5,7 +5,7 @@ What reads prose is imported where it is used, since a hook loads this module to
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from codegraph.config import FILE_NAME, TEAM
 from codegraph.errors import UserError
@@ -22,10 +22,12 @@ from codegraph.model import (
     SkillsReport,
     Trace,
 )
-from codegraph.text import near_matches
 from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
+
+if TYPE_CHECKING:
+    from codegraph.learning.skills import Skills
 
 _LONGEST_PROMPT = 20_000
 
@@ -171,27 +173,44 @@ class LearningMethods:
         return self._place.on_tree(work)
 
     def skills(self) -> SkillsReport:
-        """One for each concept that two active rules share."""
-        return SkillsReport(skills=tuple(self._place.on_tree(_skills)))
+        """One for each concept that two active rules share, and those of other projects."""
+        return SkillsReport(skills=tuple(self._place.on_tree(lambda r: _skills(r).listed())))
 
     def skill(self, name: str) -> str:
         """The text of its `SKILL.md`."""
 
         def work(reading: TreeReading) -> str:
-            skills = {skill.name: skill for skill in _skills(reading)}
-            if name not in skills:
-                near = near_matches(name, skills, most=1, cutoff=0.6)
-                hint = f"Did you mean {near[0]}?" if near else "`codegraph skills` lists them."
-                raise UserError(f"No skill is called {name!r}.", hint=hint)
-            return _text_of(skills[name], reading)
+            skills = _skills(reading)
+            return skills.text(skills.named(name), reading.traces)
 
         return self._place.on_tree(work)
+
+    def publish_skill(self, name: str) -> Skill:
+        """Offer it, as it is now, to the tenant's other projects on the team server."""
+
+        def work(reading: TreeReading) -> Skill:
+            skills, memory = _skills(reading), reading.memory
+            skill = skills.named(name)
+            if name not in skills.own:
+                raise UserError(f"{name} is another project's.")
+            body, cites = skills.body(skill, reading.traces), memory.get_all(skills.grounds(skill))
+            memory.publish(name, skill.description, body, list(cites))
+            return skill
+
+        return self._place.on_tree(work)
+
+    def unpublish_skill(self, name: str) -> None:
+        self._place.memory().unpublish(name)
 
     def export_skills(self, folder: str | os.PathLike[str]) -> SkillsReport:
         """Write each skill to `folder/NAME/SKILL.md`."""
         from codegraph.learning.skills import export
 
-        texts = self._place.on_tree(lambda r: {skill: _text_of(skill, r) for skill in _skills(r)})
+        def work(reading: TreeReading) -> dict[Skill, str]:
+            skills = _skills(reading)
+            return {skill: skills.text(skill, reading.traces) for skill in skills.listed()}
+
+        texts = self._place.on_tree(work)
         named = {skill.name: text for skill, text in texts.items()}
         for stale in export(named, self._place.folder / folder):
             self._place.warn(
@@ -237,22 +256,7 @@ def _keep(
     )
 
 
-def _skills(reading: TreeReading) -> list[Skill]:
-    from codegraph.learning.skills import skills_of
+def _skills(reading: TreeReading) -> "Skills":
+    from codegraph.learning.skills import Skills
 
-    return skills_of(reading.rulebook.active())
-
-
-def _text_of(skill: Skill, reading: TreeReading) -> str:
-    from codegraph.learning.comparing import with_contradictions
-    from codegraph.learning.skills import skill_text
-
-    traces = reading.traces
-    rules = {rule.id: rule for rule in with_contradictions(reading.rulebook.active())}
-    evidence = {
-        rule: traces.of(found)
-        for rule in skill.rules
-        for trace in rules[rule].traces[:1]
-        if (found := traces.find(trace))
-    }
-    return skill_text(skill, rules, evidence)
+    return Skills(reading.rulebook.active(), reading.memory)

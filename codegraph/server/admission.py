@@ -1,0 +1,129 @@
+"""What a client may write. Nothing that it says of an entry is taken on trust."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from codegraph.config import TEAM
+from codegraph.memory import entries, filing
+from codegraph.memory.entries import Entry
+from codegraph.memory.gate import Memory
+from codegraph.server.access import Denied
+
+_CLOCK_SKEW_SECONDS = 60
+_DEEPEST_CITATION = 12  # The gate follows citations, and a longer chain would be for no other end.
+_JUDGEMENTS = (entries.VOTE, entries.SIGHTING, entries.RULING)
+
+
+class Admission:
+    """`taken` are those of the offered ids that are in use, be it by hidden entries.
+
+    An entry under a hidden id is checked like any new one, and then left out, so that the answer
+    is the one for an unknown id.
+    """
+
+    def __init__(self, memory: Memory, offered: Sequence[Entry], taken: set[str]) -> None:
+        self._memory, self._reader, self._taken = memory, memory.reader, taken
+        self._offered = {entry.id: entry for entry in reversed(offered)}
+        self._offered = dict(reversed(self._offered.items()))
+        self.held = memory.get_all(taken)
+        self._cited = memory.get_all({c for e in offered for c in e.cites})
+        # People may move a whole team's memory in, with parts that they do not see.
+        self._is_import = self._reader == TEAM and any(
+            e.kind == entries.EVENT and e.payload["action"] == "import" for e in offered
+        )
+
+    def accepted(self) -> list[Entry]:
+        """Those that are new, or replace one that is `held`, as they are to be stored."""
+        self._refuse_deep_citations()
+        checked = (self._checked(e, self.held.get(e.id)) for e in self._offered.values())
+        kept = list(filter(None, checked))
+        left_out = self._taken - self.held.keys()
+        while not self._is_import and (
+            citing := {e.id for e in kept if left_out.intersection(e.cites)} - left_out
+        ):
+            left_out |= citing
+        return [entry for entry in kept if entry.id not in left_out]
+
+    def _checked(self, entry: Entry, held: Entry | None) -> Entry | None:
+        if held and self._reader not in (TEAM, held.owner):
+            raise Denied(f"{entry.id} is {held.owner}'s, and an agent may change only its own.")
+        if held and not entry.supersedes(held):
+            return None  # Sent again, after its answer was lost.
+        if held and entry.kind == entries.TOMBSTONE:
+            return held.as_tombstone()
+        if held and entry.cites != held.cites:
+            raise Denied(f"{entry.id} must go on citing what it cites.")
+        latest = entries.timestamp(time.time() + _CLOCK_SKEW_SECONDS)
+        entry = entry._replace(created=entries.now()) if entry.created > latest else entry
+        if entry.owner != self._reader:
+            return self._for_another(entry, held)
+        if entry.kind == entries.RULING and self._reader != TEAM:
+            raise Denied(f"Only the team confirms or rejects a rule, and this is {self._reader}.")
+        for cited in entry.cites:
+            if not self._find(cited) and not self._is_import:
+                raise Denied(f"Nothing has the id {cited!r}.", 404)
+        if self._rests_on_forgotten(entry):
+            return entry.as_tombstone()
+        if self._reader != TEAM:
+            entry = self._from_agent(entry)
+        is_isolated = self._memory.policy.sharing(self._reader) == "isolated"
+        is_private = is_isolated and entry.kind != entries.SHARE and (not held or held.private)
+        return entry._replace(private=entry.private or is_private)
+
+    def _for_another(self, entry: Entry, held: Entry | None) -> Entry | None:
+        if held:  # A later state, for no more readers than before.
+            audience = entry.audience if held.audience is None else held.audience
+            return entry._replace(audience=audience, private=entry.private or held.private)
+        if not self._is_import:
+            raise Denied(f"This token writes as {self._reader}, and not as {entry.owner}.")
+        is_new = (cited in self._offered and cited not in self._taken for cited in entry.cites)
+        if entry.kind == entries.SHARE and not all(is_new):
+            return None  # Only its owner releases what is here already.
+        return entry.as_tombstone() if self._rests_on_forgotten(entry) else entry
+
+    def _find(self, entry_id: str) -> Entry | None:
+        return self._cited.get(entry_id) or self._offered.get(entry_id)
+
+    def _rests_on_forgotten(self, entry: Entry) -> bool:
+        cited = filter(None, map(self._find, entry.cites))
+        return entry.kind in entries.DEPENDENT and any(e.kind == entries.TOMBSTONE for e in cited)
+
+    def _from_agent(self, entry: Entry) -> Entry:
+        """An agent judges only a trace that it sees, and cannot put words in that trace's mouth."""
+        said = entry.payload
+        is_mined = entry.kind in (*_JUDGEMENTS, entries.SUPPRESSION) and said["trace"][:2] == "c-"
+        if entry.kind == entries.SUPPRESSION and not is_mined:
+            raise Denied("Only a commit's trace is dismissed. A recorded one is erased.")
+        if entry.kind not in _JUDGEMENTS or is_mined:
+            return entry
+        trace = self._offered.get(said["trace"]) or self._memory.get(said["trace"])
+        grounds = {
+            c for each in entry.cites for c in (each, *getattr(self._find(each), "cites", ()))
+        }
+        if not trace or trace.id not in grounds:
+            raise Denied(f"Nothing has the id {said['trace'][:80]!r}.", 404)
+        trace = self._find(trace.id) or trace
+        if trace.kind != entries.TRACE:
+            raise Denied(f"{trace.id} is no trace.", 400)
+        return entry._replace(
+            payload=said | {"of": trace.owner, "lesson": self._lesson(trace, said)}
+        )
+
+    def _lesson(self, trace: Entry, said: Mapping[str, Any]) -> Any:
+        cast = (e for e in self._memory.filed([filing.CITES + trace.id]) if e.kind == entries.VOTE)
+        if known := next((e.payload["lesson"] for e in cast), trace.payload.get("lesson")):
+            return known
+        banned = said["lesson"]["forbid"]
+        wording = " ".join(filing.wording_of_trace(trace.payload)).casefold()
+        if banned and banned.casefold() not in wording:
+            raise Denied(f"{trace.id} does not forbid what this vote says that it does.", 400)
+        return said["lesson"]
+
+    def _refuse_deep_citations(self) -> None:
+        level = set(self._offered)
+        for _ in range(_DEEPEST_CITATION):
+            found = (self._find(each) or self._memory.get(each) for each in level)
+            if not (level := {cited for entry in found if entry for cited in entry.cites}):
+                return
+        raise Denied("The entries cite each other in a circle, or in too long a chain.", 400)

@@ -1,0 +1,159 @@
+"""The routes: `/health`, `/v1/NAME` for codegraph's own clients, and `/mcp` for remote agents."""
+
+import json
+import logging
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
+
+import anyio
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from codegraph import __version__
+from codegraph.errors import CodegraphError, UserError
+from codegraph.mcp.handlers import Context, server_of
+from codegraph.memory.protocol import Outage
+from codegraph.server import tools
+from codegraph.server.access import Denied, admit, audit
+from codegraph.server.database import Caller, Database, Session, one
+from codegraph.server.meaning import Meaning
+from codegraph.server.operations import OPERATIONS, Asked
+from codegraph.server.served import ServedMemory
+
+T = TypeVar("T")
+
+_log = logging.getLogger("codegraph")
+
+
+class Limits(NamedTuple):
+    """`rate` is a token's requests a minute, over all processes, and 0 for any number."""
+
+    rate: int
+    megabytes: int
+    connections: int
+
+
+class Service:
+    """It keeps nothing between requests but its connections and its model."""
+
+    def __init__(self, url: str, limits: Limits, model: str | None) -> None:
+        self._limits, self._meaning = limits, Meaning(model) if model else None
+        self._database = Database(url, limits.connections + 1)  # One is for embedding.
+        # Requests wait for a thread, and so never for a connection.
+        self._threads = anyio.CapacityLimiter(limits.connections)
+        self._agents = StreamableHTTPSessionManager(
+            server_of(tools.INSTRUCTIONS, lambda _: tools.TOOLS.values(), self._call_tool),
+            json_response=True,
+            stateless=True,
+        )
+
+    def app(self) -> Starlette:
+        return Starlette(
+            routes=[
+                Route("/health", self._health),
+                Route("/v1/{operation}", self._operate, methods=["POST"]),
+                Route("/mcp", self),
+            ],
+            exception_handlers={CodegraphError: _failure, ClientDisconnect: _left},
+            lifespan=self._running,
+        )
+
+    @asynccontextmanager
+    async def _running(self, _: Starlette) -> AsyncIterator[None]:
+        stopping = threading.Event()
+        if self._meaning:
+            given = (self._database, stopping)
+            threading.Thread(target=self._meaning.keep_up, args=given, daemon=True).start()
+        try:
+            async with self._agents.run():
+                yield
+        finally:
+            stopping.set()
+            self._database.close()
+
+    async def _transact(self, work: Callable[[Session], T]) -> T:
+        try:
+            return await anyio.to_thread.run_sync(self._database.run, work, limiter=self._threads)
+        except CodegraphError:
+            raise
+        except Exception:
+            _log.exception("A request failed.")
+            # The database's own message could quote a row that the caller may not see.
+            raise CodegraphError("It failed, and its log says why.") from None
+
+    async def _health(self, _: Request) -> Response:
+        await self._transact(lambda session: one(session, "SELECT tables FROM codegraph_version"))
+        knows_meaning = bool(self._meaning and self._meaning.is_ready)
+        return JSONResponse({"status": "ok", "version": __version__, "semantic": knows_meaning})
+
+    async def _caller(self, request: Request) -> Caller:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.casefold() != "bearer" or not token.strip():
+            raise Denied("The request has no token.", 401)
+        found = await self._transact(lambda s: admit(s, token.strip(), self._limits.rate))
+        if isinstance(found, Denied):
+            raise found
+        return found
+
+    async def _on_memory(self, caller: Caller, doing: str, work: Callable[[ServedMemory], T]) -> T:
+        try:
+            return await self._transact(lambda s: work(ServedMemory(s, caller, self._meaning)))
+        except Denied as denial:
+            detail = f"{doing}: {denial.status}"
+            with suppress(Outage):
+                await self._transact(lambda session: audit(session, caller, "refuse", detail))
+            raise
+
+    async def _operate(self, request: Request) -> Response:
+        caller, name = await self._caller(request), request.path_params["operation"]
+        if name not in OPERATIONS:
+            raise Denied(f"The server, at version {__version__}, cannot do that. Upgrade it.", 404)
+        body = await self._body(request)
+
+        def work(memory: ServedMemory) -> str:
+            result = OPERATIONS[name](memory, Asked(body))
+            return json.dumps({"result": result}, separators=(",", ":"))
+
+        return Response(await self._on_memory(caller, name, work), media_type="application/json")
+
+    async def _body(self, request: Request) -> bytes:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > self._limits.megabytes * 1_000_000:
+                raise Denied(
+                    f"The server takes at most {self._limits.megabytes} MB at a time. Nothing was "
+                    "written. Its administrator can import more, with `codegraph admin import`.",
+                    413,
+                )
+        return bytes(body)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """`/mcp`. The caller travels with its request."""
+        scope["codegraph.caller"] = await self._caller(Request(scope))
+        await self._agents.handle_request(scope, receive, send)
+
+    async def _call_tool(self, context: Context, name: str, arguments: Mapping[str, Any]) -> str:
+        assert context.request
+        caller = context.request.scope["codegraph.caller"]
+        return await self._on_memory(caller, "tool", tools.call_of(name, arguments))
+
+
+async def _failure(_: Request, error: Exception) -> Response:
+    status = 400 if isinstance(error, UserError) else 503 if isinstance(error, Outage) else 500
+    headers: dict[str, str] = {}
+    if isinstance(error, Denied):
+        status = error.status
+        headers |= {"Retry-After": str(error.seconds)} if error.seconds else {}
+        headers |= {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    return Response(json.dumps({"error": str(error)}), status, headers, "application/json")
+
+
+async def _left(_: Request, error: Exception) -> Response:
+    return Response(status_code=400)

@@ -1,0 +1,120 @@
+"""Search by meaning, with pgvector. The server embeds, so that no client can forge a vector."""
+
+import json
+import logging
+import threading
+from collections.abc import Iterator
+
+from codegraph.config import Settings
+from codegraph.errors import CodegraphError
+from codegraph.memory import filing
+from codegraph.memory.entries import Entry
+from codegraph.memory.protocol import streams
+from codegraph.search.embedding import Embedder, ModelUnavailable
+from codegraph.server.database import Caller, Database, Project, Session, act_as, one, set_locally
+from codegraph.server.store import BY_SEQ, COLUMNS, PostgresStore, as_entry
+
+MOST_SCANNED = 20_000  # With more vectors than this in sight, the search is approximate.
+_DIMENSIONS = 384
+_LEAST_SIMILARITY = 0.28
+_BATCH, _PAUSE_SECONDS = 32, 5
+_log = logging.getLogger("codegraph")
+
+
+class Meaning:
+    """A write only marks an entry as due. It is embedded in the background, or by a search."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._embedder: Embedder | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return self._embedder is not None
+
+    def load(self) -> None:
+        embedder = Embedder(self._model, _log.warning)
+        if (size := len(embedder.embed("size"))) > _DIMENSIONS:
+            raise ModelUnavailable(
+                f"the model has {size} dimensions, and the most is {_DIMENSIONS}"
+            )
+        self._embedder = embedder
+
+    def _vector(self, text: str) -> str:
+        assert self._embedder
+        vector = self._embedder.embed(text)
+        return json.dumps(vector + [0] * (_DIMENSIONS - len(vector)))
+
+    def nearest(
+        self, rows: PostgresStore, text: str, kind: str, owners: list[str] | None, most: int
+    ) -> Iterator[Entry]:
+        """Row-level security filters before the ranking, and the gate takes what it lets pass."""
+        self._embed_due(rows)
+        among = """project = %(project)s AND kind = %(kind)s AND model IS NOT NULL
+            AND (%(owners)s::text[] IS NULL OR owner = ANY(%(owners)s::text[]))"""
+        counting = f"SELECT FROM vectors WHERE {among} OFFSET {MOST_SCANNED} LIMIT 1"
+        is_large = bool(rows.rows(f"SELECT EXISTS ({counting})", kind=kind, owners=owners)[0][0])
+        # Without an iterative scan, hidden neighbours would use up the index's few candidates.
+        set_locally(rows.session, hnsw__iterative_scan="strict_order", hnsw__ef_search="200")
+        query = f"""SELECT {COLUMNS} FROM (
+            SELECT seq, embedding <=> %(vector)s::vector AS distance FROM vectors WHERE {among}
+            ORDER BY {"distance" if is_large else "(embedding <=> %(vector)s::vector) + 0, seq"}
+            LIMIT %(most)s
+        ) v, {BY_SEQ.format("v.seq")} WHERE distance <= {1 - _LEAST_SIMILARITY}
+        ORDER BY distance, v.seq"""
+        vector = self._vector(text)
+
+        def fetch(_: list[str], size: int | None) -> list[list[Entry]]:
+            found = rows.rows(query, kind=kind, owners=owners, vector=vector, most=size)
+            return [list(map(as_entry, found))]
+
+        return next(streams(fetch, [text], most))
+
+    def _embed_due(self, rows: PostgresStore) -> int:
+        """The newest few. Those that another process is at are passed over."""
+        found = rows.rows(
+            f"""SELECT v.seq, {COLUMNS} FROM (
+                SELECT seq FROM vectors WHERE project = %(project)s AND model IS NULL
+                ORDER BY seq DESC LIMIT {_BATCH} FOR UPDATE SKIP LOCKED
+            ) v, {BY_SEQ.format("v.seq")}"""
+        )
+        for seq, *row in found:
+            rows.rows(
+                "UPDATE vectors SET model = %(model)s, embedding = %(vector)s::vector"
+                " WHERE seq = %(seq)s",
+                model=self._model,
+                vector=self._vector(". ".join(filing.wording_of(as_entry(row)) or ())),
+                seq=seq,
+            )
+        return len(found)
+
+    def keep_up(self, database: Database, stopping: threading.Event) -> None:
+        """For a thread of its own."""
+        try:
+            self.load()
+        except CodegraphError as error:
+            _log.warning("Search goes by keywords alone: %s", error.message)
+            return
+        work = self._drop_other_models
+        while not stopping.is_set():
+            try:
+                is_idle, work = not database.run(work), self._embed_some
+            except CodegraphError:
+                is_idle = True
+            stopping.wait(_PAUSE_SECONDS * is_idle)
+
+    def _drop_other_models(self, session: Session) -> int:
+        set_locally(session, codegraph__admin="True")
+        query = "UPDATE vectors SET model = NULL, embedding = NULL WHERE model <> %s"
+        session.execute(query, (self._model,))
+        return 1
+
+    def _embed_some(self, session: Session) -> int:
+        """Of the project that has waited longest."""
+        set_locally(session, codegraph__admin="True")
+        query = "SELECT (SELECT project FROM vectors WHERE model IS NULL ORDER BY seq LIMIT 1)"
+        if (number := one(session, query)[0]) is None:
+            return 0
+        caller = Caller(Project(number, "", "", Settings()))
+        act_as(session, caller)
+        return self._embed_due(PostgresStore(session, caller))

@@ -1,0 +1,93 @@
+"""Makes a database fit for use. Any number of processes may do so at once."""
+
+from psycopg import errors
+
+from codegraph.config import Settings
+from codegraph.errors import UserError
+from codegraph.memory.gate import FILING_VERSION
+from codegraph.server.database import Caller, Project, Session, act_as, connect, one, set_locally
+from codegraph.server.migrations import MIGRATIONS
+from codegraph.server.store import PostgresStore
+
+_LOCK = 0x43474D45  # "CGME"
+_PROPER_ROLE = """\
+As a superuser, make a plain role that owns a database, and name these in the URL:
+  CREATE ROLE codegraph LOGIN PASSWORD '...';
+  CREATE DATABASE codegraph OWNER codegraph;
+  \\connect codegraph
+  CREATE EXTENSION vector;"""
+
+
+def prepared(url: str) -> Session:
+    """A connection to a database whose tables are this version's."""
+    session = connect(url)
+    try:
+        with session.transaction():
+            _refuse_bypass(session)
+            session.execute("SELECT pg_advisory_xact_lock(%s::bigint)", (_LOCK,))
+            _require_vectors(session)
+            _migrate(session)
+    except BaseException as error:
+        session.close()
+        unfit = (errors.InsufficientPrivilege, errors.InvalidSchemaName, errors.DuplicateTable)
+        if isinstance(error, unfit):
+            cause = f"The database cannot be set up: {error.diag.message_primary}."
+            raise UserError(cause, hint=_PROPER_ROLE) from None
+        raise
+    return session
+
+
+def _refuse_bypass(session: Session) -> None:
+    query = "SELECT rolname, rolsuper, rolbypassrls FROM pg_roles WHERE rolname = current_user"
+    role, is_superuser, bypasses = one(session, query)
+    if is_superuser or bypasses:
+        why = "is a superuser" if is_superuser else "has BYPASSRLS"
+        raise UserError(
+            f"The role {role} {why}, so row-level security would not hold.", hint=_PROPER_ROLE
+        )
+
+
+def _require_vectors(session: Session) -> None:
+    try:
+        session.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile):
+        raise UserError(
+            "The database lacks the extension `vector`.",
+            hint="Install pgvector, and run this in it as a superuser: CREATE EXTENSION vector;",
+        ) from None
+    (version,) = one(session, "SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if tuple(map(int, version.split(".")[:2])) < (0, 8):
+        raise UserError(
+            f"pgvector is at {version}, and filtered search needs 0.8 or later.",
+            hint="Upgrade it, and run: ALTER EXTENSION vector UPDATE;",
+        )
+
+
+def _migrate(session: Session) -> None:
+    session.execute(
+        "CREATE TABLE IF NOT EXISTS codegraph_version AS SELECT 0 AS tables, 0 AS filing"
+    )
+    tables, filing = one(session, "SELECT tables, filing FROM codegraph_version")
+    if tables > len(MIGRATIONS) or filing > FILING_VERSION:
+        raise UserError(
+            "The database is from a newer codegraph. It was left untouched.",
+            hint="Upgrade codegraph to use it.",
+        )
+    if (tables, filing) == (len(MIGRATIONS), FILING_VERSION):
+        return
+    for migration in MIGRATIONS[tables:]:
+        for statement in migration:
+            session.execute(statement)
+    if filing < FILING_VERSION:
+        _file_anew(session)
+    session.execute(
+        "UPDATE codegraph_version SET tables = %s, filing = %s", (len(MIGRATIONS), FILING_VERSION)
+    )
+
+
+def _file_anew(session: Session) -> None:
+    set_locally(session, codegraph__admin="True")
+    for number, tenant, name in session.execute("SELECT id, tenant, name FROM projects").fetchall():
+        caller = Caller(Project(number, tenant, name, Settings()))
+        act_as(session, caller)
+        PostgresStore(session, caller).file_anew()

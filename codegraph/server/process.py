@@ -1,0 +1,52 @@
+"""One server process."""
+
+import logging
+import socket
+from collections.abc import Callable
+from importlib.util import find_spec
+
+import uvicorn
+
+from codegraph.errors import UserError
+from codegraph.search.embedding import DEFAULT_MODEL
+from codegraph.server.app import Limits, Service
+from codegraph.server.preparation import prepared
+
+_MODEL_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
+
+
+def serve(
+    url: str, host: str, port: int, limits: Limits, model: str | None, say: Callable[[str], None]
+) -> None:
+    """It listens once the database is ready. `model` is None for the default, or "off"."""
+    model = _model(model)
+    prepared(url).close()
+    logging.basicConfig(format="codegraph: %(message)s", level=logging.WARNING)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise UserError(f"Cannot listen on {host}, port {port}: {error}.") from None
+    # Or an answer's body would wait for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        Service(url, limits, model).app(),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=10,
+    )
+    say(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+    uvicorn.Server(config).run([listener])
+
+
+def _model(named: str | None) -> str | None:
+    is_installed = all(map(find_spec, _MODEL_LIBRARIES))
+    if named is None:
+        return DEFAULT_MODEL if is_installed else None
+    if named != "off" and not is_installed:
+        hint = "Install the `semantic` extra: pip install 'codegraph-context[semantic]'."
+        raise UserError("Search by meaning is not installed.", hint=hint)
+    return None if named == "off" else named

@@ -1,0 +1,103 @@
+"""Recorded traces where there is no repository: an anchor is the id that it was given."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from codegraph import words
+from codegraph.errors import UserError
+from codegraph.index.history import CommitRow
+from codegraph.index.ids import split_id
+from codegraph.memory import entries, filing
+from codegraph.memory.ballots import confidence
+from codegraph.memory.entries import Entry
+from codegraph.model import Anchor, Constraint, Quote, Source, Trace
+from codegraph.search import keywords
+from codegraph.search.documents import Document
+from codegraph.server.served import ServedMemory
+from codegraph.sources.traces import Traces
+from codegraph.workspace.given import kept
+
+_CANDIDATES, _MOST_PER_PLACE, _MOST_PLACES = 30, 30, 200
+
+
+class RecordedTraces(Traces):
+    """Only what needs no history and no code can be asked of it."""
+
+    memory: ServedMemory
+
+    def __init__(self, memory: ServedMemory) -> None:
+        self.memory = memory
+
+    def find(self, trace_id: str) -> Entry | CommitRow | None:
+        entry = self.memory.get(trace_id)
+        return entry if entry and entry.kind == entries.TRACE else None
+
+    def of_entry(self, entry: Entry) -> Trace:
+        said, votes = entry.payload, self.ballots.votes([entry.id], ())
+        places = (anchor["id"] for anchor in said["anchors"])
+        return Trace(
+            id=entry.id,
+            intent=said["intent"],
+            constraints=tuple(Constraint(**each) for each in said["constraints"]),
+            action=said["action"],
+            justification=said["justification"],
+            concepts=tuple(said["concepts"]),
+            source=Source(**said.get("source", {"kind": "recorded", "ref": said["head"]})),
+            agent=entry.owner,
+            status=self._status([entry.id], votes),
+            confidence=confidence(votes),
+            anchors=tuple(Anchor(id=node, path=split_id(node)[0], line=None) for node in places),
+            created=entry.created,
+            votes=tuple(votes),
+            quotes=tuple(Quote(author=c["author"], text=c["body"]) for c in said.get("thread", ())),
+        )
+
+    def at(self, targets: Iterable[str]) -> list[Trace]:
+        """On these files, folders, symbols or names, the most trusted and then the newest first."""
+        keys: list[str] = []
+        for target in map(_without_line, targets):
+            within = (filing.ON + target + joint for joint in ("::", ".", "/"))
+            named = self.memory.keys_starting(f"{filing.NAMED}{filing.short_name(target)} ")
+            keys += [filing.ON + target, *self.memory.keys_starting(*within)]
+            keys += (key for key in named if key.endswith((f"::{target}", f".{target}")))
+        found = map(self.of_entry, self.memory.filed(keys[:_MOST_PLACES], _MOST_PER_PLACE))
+        return sorted(found, key=lambda trace: (trace.confidence, trace.created), reverse=True)
+
+    def bearing_on(self, task: str) -> list[Trace]:
+        """By their words and by their meaning, the best of each in turn."""
+        if not (wanted := words.telling(task)):
+            return []
+        pool = {e.id: e for e in self.memory.matching(words.queries(wanted), _CANDIDATES)}
+        documents = [
+            Document(k, "Trace", filing.wording_of_trace(e.payload)) for k, e in pool.items()
+        ]
+        by_words = [pool[d.id] for _, d in keywords.ranked(documents, keywords.stems_of(wanted))]
+        by_meaning = self.memory.like(task, _CANDIDATES) if self.memory.knows_meaning else []
+        in_turn = sorted((*enumerate(by_words), *enumerate(by_meaning)), key=lambda each: each[0])
+        best = list({entry.id: entry for _, entry in in_turn}.values())[:_CANDIDATES]
+        return list(map(self.of_entry, best))
+
+
+def _without_line(target: str) -> str:
+    return re.sub(r":\d+$", "", target.strip().removeprefix("./")).rstrip("/")
+
+
+def node_of(target: str) -> str:
+    """A file's or a symbol's id, taken at its word."""
+    node = _without_line(kept(target, "target", 500))
+    if node.startswith(("/", "..")) or "\n" in node or not re.search(r"[./]", split_id(node)[0]):
+        raise UserError(
+            f"The server has no code, and cannot look {node!r} up.",
+            hint="Give a path from the repository's root, or path::Symbol.",
+        )
+    return node
+
+
+def anchors_on(nodes: Sequence[str]) -> list[dict[str, Any]]:
+    if len(nodes) > _MOST_PLACES:
+        raise UserError(f"The targets are {len(nodes)} places, and the most is {_MOST_PLACES}.")
+    return [
+        {"id": node, "prints": [], "line": [], "twins": [], "committed": True}
+        for node in dict.fromkeys(nodes)
+    ]

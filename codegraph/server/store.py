@@ -1,0 +1,241 @@
+"""One project's entries in PostgreSQL, within one transaction. Only a gate uses it."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from codegraph import words
+from codegraph.database import storable
+from codegraph.errors import UserError
+from codegraph.memory import filing
+from codegraph.memory.entries import Entry
+from codegraph.memory.protocol import Cursors, Streams, batches, streams
+from codegraph.server.database import Caller, Session, as_steward
+from codegraph.server.terms import terms_of, words_asked
+
+COLUMNS = "e.id, e.kind, e.owner, e.audience, e.private, e.created, e.payload, e.cites"
+_MOST_ROWS = 100_000  # Of one query by keys or words.
+_MOST_COUNTED = 1000
+_LONGEST_KEY = 2000  # In bytes. An index takes no more.
+_OWNED = "(%(owners)s::text[] IS NULL OR {}.owner = ANY(%(owners)s::text[]))"
+# OFFSET 0 keeps a lookup for each row, where the planner might read the whole project instead.
+_BY_ID = "LATERAL (SELECT * FROM entries WHERE id = {} AND project = %(project)s OFFSET 0) e"
+BY_SEQ = "LATERAL (SELECT * FROM entries WHERE seq = {} OFFSET 0) e"
+_FILED = """
+    keyed AS (
+        INSERT INTO keys SELECT %(project)s, unnest(keys), created, id, owner FROM given
+    ), worded AS (
+        INSERT INTO words SELECT unnest(words), seq, %(project)s, owner FROM given
+    )
+    INSERT INTO vectors SELECT seq, %(project)s, kind, owner, audience FROM given
+    WHERE cardinality(words) > 0
+"""
+_GIVEN = """json_to_recordset(%(rows)s::json) AS g (
+    id text, kind text, owner text, audience text[], private boolean, created text, payload text,
+    cites text[], keys text[], words bigint[]
+)"""
+
+
+class PostgresStore:
+    """`session` acts as the caller already, so row-level security has filtered each row."""
+
+    def __init__(self, session: Session, caller: Caller) -> None:
+        self.session, self._project = session, caller.project.id
+
+    def rows(self, query: str, **values: object) -> list[tuple[Any, ...]]:
+        done = self.session.execute(query, {"project": self._project, **values})
+        return done.fetchall() if done.description else []
+
+    def select(self, kinds: Collection[str] | None = None) -> list[Entry]:
+        return self.page(kinds, ("", ""), None)
+
+    def page(
+        self, kinds: Collection[str] | None, after: Sequence[str], most: int | None
+    ) -> list[Entry]:
+        """Oldest first, from the first that comes after a time and an id."""
+        ordered = "ORDER BY created, id LIMIT %(most)s"
+        later = "project = %(project)s AND (created, id) > (%(created)s, %(id)s)"
+        if kinds is None:
+            source = f"entries e WHERE {later}"
+        else:
+            source = f"""unnest(%(kinds)s::text[]) AS wanted, LATERAL (
+                SELECT * FROM entries WHERE kind = wanted AND {later} {ordered}
+            ) e"""
+        found = self.rows(
+            f"SELECT {COLUMNS} FROM {source} {ordered}",
+            kinds=list(set(kinds or ())),
+            created=after[0],
+            id=after[1],
+            most=most,
+        )
+        return list(map(as_entry, found))
+
+    def get(self, ids: Collection[str]) -> list[Entry]:
+        return list(map(as_entry, self._by_id(COLUMNS, ids)))
+
+    def taken(self, ids: Collection[str]) -> set[str]:
+        """The ids that are in use, be it by hidden entries."""
+        with as_steward(self.session):
+            return {each for (each,) in self._by_id("e.id", ids)}
+
+    def _by_id(self, columns: str, ids: Collection[str]) -> list[tuple[Any, ...]]:
+        query = f"SELECT {columns} FROM unnest(%(ids)s::text[]) AS one, {_BY_ID.format('one')}"
+        return self.rows(query, ids=list(set(ids)))
+
+    def filed(
+        self, keys: Iterable[str], owners: Collection[str] | None, most: int | None
+    ) -> Streams:
+        query = f"""SELECT place, found.*
+            FROM unnest(%(keys)s::text[]) WITH ORDINALITY AS asked (one, place), LATERAL (
+                SELECT {COLUMNS} FROM keys k, {_BY_ID.format("k.id")}
+                WHERE k.project = %(project)s AND k.key = one AND {_OWNED.format("k")}
+                ORDER BY k.created DESC, k.id DESC LIMIT %(most)s
+            ) found"""
+
+        def fetch(some: list[str], size: int | None) -> list[list[Entry]]:
+            return self._pages(query, len(some), owners, keys=list(map(storable, some)), most=size)
+
+        return streams(fetch, keys, most)
+
+    def matching(
+        self, queries: Iterable[str], kind: str, owners: Collection[str] | None, most: int
+    ) -> Streams:
+        """It walks the entries of a query's rarest word, and looks the other words up."""
+        query = f"""SELECT place, found.*
+            FROM json_to_recordset(%(asked)s::json) AS asked (place int, terms bigint[]), LATERAL (
+                SELECT {COLUMNS} FROM (
+                    SELECT seq FROM words w WHERE word = terms[1] AND {_OWNED.format("w")}
+                    AND NOT EXISTS (
+                        SELECT FROM unnest(terms[2:]) AS other WHERE NOT EXISTS (
+                            SELECT FROM words o WHERE o.word = other AND o.seq = w.seq OFFSET 0
+                        ) OFFSET 0
+                    ) ORDER BY seq DESC OFFSET 0
+                ) w, {BY_SEQ.format("w.seq")} ORDER BY w.seq DESC LIMIT %(most)s
+            ) found"""
+
+        def fetch(some: list[str], size: int | None) -> list[list[Entry]]:
+            terms = terms_of(self._project, [(kind, words_asked(each)) for each in some])
+            counts = self._counts(set().union(*terms))
+            asked = [
+                {"place": place, "terms": sorted(each, key=counts.__getitem__)}
+                for place, each in enumerate(terms, 1)
+            ]
+            return self._pages(query, len(some), owners, asked=json.dumps(asked), most=size)
+
+        return streams(fetch, queries, most)
+
+    def _counts(self, terms: set[int]) -> dict[int, int]:
+        query = f"""SELECT term, (
+            SELECT count(*) FROM (SELECT FROM words WHERE word = term LIMIT {_MOST_COUNTED}) AS few
+        ) FROM unnest(%(terms)s::bigint[]) AS term"""
+        return dict(self.rows(query, terms=list(terms)))
+
+    def _pages(
+        self, query: str, count: int, owners: Collection[str] | None, **values: object
+    ) -> list[list[Entry]]:
+        named = None if owners is None else list(owners)
+        found = self.rows(f"{query} LIMIT {_MOST_ROWS + 1}", owners=named, **values)
+        if len(found) > _MOST_ROWS:
+            raise UserError(f"Over {_MOST_ROWS:,} entries bear on that. Ask about less at a time.")
+        pages: list[list[Entry]] = [[] for _ in range(count)]
+        read: dict[str, Entry] = {}
+        for place, *row in found:
+            if row[0] not in read:
+                read[row[0]] = as_entry(row)
+            pages[place - 1].append(read[row[0]])
+        return pages
+
+    def keys_starting(self, prefixes: Iterable[str]) -> list[str]:
+        # It hops from key to key, so that it does not read each key's entries.
+        first = "SELECT key FROM keys WHERE project = %(project)s AND key {} AND key < stop"
+        query = f"""WITH RECURSIVE found (place, latest, stop) AS (
+            SELECT place, ({first.format(">= start")} ORDER BY key LIMIT 1), stop
+            FROM unnest(%(starts)s::text[], %(stops)s::text[]) WITH ORDINALITY
+                AS asked (start, stop, place)
+            UNION ALL
+            SELECT place, ({first.format("> latest")} ORDER BY key LIMIT 1), stop
+            FROM found WHERE latest IS NOT NULL
+        ) SELECT latest FROM found WHERE latest IS NOT NULL ORDER BY place, latest"""
+        starts = list(map(storable, prefixes))
+        stops = [f"{each}\U0010ffff" for each in starts]
+        return [key for (key,) in self.rows(query, starts=starts, stops=stops)]
+
+    def cursor(self, owner: str, source: str) -> dict[str, Any]:
+        query = """SELECT cursor FROM cursors
+            WHERE (project, owner, source) = (%(project)s, %(owner)s, %(source)s)"""
+        found = self.rows(query, owner=owner, source=source)
+        return json.loads(found[0][0]) if found else {}
+
+    def lock(self, *, alone: bool) -> None:
+        """Appends run side by side. An erasure waits for them, or it could miss a dependent."""
+        self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}(1, %(project)s::int)")
+
+    def write(self, entries: Sequence[Entry], erasing: Collection[str], cursors: Cursors) -> None:
+        for some in batches(erasing):
+            self._erase(some)
+        by_id: dict[str, Entry] = {}
+        for entry in entries:
+            by_id.setdefault(entry.id, entry)
+        query = f"""WITH given AS (
+            SELECT nextval('written') AS seq, * FROM {_GIVEN} WHERE NOT EXISTS (
+                SELECT FROM entries WHERE id = g.id AND project = %(project)s OFFSET 0
+            )
+        ), stored AS (
+            INSERT INTO entries SELECT seq, %(project)s, {COLUMNS} FROM given e
+        ), {_FILED}"""
+        for some in batches(by_id):
+            self.rows(query, rows=self._as_rows([by_id[each] for each in some]))
+        for (owner, source), cursor in cursors.items():
+            self.rows(
+                """INSERT INTO cursors VALUES (%(project)s, %(owner)s, %(source)s, %(cursor)s)
+                ON CONFLICT (project, owner, source) DO UPDATE SET cursor = excluded.cursor""",
+                owner=owner,
+                source=source,
+                cursor=json.dumps(cursor),
+            )
+
+    def _erase(self, ids: list[str]) -> None:
+        query = f"""WITH given AS (
+            SELECT e.seq, g.* FROM {_GIVEN}, {_BY_ID.format("g.id")}
+        ), unkeyed AS (
+            DELETE FROM keys k USING given, unnest(given.keys) AS one
+            WHERE (k.project, k.key, k.created, k.id) = (%(project)s, one, given.created, given.id)
+        ), unworded AS (
+            DELETE FROM words w USING given, unnest(given.words) AS one
+            WHERE (w.word, w.seq) = (one, given.seq)
+        )
+        DELETE FROM entries WHERE seq = ANY(ARRAY(SELECT seq FROM given))"""
+        self.rows(query, rows=self._as_rows(self.get(ids)))
+
+    def file_anew(self) -> None:
+        for table in ("keys", "words", "vectors"):
+            self.rows(f"DELETE FROM {table} WHERE project = %(project)s")
+        query = (
+            f"WITH given AS (SELECT e.seq, g.* FROM {_GIVEN}, {_BY_ID.format('g.id')}), {_FILED}"
+        )
+        after = ("", "")
+        while page := self.page(None, after, 500):
+            self.rows(query, rows=self._as_rows(page))
+            after = (page[-1].created, page[-1].id)
+
+    def _as_rows(self, entries: Sequence[Entry]) -> str:
+        texts = [(e.kind, words.spaced(" ".join(filing.wording_of(e) or ()))) for e in entries]
+        rows = [
+            entry._asdict()
+            | {"payload": json.dumps(entry.payload), "keys": _keys_of(entry), "words": list(terms)}
+            for entry, terms in zip(entries, terms_of(self._project, texts), strict=True)
+        ]
+        return json.dumps(rows)
+
+
+def _keys_of(entry: Entry) -> list[str]:
+    keys = list(set(map(storable, filing.keys_of(entry))))
+    if any(len(key.encode()) > _LONGEST_KEY for key in keys):
+        raise UserError(f"A name in {entry.id} has over {_LONGEST_KEY:,} bytes.")
+    return keys
+
+
+def as_entry(row: Sequence[Any]) -> Entry:
+    own, kind, owner, audience, private, created, payload, cites = row
+    named = None if audience is None else tuple(audience)
+    return Entry(own, kind, owner, named, private, created, json.loads(payload), tuple(cites))
