@@ -110,6 +110,7 @@ def test_the_property_covers_every_command_that_reads():
             "demo",
             "lsp",
             "mcp",
+            *("serve", "token", "policy", "admin"),
             "link",
             "sync",  # Its own tests hold this.
         },

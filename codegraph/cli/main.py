@@ -58,6 +58,12 @@ _COMMANDS = {
         ("status", "code", "Count what is in the graph, and list what is not"),
         ("index", "code", "Bring the graph up to date now"),
     ],
+    "The team server": [
+        ("serve", "team", "Hold the memory of many projects in PostgreSQL, over HTTP"),
+        ("token", "team", "Create, list or revoke the server's tokens"),
+        ("policy", "team", "Set who sees whom on the server"),
+        ("admin", "team", "Read the server's audit log; export, import or expire its memory"),
+    ],
     "Set-up": [
         ("demo", "demo", "Show the hook at work on a sample repository"),
         ("lsp", "serving", "Run the language server, for an editor"),
