@@ -108,6 +108,7 @@ def test_the_property_covers_every_command_that_reads():
             "uninstall",
             "hook",
             "demo",
+            "doctor",
             "lsp",
             "mcp",
             *("serve", "token", "policy", "admin"),

@@ -65,6 +65,7 @@ _COMMANDS = {
         ("admin", "team", "Read the server's audit log; export, import or expire its memory"),
     ],
     "Set-up": [
+        ("doctor", "doctor", "Say what is wrong with the set-up, and what to do"),
         ("demo", "demo", "Show the hook at work on a sample repository"),
         ("lsp", "serving", "Run the language server, for an editor"),
         ("mcp", "serving", "Run the MCP server, for a coding agent"),
