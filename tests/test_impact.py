@@ -185,3 +185,9 @@ def test_a_checks_summary_is_bounded_but_its_findings_are_not(shop):
     assert len(report.findings) == 151
     assert report.summary.partial
     assert len(report.summary.impacted) < len(shop.impacted())
+
+
+def test_a_target_may_be_spelled_through_its_module_or_package(shop):
+    assert shop.impacted("tax.rate") == shop.impacted("shop.tax.rate") == shop.impacted(RATE)
+    assert "shop/stars.py::rate" in shop.refusal("impact", "shop.rate")
+    assert "not in the graph" in shop.refusal("impact", "ax.rate")

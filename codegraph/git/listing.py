@@ -13,6 +13,7 @@ from typing import Any
 
 from codegraph import globs
 from codegraph.git.repository import as_bytes, as_text
+from codegraph.text import digest
 
 # An entry that has no content to read starts with one of these marks, not with a hash.
 MARK_OF_MODE = {"120000": "@", "160000": "+"}
@@ -136,6 +137,10 @@ class Blobs(Mapping[str, str]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Blobs) and not self.differences(other)
+
+    def checksum(self) -> str:
+        """Two that have the same are alike."""
+        return digest(repr((list(self.listing.parts), sorted(self.changes.items()), self.exclude)))
 
     @cached_property
     def _added(self) -> list[str]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from codegraph.index.graph import NAMED_KINDS, Graph
 from codegraph.index.ids import PACKAGE_PREFIX, label_of, node_id, path_of, split_id
 from codegraph.index.linker import Link
+from codegraph.index.packing import dump, load
 from codegraph.model import Edge, ExportLevel, GraphExport, Node, Progress
 
+_WORTH_KEEPING = 200  # Fewer files are linked in a moment.
 _RANK = {"resolved": 0, "inferred": 1, "possible": 2}
 
 
@@ -35,6 +37,19 @@ def export(graph: Graph, level: ExportLevel, progress: Progress | None) -> Graph
 
 def links_at(graph: Graph, level: ExportLevel, progress: Progress | None) -> list[Link]:
     """One link for each source, target and kind: the most certain, and of those the first."""
+    files = graph.files
+    if not files.has_more_sources_than(_WORTH_KEEPING):
+        return _link_all(graph, level, progress)
+    store, key = files.shelf.store, f"{level} {files.snapshot.blobs.checksum()}"
+    if kept := store.linked(key):
+        return [tuple.__new__(Link, each) for each in load(kept)]
+    links = _link_all(graph, level, progress)
+    if files.is_whole():
+        store.keep_linked(key, dump([tuple(each) for each in links]))
+    return links
+
+
+def _link_all(graph: Graph, level: ExportLevel, progress: Progress | None) -> list[Link]:
     best: dict[tuple[str, str, str], Link] = {}
     sources = list(graph.files.sources())
     for done, path in enumerate(sources, 1):

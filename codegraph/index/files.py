@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
-from codegraph.git.blobs import Unreadable
+from codegraph.git.blobs import TooLarge, Unreadable
 from codegraph.git.snapshots import Snapshot, why_unreadable
 from codegraph.index.packing import blob_key
 from codegraph.index.shelf import Shelf, Uses
@@ -13,6 +13,7 @@ from codegraph.languages.facts import Outline, Use
 from codegraph.text import decode
 
 _ENDINGS = tuple(f".{extension}" for extension in LANGUAGE_OF_EXTENSION)
+_NOT_HERE = "not in this clone"
 _VENDORED = ("node_modules/", "site-packages/")
 
 
@@ -39,6 +40,7 @@ class IndexedFiles:
     def __init__(self, snapshot: Snapshot, shelf: Shelf) -> None:
         self.snapshot = snapshot
         self.shelf = shelf
+        self._lacks_content = False
         self._keys: dict[str, str] = {}
         self._outlines: dict[str, Outline] = {}
         self._mentioning: dict[str, list[str]] = {}
@@ -93,7 +95,8 @@ class IndexedFiles:
         if blob not in self.snapshot.unstored and blob not in self.shelf.contents:
             try:
                 self.shelf.contents[blob] = self.shelf.reader.read(blob)
-            except Unreadable:
+            except Unreadable as reason:
+                self._lacks_content |= not isinstance(reason, TooLarge)
                 return None
         return self.snapshot.unstored.get(blob, self.shelf.contents.get(blob))
 
@@ -136,7 +139,11 @@ class IndexedFiles:
         if not self.is_source(path):
             return _why_left_out(path, self.snapshot.blobs[path])
         reason = self.shelf.why_skipped(self.key(path))
-        return "not in this clone" if reason is None else reason or None
+        return _NOT_HERE if reason is None else reason or None
+
+    def is_whole(self) -> bool:
+        """Whether the clone had all that was asked for. A partial one may fetch more later."""
+        return not self._lacks_content and _NOT_HERE not in map(self.why_skipped, self.parsed)
 
     def sources(self) -> Iterator[str]:
         """The files that have facts, in order."""

@@ -50,18 +50,18 @@ def pack(key: str, content: bytes) -> Packed:
     return Packed(
         key,
         "",
-        _dump(plain),
-        _dump(uses),
+        dump(plain),
+        dump(uses),
         tuple(mentions.union(http_keys(source, extension, uses))),
     )
 
 
-def _dump(value: Any) -> bytes:
+def dump(value: Any) -> bytes:
     packed: bytes = frame.compress(marshal.dumps(value, _MARSHAL_VERSION), content_checksum=True)
     return packed
 
 
-def _load(data: bytes) -> Any:
+def load(data: bytes) -> Any:
     try:
         return marshal.loads(frame.decompress(data))
     except RuntimeError as error:
@@ -69,11 +69,11 @@ def _load(data: bytes) -> Any:
 
 
 def unpack_outline(data: bytes) -> Outline:
-    definitions, imports, *rest = _load(data)
+    definitions, imports, *rest = load(data)
     by_name = {each[0]: tuple.__new__(Definition, each) for each in definitions}
     return Outline(by_name, tuple(tuple.__new__(Use, each) for each in imports), *rest)
 
 
 def unpack_uses(data: bytes) -> dict[str, list[tuple[Any, ...]]]:
-    uses: dict[str, list[tuple[Any, ...]]] = _load(data)
+    uses: dict[str, list[tuple[Any, ...]]] = load(data)
     return uses

@@ -14,6 +14,7 @@ from codegraph.git.repository import as_bytes, as_text
 from codegraph.index.packing import DamagedFacts, Packed
 from codegraph.index.version import extractor_version
 
+_MOST_LINKED = 4
 _DAY = 24 * 60 * 60
 _SCHEMA = """
 BEGIN IMMEDIATE;
@@ -26,6 +27,7 @@ CREATE TABLE IF NOT EXISTS mentions (name TEXT, blob INTEGER, PRIMARY KEY (name,
 CREATE TABLE IF NOT EXISTS places (blob INTEGER, path BLOB, PRIMARY KEY (blob, path))
     WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS covered (part TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS linked (key TEXT PRIMARY KEY, links BLOB);
 CREATE TABLE IF NOT EXISTS commits (
     hash TEXT PRIMARY KEY, trace TEXT, is_fix INTEGER, reverts TEXT, patch INTEGER, inverse INTEGER,
     story BLOB, is_telling INTEGER, time INTEGER, signers TEXT
@@ -218,10 +220,21 @@ class Store:
         )
         return self._db.execute(query, (prefix, f"{prefix}\U0010ffff"))
 
+    def linked(self, key: str) -> bytes | None:
+        """All the links of one snapshot, if they are kept."""
+        packed: bytes | None = self._one("SELECT links FROM linked WHERE key = ?", key)
+        return packed
+
+    def keep_linked(self, key: str, packed: bytes) -> None:
+        with self.writing() as db:
+            db.execute("INSERT OR REPLACE INTO linked VALUES (?, ?)", (key, packed))
+            newest = "SELECT rowid FROM linked ORDER BY rowid DESC LIMIT ?"
+            db.execute(f"DELETE FROM linked WHERE rowid NOT IN ({newest})", (_MOST_LINKED,))
+
     def clear(self) -> None:
         with self.writing():
             self._note_deletion()
-            for table in (*_BY_BLOB, "blobs", "covered", *_OF_HISTORY):
+            for table in (*_BY_BLOB, "blobs", "covered", "linked", *_OF_HISTORY):
                 self._db.execute(f"DELETE FROM {table}")
             for table in ("story_words", "worded"):  # They are made at the first search.
                 self._db.execute(f"DROP TABLE IF EXISTS {table}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from codegraph.errors import UserError
 from codegraph.index.graph import Graph
-from codegraph.index.ids import ENDPOINT_PREFIX, ENTITY_PREFIX, PACKAGE_PREFIX, node_id
+from codegraph.index.ids import ENDPOINT_PREFIX, ENTITY_PREFIX, PACKAGE_PREFIX, node_id, split_id
 from codegraph.languages import facts
 from codegraph.languages.paths import joined
 from codegraph.text import count, near_matches
@@ -112,6 +112,8 @@ class Targets:
             matches = [
                 key for key, own in self._entities().items() if own.casefold() == name.casefold()
             ]
+        if not matches and not path:
+            matches = self._through_module(name)
         if len(matches) == 1:
             return matches[0]
         if matches:
@@ -132,6 +134,21 @@ class Targets:
             for home in ([path] if path else homes)
             for defined in self._files.outline(home).definitions
             if f".{defined}".endswith(f".{name}")
+        ]
+
+    def _through_module(self, name: str) -> list[str]:
+        """`shop.tax.rate`, as an import or a traceback spells it."""
+
+        def spellings(node: str) -> tuple[str, str]:
+            path, defined = split_id(node)
+            module, package = path.rpartition(".")[0], path.rpartition("/")[0]
+            return f"/{module}.{defined}", f"/{package}.{defined}"
+
+        found = self._ending_in(name.rpartition(".")[2], None) if "." in name else ()
+        return [
+            node
+            for node in found
+            if any(each.replace("/", ".").endswith(f".{name}") for each in spellings(node))
         ]
 
     def _near_files(self, written: str) -> list[str]:

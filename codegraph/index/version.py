@@ -8,7 +8,10 @@ from functools import cache
 
 from codegraph.languages import GRAMMARS
 
-_DERIVING = ("text.py", "words.py", "index", "languages", "git", "sources", "memory/secrets.py")
+_DERIVING = (
+    *("text.py", "words.py", "globs.py", "memory/secrets.py"),
+    *("git", "index", "languages", "manifests", "routes", "sources"),
+)
 
 
 @cache
