@@ -363,7 +363,8 @@ class Reader:
 
     def request(self, method: str, url: Node | None, line: int, base: str = "") -> Request | None:
         """A `base` that is a hole says that the client may have one."""
-        text = self.text(url)
+        # A base may end in the slash, as in `${base}users`.
+        text = re.sub(rf"^{HOLE}(?=[a-z])", f"{HOLE}/", self.text(url))
         if not text or ("/" not in text and not base.strip(HOLE)):
             return None
         is_whole = "://" in text or not base or (base == HOLE and text.startswith(f"{HOLE}/"))

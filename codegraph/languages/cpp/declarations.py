@@ -16,6 +16,7 @@ from codegraph.languages.kit.uses import field
 
 _TEST_MACRO = re.compile(r"(?:^|_)(?:TEST|SCENARIO)(?:_|$)")
 _AFTER_HEADER = ("field_initializer_list", "try_statement")
+_HAS_SCOPES = re.compile(rb"::|^\s*(?:class|namespace)\b", re.MULTILINE)
 _TEST_CASE = re.compile(rb"^(?:TEST_CASE|SCENARIO)\w*\(", re.MULTILINE)
 
 
@@ -56,6 +57,10 @@ def unwrap(node: Node | None) -> Declarator:
     return Declarator(node, function, is_array, rest)
 
 
+def _without_calls(line: re.Match[str]) -> str:
+    return re.sub(r"\w+ ?\(", "", line[0])
+
+
 class CppExtractor(CodeReader):
     def finish(self, root: Node) -> Facts:
         if _TEST_CASE.search(self.source):
@@ -70,11 +75,17 @@ class CppExtractor(CodeReader):
         while waiting:
             node = waiting.pop()
             inner = [child for child in node.children if child.has_error]
-            if (
-                node.is_error
-                or node.type == "function_definition"
-                or node.type.endswith("declaration")
-            ):
+            if node.type == "function_definition":
+                # Its body may have swallowed definitions, but those are not indented.
+                line = self.source.rfind(b"\n", 0, node.start_byte) + 1
+                depth = len(re.findall(rb"^[ \t]*", self.source[line : node.start_byte])[0])
+                outer = re.findall(rf"(?m)^[ \t]{{0,{depth}}}\S.*", self.text(node))
+                self.keys.update(map(marks.hidden_key, WORD.findall(" ".join(outer))))
+            elif node.is_error and not _HAS_SCOPES.search(self.source):
+                # With no class or namespace, what is indented and called is not being declared.
+                text = re.sub(r"(?m)^[ \t]+[^#\s].*", _without_calls, self.text(node))
+                self.keys.update(map(marks.hidden_key, WORD.findall(text)))
+            elif node.is_error or node.type.endswith("declaration"):
                 self.hide(node)
             else:
                 waiting += inner

@@ -37,7 +37,9 @@ class JavaRules(jvm.JvmRules):
         return external.name in _MARKERS
 
     def may_inherit(self, external: Value, name: str) -> bool:
-        return external.name not in _MARKERS
+        if external.name == "Iterable":  # Kotlin gives it many more.
+            return name in ("forEach", "iterator", "spliterator")
+        return external.name != "Comparable" and super().may_inherit(external, name)
 
     def spellings_abroad(self, name: str) -> Iterable[str]:
         return jvm.properties_of(name)

@@ -9,7 +9,7 @@ from typing import cast
 from codegraph.languages import family_of, language_for, language_name, values
 from codegraph.languages.kit.names import Name
 from codegraph.languages.kit.rules import PackageRules
-from codegraph.languages.kit.table import words
+from codegraph.languages.kit.table import among, words
 from codegraph.languages.protocol import Files
 from codegraph.languages.values import Value
 
@@ -34,6 +34,17 @@ JAVA_LANG = words(
 )
 CONTINUATION = "continuation"  # In the `fields` of a suspending function, where Java passes one.
 
+_THROWABLE = """addSuppressed cause fillInStackTrace getCause getLocalizedMessage getMessage
+    getStackTrace getSuppressed initCause localizedMessage message printStackTrace setStackTrace
+    stackTrace stackTraceToString suppressed suppressedExceptions"""
+# What the library's common bases hand down.
+_MEMBERS = {
+    **dict.fromkeys(("Cloneable", "java.io.Serializable"), ""),
+    **dict.fromkeys(("AutoCloseable", "java.io.Closeable"), "close use"),
+    **dict.fromkeys(("Exception", "RuntimeException", "java.io.IOException"), _THROWABLE),
+    "java.io.Flushable": "flush",
+    "Runnable": "run",
+}
 _TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
 _ACCESSOR = re.compile(r"[gs]et([A-Z]\w*)")
 
@@ -95,6 +106,9 @@ class JvmRules(PackageRules):
     def _fits(self, found: Value, name: Name) -> bool:
         is_accessor = found.kind == values.SYMBOL and found.name.rpartition(".")[2] != name.text
         return (is_accessor and self.is_foreign(found.path)) or super()._fits(found, name)
+
+    def may_inherit(self, external: Value, name: str) -> bool:
+        return external.name not in _MEMBERS or among(name, _MEMBERS[external.name])
 
     def external(self, importer: str, specifier: str) -> Value:
         # Source does not say which artifact has a package, so the package stands for it.

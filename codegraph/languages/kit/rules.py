@@ -229,7 +229,15 @@ class PackageRules(Rules):
         if not self.overloads or not self._problem(called, arguments):
             return called
         fitting = (m for m in self._inherited(called) if not self._problem(m, arguments))
-        return next(fitting, called)
+        return next(fitting, called.guessed() if self._may_be_inherited(called) else called)
+
+    def _may_be_inherited(self, method: Value) -> bool:
+        """Whether a base from outside may have another overload."""
+        definition = self.evaluator.definition(method)
+        owner = Value(values.SYMBOL, method.path, definition.owner)
+        outside = self.evaluator.ancestry(owner).outside if definition.owner else ()
+        name = definition.short_name
+        return any(e.kind != values.EXTERNAL or self.may_inherit(e, name) for e in outside)
 
     def _inherited(self, method: Value) -> Iterator[Value]:
         definition = self.evaluator.definition(method)
@@ -253,7 +261,7 @@ class PackageRules(Rules):
             line = self.evaluator.ancestry(Value(values.SYMBOL, target.path, definition.owner))
             may_have_more = facts.OPEN | facts.PARTIAL
             if (
-                line.outside
+                (target.exact and self._may_be_inherited(target))
                 or definition.short_name in self.universal_members
                 or any(self.evaluator.definition(c).flags & may_have_more for c in line.classes)
                 or self._fits_a_namesake(target, arguments)

@@ -10,6 +10,7 @@ from codegraph.languages.facts import Arguments, Definition
 from codegraph.languages.kit import names
 from codegraph.languages.kit.names import Name
 from codegraph.languages.kit.rules import PackageRules
+from codegraph.languages.kit.table import words
 from codegraph.languages.paths import joined
 from codegraph.languages.php.composer import autoload_roots, vendors
 from codegraph.languages.values import UNKNOWN, Value
@@ -30,17 +31,17 @@ class PhpRules(PackageRules):
     implicit_this = False
     overloads = False
     constructors = ("__construct",)
-    builtins = frozenset(
+    builtins = words(
         """ArrayAccess Attribute Closure Countable DateTime DateTimeImmutable Error Exception
         InvalidArgumentException Iterator IteratorAggregate JsonException JsonSerializable
         LogicException Override RuntimeException Stringable Throwable Traversable TypeError
         ValueError count date die eval exec exit microtime print_r sleep stdClass time usleep
-        var_dump""".split()  # noqa: SIM905
+        var_dump"""
     )
     universal_members = frozenset(("cases", "from", "tryFrom", "__construct"))
-    implicit_members = frozenset(
+    implicit_members = words(
         """count current getIterator jsonSerialize key next offsetExists offsetGet offsetSet
-        offsetUnset rewind valid""".split()  # noqa: SIM905
+        offsetUnset rewind valid"""
     )
 
     @cached_property
