@@ -133,3 +133,22 @@ def test_a_type_may_come_from_a_base_outside(make):
     """)
     repo.edit("Cache.java", "import java.util.Map.Entry;", "")
     assert repo.findings() == set()
+
+
+@pytest.mark.parametrize(
+    ("base", "old", "new", "expected"),
+    [
+        ("extends Thread", "size", "length", "warning broken-reference"),
+        ("extends Thread", "size()", "size(int n)", "warning broken-call"),
+        ("extends Thread", "int size() { return 1 + 2; }", "", None),
+        ("implements AutoCloseable", "int size() { return 1 + 2; }", "", "error broken-reference"),
+        ("implements AutoCloseable", "size()", "size(int n)", "error broken-call"),
+    ],
+)
+def test_a_base_from_outside_lowers_the_certainty(make, base, old, new, expected):
+    use = "class Use { int use() { return new Queue().size(); } }"
+    repo = make(
+        {"Queue.java": f"class Queue {base} {{ int size() {{ return 1 + 2; }} }}", "Use.java": use}
+    )
+    repo.edit("Queue.java", old, new)
+    assert repo.findings() == ({f"{expected} Use.java:1"} if expected else set())

@@ -4,6 +4,7 @@ import pytest
 
 from codegraph.manifests import ecosystem_of
 from codegraph.manifests.versions import versions
+from codegraph.tools import answers
 
 POM = """<project><properties><gson>VERSION</gson></properties><dependencies><dependency>
 <groupId>a.b</groupId><artifactId>c</artifactId><version>${gson}</version>
@@ -25,6 +26,10 @@ POM = """<project><properties><gson>VERSION</gson></properties><dependencies><de
         ("build.gradle", "def v = 'VERSION'\ndependencies { api \"a.b:c:$v\" }", "a.b:c"),
         ("Cargo.toml", '[package]\nname = "x"\n[dependencies]\na = "VERSION"', "a"),
         ("x.csproj", '<P><PackageReference Include="A" Version="VERSION" /></P>', "A"),
+        ("yarn.lock", '"@a/b@^1":\n  version "VERSION"\n', "@a/b"),
+        ("pnpm-lock.yaml", "packages:\n  '@a/b@VERSION.0':\n", "@a/b"),
+        ("composer.lock", '{"packages": [{"name": "a/b", "version": "VERSION"}]}', "a/b"),
+        ("gradle/libs.versions.toml", '[libraries]\nc = "a.b:c:VERSION"', "a.b:c"),
         ("Gemfile", "gem 'a', '~> VERSION'", "a"),
     ],
 )
@@ -99,23 +104,217 @@ def test_a_language_that_is_not_read_is_counted_and_never_safe(shop):
     shop.edit("docs/build.zig", "1", "2")
     assert [spot.path for spot in shop.workspace.impact().unknown] == ["docs/build.zig"]
     assert len(shop.tests()) == 2
+    for form in ("text", "sarif", "github", "markdown"):
+        assert "docs/build.zig was not checked" in shop.text("check", "--format", form)
+    workspace = shop.workspace
+    assert "docs/build.zig" in answers.impact(workspace.impact(), is_of_change=True).lead
+    assert answers.check(workspace.check()).lead.startswith("Not all could be checked")
 
 
-def test_go_modules_and_maven_artifacts(make):
-    repo = make(f"""
+# A manifest, a file whose `use` has the package, and one that has only a package like it.
+UPGRADES = {
+    "go": """
         #- go.mod
         module m
-        require a.com/b v1.0.0
+        require (
+            a.com/b v1.VERSION.0
+            a.com/b/v2 v2.0.0
+        )
         #- use.go
         package m
         import "a.com/b/c"
-        func Use() {{ c.Do() }}
+        func use() { c.Do() }
+        #- other.go
+        package m
+        import "a.com/b/v2/c"
+        func other() { c.Do() }
+    """,
+    "maven": f"""
         #- pom.xml
         {" ".join(POM.split())}
         #- Use.java
-        import a.b.Thing;
-        class Use {{ Thing make() {{ return new Thing(); }} }}
+        import a.b.*;
+        class Use {{ Thing use() {{ return new Thing(); }} }}
+        #- Other.java
+        import a.d.Thing;
+        class Other {{ Thing other; }}
+    """,
+    "gradle": """
+        #- build.gradle.kts
+        dependencies {
+            api("org.jetbrains.kotlinx:kotlinx-coroutines-core:1.VERSION")
+            api("org.jetbrains.kotlinx:kotlinx-datetime:1")
+        }
+        #- Use.kt
+        import kotlinx.coroutines.delay
+        suspend fun use() = delay(1)
+        #- Other.kt
+        import kotlinx.datetime.Clock
+        fun other() = Clock.System
+    """,
+    "nuget": """
+        #- a.csproj
+        <P><V>VERSION</V><PackageReference Version="$(V)" Include="Serilog.Sinks.File" /></P>
+        #- Use.cs
+        using Serilog;
+        class Use { void use() { Log.Error("a"); } }
+        #- Other.cs
+        using Xunit;
+        class Other { }
+    """,
+    "composer": r"""
+        #- composer.json
+        {"require": {"symfony/http-foundation": "^VERSION", "symfony/console": "^6"}}
+        #- use.php
+        <?php
+        function use_it() { return new \Symfony\Component\HttpFoundation\Request(); }
+        #- other.php
+        <?php use Symfony\Component\Console\Application;
+        function other() { return new Application(); }
+    """,
+    "required gem": """
+        #- a.gemspec
+        Gem::Specification.new do |s|
+          s.add_dependency "activesupport", ">= VERSION"
+        end
+        #- use.rb
+        require "active_support/core_ext"
+        def use = 2.days
+        #- other.rb
+        require "active_record"
+    """,
+    "bundled gem": """
+        #- Gemfile
+        gem "rack", "~> VERSION"
+        gem "rack-test"
+        #- use.rb
+        def use = Rack::Request.new
+        #- other.rb
+        require "rack/test"
+    """,
+    "cargo": """
+        #- Cargo.toml
+        [package]
+        name = "m"
+        [dependencies]
+        serde-json = "VERSION"
+        serde = "1"
+        #- src/lib.rs
+        mod other;
+        fn use_it() { serde_json::to_string(1); }
+        #- src/other.rs
+        use serde::Serialize;
+    """,
+    "renamed crate": """
+        #- Cargo.toml
+        [package]
+        name = "m"
+        [dependencies]
+        json = { package = "serde_json", version = "VERSION" }
+        #- src/lib.rs
+        use json::to_string;
+        fn use_it() { to_string(1); }
+    """,
+}
+
+
+@pytest.mark.parametrize("ecosystem", UPGRADES)
+def test_a_new_version_in_each_ecosystem(make, ecosystem):
+    repo = make(UPGRADES[ecosystem].replace("VERSION", "7"))
+    repo.write(UPGRADES[ecosystem].replace("VERSION", "8"))
+    impacted = repo.impacted()
+    [user] = [node for node in impacted.values() if node.id.endswith(("use", "use_it"))]
+    assert {node.path for node in impacted.values()} == {user.path}
+    assert user.path in {node.path for node in repo.workspace.check().summary.impacted}
+
+
+def test_a_global_using_speaks_for_its_project(make):
+    repo = make("""
+        #- a.csproj
+        <P><PackageReference Include="xunit"><Version>1</Version></PackageReference></P>
+        #- Usings.cs
+        global using Xunit;
+        #- Use.cs
+        class Use { void Run() { Assert.True(true); } }
     """)
-    repo.edit("go.mod", "v1.0.0", "v1.1.0")
-    repo.edit("pom.xml", "VERSION", "2")
-    assert {"use.go::Use", "Use.java::Use.make"} <= set(repo.impacted())
+    repo.edit("a.csproj", ">1<", ">2<")
+    assert "Use.cs::Use.Run" in repo.impacted()
+
+
+SOUND = r"""
+    #- go.mod
+    module m
+    #- go.work
+    use .
+    #- a/a.go
+    package a
+    #- m.go
+    package m
+    import "m/a"
+    #- Cargo.toml
+    [package]
+    name = "shop"
+    [dependencies]
+    #- src/lib.rs
+    pub fn rate() {}
+    #- tests/t.rs
+    use shop::rate;
+    #- tsconfig.json
+    {"compilerOptions": {"strict": true, "paths": {"~/*": ["./web/*"]}}}
+    #- package.json
+    {"private": true, "workspaces": ["kit"]}
+    #- kit/package.json
+    {"name": "kit"}
+    #- kit/index.ts
+    export const b = 1;
+    #- web/a.ts
+    export const a = 1;
+    #- m.ts
+    import { a } from "~/a";
+    import { b } from "kit";
+    #- composer.json
+    {"a": 1, "require": {}}
+    #- pom.xml
+    <project></project>
+    #- a.csproj
+    <Project></Project>
+    #- build.gradle
+    plugins { }
+    #- compile_commands.json
+    [{"file": "a.c", "directory": "."}]
+    #- Gemfile
+    group :test do
+    end
+"""
+BREAKAGES = {
+    "go.mod": ("m\n", "m\nrequire (\n"),
+    "go.work": ("use", "us"),
+    "Cargo.toml": ("[dependencies]", "[dependencies"),
+    "pom.xml": ("</project>", ""),
+    "a.csproj": ("</Project>", ""),
+    "build.gradle": ("}", ""),
+    "Gemfile": ("end", ""),
+    **dict.fromkeys(
+        ("tsconfig.json", "package.json", "composer.json", "compile_commands.json"), (",", "")
+    ),
+}
+
+
+def test_each_broken_manifest_is_named_once_and_imports_still_resolve(make):
+    repo = make(SOUND)
+    imports = repo.imports()
+    assert {"m.ts -> web/a.ts", "m.ts -> kit/index.ts", "tests/t.rs -> src/lib.rs"} <= imports
+    assert repo.run("status").stderr == ""
+    for path, edit in BREAKAGES.items():
+        repo.edit(path, *edit)
+    for command in ("status", "check"):
+        done = repo.run(command)
+        named = [line.partition(" is broken")[0].split()[-1] for line in done.stderr.splitlines()]
+        assert (done.returncode, sorted(named)) == (0, sorted(BREAKAGES))
+    assert repo.imports() == imports
+
+
+def test_a_manifest_that_the_change_wrecks_breaks_no_import(make):
+    repo = make(SOUND)
+    repo.write(dict.fromkeys(BREAKAGES, "<<<<<<< {"))
+    assert repo.findings() == set()

@@ -388,3 +388,9 @@ def test_a_django_list_that_nothing_mounts_is_not_at_the_root(make):
     assert set(served(repo)) == {f"ANY {each}" for each in routes}
     repo.edit("site_/urls.py", 'path("", include("shop.urls"))', "")
     assert repo.findings() == {"warning broken-route web/cart.ts:1"}
+
+
+@pytest.mark.parametrize("url", ["`${base()}cart`", "base() + 'cart?full=' + 1"])
+def test_a_base_may_end_in_the_slash(make, url):
+    repo = make(DJANGO.replace('"/cart/"', url))
+    assert served(repo)["ANY /cart"] == {"cart"}

@@ -38,7 +38,8 @@ def broken_uses(
 ) -> Iterator[Alarm]:
     """`is_hidden` says whether one of the paths is ignored or excluded, so may exist unseen."""
     blind = {spot.path for spot in delta.unreadable}
-    faults = [f for site in sites if site.path not in blind and (f := _fault(delta.new, site))]
+    found = (_fault(delta.new, s) or _left_behind(delta, s) for s in sites if s.path not in blind)
+    faults = list(filter(None, found))
     # The newer text of a held file is not known, and may be just what makes a use sound.
     unseen = {word for path in blind for word in delta.written.outline(path).unseen}
     faults = [
@@ -88,6 +89,33 @@ def _fault(graph: Graph, site: Site) -> _Fault | None:
         misfit = graph.linker.evaluator(path).rules.misfit(value, use.detail)
         return _Fault(site, value, misfit) if misfit else None
     return None
+
+
+def _left_behind(delta: Delta, site: Site) -> _Fault | None:
+    """A renamed symbol's old name, where a base or a library that is not seen could supply it."""
+    path, use = site
+    if use.kind not in ("call", "reference") or use.flags & (facts.GUARDED | facts.STORE):
+        return None
+    if _meaning(delta.new, path, use) is not values.UNKNOWN:
+        return None
+    if delta.new.files.mentioning(facts.DEFINES_KEY + use.name):
+        return None
+    was = _meaning(delta.old, delta.former_path(path), use)
+    cause = _cause(delta, node_id(was.path, was.name)) if was.kind == values.SYMBOL else None
+    if not (cause and cause.counterpart) or was.name.rpartition(".")[2] != use.name:
+        return None
+    to_path, to_symbol = split_id(cause.counterpart)
+    if (to_path, to_symbol.rpartition(".")[0]) != (was.path, was.name.rpartition(".")[0]):
+        return None
+    # PHP ignores case, and a method that the runtime calls may stand in for any other.
+    now, rules = delta.new.definition(cause.counterpart), delta.new.linker.evaluator(path).rules
+    if not now or to_symbol.lower() == was.name.lower() or rules.is_implicit(now):
+        return None
+    # A broken import speaks for the uses of its name.
+    imports = (each for each in delta.new.files.outline(path).imports if each.name == use.name)
+    if any(_fault(delta.new, Site(path, each)) for each in imports):
+        return None
+    return _Fault(site, Value(values.MISSING, was.path, was.name, exact=False, via="type"))
 
 
 def _caused(delta: Delta, faults: list[_Fault]) -> Iterator[_Fault]:

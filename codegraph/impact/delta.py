@@ -12,6 +12,7 @@ from codegraph.index.graph import Graph
 from codegraph.index.ids import node_id, split_id
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, language_name, values
+from codegraph.manifests import ecosystem_of
 from codegraph.model import BlindSpot, Changed, ChangeKind
 
 
@@ -19,7 +20,7 @@ class Delta:
     """The two sides of a change, and `merged`, the other parent where it is a merge.
 
     A file that the change leaves unreadable is `held`: `new` shows it as it was, so that a
-    half-typed line never makes symbols look removed.
+    half-typed line never makes symbols look removed. So it does a manifest that the change breaks.
     """
 
     def __init__(self, before: Graph, after: Graph, merged: Graph | None) -> None:
@@ -30,7 +31,13 @@ class Delta:
         parsed = (s.path for s in self.unreadable if old.outline(s.path) is not facts.UNREAD)
         self.held = list(parsed)
         self.old, self.merged = before, merged
-        self.new = Graph(new.with_files_of(old, self.held)) if self.held else after
+        kept = self.held
+        if manifests := list(filter(ecosystem_of, self.paths)):
+            # Loaded late, with the parsers of all their formats.
+            from codegraph.impact.manifests import newly_broken
+
+            kept = [*kept, *newly_broken(old, new, manifests)]
+        self.new = Graph(new.with_files_of(old, kept)) if kept else after
         self.runs_differently: set[str] = set()
         """The files whose top-level code changed. `changes` fills it."""
 

@@ -118,8 +118,8 @@ class _Meaning:
 
 
 def _with_dots(name: str) -> str:
-    """Mentions spell `std::process::exit` with dots, and `println!` without its mark."""
-    return name.replace("::", ".").removesuffix("!")
+    """Mentions spell `std::process::exit` and `App\\Cart` with dots, and `dbg!` with no mark."""
+    return name.replace("::", ".").replace("\\", ".").lstrip(".").removesuffix("!")
 
 
 def _dotted(path: str) -> str:

@@ -12,7 +12,7 @@ from codegraph.index.graph import Graph
 from codegraph.index.ids import split_id
 from codegraph.languages import language_name
 from codegraph.manifests import ecosystem_of
-from codegraph.model import BlindSpot, SelectedTest
+from codegraph.model import UNREAD_LANGUAGE, BlindSpot, SelectedTest
 
 _TEST_WORDS = re.compile(r"^(?:test_?|_+)|[._-](?:test|spec)\b.*|\.\w+$")
 _LOADED_BY_TOOLS = re.compile(
@@ -74,4 +74,6 @@ def _why_unmapped(graph: Graph, path: str) -> str | None:
     if language_name(path):
         is_loaded = _LOADED_BY_TOOLS.search(path) and not graph.is_test(path)
         return "loaded by a tool, not by an import" if is_loaded else None
+    if name := unsupported_language(path):
+        return f"{name} {UNREAD_LANGUAGE}"
     return None if is_documentation(path, graph.files) else "not in a language that codegraph reads"

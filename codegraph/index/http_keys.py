@@ -37,6 +37,9 @@ _SERVES = {
     "java": (rb"@(?:Get|Post|Put|Patch|Delete|Request)Mapping\b",),
 }
 _PATHS = (
+    # After a base that ends in the slash.
+    rb"""\}([a-z][^\s"'`]{0,200})""",
+    rb"""\+ ?["'`]([a-z][^\s"'`]{0,200})""",
     rb"""/(?<=["'`}]/)[^\s"'`]{0,200}""",
     rb"""://(?:localhost|127\.|0\.0\.|\[|\$?\{|[\w-]+[:/])[^\s"'`]{0,200}""",
     rb"""\.(?:get|post|put|patch|delete)(?:<[^\n(]*>)?\(\s*f?["'`]([\w-]+/[^\s"'`]{0,200})""",

@@ -99,6 +99,9 @@ class SelectedTest(Record):
     chain: Chain
 
 
+UNREAD_LANGUAGE = "is not read"  # After a language's name, as the reason of a blind spot.
+
+
 class BlindSpot(Record):
     path: str
     line: int | None

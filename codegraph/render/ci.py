@@ -25,7 +25,9 @@ def sarif(report: CheckReport) -> str:
         }
         for kind, meaning in FINDING_KINDS.items()
     ]
-    notes = [{"level": "warning", "message": {"text": reason}} for reason in report.incomplete]
+    notes = [
+        {"level": "warning", "message": {"text": reason}} for reason in text.not_checked(report)
+    ]
     run = {
         "tool": {"driver": {"name": "codegraph", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
@@ -68,7 +70,9 @@ def github(report: CheckReport) -> str:
         f"::{_escaped(one_line(each.message))}"
         for each in report.findings
     ]
-    lines += [f"::notice title=codegraph::{_escaped(one_line(why))}" for why in report.incomplete]
+    lines += [
+        f"::notice title=codegraph::{_escaped(one_line(why))}" for why in text.not_checked(report)
+    ]
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -92,8 +96,8 @@ def gitlab(report: CheckReport) -> str:
 
 
 def markdown(report: CheckReport) -> str:
-    verdict = text.tally(report.findings) or "nothing found"
-    lines = [f"### codegraph: {verdict}{', but not all was checked' * bool(report.incomplete)}", ""]
+    verdict, gaps = text.tally(report.findings) or "nothing found", text.not_checked(report)
+    lines = [f"### codegraph: {verdict}{', but not all was checked' * bool(gaps)}", ""]
     if report.findings:
         lines += ["| Level | Kind | Where | What |", "|---|---|---|---|"]
     for each in report.findings[:_MOST_ROWS]:
@@ -101,8 +105,17 @@ def markdown(report: CheckReport) -> str:
         lines.append(f"| {each.level} | {each.kind} | {where} | {_prose(each.message)} |")
     if len(report.findings) > _MOST_ROWS:
         lines += ["", f"And {len(report.findings) - _MOST_ROWS} more."]
+<<<<<<< Updated upstream
     lines += ["", *(f"- {_prose(reason)}" for reason in report.incomplete), ""]
     lines += _reach(report)
+=======
+    lines += ["", *(f"- {_prose(reason)}" for reason in gaps), ""]
+    page = Page()
+    text.summary(page, report.summary, "The change reaches", "")
+    if page.lines:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", str(page)))])
+        lines += [f"{fence}text", *page.lines, fence]
+>>>>>>> Stashed changes
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() + "\n"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from codegraph.model import (
+    UNREAD_LANGUAGE,
     BlindSpot,
     Changed,
     CheckReport,
@@ -52,10 +53,17 @@ def check(
         summary(page, report.summary, lead, flags)
     most = None if everything else 3
     changes = report.summary.changed
-    gaps = report.incomplete if any(entry.change != "cosmetic" for entry in changes) else ()
+    gaps = not_checked(report) if any(entry.change != "cosmetic" for entry in changes) else ()
     for reason in gaps[:most]:
         page.line(Styled(f"codegraph: {reason}", ("yellow",)))
     _more(page, len(gaps), most)
+
+
+def not_checked(report: CheckReport) -> list[str]:
+    """With the changed source in other languages. Data and settings would be too many."""
+    unread = (spot for spot in report.unknown if spot.reason.endswith(UNREAD_LANGUAGE))
+    said = (f"{spot.path} was not checked ({spot.reason})" for spot in unread)
+    return [*report.incomplete, *said]
 
 
 def summary(page: Page, near: ImpactSummary, lead: str, flags: str) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codegraph.briefing import lines
 from codegraph.briefing.budget import Item, falling
 from codegraph.model import (
+    UNREAD_LANGUAGE,
     Chain,
     CheckReport,
     Entity,
@@ -19,7 +20,7 @@ from codegraph.model import (
     Trace,
     WhyReport,
 )
-from codegraph.render.text import knowledge
+from codegraph.render.text import knowledge, not_checked
 from codegraph.text import count, one_line, shortened
 
 _REACHES, _TESTS, _REASONS = "What it reaches", "Tests to run", "Why the code is so"
@@ -70,12 +71,16 @@ def impact(report: ImpactReport, *, is_of_change: bool) -> Answer:
         return Answer("No code is changed. Give `targets` to ask about a change that you plan.")
     files = count(len({node.path for node in report.impacted if node.path}), "file")
     tests = count(len(report.tests), "test file")
+    unread = [spot.path for spot in report.unknown if spot.reason.endswith(UNREAD_LANGUAGE)]
     lead = f"It reaches {'at least ' * report.partial}{files}, with {tests}."
     if report.partial:
         left = f", with {report.unsearched} more files that may use it" * bool(report.unsearched)
         lead += f" The search stopped early{left}. `exhaustive` searches all."
-    elif not report.impacted:
+    elif not report.impacted and not unread:
         lead = "Nothing is known to depend on it. Calls by a computed name cannot be seen."
+    if unread:
+        others = f" and {count(len(unread) - 1, 'other file')}" * (len(unread) > 1)
+        lead += f" The effect of {unread[0]}{others} is unknown: that language is not read."
     partners = (
         f"{each.path}: in {each.together} of the last {each.commits} commits of {each.of}"
         for each in report.partners
@@ -120,12 +125,12 @@ def finding_line(finding: Finding) -> str:
 
 
 def check(report: CheckReport) -> Answer:
-    found, near = len(report.findings), report.summary
+    found, near, gaps = len(report.findings), report.summary, not_checked(report)
     lead = f"{count(found, 'finding')}." if found else "Nothing is found to break."
     if report.conflicts:
         files = count(len(report.conflicts), "file")
         lead = f"Git finds conflicts in {files}. {lead if found else ''}"
-    elif report.incomplete and not found:
+    elif gaps and not found:
         lead = "Not all could be checked. Nothing is found in the rest."
     elif not near.changed:
         lead = "There is no change to check."
@@ -134,7 +139,7 @@ def check(report: CheckReport) -> Answer:
         (
             *plain("Conflicts", 2000, report.conflicts),
             *plain("Findings", 1000, map(finding_line, report.findings)),
-            *plain("Not checked", 500, report.incomplete),
+            *plain("Not checked", 500, gaps),
             *_reach(near.impacted, near.tests),
         ),
     )

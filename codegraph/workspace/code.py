@@ -238,7 +238,7 @@ def _warn_of_manifests(reading: TreeReading | ChangeReading) -> None:
     else:
         files, paths = reading.graph.files, reading.graph.files.paths
     if manifests := list(filter(ecosystem_of, paths)):
-        from codegraph.impact.upgrades import broken_manifests
+        from codegraph.impact.manifests import broken_manifests
 
         for warning in broken_manifests(files, manifests):
             reading.place.warn(warning)

@@ -132,6 +132,12 @@ class Extractor(Definitions):
         if opening.startswith(b"pytest.mark.usefixtures"):
             for name in strings_in(node):
                 self.use(name, ex.PROVIDED + name, node, "fixture", facts.GUARDED)
+        if opening.startswith(b"request.getfixturevalue("):
+            # A call on its result starts the same way.
+            asked = node.children[0].end_byte < start + 24 and part_of(node.named_children[-1])
+            if asked and (named := string_value(asked)):
+                self.use(named, ex.PROVIDED + named, node, "fixture", facts.GUARDED)
+                return ex.step(ex.PROVIDED + named, ex.CALL)
         if opening.find(b"aises") < 0:
             return self.plain_call(node)
         outer = self.context
