@@ -187,12 +187,12 @@ def test_a_checks_summary_is_bounded_but_its_findings_are_not(shop):
     assert len(report.summary.impacted) < len(shop.impacted())
 
 
-<<<<<<< Updated upstream
 def test_a_target_may_be_spelled_through_its_module_or_package(shop):
     assert shop.impacted("tax.rate") == shop.impacted("shop.tax.rate") == shop.impacted(RATE)
     assert "shop/stars.py::rate" in shop.refusal("impact", "shop.rate")
     assert "not in the graph" in shop.refusal("impact", "ax.rate")
-=======
+
+
 def test_a_fixture_may_be_asked_for_by_name(make):
     repo = make("""
         #- conftest.py
@@ -203,4 +203,3 @@ def test_a_fixture_may_be_asked_for_by_name(make):
         def test_query(request): request.getfixturevalue("database").close()
     """)
     assert repo.tests("conftest.py::database") == ["test_query.py"]
->>>>>>> Stashed changes

@@ -105,17 +105,8 @@ def markdown(report: CheckReport) -> str:
         lines.append(f"| {each.level} | {each.kind} | {where} | {_prose(each.message)} |")
     if len(report.findings) > _MOST_ROWS:
         lines += ["", f"And {len(report.findings) - _MOST_ROWS} more."]
-<<<<<<< Updated upstream
-    lines += ["", *(f"- {_prose(reason)}" for reason in report.incomplete), ""]
-    lines += _reach(report)
-=======
     lines += ["", *(f"- {_prose(reason)}" for reason in gaps), ""]
-    page = Page()
-    text.summary(page, report.summary, "The change reaches", "")
-    if page.lines:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", str(page)))])
-        lines += [f"{fence}text", *page.lines, fence]
->>>>>>> Stashed changes
+    lines += _reach(report)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() + "\n"
 
 
