@@ -116,7 +116,7 @@ class PackageRules(Rules):
         if found.kind != values.SYMBOL:
             return False
         definition = self.evaluator.definition(found)
-        if name.wanted:
+        if name.wanted in _FITTING:
             return definition.kind in _FITTING[name.wanted]
         is_only_method = definition.kind == "method" and not definition.flags & facts.FIELD_TOO
         return not (is_only_method and self.methods_need_a_call)
