@@ -14,7 +14,7 @@ from codegraph.model import Changed
 
 if TYPE_CHECKING:
     from codegraph.index.endpoints import Endpoint
-    from codegraph.routes.reader import Mount, Request
+    from codegraph.routes.declared import Mount, Request
 
 
 class Lost(NamedTuple):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from codegraph.impact.delta import Delta
-from codegraph.impact.manifests import broken_manifests as broken_manifests
 from codegraph.impact.manifests import versions_in
 from codegraph.index.ids import node_id
 from codegraph.index.linker import Budget, Link

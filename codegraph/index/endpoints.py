@@ -14,8 +14,9 @@ from codegraph.languages import facts
 from codegraph.languages.source import NotSource, as_source
 from codegraph.model import Certainty
 from codegraph.routes import urls
+from codegraph.routes.declared import Group, Mount, Request, Route, Router
 from codegraph.routes.project import Readers
-from codegraph.routes.reader import ROOT_SETTING, Group, Mount, Reader, Request, Route, Router
+from codegraph.routes.reader import ROOT_SETTING, Reader
 
 T = TypeVar("T")
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from codegraph.routes.reader import Call, Group, Middleware, Mount, Reader, Request, Route, lines_of
+from codegraph.routes.declared import Group, Middleware, Mount, Request, Route
+from codegraph.routes.reader import Call, Reader, lines_of
 from codegraph.routes.urls import ANY, VERBS, joined
 
 _ADDING = "|".join((*VERBS, "")).upper() + "Any|Handle"

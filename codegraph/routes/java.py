@@ -7,18 +7,8 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from codegraph.languages.tokens import text_of
-from codegraph.routes.reader import (
-    Group,
-    Mount,
-    Reader,
-    Request,
-    Route,
-    Router,
-    ancestors,
-    children,
-    line_of,
-    lines_of,
-)
+from codegraph.routes.declared import Group, Mount, Request, Route, Router
+from codegraph.routes.reader import Reader, ancestors, children, line_of, lines_of
 from codegraph.routes.urls import ANY, HOLE, VERBS
 
 _VERBS = "|".join(VERBS)

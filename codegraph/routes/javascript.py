@@ -8,20 +8,8 @@ from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
 from codegraph.languages.tokens import text_of
-from codegraph.routes.reader import (
-    Call,
-    Group,
-    Held,
-    Middleware,
-    Mount,
-    Reader,
-    Request,
-    Route,
-    Router,
-    children,
-    line_of,
-    lines_of,
-)
+from codegraph.routes.declared import Group, Middleware, Mount, Request, Route, Router
+from codegraph.routes.reader import Call, Held, Reader, children, line_of, lines_of
 from codegraph.routes.urls import ANY, HOLE, VERBS, joined
 
 _VERBS = "|".join(VERBS)

@@ -8,15 +8,11 @@ from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
 from codegraph.languages.tokens import text_of
+from codegraph.routes.declared import Group, Mount, Request, Route, Router
 from codegraph.routes.reader import (
     ROOT_SETTING,
     Call,
-    Group,
-    Mount,
     Reader,
-    Request,
-    Route,
-    Router,
     ancestors,
     children,
     line_of,

@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple, Protocol
 from tree_sitter import Node
 
 from codegraph.languages.tokens import text_of
-from codegraph.routes.urls import ANY, HOLE, VERBS, Url, url_in
+from codegraph.routes.declared import Group, Middleware, Mount, Request, Route, Router
+from codegraph.routes.urls import ANY, HOLE, VERBS, url_in
 
 ROOT_SETTING = "ROOT_URLCONF"
 
@@ -23,56 +24,6 @@ _CLIENT = re.compile(
     r"axios|client|api|http|request|session|agent|fetch|instance|server|app|\b(?:ky|got|a?c|\$)$",
     re.IGNORECASE,
 )
-
-
-class Router(NamedTuple):
-    """What routes are added to. It is made on `line` of `path`, where `label` tells it apart."""
-
-    path: str
-    line: int
-    label: str
-
-
-class Group(NamedTuple):
-    """A router, seen under a prefix of its own."""
-
-    router: Router
-    prefix: str = ""
-
-
-class Route(NamedTuple):
-    """`lines` hold its handlers. If it `is_definition`, they are those of the handler itself."""
-
-    group: Group
-    method: str
-    written: str
-    line: int
-    lines: range
-    is_definition: bool = False
-
-
-class Mount(NamedTuple):
-    """`child` is served below `parent`. If it `replaces`, the child's own prefix does not count."""
-
-    parent: Group
-    child: Router
-    prefix: str
-    line: int
-    replaces: bool = False
-
-
-class Middleware(NamedTuple):
-    """What is named on `lines` runs before the later routes of a router, below a prefix."""
-
-    router: Router
-    prefix: str
-    lines: range
-
-
-class Request(NamedTuple):
-    method: str
-    url: Url
-    line: int
 
 
 class Call(NamedTuple):
