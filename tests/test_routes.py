@@ -394,3 +394,10 @@ def test_a_django_list_that_nothing_mounts_is_not_at_the_root(make):
 def test_a_base_may_end_in_the_slash(make, url):
     repo = make(DJANGO.replace('"/cart/"', url))
     assert served(repo)["ANY /cart"] == {"cart"}
+
+
+def test_a_relative_url_in_a_constant(make):
+    repo = make(DJANGO)
+    client = 'const url = "orders/open";\nexport const one = (id) => axios.get(`${url}/${id}`);'
+    repo.write({"web/orders.ts": client})
+    assert served(repo)["ANY /orders/{rest...}"] == {"one"}

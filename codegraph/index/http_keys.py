@@ -37,6 +37,7 @@ _SERVES = {
     "java": (rb"@(?:Get|Post|Put|Patch|Delete|Request)Mapping\b",),
 }
 _PATHS = (
+    rb"""= ?["'`]([\w-]+/[^\s"'`]{0,200})""",  # A constant that is relative to a base.
     # After a base that ends in the slash.
     rb"""\}([a-z][^\s"'`]{0,200})""",
     rb"""\+ ?["'`]([a-z][^\s"'`]{0,200})""",
