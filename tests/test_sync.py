@@ -1,6 +1,7 @@
 """Memory shared through a git ref."""
 
 import json
+import socket
 import subprocess
 import sys
 
@@ -228,6 +229,27 @@ def test_nothing_restricted_leaves_whoever_runs_it(team, runner):
     assert reasons(team.second, "security") == ["A secret hole"]
 
 
+def test_an_ingested_document_travels_and_a_fetched_one_stays(team):
+    team.first.record("Sound", RATE)
+    (sound,) = held(team.first)
+    page = {"title": "", "digest": "", "revised": sound["created"], "batch": None}
+    page |= {"sections": [], "links": [], "statements": [], "people": []}
+    origin = dict.fromkeys(("author", "email", "state", "updated", "etag"))
+    origin |= {"connector": "github", "resource": "secret/1"}
+    kinds = {
+        "d-ingested": ("document", page | {"source": "docs/tax.md"}),
+        "d-fetched": ("document", page | {"source": "secret/1", "origin": origin}),
+        "b-kept": ("bookmark", {"item": "secret/1", "kept": True}),
+        "o-read": ("observation", {"items": ["secret/1"]}),
+    }
+    lines = (sound | {"id": id, "kind": k, "payload": p} for id, (k, p) in kinds.items())
+    team.first.write({"more.jsonl": "\n".join(map(json.dumps, lines))})
+    assert team.first.workspace.import_memory("more.jsonl").imported == 4
+    team.settle()
+    assert {line["id"] for line in held(team.second)} == {sound["id"], "d-ingested"}
+    assert "secret" not in team.history()
+
+
 def test_what_a_reader_is_told_does_not_count_the_hidden(team):
     team.first.record("For all", RATE)
 
@@ -364,6 +386,12 @@ def test_each_failure_names_its_cause(team, shop, monkeypatch):
         first.workspace.sync("--upload-pack=/bin/false")
     assert "cannot be read" in first.refusal("sync", "/no/such/remote.git")
 
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        refusal = first.refusal("sync", f"http://me:hunter2@127.0.0.1:{deaf.getsockname()[1]}/x")
+    assert "cannot be read" in refusal
+    assert "hunter2" not in refusal
+
     team.second.record("From the second", RATE)
     team.second.workspace.sync()
     first.record("From the first", RATE)
@@ -375,5 +403,5 @@ def test_each_failure_names_its_cause(team, shop, monkeypatch):
     hook(team.remote.root, "pre-receive", "[ -e once ] || { touch once; exit 1; }")
     assert first.workspace.sync().pushed == 1
 
-    monkeypatch.setenv("CODEGRAPH_SERVER", "http://127.0.0.1:1")
+    monkeypatch.setenv("CODEGRAPH_SERVER", "https://never-asked.invalid")
     assert "needs no sync" in first.refusal("sync")
