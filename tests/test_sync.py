@@ -308,6 +308,15 @@ def test_a_candidate_can_be_confirmed_and_a_rejection_from_afar_changes_nothing(
     assert (rules(team.first), rules(team.second)) == ([("rejected", False)], [("active", True)])
 
 
+def test_confirming_forbids_only_what_the_candidate_showed(team):
+    rule = team.first.workspace.correct("Never use `eval`.").rule
+    trace, ruling = held(team.first)
+    trace["payload"]["lesson"] |= {"id": "r-other", "forbid": "print"}
+    team.put({"00.jsonl": f"{json.dumps(trace)}\n{json.dumps(ruling)}\n"})
+    team.second.workspace.sync()
+    assert team.second.workspace.confirm_rule(rule.id).forbid == "eval"
+
+
 def test_an_untrusted_ruling_is_not_handed_on_to_another_remote(team, make):
     other = Team(make(SHOP))
     team.first.workspace.correct("Never use `eval`.")

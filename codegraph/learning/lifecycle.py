@@ -47,10 +47,11 @@ def rulings(traces: Traces, rule: Rule, status: str) -> list[Entry]:
     """One for each trace and in that trace's words, since a reader may see only some of them."""
     moment, found = entries.now(), filter(None, map(traces.find, rule.traces))
     written = [judgement(traces, each, entries.RULING, status=status) for each in found]
+    # A trace from a remote may forbid something else than the candidate that was shown.
+    shown = {"id": rule.id, "forbid": rule.forbid}
     return [
         entry._replace(
-            created=moment,
-            payload=entry.payload | {"lesson": entry.payload["lesson"] | {"id": rule.id}},
+            created=moment, payload=entry.payload | {"lesson": entry.payload["lesson"] | shown}
         )
         for entry in written
     ]
