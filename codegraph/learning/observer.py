@@ -1,18 +1,24 @@
-"""An optional model that words traces and rules. Only what the source bears out is kept."""
+"""An optional model that reads and words things. Only what the source bears out is kept."""
 
 import json
 import math
 import re
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from codegraph import words
+from codegraph.learning import grounding
 from codegraph.memory.lessons import is_name
 from codegraph.memory.secrets import clean
 from codegraph.model import CONSTRAINT_TYPES, Quote
+from codegraph.model.knowledge import Hop
 from codegraph.prose.statements import Statement
+from codegraph.sources.documents.sentences import Sentence
+from codegraph.sources.documents.statements import Statement as Stated
 from codegraph.text import one_line
+
+T = TypeVar("T")
 
 Chat = Callable[[str, str], str]
 """From the instructions and the data to a model's answer. It raises `Unanswered`."""
@@ -58,7 +64,7 @@ class Observer:
     def __init__(
         self, name: str, chat: Chat, warn: Callable[[str], None], rest_seconds: float = math.inf
     ) -> None:
-        self._name, self._chat, self._warn = name, chat, warn
+        self.name, self._chat, self._warn = name, chat, warn
         self._misses, self._last_miss, self._rest_seconds = 0, 0.0, rest_seconds
 
     def observe(self, quotes: Sequence[Quote]) -> Observed | None:
@@ -75,20 +81,54 @@ class Observer:
         quotes: Sequence[Quote],
         check: Callable[["_Source", dict[str, Any]], Observed],
     ) -> Observed | None:
-        if self._misses >= _MOST_MISSES and time.monotonic() - self._last_miss < self._rest_seconds:
-            return None
         room = _MOST_CHARACTERS // len(quotes)
         thread = [{"author": quote.author, "text": quote.text[:room]} for quote in quotes]
+        source = _Source(" ".join(quote.text for quote in quotes))
+        data = json.dumps(thread, ensure_ascii=False)
+        found = self._consult(instructions, data, lambda answer: check(source, _object_in(answer)))
+        return found and found._replace(said=found.said | {"observer": self.name})
+
+    def read(self, said: dict[str, Any]) -> dict[str, Any]:
+        """A document with the statements that the model adds. It is named only if it read all."""
+        found = {(s["subject"], s["type"], s["object"]): s for s in said["statements"]}
+        for part in grounding.parts_of(said):
+            more = self._statements_in(part)
+            if more is None:
+                return said
+            found = {each[:3]: each._asdict() for each in more} | found
+        in_order = sorted(found.values(), key=lambda each: each["line"])
+        return said | {"statements": in_order, "observer": self.name}
+
+    def _statements_in(self, part: Sequence[Sentence]) -> list[Stated] | None:
+        return self._consult(
+            grounding.FOR_STATEMENTS,
+            grounding.as_data(part),
+            lambda answer: grounding.statements_in(_object_in(answer), part),
+        )
+
+    def answer(self, question: str, paths: Sequence[Sequence[Hop]]) -> str | None:
+        """Prose from the paths alone."""
+        evidence = grounding.as_evidence(question, paths)
+
+        def check(answer: str) -> str:
+            said = answer.rpartition("</think>")[2]
+            prose = _object_in(said).get("answer") if '"answer"' in said else said
+            return grounding.prose_from(prose, evidence)
+
+        return self._consult(grounding.FOR_ANSWER, evidence, check)
+
+    def _consult(self, instructions: str, data: str, check: Callable[[str], T]) -> T | None:
+        if self._misses >= _MOST_MISSES and time.monotonic() - self._last_miss < self._rest_seconds:
+            return None
         try:
-            answer = self._chat(instructions, json.dumps(thread, ensure_ascii=False))
-            found = check(_Source(" ".join(quote.text for quote in quotes)), _object_in(answer))
+            found = check(self._chat(instructions, data))
         except Unanswered as reason:
             self._misses, problem = _MOST_MISSES, f"did not answer ({reason})"
         except (ValueError, RecursionError):
             self._misses, problem = self._misses + 1, "gave an answer that cannot be used"
         else:
             self._misses = 0
-            return found._replace(said=found.said | {"observer": self._name})
+            return found
         self._last_miss = time.monotonic()
         self._warn(f"the observer model {problem}, so the built-in reading serves.")
         return None

@@ -17,6 +17,7 @@ DONE_BY = "done by "  # And the agent of an interaction, or of a trace that is n
 DONE_TO = "done to "  # And a file that it touched.
 DOCUMENT = "document "  # And its path or URL.
 FETCHED = "fetched "  # And the resource that a connector was asked for, in lower case.
+DECISIONS = "decisions"  # The trace of a decision record.
 BATCH = "batch "  # And the id of the batch that an edition belongs to.
 EVOLVED = "evolved"
 TRACES = "traces"
@@ -51,6 +52,8 @@ def keys_of(entry: Entry) -> Iterator[str]:
         yield from (BY + entry.owner, TRACES)
         thread = entries.thread_of(entry)
         yield THREAD + thread if thread else DONE_BY + entry.owner
+        if said.get("source", {}).get("kind") == "document":
+            yield DECISIONS
         if said.get("lesson"):
             yield STATES + said["lesson"]["id"]
         for anchor in said["anchors"]:

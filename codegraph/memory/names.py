@@ -23,6 +23,13 @@ def label_key(label: str) -> str:
     return re.sub(r"(?<=\w{3}[^isu])s$", "", re.sub(r"(?<=ss)es$", "", re.sub(r"ies$", "y", plain)))
 
 
+def name_key(name: str) -> str:
+    """The same for `PaymentQueue`, `payment-queue` and "the Payment Queues"."""
+    said = unicodedata.normalize("NFKC", name).casefold().strip()
+    plain = re.sub(r"^(?:the|our) |,? (?:inc|ltd|llc|corp)\.?$", "", said)
+    return label_key(plain.replace("+", "plus").replace("#", "sharp"))
+
+
 def entity_id(label: str, name: str) -> str:
     """Readable, since it stands in chains. Case, hyphens and a final stop make no other entity."""
     said = unicodedata.normalize("NFC", name).casefold().rstrip(".")

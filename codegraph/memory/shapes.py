@@ -61,7 +61,9 @@ _DOCUMENT = {
     ],
     "links": [{"type": _TYPE, "to": str, "line": int}],
     "statements": [{"subject": str, "type": _TYPE, "object": str, "line": int}],
-    "people": [{"name": str, "email": _TEXT, "type": _TYPE, "line": int, "commit?": str}],
+    "people": [{"name": str, "email": _TEXT, "type": _TYPE, "line": int}],
+    "commit?": _HASH,
+    "gone?": bool,
     "decision?": {
         "status": str,
         "line": int,
@@ -69,7 +71,6 @@ _DOCUMENT = {
         "justification": _TEXT,
         "constraints": _CONSTRAINTS,
         "names": [str],
-        "trace?": _ID,
     },
     "origin?": {
         "connector": str,

@@ -16,11 +16,19 @@ CHAINED = ("DEPENDS_ON", "IMPACTS")
 
 
 class Brain:
-    """`traces` is called only where code must be followed, or history read."""
+    """`traces` is called only where code must be followed, or history read.
+
+    `mentioned` gives the entities that documents name.
+    """
 
     def __init__(
-        self, memory: Memory, stands: Callable[[str], bool], traces: Callable[[], Traces]
+        self,
+        memory: Memory,
+        stands: Callable[[str], bool],
+        traces: Callable[[], Traces],
+        mentioned: Callable[[], dict[str, Entity]] = dict,
     ) -> None:
+        self._mentioned = mentioned
         self._memory, self._stands, self._traces = memory, stands, traces
 
     @cached_property
@@ -37,8 +45,8 @@ class Brain:
 
     @cached_property
     def entities(self) -> dict[str, Entity]:
-        """With the edge cases that fixes name."""
-        found = {}
+        """With the edge cases that fixes name, and what documents name."""
+        found = dict(self._mentioned())
         for key, (fix, *_) in self.fixes_of.items():
             at = f"{fix.anchors[0].path}:{fix.anchors[0].line}"
             reason = f"Handled at {at} since commit {(fix.source.ref or '')[:7]}"

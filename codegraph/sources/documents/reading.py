@@ -9,6 +9,8 @@ from urllib.parse import unquote, urljoin
 from codegraph.memory.secrets import clean
 from codegraph.sources.documents import markdown, restructured
 from codegraph.sources.documents.blocks import Block, without_front_matter
+from codegraph.sources.documents.decisions import with_decision
+from codegraph.sources.documents.statements import statements_of
 from codegraph.text import digest, one_line, printable, shortened
 
 _LONGEST_HEADING = 200
@@ -43,7 +45,7 @@ def read_document(
     said: dict[str, Any] = {
         "source": clean(source),
         "title": _as_heading(clean(next(filter(None, titles), source))),
-        "digest": digest(title or "", text)[:32],
+        "digest": digest_of(text, title),
         "sections": sections,
         "links": [
             {"type": "LINKS_TO", "to": clean(to), "line": link.line}
@@ -51,12 +53,16 @@ def read_document(
             for link in block.links
             if (to := _target(link.to, source))
         ],
-        "statements": [],
         "people": [],
     }
+    said["statements"] = [each._asdict() for each in statements_of(said)]
     if origin:
         said["origin"] = {key: value and clean(value) for key, value in origin._asdict().items()}
-    return said
+    return said if origin else with_decision(said, fields)
+
+
+def digest_of(text: str, title: str | None = None) -> str:
+    return digest(title or "", text)[:32]
 
 
 def is_url(source: str) -> bool:

@@ -1,0 +1,65 @@
+"""Documents, and the answers that they give."""
+
+from codegraph.record import Record
+
+
+class IngestReport(Record):
+    """`documents` were new or had changed, and the next three counts are of what they say.
+
+    The files of those that were `removed` are gone. A batch that changed nothing is `b-0`.
+    """
+
+    batch: str
+    documents: int
+    entities: int
+    relationships: int
+    decisions: int
+    unchanged: int
+    removed: int
+
+
+class Hop(Record):
+    """One step of a path, in the direction in which it is true. The ends are names.
+
+    `source` is `path:line`, a commit or a URL, and `text` the words there that bear it out.
+    """
+
+    from_: str
+    type: str
+    to: str
+    source: str
+    text: str | None = None
+
+
+class Theme(Record):
+    """Documents and entities that belong together. `members` are the most central."""
+
+    name: str
+    summary: str
+    size: int
+    members: tuple[str, ...]
+
+
+class Answer(Record):
+    """`note` says what the paths do not show. `observer` names the model that worded it."""
+
+    answer: str | None
+    paths: tuple[tuple[Hop, ...], ...]
+    themes: tuple[Theme, ...] = ()
+    note: str | None = None
+    observer: str | None = None
+
+
+class Document(Record):
+    """`status` is that of a decision record, an issue or a pull request."""
+
+    id: str
+    title: str
+    source: str
+    agent: str
+    read: str
+    batch: str | None
+    status: str | None
+    superseded_by: str | None
+    headings: tuple[str, ...]
+    relationships: tuple[Hop, ...]

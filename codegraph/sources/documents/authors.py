@@ -1,0 +1,46 @@
+"""The people behind a document."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from codegraph.git.repository import Repository
+from codegraph.sources import handles
+from codegraph.sources.documents.library import where
+from codegraph.sources.people import PREFIX, People
+
+
+class Credit(NamedTuple):
+    """`type` is DECIDED or AUTHORED, and `source` shows it."""
+
+    id: str
+    name: str
+    type: str
+    source: str
+
+
+def first_commits(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
+    """The commit that added each file, where one did."""
+    specs = "".join(f":(literal){path}\n" for path in paths if not path.startswith("../"))
+    if not specs or not repository.head():
+        return {}
+    asked = ("log", "--stdin", "--diff-filter=A", "--no-renames", "--name-only", "-z")
+    output = repository.git(*asked, "--format=%x01%H", stdin=f"HEAD\n--\n{specs}".encode())
+    commits = (each.split("\0") for each in output.split("\x01")[1:])
+    return {path.strip("\n"): commit for commit, *added in commits for path in added if path}
+
+
+def credits_of(said: Mapping[str, Any], people: People) -> Iterator[Credit]:
+    """Those whom it names. Failing them, whoever committed it."""
+    named = [(each["name"], each["email"], each["type"], each["line"]) for each in said["people"]]
+    origin = said.get("origin", {})
+    if origin.get("author") and not handles.is_machine(origin["author"]):
+        named.append((handles.of_login(origin["author"]), origin["email"], "AUTHORED", None))
+    for name, email, role, line in named:
+        known = (people.find(email) if email else []) or people.find(name)
+        source = where(said["source"], line)
+        if len(known) == 1:
+            yield Credit(known[0].id, known[0].name, role, source)
+        else:
+            yield Credit(PREFIX + (email or name).casefold(), name.removeprefix("@"), role, source)
+    if not named and (commit := said.get("commit")):
+        yield from (Credit(p.id, p.name, "AUTHORED", commit) for p in people.of_commit(commit))

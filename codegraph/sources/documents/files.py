@@ -1,0 +1,76 @@
+"""Which files a batch has, and their text."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from codegraph.errors import UserError
+from codegraph.text import decode
+
+_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt", ".text")
+_NO_PROSE = re.compile(
+    r"(?i)(?:.*requirements.*|constraints.*|cmakelists|robots|licen[sc]e.*)\.txt"
+)
+_MOST_BYTES = 2_000_000
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+
+
+def source_of(file: Path, root: Path) -> str:
+    return Path(os.path.relpath(file.parent.resolve() / file.name, root)).as_posix()
+
+
+def documents_in(folder: Path, root: Path, known: Collection[str]) -> list[Path]:
+    """`known` are the repository's files, without the ignored. Any other folder is walked."""
+    prefix = prefix_of(folder, root)
+    inside = [root / path for path in known if path.startswith(prefix)]
+    return sorted(
+        file
+        for file in inside or _walked(folder)
+        if file.name.casefold().endswith(_ENDINGS) and not _NO_PROSE.fullmatch(file.name)
+        if file.is_file() and not file.is_symlink()
+    )
+
+
+def prefix_of(folder: Path, root: Path) -> str:
+    """What the sources of the files in it start with."""
+    return f"{Path(os.path.relpath(folder.resolve(), root)).as_posix()}/".removeprefix("./")
+
+
+def _walked(folder: Path) -> Iterator[Path]:
+    for here, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+        yield from (Path(here, name) for name in names)
+
+
+def text_of(file: Path, source: str) -> str:
+    try:
+        if file.exists() and not file.is_file():
+            raise UserError(f"{source} is no ordinary file.")
+        if (size := file.stat().st_size) > _MOST_BYTES:
+            raise UserError(f"{source} has {size:,} bytes, and the most is {_MOST_BYTES:,}.")
+        data = file.read_bytes()
+    except OSError as error:
+        raise UserError(f"{source} cannot be read: {error.strerror}.") from None
+    text = decode(_as_unicode(data))
+    if text is None or data.startswith(b"%PDF-") or len(_CONTROLS.findall(text)) > 2 + size / 100:
+        raise UserError(f"{source} is binary, and no text.")
+    return text
+
+
+def _as_unicode(data: bytes) -> bytes:
+    """Latin-1, which serves for source code, would garble the words of other encodings."""
+    as_utf8 = data.decode(errors="replace")
+    faults = as_utf8.count("\ufffd")
+    if not faults or b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data
+    if len(re.findall(r"[^\0-\x7f]", as_utf8)) > 4 * faults:
+        return as_utf8.encode()  # With a stray byte.
+    # In western text such bytes stand alone, and a guess from so few of them is often wrong.
+    runs = re.findall(rb"[\x80-\xff]+", data)
+    if sum(map(len, runs)) > 1.5 * len(runs):
+        from charset_normalizer import from_bytes
+
+        if guess := from_bytes(data).best():
+            return str(guess).encode()
+    return data.decode("cp1252", "replace").encode()
