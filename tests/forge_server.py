@@ -9,6 +9,8 @@ import hashlib
 import json
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -103,7 +105,7 @@ def discussion(*notes):
 
 class Reply(NamedTuple):
     status: int | None  # None hangs up.
-    body: object = b""
+    body: object = b""  # An iterator gives the whole response, piece by piece.
     headers: dict | None = None
 
 
@@ -123,6 +125,9 @@ class ForgeServer:
         self.intercept = lambda request: None  # May change the data, or return a Reply.
         self.requests = []
         self.statuses = []
+        self.pages = {}  # A Reply for each path outside the APIs.
+        self.issues, self._issue_comments = {}, {}
+        self.gitlab_issues, self._notes = {}, {}
         self._pulls, self._reviews = {}, {}
         self._merge_requests, self._discussions = {}, {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -144,7 +149,7 @@ class ForgeServer:
         self._pulls[number] = {"id": 1000 + number, "number": number, "updated_at": updated}
         self._reviews[number] = list(reviews)
 
-    def set_merge_request(self, number, *discussions, updated=None):
+    def set_merge_request(self, number, *discussions, updated=None, **fields):
         notes = [each for thread in discussions for each in thread["notes"]]
         self._merge_requests[number] = {
             "id": 1000 + number,
@@ -152,8 +157,40 @@ class ForgeServer:
             "updated_at": updated or max((n["updated_at"] for n in notes), default=at(number)),
             "user_notes_count": sum(not each["system"] for each in notes),
             "web_url": f"https://example.com/{PROJECT}/-/merge_requests/{number}",
+            **fields,
         }
         self._discussions[number] = list(discussions)
+        self._notes["merge_requests", number] = notes
+
+    def set_issue(self, number, title, body, *comments, **fields):
+        """With `pull_request` among the fields it is a pull request."""
+        kind = "pull" if "pull_request" in fields else "issues"
+        self.issues[number] = _by_github_user(2000 + number, body, "reporter") | {
+            "number": number,
+            "title": title,
+            "state": "closed",
+            "comments": len(comments),
+            "updated_at": max((each["updated_at"] for each in comments), default=at(number)),
+            "html_url": f"https://example.com/{PROJECT}/{kind}/{number}",
+            **fields,
+        }
+        self._issue_comments[number] = list(comments)
+
+    def set_gitlab_issue(self, number, title, description, *notes, **fields):
+        self.gitlab_issues[number] = {
+            "id": 2000 + number,
+            "iid": number,
+            "title": title,
+            "description": description,
+            "state": "opened",
+            "confidential": False,
+            "author": {"username": "reporter"},
+            "updated_at": max((each["updated_at"] for each in notes), default=at(number)),
+            "user_notes_count": sum(not each["system"] for each in notes),
+            "web_url": f"https://example.com/{PROJECT}/-/issues/{number}",
+            **fields,
+        }
+        self._notes["issues", number] = list(notes)
 
     def answer(self, request):
         self.requests.append(request)
@@ -163,6 +200,9 @@ class ForgeServer:
         return reply
 
     def _route(self, request):
+        if page := self.pages.get(request.path):
+            etag = (page.headers or {}).get("ETag")
+            return Reply(304) if etag and request.headers.get("if-none-match") == etag else page
         is_gitlab = request.path.startswith("/api/v4/")
         if is_gitlab:
             token = request.headers.get("private-token")
@@ -174,7 +214,7 @@ class ForgeServer:
         if items is None or (self.token and not token):
             return Reply(404, {"message": "404 Project Not Found" if is_gitlab else "Not Found"})
         # Even those of a public project.
-        if request.path.endswith("/discussions") and not token:
+        if request.path.endswith(("/discussions", "/notes")) and not token:
             return Reply(401, {"message": "401 Unauthorized"})
         return self._page(request, items, 20 if is_gitlab else 30)
 
@@ -188,17 +228,32 @@ class ForgeServer:
         if rest == "pulls":
             found = self._pulls.values() if query.get("state") == "all" else []
             return _sorted(found, order, query.get("direction", "desc"))
+        if rest == "issues":
+            states = ("open", "closed") if query.get("state") == "all" else ("open",)
+            found = [each for each in self.issues.values() if each["state"] in states]
+            found = [each for each in found if each["updated_at"] >= query.get("since", "")]
+            return _sorted(found, order, query.get("direction", "desc"))
+        if match := re.fullmatch(r"issues/(\d+)(/comments)?", rest):
+            return (self._issue_comments if match[2] else self.issues).get(int(match[1]))
+        if match := re.fullmatch(r"(pulls/\d+)/comments", rest):
+            return [c for c in self.review_comments if c["pull_request_url"].endswith(match[1])]
         match = re.fullmatch(r"pulls/(\d+)/reviews", rest)
         return match and self._reviews.get(int(match[1]))
 
     def _gitlab_list(self, request):
         query = request.query
         rest = request.path.removeprefix(f"/api/v4/projects/{quote(PROJECT, safe='')}/")
-        if rest == "merge_requests":
+        lists = {"merge_requests": self._merge_requests, "issues": self.gitlab_issues}
+        if match := re.fullmatch(r"(issues|merge_requests)/(\d+)(/notes)?", rest):
+            notes = self._notes.get((match[1], int(match[2])))
+            if match[3] and notes is not None:
+                return _sorted(notes, "created_at", query.get("sort", "desc"))
+            return lists[match[1]].get(int(match[2]))
+        if rest in lists:
             after = datetime.fromisoformat(query.get("updated_after", "2000-01-01T00:00:00Z"))
             found = [
                 each
-                for each in self._merge_requests.values()
+                for each in lists[rest].values()
                 if datetime.fromisoformat(each["updated_at"]) >= after
             ]
             return _sorted(found, query.get("order_by", "id"), query.get("sort", "desc"))
@@ -208,11 +263,12 @@ class ForgeServer:
     def _page(self, request, items, default_size):
         size = min(int(request.query.get("per_page", default_size)), 100)
         page = int(request.query.get("page", 1))
-        body = json.dumps(items[(page - 1) * size : page * size]).encode()
+        is_list = isinstance(items, list)
+        body = json.dumps(items[(page - 1) * size : page * size] if is_list else items).encode()
         headers = {"ETag": f'W/"{hashlib.sha256(body).hexdigest()}"'}
         if request.headers.get("if-none-match") == headers["ETag"]:
             return Reply(304, b"", headers)
-        if page * size < len(items):
+        if is_list and page * size < len(items):
             url = f"{self.link_origin or self.origin}{request.path}"
             headers["Link"] = ", ".join(
                 f'<{url}?{urlencode(request.query | {"page": number})}>; rel="{relation}"'
@@ -230,6 +286,11 @@ class _Handler(BaseHTTPRequestHandler):
         forge, url = self.server.forge, urlsplit(self.path)
         sent = {name.lower(): value for name, value in self.headers.items()}
         status, body, headers = forge.answer(Request(url.path, dict(parse_qsl(url.query)), sent))
+        if isinstance(body, Iterator):
+            with suppress(OSError):
+                for piece in body:
+                    self.wfile.write(piece)
+            return
         if status is None:
             return
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -242,4 +303,5 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (usual | (headers or {})).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        with suppress(OSError):  # The client may have had enough.
+            self.wfile.write(body)

@@ -22,7 +22,7 @@ LONGEST_WAIT_SECONDS = 60
 _BACKOFF_SECONDS = (0.5, 1, 2)
 _PASSING_FAILURES = (408, 500, 502, 503, 504)
 _MOST_REDIRECTS = 5
-_RESUME = "A later run goes on from where this one stopped."
+UNUSABLE_SETTINGS = (OSError, ValueError, ImportError, httpx.InvalidURL)
 
 
 class Service(NamedTuple):
@@ -32,6 +32,7 @@ class Service(NamedTuple):
     token_prefix: str
     token_needs: str  # Finishes "a token with ...".
     own_server_url: str  # An example, for hints.
+    after_failure: str = "A later run goes on from where this one stopped."
 
 
 class Listing(NamedTuple):
@@ -47,13 +48,24 @@ class NotFound(UserError):
     """A 404, which both forges also give for what the caller may not see."""
 
 
+class NeedsToken(UserError):
+    """The server gives this to nobody who is anonymous."""
+
+
+def unusable_settings() -> UserError:
+    return UserError(
+        "The proxy or certificate settings in the environment cannot be used.",
+        hint="Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. SOCKS needs httpx[socks].",
+    )
+
+
 @contextmanager
 def connect(service: Service, api_url: str, warn: Callable[[str], None]) -> Iterator["Client"]:
     """Inside the block, `Malformed` is put down to the server."""
     base = _base_url(service, api_url)
     variable, token = _token(service)
     headers = {"Accept": "application/json", "User-Agent": "codegraph"}
-    is_plain, is_local = base.scheme == "http", _is_loopback(base.host)
+    is_plain, is_local = base.scheme == "http", is_loopback(base.host)
     if token:
         headers[service.token_header] = service.token_prefix + token
         if is_plain and not is_local:
@@ -63,11 +75,8 @@ def connect(service: Service, api_url: str, warn: Callable[[str], None]) -> Iter
         http = httpx.Client(
             headers=headers, timeout=TIMEOUT_SECONDS, trust_env=not (is_plain and is_local)
         )
-    except (OSError, ValueError, ImportError, httpx.InvalidURL):
-        raise UserError(
-            "The proxy or certificate settings in the environment cannot be used.",
-            hint="Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. SOCKS needs httpx[socks].",
-        ) from None
+    except UNUSABLE_SETTINGS:
+        raise unusable_settings() from None
     with http:
         try:
             yield Client(service, base, http, variable, token, warn)
@@ -100,8 +109,7 @@ class Client:
         self, path: str, query: Mapping[str, str], etag: str | None = None
     ) -> Iterator[Listing]:
         """No pages at all if the first still has this `etag`."""
-        address = f"{str(self._base).rstrip('/')}/{path}"
-        url: httpx.URL | None = httpx.URL(address, params={**query, "per_page": PAGE_SIZE})
+        url: httpx.URL | None = self._url(path, {**query, "per_page": str(PAGE_SIZE)})
         visited = set()
         while url is not None:
             if url in visited:
@@ -111,16 +119,28 @@ class Client:
             if response.status_code == 304:
                 return
             url, etag = self._next_page(response), None
-            new_etag = response.headers.get("etag", "")
             yield Listing(
                 items=fields.objects(_json(response), "the response"),
                 has_more=url is not None,
-                etag=new_etag if new_etag and new_etag.isascii() else None,
+                etag=_etag(response),
                 served_at=rate_limits.server_time(response.headers),
             )
 
     def everything(self, path: str) -> list[Item]:
         return [item for page in self.pages(path, {}) for item in page.items]
+
+    def one(self, path: str, etag: str | None) -> tuple[Item, str | None] | None:
+        """An object with its ETag, or None if it still has this `etag`."""
+        headers = {"If-None-Match": etag} if etag and _is_sendable(etag) else {}
+        response = self._get(self._url(path, {}), headers)
+        if response.status_code == 304 and headers:
+            return None
+        if not isinstance(item := _json(response), dict):
+            raise Malformed("the response is not an object")
+        return item, _etag(response)
+
+    def _url(self, path: str, query: Mapping[str, str]) -> httpx.URL:
+        return httpx.URL(f"{str(self._base).rstrip('/')}/{path}", params=query or None)
 
     def _next_page(self, response: httpx.Response) -> httpx.URL | None:
         link = response.links.get("next", {}).get("url")
@@ -179,7 +199,7 @@ class Client:
         if _is_about_certificate(error):
             hint = "If a private authority signed its certificate, name that in SSL_CERT_FILE."
         else:
-            hint = f"Check the network and --api-url. {_RESUME}"
+            hint = f"Check the network and --api-url. {self._service.after_failure}"
         reason = self._safe(str(error)).rstrip(".") or type(error).__name__
         return UserError(f"No usable answer from {self._origin}: {reason}.", hint=hint)
 
@@ -189,7 +209,7 @@ class Client:
         return UserError(
             f"{self._service.name}'s rate limit is spent. It resets at {fields.timestamp(reset)}, "
             f"in {count(max(1, round(wait / 60)), 'minute')}.",
-            hint=_RESUME + more,
+            hint=self._service.after_failure + more,
         )
 
     def _refusal(self, response: httpx.Response) -> UserError:
@@ -205,14 +225,17 @@ class Client:
                 problem = f"{name} rejected the token in {variable}, which is wrong or has expired"
             else:
                 problem = f"The token in {variable} may not read {path}"
-            return UserError(f"{problem} ({answer}).", hint=f"Set {token_hint}")
+            refusal = UserError if self._token else NeedsToken
+            return refusal(f"{problem} ({answer}).", hint=f"Set {token_hint}")
+        if status == 410:
+            return NotFound(f"{self._origin} no longer has {path} ({answer}).")
         if status == 404:
             return NotFound(
                 f"{self._origin} has no {path} ({answer}).",
                 hint=f"Check the project's name. If it is private, set {token_hint} "
                 + _url_hint(self._service),
             )
-        hint = _RESUME if status >= 500 else _url_hint(self._service)
+        hint = self._service.after_failure if status >= 500 else _url_hint(self._service)
         return UserError(f"{self._origin} failed to give {path} ({answer}).", hint=hint)
 
     def _safe(self, foreign: str) -> str:
@@ -259,7 +282,7 @@ def _origin(url: httpx.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode('ascii')}"
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -268,6 +291,15 @@ def _is_loopback(host: str) -> bool:
 
 def _is_about_certificate(error: Exception) -> bool:
     return "CERTIFICATE_VERIFY_FAILED" in str(error)
+
+
+def _etag(response: httpx.Response) -> str | None:
+    etag: str = response.headers.get("etag", "")
+    return etag if etag and _is_sendable(etag) else None
+
+
+def _is_sendable(header: str) -> bool:
+    return header.isascii() and header.isprintable()
 
 
 def _json(response: httpx.Response) -> object:

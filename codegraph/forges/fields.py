@@ -35,6 +35,13 @@ def body(item: Item) -> str:
     return text(item, "body")
 
 
+def web_url(item: Item, name: str) -> str:
+    value = text(item, name)
+    if not re.fullmatch(r"https?://[^\s/@]+/\S*", value):
+        raise Malformed(f"`{name}` is not a URL")
+    return value
+
+
 def flag(item: Item, name: str) -> bool:
     return bool(_optional(item, name, bool))
 

@@ -1,4 +1,4 @@
-"""Reviews from the REST API of GitHub or GitHub Enterprise."""
+"""Reviews and issues from the REST API of GitHub or GitHub Enterprise."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,7 +8,9 @@ from codegraph.errors import UserError
 from codegraph.forges import fields
 from codegraph.forges.client import Client, NotFound, Service, connect
 from codegraph.forges.comments import Comment, Page
-from codegraph.forges.github_comments import from_review, from_review_comment
+from codegraph.forges.fields import Item
+from codegraph.forges.github_comments import from_issue_comment, from_review, from_review_comment
+from codegraph.forges.issues import Issue, Reference, first_comments
 from codegraph.forges.progress import Progress
 
 DEFAULT_API_URL = "https://api.github.com"
@@ -17,7 +19,7 @@ SERVICE = Service(
     token_variables=("GITHUB_TOKEN", "GH_TOKEN"),
     token_header="Authorization",
     token_prefix="Bearer ",
-    token_needs="read access to the repository's pull requests",
+    token_needs="read access to the repository's issues and pull requests",
     own_server_url="https://HOST/api/v3",
 )
 _REPOSITORY = re.compile(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
@@ -59,6 +61,40 @@ def _summaries(
         is_incomplete = True
     if is_incomplete:
         warn("The server answered 404 for review summaries. Comments on code were still read.")
+
+
+def listing_of(reference: Reference) -> str:
+    """Every pull request is an issue too."""
+    return f"repos/{_repository(reference.project)}/issues"
+
+
+def changed_since(since: str | None) -> Mapping[str, str]:
+    bound = {"since": since} if since else {}
+    return {"state": "all", "sort": "updated", "direction": "desc", **bound}
+
+
+def read_issue(api: Client, reference: Reference, item: Item, warn: Callable[[str], None]) -> Issue:
+    project, number = f"repos/{_repository(reference.project)}", reference.number
+    url, pull = fields.web_url(item, "html_url"), fields.part(item, "pull_request")
+    lists: dict[str, Callable[[Item], Comment]] = {}
+    if fields.number(item, "comments") != 0:
+        lists[f"{project}/issues/{number}/comments"] = from_issue_comment
+    if pull:
+        lists[f"{project}/pulls/{number}/reviews"] = from_review
+        lists[f"{project}/pulls/{number}/comments"] = from_review_comment
+    return Issue(
+        url=url,
+        title=fields.text(item, "title"),
+        body=fields.text(item, "body"),
+        author=fields.login(fields.part(item, "user"), "login"),
+        state="merged" if fields.text(pull, "merged_at") else fields.text(item, "state"),
+        updated=fields.moment(item, "updated_at"),
+        comments=[
+            read(each)
+            for path, read in lists.items()
+            for each in first_comments(api, path, {}, warn)
+        ],
+    )
 
 
 def _repository(project: str) -> str:

@@ -1,4 +1,4 @@
-"""Discussions from the REST API of GitLab, hosted or self-managed."""
+"""Discussions and issues from the REST API of GitLab, hosted or self-managed."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -7,10 +7,11 @@ from urllib.parse import quote, unquote
 
 from codegraph.errors import UserError
 from codegraph.forges import fields
-from codegraph.forges.client import Client, NotFound, Service, connect
+from codegraph.forges.client import Client, NeedsToken, NotFound, Service, connect
 from codegraph.forges.comments import Comment, Page
 from codegraph.forges.fields import Item
-from codegraph.forges.gitlab_comments import from_discussion
+from codegraph.forges.gitlab_comments import from_discussion, from_note
+from codegraph.forges.issues import Issue, Reference, first_comments
 from codegraph.forges.progress import Progress
 
 DEFAULT_API_URL = "https://gitlab.com/api/v4"
@@ -54,6 +55,41 @@ def _comments(
         return []
     url = fields.text(request, "web_url")
     return [comment for each in discussions for comment in from_discussion(each, url)]
+
+
+def listing_of(reference: Reference) -> str:
+    kind = "merge_requests" if reference.sign == "!" else "issues"
+    return f"projects/{_project_id(reference.project)}/{kind}"
+
+
+def changed_since(since: str | None) -> Mapping[str, str]:
+    bound = {"updated_after": since} if since else {}
+    return {"state": "all", "order_by": "updated_at", "sort": "desc", **bound}
+
+
+def read_issue(api: Client, reference: Reference, item: Item, warn: Callable[[str], None]) -> Issue:
+    url, notes = (
+        fields.web_url(item, "web_url"),
+        f"{listing_of(reference)}/{reference.number}/notes",
+    )
+    comments: list[Comment] | None = []
+    if fields.number(item, "user_notes_count") != 0:
+        try:
+            oldest_first = {"order_by": "created_at", "sort": "asc"}
+            comments = list(map(from_note, first_comments(api, notes, oldest_first, warn)))
+        except NeedsToken:
+            comments = None
+    if fields.flag(item, "confidential"):
+        warn(f"{reference} is confidential. Whoever sees your memory can now read it.")
+    return Issue(
+        url=url,
+        title=fields.text(item, "title"),
+        body=fields.text(item, "description"),
+        author=fields.login(fields.part(item, "author"), "username"),
+        state=fields.text(item, "state").replace("opened", "open"),
+        updated=fields.moment(item, "updated_at"),
+        comments=comments,
+    )
 
 
 def _project_id(project: str) -> str:

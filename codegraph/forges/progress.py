@@ -13,7 +13,7 @@ from codegraph.forges.fields import Item
 
 # What changed more recently is read again by the next run. GitLab moves a request's time at most
 # once a minute, however many notes it gets, and either forge may show a change late.
-_SETTLING = timedelta(minutes=2)
+SETTLING = timedelta(minutes=2)
 _MOST_REREADS = 3
 
 
@@ -95,7 +95,7 @@ class Progress:
 
     def _note(self, page: Listing) -> None:
         self._etag = None
-        self._settled_before = self._settled_before or fields.timestamp(page.served_at - _SETTLING)
+        self._settled_before = self._settled_before or fields.timestamp(page.served_at - SETTLING)
 
     def _new(self, items: list[Item]) -> list[Item]:
         new = {_version(item): item for item in items if _version(item) not in self._offered}

@@ -45,6 +45,15 @@ _NO_REASON = re.compile(
 )
 _CLOSING = r"(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?) #\d+"
 _ISSUES = re.compile(rf"(?i)[\s,.(]+{_CLOSING}\)?\.?|^{_CLOSING}(?:, (?:\w+ )?#\d+)*(?: --|:) ")
+_MOST_ISSUES = 5
+_ISSUE = (
+    r"(?:(?:[\w.-]{1,100}(?:/[\w.-]{1,100}){1,9})?#|(?i:gh)-"
+    r"|https?://[\w.:-]{1,100}(?:/[\w.-]{1,100}){2,10}/(?:issues|work_items)/)[0-9]{1,12}\b"
+)
+_CLOSES = re.compile(
+    r"\b(?i:(?:fix|clos|resolv|implement)(?:e[sd]?|s|ing)?:? +(?:issues? +)?)"
+    rf"({_ISSUE}(?:(?:,? +and +|, *| +){_ISSUE})*)"
+)
 _BREAKS_OFF = re.compile(r"(?i)(?:,|\b(?:an?|and|by|for|in|of|on|that|the|this|to|when|with))$")
 _SECOND_SENTENCE = re.compile(r"(?<=[a-z]{3}\.) +(?=[A-Z][a-z]+ )")
 _BULLET = re.compile(r"\* (.+)")
@@ -61,6 +70,7 @@ class Message(NamedTuple):
     trailers: dict[str, list[str]]
     reverts: str | None
     closes_issue: bool
+    issues: list[tuple[str, bool]]
 
     @property
     def co_authors(self) -> list[str]:
@@ -131,7 +141,21 @@ def parse_message(raw: str) -> Message:
         closes_issue=bool(
             re.search(r"(?i)\bfix(?:e[sd])?:? +(?:issue )?(?:\S*#\d|https?://)", text)
         ),
+        issues=_issues(text.partition("\n")[0], body),
     )
+
+
+def _issues(subject: str, body: str) -> list[tuple[str, bool]]:
+    """Those that it closes, and then the request that was squashed into it."""
+    lists = _CLOSES.findall(f"{subject}\n{body}")
+    closed = [name for each in lists for name in re.findall(_ISSUE, each)]
+    ending = _PULL_REQUEST.search(subject[-40:].rstrip())
+    requests = re.findall(r"(?:[#!]|gh-)\d{1,12}(?=\))", ending[0]) if ending else []
+    named = [*((name, True) for name in closed), *((name, False) for name in requests[-1:])]
+    found: dict[str, bool] = {}
+    for name, closes in named:
+        found.setdefault(re.sub(r"(?i)^gh-", "#", name), closes)
+    return list(found.items())[:_MOST_ISSUES]
 
 
 def _main_step(listing: str) -> str:

@@ -133,7 +133,7 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
     places = sorted({f"{basename(path)} {p.holder}" for path, each in edits.items() for p in each})
     trace = f"c-{digest(commit.email, str(commit.time), _digest(gone, come), *places)[:12]}"
     story, is_fix = _story(commit, message, patches, list(edits), size, trace)
-    has_reason = story.justification or story.constraints
+    has_reason = story.justification or story.constraints or any(c for _, c in story.issues)
     speaks = size <= _MOST_LINES_UNEXPLAINED and judging.says_enough(message)
     telling = bool(story.intent) and (has_reason or is_fix or speaks or story.is_correction)
     if commit.is_root and story.reason_from != "message" and not story.constraints:
@@ -248,5 +248,6 @@ def _story(
         tests=tests[:8],
         size=size,
         is_correction=judging.is_correction(message),
+        issues=message.issues,
     )
     return story, is_fix

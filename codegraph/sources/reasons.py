@@ -29,7 +29,7 @@ def _significant(text: str) -> set[str]:
     return {word[:5] for word in re.findall(r"[a-z0-9]{3,}", text.lower())}
 
 
-def _adds_to(intent: str, text: str) -> bool:
+def adds_to(intent: str, text: str) -> bool:
     return len(_significant(text) - _significant(intent)) >= 2
 
 
@@ -65,8 +65,8 @@ def reason(
         ("message", culprits),
     )
     for source, texts in offered:
-        if new := [text for text in texts if _adds_to(intent, text)]:
-            return _whole_sentences(new), source
+        if new := [text for text in texts if adds_to(intent, text)]:
+            return whole_sentences(new), source
     return None, None
 
 
@@ -74,7 +74,7 @@ def test_in_words(name: str) -> str:
     return name.removeprefix("test").replace("_", " ").strip() if name.isidentifier() else name
 
 
-def _whole_sentences(texts: Sequence[str]) -> str:
+def whole_sentences(texts: Sequence[str]) -> str:
     ended = [text if text[-1] in ".!?:" else f"{text}." for text in texts[:-1]]
     first, *rest = _SENTENCE_END.split(" ".join((*ended, texts[-1]))[: 4 * _LONGEST])
     for sentence in rest:

@@ -10,6 +10,7 @@ class Story(NamedTuple):
 
     `tests` are the paths and names of the tests that it added. `size` counts changed source lines.
     It `is_correction` if its subject says that it mends an earlier commit or answers a review.
+    `issues` are the names of those that it closes, with True, and of its own request, with False.
     """
 
     trace: str
@@ -26,6 +27,7 @@ class Story(NamedTuple):
     tests: list[tuple[str, str]]
     size: int
     is_correction: bool
+    issues: list[tuple[str, bool]]
 
     def packed(self) -> bytes:
         return zlib.compress(json.dumps(self).encode(), 1)

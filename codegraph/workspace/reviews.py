@@ -56,6 +56,8 @@ class ReviewMethods:
         if (github is None) == (gitlab is None):
             raise UserError("Name one project, on either GitHub or GitLab.")
         pages = from_gitlab if github is None else from_github
+        forge = "gitlab" if github is None else "github"
+        api_url = api_url or self._place.repository.preference(forge, "url") or None
         source = digest(github or "", gitlab or "", (api_url or "").rstrip("/"))
 
         def work(reading: TreeReading) -> ImportReport:
