@@ -48,10 +48,13 @@ def due(held: Sequence[Entry], days: float, counts: Counts) -> list[Entry]:
         # To read a decision or an issue is to attend to the event that brought it.
         of_cited = (k for each in entry.cites for k in keepers.get(each, ()))
         observing = (keeper for keeper in of_cited if keeper.kind == entries.OBSERVATION)
-        return any(counts(keeper, entry) for keeper in (*own, *observing))
+        with_it = [entry, *filter(expires, filter(None, map(by_id.get, entry.cites)))]
+        return any(all(counts(keeper, e) for e in with_it) for keeper in (*own, *observing))
 
-    kept = {subject(entry).id for entry in old if is_kept(entry)}
-    gone = {entry.id for entry in old if subject(entry).id not in kept}
+    # With what it cites, or others could no longer see it.
+    wanted = (entry for entry in held if old and expires(entry) and is_kept(entry))
+    kept = {each for entry in wanted for each in (entry.id, *entry.cites)}
+    gone = {entry.id for entry in old if kept.isdisjoint((entry.id, subject(entry).id))}
     gone.update(_spent(held, cutoff, by_id.keys() - gone))
     # What cites a missing entry is seen by its owner alone.
     gone.update([e.id for e in held if e.kind in _ACTIVITY and not gone.isdisjoint(e.cites)])
