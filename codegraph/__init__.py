@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         ImpactReport,
         ImpactSummary,
         ImportReport,
+        Issue,
         LogReport,
         Match,
         Node,
@@ -59,7 +60,9 @@ if TYPE_CHECKING:
         Vote,
         WhyReport,
     )
+    from codegraph.model.fetching import Connector, Fetched, FetchRequest, RefreshReport, Resource
     from codegraph.model.people import Lookalike, PeopleReport, Person
+    from codegraph.model.retention import BookmarksReport, ExpiryReport, Perishable
     from codegraph.model.sync import Leaving, SyncReport
     from codegraph.record import as_json
     from codegraph.workspace import Workspace
@@ -70,10 +73,12 @@ __all__ = [
     "AgentsReport",
     "Anchor",
     "BlindSpot",
+    "BookmarksReport",
     "Change",
     "Changed",
     "CheckReport",
     "CodegraphError",
+    "Connector",
     "Constraint",
     "Context",
     "Correction",
@@ -84,6 +89,9 @@ __all__ = [
     "Event",
     "EvolveReport",
     "Expert",
+    "ExpiryReport",
+    "FetchRequest",
+    "Fetched",
     "Finding",
     "GraphExport",
     "GuardingTest",
@@ -92,6 +100,7 @@ __all__ = [
     "ImpactSummary",
     "Impacted",
     "ImportReport",
+    "Issue",
     "Leaving",
     "LogReport",
     "Lookalike",
@@ -100,11 +109,14 @@ __all__ = [
     "Partner",
     "PathReport",
     "PeopleReport",
+    "Perishable",
     "Person",
     "QueryResult",
     "Quote",
+    "RefreshReport",
     "Related",
     "Relationship",
+    "Resource",
     "Rule",
     "RulesReport",
     "Schema",
@@ -133,7 +145,16 @@ def __getattr__(name: str) -> object:
     if name in __all__:
         from importlib import import_module
 
-        for home in ("errors", "record", "model", "model.people", "model.sync", "workspace"):
+        for home in (
+            "errors",
+            "record",
+            "model",
+            "model.fetching",
+            "model.people",
+            "model.retention",
+            "model.sync",
+            "workspace",
+        ):
             module = import_module(f"codegraph.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -43,6 +43,12 @@ _COMMANDS = {
         ("evolve", "learning", "Turn proven traces into rules, anti-patterns and skills"),
         ("skills", "learning", "List, show or export skills"),
     ],
+    "Issues and pages": [
+        ("fetch", "fetching", "Bring in one issue, pull request or web page"),
+        ("refresh", "fetching", "Bring what was fetched up to date"),
+        ("bookmark", "fetching", "Keep a fetched item or an event from expiry"),
+        ("expire", "fetching", "Erase the fetched items and events that nobody looks at"),
+    ],
     "The brain map": [
         ("entity", "brain", "Add or find a thing that the code is about"),
         ("link", "brain", "Record a relationship that the code does not show"),

@@ -1,7 +1,7 @@
 """Answers one call of a hook, and records it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from codegraph.errors import CodegraphError, UserError
 from codegraph.git.repository import Repository
@@ -11,8 +11,10 @@ from codegraph.hosts.said import Said
 from codegraph.hosts.worktrees import paths_in
 from codegraph.model import Changed, Trace
 from codegraph.workspace import Workspace
+from codegraph.workspace.attention import Attention, is_expiry_due
 
 _OPENING_BUDGET = 4000
+_NOTICING_SECONDS = 0.3  # The host waits for the hook to end.
 _MOST_GUARDS, _MOST_RULES, _MOST_READ, _MOST_LOGGED = 4, 5, 3, 20
 _STILL_INDEXING = "The index is being built. The first edit after that has all changes checked."
 # What the model knows goes with its context. What was logged stays logged.
@@ -26,6 +28,7 @@ class Attendant:
         self._call, self._repository, self._send = call, repository, send
         self._said = Said(repository, call.host, call.session, call.subagent)
         self._has_replied = False
+        self._attention = Attention(expiring=False)
 
     def attend(self, workspace: Workspace) -> None:
         call, is_indexing = self._call, background.is_indexing(self._repository)
@@ -44,6 +47,9 @@ class Attendant:
                     self._open(workspace)
             finally:
                 self._hear_prompt(workspace, is_indexing)
+        self._attention.finish(_NOTICING_SECONDS)
+        if call.kind == "start" and is_expiry_due(workspace._place):
+            background.expire_later(self._repository, workspace.agent)
 
     def excuse(self, reason: str = _STILL_INDEXING) -> None:
         """Silence after an edit reads as a clean check."""
@@ -55,6 +61,9 @@ class Attendant:
             self._has_replied = True
             self._send(self._call.reply(context))
 
+    def _notice(self, workspace: Workspace, paths: Iterable[str], ids: Iterable[str]) -> None:
+        self._attention.notice(workspace._place, paths, ids)
+
     def _open(self, workspace: Workspace) -> None:
         if self._said.has(_OPENING):
             return
@@ -64,6 +73,7 @@ class Attendant:
         for id in context.ids:
             self._said.claim(_KNOWN, id)
         self._reply(wording.opening(context.text))
+        self._notice(workspace, (), context.ids)
         if context.ids and self._said.claim(_LOGGED, "start"):
             summary = f"Began {'a subtask' if self._call.subagent else 'a conversation'}"
             workspace.note(summary, action="start", retrieved=context.ids)
@@ -102,6 +112,7 @@ class Attendant:
             lines += wording.guards(path, rules, traces, len(guarding) - len(best))
             retrieved[path] = [*(rule.id for rule in rules), *(trace.id for trace in traces)]
         self._reply(wording.note(lines))
+        self._notice(workspace, retrieved, [id for ids in retrieved.values() for id in ids])
         for path, ids in retrieved.items():
             if ids:
                 workspace.note(f"Read {path}", action="read", targets=[path], retrieved=ids)

@@ -1,4 +1,4 @@
-"""Builds the index in a process of its own, so that no agent waits for a large repository."""
+"""Slow work in a process of its own, so that no agent waits for a large repository."""
 
 import json
 import subprocess
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from codegraph.git.repository import Repository, neutral_environment
 from codegraph.workspace import Workspace
+from codegraph.workspace.attention import expire_daily
 
 _SILENT_SECONDS = 30  # Without a sign of life for so long, it was killed.
 
@@ -35,6 +36,10 @@ def start_indexing(repository: Repository) -> None:
 def capture_later(repository: Repository, reader: str, session: str, prompt: str) -> None:
     """Keeping a correction needs the index, so it has to wait where the agent must not."""
     _detach(repository, "capture", json.dumps([reader, session, prompt]))
+
+
+def expire_later(repository: Repository, reader: str) -> None:
+    _detach(repository, "expire", reader)
 
 
 def _detach(repository: Repository, job: str, given: str = "") -> None:
@@ -71,5 +76,9 @@ def _capture() -> None:
     Workspace.open(agent=reader, session=session or None).capture_correction(prompt)
 
 
+def _expire() -> None:
+    expire_daily(Workspace.open(agent=sys.stdin.read())._place)
+
+
 if __name__ == "__main__":
-    {"index": _index, "capture": _capture}[sys.argv[1]]()
+    {"index": _index, "capture": _capture, "expire": _expire}[sys.argv[1]]()

@@ -29,7 +29,7 @@ from codegraph.langchain.config import ContextGraphConfig
 from codegraph.langchain.tools import in_session, sendable
 from codegraph.model import Context
 from codegraph.text import one_line, shortened
-from codegraph.workspace import runs
+from codegraph.workspace import Workspace, runs
 from codegraph.workspace.desk import Desk
 from codegraph.workspace.distilling import Decision, Transcript
 
@@ -144,9 +144,13 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
         earlier = messages.named_in(conversation)[::-1]
         names = [*run["named"][::-1], *messages.names_in(run["query"]), *earlier][:_MOST_NAMES]
         task = run["query"] or config.agent_description or ""
-        return self._desk.submit(
-            lambda workspace: runs.brief(workspace, task, names, config.budget)
-        )
+
+        def work(workspace: Workspace) -> Context:
+            context = runs.brief(workspace, task, names, config.budget)
+            self._desk.notice(workspace, run["named"], context.ids)
+            return context
+
+        return self._desk.submit(work)
 
     def _prompted(self, request: ModelRequest[Any], context: Context) -> ModelRequest[Any]:
         """What changes from call to call comes last, so a provider can cache all before it."""

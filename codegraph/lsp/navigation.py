@@ -44,6 +44,7 @@ class Navigator:
         symbol = self._symbol_at(path, position)
         card = self._engine.card(self._scene, symbol.id, at_a_glance=True) if symbol else None
         on_line = self._engine.explain(self._scene, path, position.line + 1)
+        self._engine.notice([path, *([symbol.id] if symbol else [])])
         text = editor.Writer(self._places.address if markdown else None).hover(on_line, card)
         kind = lsp.MarkupKind.Markdown if markdown else lsp.MarkupKind.PlainText
         sampled = card.symbol.id if card and card.is_partial else None

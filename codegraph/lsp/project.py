@@ -66,6 +66,15 @@ class Project:
         task.add_done_callback(self._tasks.discard)
         return task
 
+    def notice(self, path: str) -> None:
+        """After the first check, by when the history is read and the editor has its answers."""
+
+        async def when_checked() -> None:
+            await self.is_checked.wait()
+            await self.ask(self.slow, lambda engine, *_: engine.notice([path]))
+
+        self.in_background(when_checked())
+
     def count_later(self, node: str) -> None:
         """So that the next hover has all its users. One at a time, so that none pile up."""
         if self._counting is None or self._counting.done():

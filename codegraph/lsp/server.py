@@ -101,6 +101,8 @@ def _edited(uri: str, text: str) -> None:
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
 def opened(params: lsp.DidOpenTextDocumentParams) -> None:
     _edited(params.text_document.uri, params.text_document.text)
+    if found := server.projects.find(params.text_document.uri):
+        found[0].notice(found[1])
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)

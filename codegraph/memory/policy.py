@@ -49,6 +49,11 @@ class Policy:
         return sees, sorted(n for n in named if (self.objection(reader, n) is None) != sees)
 
     @property
+    def retention_days(self) -> float:
+        """The first layer's, since what expires is gone for every worktree."""
+        return self._layers[0].retention_days
+
+    @property
     def listed(self) -> list[str]:
         return sorted({name for layer in self._layers for name in layer.agents})
 

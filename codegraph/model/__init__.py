@@ -150,6 +150,20 @@ class Quote(Record):
     text: str
 
 
+class Issue(Record):
+    """One that a commit `closes`, or else the request that it came from, as the commit names it.
+
+    It is a stub, with no `document`, until `fetch(connector, name)` fills it.
+    """
+
+    name: str
+    closes: bool
+    connector: str
+    document: str | None = None
+    title: str | None = None
+    url: str | None = None
+
+
 class Trace(Record):
     """A decision. `reason_from` is where a commit gave its justification.
 
@@ -182,6 +196,7 @@ class Trace(Record):
     quotes: tuple[Quote, ...] = ()
     observer: str | None = None
     rule: str | None = None
+    issues: tuple[Issue, ...] = ()
 
     @property
     def is_mined(self) -> bool:

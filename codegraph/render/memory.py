@@ -1,8 +1,18 @@
 """Traces, events and agents as a person reads them."""
 
+import shlex
 from collections.abc import Sequence
 
-from codegraph.model import AgentsReport, Entity, LogReport, Relationship, Rule, Trace, WhyReport
+from codegraph.model import (
+    AgentsReport,
+    Entity,
+    Issue,
+    LogReport,
+    Relationship,
+    Rule,
+    Trace,
+    WhyReport,
+)
 from codegraph.render import brain
 from codegraph.render.chains import short_name
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
@@ -69,6 +79,10 @@ def trace(page: Page, found: Trace, *, whole: bool = False) -> None:
         page.paragraph(f"{found.action}{ending}", "  ", dim("Action: "))
     if found.source.kind == "review" and "://" in (found.source.ref or ""):
         page.line("  ", dim(found.source.ref or ""))
+    for issue in found.issues:
+        is_the_reason = found.reason_from == "issue" or not found.justification
+        if whole or issue.closes or is_the_reason:
+            _issue(page, issue)
     for constraint in found.constraints:
         if constraint.text not in (found.justification or ""):
             page.paragraph(constraint.text, "  ", dim(f"{constraint.type.capitalize()}: "))
@@ -81,6 +95,15 @@ def trace(page: Page, found: Trace, *, whole: bool = False) -> None:
         page.line(
             "  ", place(test.path, test.line), "  ", dim(f"tested by {shortened(test.name, 60)}")
         )
+
+
+def _issue(page: Page, issue: Issue) -> None:
+    lead = "Closes" if issue.closes else "From"
+    if issue.document:
+        page.line("  ", dim(f"{lead} {issue.url}  {issue.document}"))
+    else:
+        command = f"codegraph fetch {issue.connector} {shlex.quote(issue.name.removeprefix('#'))}"
+        page.line("  ", dim(f"{lead} {issue.name}, not fetched: {command}"))
 
 
 def item(page: Page, found: Trace | Rule | Entity | Relationship) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.config import TEAM
 from codegraph.git.repository import Repository
@@ -22,7 +22,17 @@ from codegraph.sources.history import History
 from codegraph.sources.recorded import Recorded
 from codegraph.sources.signs import Witness, signs
 
-_WORTH_OF_REASON = {"message": 2.0, "changelog": 1.8, "comment": 1.8, "test": 1.4, None: 1.0}
+if TYPE_CHECKING:
+    from codegraph.sources.issues import Issues
+
+_WORTH_OF_REASON = {
+    "message": 2,
+    "issue": 2,
+    "changelog": 1.8,
+    "comment": 1.8,
+    "test": 1.4,
+    None: 1,
+}
 _WORTH_OF_RECORDED, _WORTH_OF_REVIEW = 6.0, 2.0
 
 
@@ -40,6 +50,7 @@ class Traces:
         self, repository: Repository, history: History, locator: Locator, memory: Memory
     ) -> None:
         self.history, self.locator, self.memory = history, locator, memory
+        self._repository = repository
         self.witness = Witness(history, locator)
         self._recorded = Recorded(repository, history, locator, memory)
         self._rewrites = Rewrites(history, memory.policy)
@@ -54,6 +65,12 @@ class Traces:
     @cached_property
     def judgements(self) -> Judgements:
         return Judgements(self.memory)
+
+    @cached_property
+    def _issues(self) -> "Issues":
+        from codegraph.sources.issues import Issues
+
+        return Issues(self._repository, self.memory)
 
     def sees(self, row: CommitRow) -> bool:
         story = self.history.story(row)
@@ -183,7 +200,7 @@ class Traces:
                 continue
             trace, story = self.of_commit(row), self.history.story(row)
             left = max(spot.share for spot in spots)
-            worth = _WORTH_OF_REASON[story.reason_from] + bool(story.constraints)
+            worth = _WORTH_OF_REASON[trace.reason_from] + bool(story.constraints)
             worth *= 3 if trace.status == "anti-pattern" else (1 + row.is_fix) * _trust(trace)
             # A small change is about this very code, and a large one only passes through it.
             focus = 1 / math.log2(4 + story.size)
@@ -293,12 +310,17 @@ class Traces:
         action, rewritten = story.action, self._rewrites.rewritten_by(row)
         if rewritten:
             action = f"Rewrote lines that {rewritten.agent} wrote in {rewritten.commit[:7]}"
+        issues, justification, reason_from = (
+            self._issues.told(story)
+            if story.issues
+            else ((), story.justification, story.reason_from)
+        )
         trace = self._mined[row.hash] = Trace(
             id=story.trace,
             intent=story.intent,
             constraints=tuple(Constraint(type=kind, text=text) for kind, text in constraints),
             action=action,
-            justification=story.justification,
+            justification=justification,
             concepts=tuple(story.concepts),
             source=Source(
                 kind="correction" if self._is_correction(row) else "commit", ref=row.hash
@@ -308,7 +330,8 @@ class Traces:
             confidence=confidence(votes),
             anchors=self._anchors(revert or row),
             created=entries.timestamp(story.time),
-            reason_from=story.reason_from,
+            reason_from=reason_from,
+            issues=issues,
             is_fix=bool(row.is_fix),
             edge_case=story.edge_case,
             tests=tests,

@@ -59,7 +59,9 @@ class Toolbox:
             elif isinstance(answer, Context):
                 answer = answer._replace(text=where + answer.text)
             else:
+                self._desk.notice(workspace, named, ())
                 return _cut(where + answer.lead, budget)
+            self._desk.notice(workspace, named, answer.ids)
             self.told[session] = dict.fromkeys([*told, *answer.ids][-_MOST_RETRIEVED:])
             return str(answer.text)
 

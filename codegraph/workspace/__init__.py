@@ -10,11 +10,13 @@ from codegraph.model import Progress
 from codegraph.workspace.activity import ActivityMethods
 from codegraph.workspace.brain import BrainMethods
 from codegraph.workspace.code import CodeMethods
+from codegraph.workspace.fetching import FetchingMethods
 from codegraph.workspace.learning import LearningMethods
 from codegraph.workspace.memory import MemoryMethods
 from codegraph.workspace.people import PeopleMethods
 from codegraph.workspace.place import Fittings, Place
 from codegraph.workspace.query import QueryMethods
+from codegraph.workspace.retention import RetentionMethods
 from codegraph.workspace.reviews import ReviewMethods
 from codegraph.workspace.search import SearchMethods
 from codegraph.workspace.sharing import SharingMethods
@@ -28,10 +30,12 @@ class Workspace(
     ActivityMethods,
     BrainMethods,
     CodeMethods,
+    FetchingMethods,
     LearningMethods,
     MemoryMethods,
     PeopleMethods,
     QueryMethods,
+    RetentionMethods,
     ReviewMethods,
     SearchMethods,
     SharingMethods,

@@ -1,7 +1,7 @@
 """Where an agent's long-lived server or middleware gets its workspaces."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.index.shelf import Stock
 from codegraph.workspace import Workspace
+from codegraph.workspace.attention import LAST_SECONDS, Attention
 from codegraph.workspace.place import Fittings
 from codegraph.workspace.warm import WarmPlace
 
@@ -34,6 +35,7 @@ class Desk:
         self._thread, self._stock = ThreadPoolExecutor(1), Stock()
         self._places: dict[Path, WarmPlace] = {}
         self._home: Path | None = None
+        self._attention = Attention()
 
     def submit(
         self,
@@ -47,6 +49,10 @@ class Desk:
             return work(Workspace(place))
 
         return self._thread.submit(job)
+
+    def notice(self, workspace: Workspace, targets: Iterable[str], ids: Iterable[str]) -> None:
+        """The agent has read about these targets, and was told of these ids."""
+        self._attention.notice(workspace._place, targets, ids)
 
     def _place(self, directory: str | None) -> WarmPlace:
         wanted = (self._folder / directory).resolve() if directory else self._folder
@@ -88,3 +94,4 @@ class Desk:
         with suppress(RuntimeError):  # It is closed already.
             self._thread.submit(job)
         self._thread.shutdown()
+        self._attention.finish(LAST_SECONDS)

@@ -19,6 +19,7 @@ from codegraph.index.warm import Interrupted as Interrupted
 from codegraph.languages.facts import DEFAULT
 from codegraph.model import Change, ImpactSummary, Progress, Trace
 from codegraph.workspace import Workspace
+from codegraph.workspace.attention import Attention
 from codegraph.workspace.logins import logins_of
 from codegraph.workspace.place import WRITTEN
 from codegraph.workspace.readings import ChangeReading, TreeReading
@@ -71,7 +72,7 @@ class Worktree:
         self.root = self.repository.root
         self.scratch = self.repository.git_dir / "codegraph" / "editor"
         self.change = Change.base(base) if base else Change.working()
-        self.stock = Stock()
+        self.stock, self.attention = Stock(), Attention()
         self.counted: tuple[Scene | None, dict[str, list[Link]]] = None, {}
         self._main = self.repository.main_worktree() or self.root
         self._has_server = logins_of(self.repository) is not None
@@ -140,6 +141,10 @@ class Editing:
         self._place.scene = scene
         self._place.reader = self._place.reader_now(self._worktree.agent)
         return Workspace(self._place)
+
+    def notice(self, targets: Iterable[str]) -> None:
+        """The user is looking at these files or symbols."""
+        self._worktree.attention.notice(self._place, targets)
 
     def _read(self, scene: Scene, work: Callable[[TreeReading], T]) -> T:
         self.workspace(scene)

@@ -1,0 +1,156 @@
+"""One page over HTTP, within limits. No token, password or cookie of the user's is sent."""
+
+import socket
+import threading
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from codegraph.errors import UserError
+from codegraph.forges.client import UNUSABLE_SETTINGS, is_loopback, unusable_settings
+from codegraph.sources.connectors.addresses import Guard
+from codegraph.text import one_line, shortened
+
+MOST_BYTES = 5_000_000
+MOST_SECONDS = 30.0
+MOST_REDIRECTS = 5
+_HEADERS = {
+    "User-Agent": "codegraph",
+    "Accept": "text/html, text/markdown, text/plain;q=0.9, application/xhtml+xml;q=0.8",
+    "Accept-Encoding": "gzip",
+}
+
+
+class Page(NamedTuple):
+    """`url` is where the redirects ended."""
+
+    url: str
+    headers: Mapping[str, str]
+    content: bytes
+
+
+def checked_url(written: str) -> httpx.URL:
+    """Without its fragment. No error repeats it, since it may hold a password."""
+    try:
+        url = httpx.URL(written.strip()).copy_with(fragment=None)
+        is_web = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
+    except (httpx.InvalidURL, ValueError):
+        is_web = False
+    if not is_web:
+        raise UserError("Only http and https URLs are fetched.", hint="`ingest` reads files.")
+    if url.userinfo:
+        raise UserError("A URL that holds a name or a password is not fetched.")
+    return url
+
+
+def download(url: httpx.URL, conditions: Mapping[str, str], guard: Guard) -> Page | None:
+    """None if the conditions say that it has not changed."""
+    outcome: Future[Page | None] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(_Download(url, conditions, guard).follow())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    # A socket's timeout bounds neither a name's lookup, nor headers that come a byte at a time.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return outcome.result(MOST_SECONDS)
+    except (TimeoutError, httpx.TimeoutException):
+        raise UserError(f"{url.host} took more than {MOST_SECONDS:g} seconds.") from None
+    except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError) as error:
+        reason = shortened(one_line(str(error)), 200).rstrip(".") or type(error).__name__
+        raise UserError(f"No usable answer from {url.host}: {reason}.") from None
+
+
+class _Download:
+    def __init__(self, url: httpx.URL, conditions: Mapping[str, str], guard: Guard) -> None:
+        self._first, self._conditions, self._guard = url, conditions, guard
+        self._deadline = time.monotonic() + MOST_SECONDS
+
+    def follow(self) -> Page | None:
+        url = self._first
+        for _ in range(MOST_REDIRECTS + 1):
+            answer = self._get(url)
+            if not isinstance(answer, httpx.URL):
+                return answer
+            try:
+                url = checked_url(str(answer))
+            except UserError as error:
+                raise UserError(f"{url.host} redirects elsewhere. {error.message}") from None
+        raise UserError(f"{self._first.host} redirects more than {MOST_REDIRECTS} times.")
+
+    def _get(self, url: httpx.URL) -> Page | httpx.URL | None:
+        addresses = self._admitted(url, _addresses_of(url.host))
+        is_direct = is_loopback(url.host) or not _is_proxied(url)
+
+        def on_connection(event: str, details: Mapping[str, Any]) -> None:
+            """A name may give one address when it is checked, and another when it is used."""
+            if is_direct and event == "connection.connect_tcp.complete":
+                addresses[:] = [details["return_value"].get_extra_info("server_addr")[0]]
+                self._admitted(url, addresses)
+
+        try:
+            http = httpx.Client(timeout=self._seconds_left(), trust_env=not is_loopback(url.host))
+        except UNUSABLE_SETTINGS:
+            raise unusable_settings() from None
+        headers, traced = {**_HEADERS, **self._conditions}, {"trace": on_connection}
+        with http, http.stream("GET", url, headers=headers, extensions=traced) as response:
+            self._guard.passed(addresses)
+            if response.status_code == 304 and self._conditions:
+                return None
+            if response.has_redirect_location:
+                return url.join(response.headers["location"])
+            if response.status_code != 200:
+                answer = f"{response.status_code} {one_line(response.reason_phrase)[:80]}".strip()
+                raise UserError(f"{url.host} answers {answer}.")
+            return Page(str(url), response.headers, b"".join(self._chunks(response)))
+
+    def _admitted(self, url: httpx.URL, addresses: list[str]) -> list[str]:
+        if not self._guard.admits(addresses, is_redirect=url is not self._first):
+            raise UserError(
+                f"{self._first.host} leads to a private address ({url.host}).",
+                hint="It is not followed. If you trust that address, fetch it by its own URL.",
+            )
+        return addresses
+
+    def _chunks(self, response: httpx.Response) -> Iterator[bytes]:
+        coding = response.headers.get("content-encoding", "").strip().lower()
+        if coding not in ("", "identity", "gzip", "x-gzip", "deflate"):
+            raise UserError(f"{response.url.host} sends {one_line(coding)[:40]}, and not gzip.")
+        # httpx would unpack each chunk whole, however large it becomes.
+        unpacker = (
+            zlib.decompressobj(zlib.MAX_WBITS | 32) if coding not in ("", "identity") else None
+        )
+        sent = unpacked = 0
+        for raw in response.iter_raw():
+            self._seconds_left()
+            chunk = unpacker.decompress(raw, MOST_BYTES + 1 - unpacked) if unpacker else raw
+            sent, unpacked = sent + len(raw), unpacked + len(chunk)
+            if max(sent, unpacked) > MOST_BYTES:
+                raise UserError(f"{response.url} is larger than {MOST_BYTES / 1e6:g} MB.")
+            yield chunk
+        if unpacker and not unpacker.eof:
+            raise zlib.error("the page is cut off")
+
+    def _seconds_left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return left
+
+
+def _addresses_of(host: str) -> list[str]:
+    try:
+        return [str(each[4][0]) for each in socket.getaddrinfo(host, None)]
+    except OSError:
+        return []  # A proxy may know the name. If none does, the request says so.
+
+
+def _is_proxied(url: httpx.URL) -> bool:
+    return not getproxies().keys().isdisjoint((url.scheme, "all")) and not proxy_bypass(url.host)
