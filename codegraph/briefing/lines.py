@@ -1,12 +1,13 @@
 """Each thing as one line for a model. Other people's words are quoted, with their source."""
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from codegraph.briefing.activity import places_of
 from codegraph.index.ids import split_id
 from codegraph.memory.entries import Entry
 from codegraph.model import Chain, Entity, Relationship, Rule, Trace
+from codegraph.model.knowledge import Hop, Theme
 from codegraph.text import one_line, shortened
 
 _LONG, _SHORT, _SHORTEST = 500, 160, 60
@@ -59,6 +60,20 @@ def _trace_line(trace: Trace, most: int) -> str:
         f"{_place(a.path, a.line)} {split_id(a.id)[1]}".rstrip() + ":" for a in trace.anchors[:1]
     ]
     return one_line(" ".join(("-", *where, *parts, f"({', '.join(notes)})")))
+
+
+def path_forms(path: Sequence[Hop]) -> tuple[str, ...]:
+    def step(hop: Hop, most: int) -> str:
+        said = f" {quoted(hop.text, most)}" if hop.text and most > _SHORTEST else ""
+        ends = f"{quoted(hop.from_, most)} {hop.type} {quoted(hop.to, most)}"
+        return f"{ends} ({one_line(hop.source)}{said})"
+
+    sizes = (_LONG, _SHORT, _SHORTEST)
+    return tuple(f"- {'; '.join(step(hop, most) for hop in path)}" for most in sizes)
+
+
+def theme_forms(theme: Theme) -> tuple[str, ...]:
+    return tuple(f"- Theme: {quoted(theme.summary, most)}" for most in (_LONG, _SHORT))
 
 
 def chain_forms(chain: Chain) -> tuple[str, ...]:

@@ -1,3 +1,3 @@
-"""Finds symbols, traces and rules by their words, and by their meaning."""
+"""Finds things by their words and their meaning, and the paths that answer a question."""
 
 __all__: list[str] = []

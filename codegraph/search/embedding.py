@@ -11,6 +11,7 @@ from codegraph.errors import CodegraphError, UserError
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MOST_TOKENS = 256
 _REST_SECONDS = 60
+_NEEDED = ("tokenizer.json", "onnx/model.onnx")
 
 
 class ModelUnavailable(CodegraphError):
@@ -102,6 +103,18 @@ class ProvidedEmbedder:
         return None
 
 
+def is_at_hand(model: str) -> bool:
+    """Whether it can be used without a download."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(model).expanduser().is_absolute():
+        return True
+    try:
+        return all(isinstance(try_to_load_from_cache(model, name), str) for name in _NEEDED)
+    except ValueError:  # It is no model's name.
+        return False
+
+
 def _files(model: str, warn: Callable[[str], None]) -> tuple[str, str]:
     folder = Path(model).expanduser()
     if folder.is_absolute():
@@ -113,7 +126,7 @@ def _files(model: str, warn: Callable[[str], None]) -> tuple[str, str]:
                 f"The embedding model's folder {model} lacks tokenizer.json or model.onnx."
             )
         return str(folder / "tokenizer.json"), str(weights)
-    return _from_hub(model, "tokenizer.json", warn), _from_hub(model, "onnx/model.onnx", warn)
+    return _from_hub(model, _NEEDED[0], warn), _from_hub(model, _NEEDED[1], warn)
 
 
 def _from_hub(model: str, name: str, warn: Callable[[str], None]) -> str:

@@ -8,14 +8,16 @@ from codegraph.index.ids import split_id
 from codegraph.index.story_words import StoryWords
 from codegraph.model import Entity, Match, Rule
 from codegraph.search import keywords
-from codegraph.search.documents import Document, Documents, of_entity, of_rule
 from codegraph.search.embedding import ModelUnavailable
+from codegraph.search.findable import Findable, Findables, of_entity, of_rule
+from codegraph.search.passages import Fits, Passages
+from codegraph.search.terms import Terms
 from codegraph.search.vectors import Vectors
 from codegraph.sources.traces import Traces
-from codegraph.text import one_line
+from codegraph.text import one_line, shortened
 
-_CANDIDATES = 60
-_LONGEST_QUERY = 4000
+_CANDIDATES, _PASSAGES_EACH = 60, 3
+_LONGEST_QUERY, _LONGEST_TEXT = 4000, 400
 _FUSION = 20  # In reciprocal rank fusion, how little the first places count above the next.
 
 
@@ -29,43 +31,59 @@ class Finder:
         vectors: Vectors | None,
         warn: Callable[[str], None],
     ) -> None:
-        self._traces, self._documents = traces, Documents(traces, stories)
+        self._traces, self._findables = traces, Findables(traces, stories)
         self._few = [*map(of_rule, rules), *map(of_entity, entities)]
         self._vectors, self._warn = vectors, warn
 
-    def embeddable(self) -> Iterator[Document]:
+    def embeddable(self, passages: Passages | None = None) -> Iterator[Findable]:
         """Names are found by their words. It is prose that has other ways to say a thing."""
-        return chain(self._few, self._documents.every_trace())
+        written = (*_entities_in(passages), *passages.sections()) if passages else ()
+        return chain(self._few, self._findables.every_trace(), written)
 
-    def ranked(self, text: str, most: int) -> list[tuple[float, Document]]:
-        """At least the best `most`, where there are so many."""
+    def ranked(
+        self, text: str, most: int, passages: Passages | None = None
+    ) -> list[tuple[float, Findable]]:
+        """At least the best `most`, where there are so many. With `passages`, documents too."""
         text, most = text[:_LONGEST_QUERY], max(most, _CANDIDATES)
         wanted = words.telling(text)
         if not wanted:
             return []
-        stems, documents = keywords.stems_of(wanted), self._documents
-        found = (*documents.traces_with(wanted, most), *documents.symbols_with(text, stems, most))
-        pool = {document.id: document for document in (*found, *self._few)}
+        stems, items = keywords.stems_of(wanted), self._findables
+        found = [*items.traces_with(wanted, most), *items.symbols_with(text, stems, most)]
+        if passages:
+            # The best comes last, and so stands for its document.
+            best = Fits(passages, Terms(text)).best[: _PASSAGES_EACH * most]
+            found += (*map(passages.findable, reversed(best)), *_entities_in(passages))
+        pool = {item.id: item for item in (*found, *self._few)}
         by_words = keywords.ranked(list(pool.values()), stems)
-        by_meaning = self._by_meaning(text, most)
+        by_meaning = [item for _, item in self.by_meaning(text, most, passages)]
         return _fused([d for _, d in by_words], by_meaning) if by_meaning else by_words
 
-    def _by_meaning(self, text: str, most: int) -> list[Document]:
+    def traces_by_words(self, text: str) -> list[Findable]:
+        wanted = words.telling(text)
+        pool = {item.id: item for item in self._findables.traces_with(wanted, _CANDIDATES // 3)}
+        return [item for _, item in keywords.ranked([*pool.values()], keywords.stems_of(wanted))]
+
+    def by_meaning(
+        self, text: str, most: int, passages: Passages | None
+    ) -> list[tuple[float, Findable]]:
         if self._vectors is None:
             return []
         try:
-            visible = self._vectors.catch_up(self.embeddable(), however_many=False)
+            visible = self._vectors.catch_up(self.embeddable(passages), however_many=False)
             return self._vectors.nearest(text, visible, most)
         except ModelUnavailable as reason:
             self._warn(f"searching by keywords alone: {reason}.")
             return []
 
-    def match(self, score: float, document: Document) -> Match:
-        text, path, line = document.wording.title, None, None
-        if document.label == "Symbol":
-            path, text = split_id(document.id)
+    def match(self, score: float, item: Findable) -> Match:
+        text, path, line = item.wording.title, None, None
+        if item.label == "Symbol":
+            path, text = split_id(item.id)
             line = self._traces.locator.files.outline(path).definitions[text].line
-        elif document.label == "Trace" and (found := self._traces.find(document.id)):
+        elif item.place:
+            (path, line), text = item.place, shortened(": ".join(item.wording), _LONGEST_TEXT)
+        elif item.label == "Trace" and (found := self._traces.find(item.id)):
             trace = self._traces.of(found)
             why = trace.justification if (trace.justification or "") not in text else None
             avoid = "AVOID: " * (trace.status == "anti-pattern")
@@ -73,8 +91,8 @@ class Finder:
             if trace.anchors:
                 path, line = trace.anchors[0].path, trace.anchors[0].line
         return Match(
-            id=document.id,
-            label=document.label,
+            id=item.id,
+            label=item.label,
             text=one_line(text),
             score=round(score, 4),
             path=path,
@@ -82,9 +100,14 @@ class Finder:
         )
 
 
-def _fused(by_words: list[Document], by_meaning: list[Document]) -> list[tuple[float, Document]]:
-    def worth(ranking: list[Document]) -> dict[str, float]:
-        return {each.id: _FUSION / (_FUSION + place) for place, each in enumerate(ranking)}
+def _entities_in(passages: Passages) -> Iterator[Findable]:
+    return map(of_entity, passages.library.entities.values())
+
+
+def _fused(by_words: list[Findable], by_meaning: list[Findable]) -> list[tuple[float, Findable]]:
+    def worth(ranking: list[Findable]) -> dict[str, float]:
+        ids = dict.fromkeys(each.id for each in ranking)
+        return {each: _FUSION / (_FUSION + place) for place, each in enumerate(ids)}
 
     said, meant = worth(by_words), worth(by_meaning)
     scored = {
@@ -93,6 +116,6 @@ def _fused(by_words: list[Document], by_meaning: list[Document]) -> list[tuple[f
             said.get(each.id, 0) * (1.5 if each.label == "Symbol" else 1) + meant.get(each.id, 0),
             each,
         )
-        for each in (*by_words, *by_meaning)
+        for each in (*reversed(by_meaning), *by_words)
     }
     return sorted(scored.values(), key=lambda each: (-each[0], each[1].id))

@@ -1,4 +1,4 @@
-"""Ranks documents by BM25. FTS5 stems and counts, in a table that holds only the candidates.
+"""Ranks items by BM25. FTS5 stems and counts, in a table that holds only the candidates.
 
 Its own `bm25()` will not do: on a store it counts hidden rows, and on the candidates alone it
 gives no weight to a word that half of them have.
@@ -12,11 +12,11 @@ from contextlib import closing, contextmanager
 
 from codegraph import words
 from codegraph.database import connect
-from codegraph.search.documents import Document
+from codegraph.search.findable import Findable
 
 _SATURATION, _LENGTH_PENALTY, _TYPICAL_WORDS = 1.2, 0.6, 20
 _WORTH_OF_TITLE = 2
-_PADDING = 100  # As if so many documents had none of the words.
+_PADDING = 100  # As if so many items had none of the words.
 
 
 @contextmanager
@@ -37,19 +37,19 @@ def stems_of(wanted: Sequence[str]) -> list[str]:
         return [row[0] for row in db.execute("SELECT DISTINCT term FROM terms")]
 
 
-def ranked(documents: Sequence[Document], stems: Sequence[str]) -> list[tuple[float, Document]]:
+def ranked(items: Sequence[Findable], stems: Sequence[str]) -> list[tuple[float, Findable]]:
     """Those that have any of the stems, the best first."""
-    spaced = [(words.spaced(d.wording.title), words.spaced(d.wording.body)) for d in documents]
-    scores = [0.0] * len(documents)
+    spaced = [(words.spaced(d.wording.title), words.spaced(d.wording.body)) for d in items]
+    scores = [0.0] * len(items)
     with _indexed(spaced) as db:
         for stem in stems:
             counts: Counter[int] = Counter()
             for row, column in db.execute("SELECT doc, col FROM terms WHERE term = ?", (stem,)):
                 counts[row - 1] += _WORTH_OF_TITLE if column == "title" else 1
-            rarity = math.log(1 + (len(documents) + _PADDING) / (len(counts) + 1))
+            rarity = math.log(1 + (len(items) + _PADDING) / (len(counts) + 1))
             for at, found in counts.items():
                 length = sum(text.count(" ") + 1 for text in spaced[at]) / _TYPICAL_WORDS
                 damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * length)
                 scores[at] += rarity * found * (_SATURATION + 1) / (found + damping)
-    found_in = ((s * d.weight, d) for s, d in zip(scores, documents, strict=True) if s)
+    found_in = ((s * d.weight, d) for s, d in zip(scores, items, strict=True) if s)
     return sorted(found_in, key=lambda each: (-round(each[0], 6), each[1].id))

@@ -12,8 +12,8 @@ from typing import Any
 
 from codegraph.database import taking_turns
 from codegraph.model import Progress
-from codegraph.search.documents import Document
 from codegraph.search.embedding import Embedder, ModelUnavailable, ProvidedEmbedder
+from codegraph.search.findable import Findable
 from codegraph.text import count, digest
 
 INSTALL = "Install the `semantic` extra: pip install 'codegraph-context[semantic]'."
@@ -33,8 +33,8 @@ def can_store() -> bool:
     return find_spec("lancedb") is not None
 
 
-def _key(document: Document) -> str:
-    return digest(document.id, *document.wording)[:24]
+def _key(item: Findable) -> str:
+    return digest(item.id, *item.wording)[:24]
 
 
 def _table_in(folder: Path) -> Any:
@@ -93,24 +93,24 @@ class Vectors:
                 return set()
         return set(found["key"].to_pylist())
 
-    def catch_up(self, documents: Iterator[Document], *, however_many: bool) -> dict[str, Document]:
+    def catch_up(self, items: Iterator[Findable], *, however_many: bool) -> dict[str, Findable]:
         """Embeds the new ones, and returns all by their keys."""
         known, keyed = self._keys(), {}
-        new: list[Document] = []
-        for document in documents:
-            keyed[key := _key(document)] = document
-            new += [document] * (key not in known)
+        new: list[Findable] = []
+        for item in items:
+            keyed[key := _key(item)] = item
+            new += [item] * (key not in known)
             if len(new) > _MOST_UNASKED and not however_many:
                 raise ModelUnavailable(
-                    f"over {count(_MOST_UNASKED, 'trace')} have no vector yet, which "
+                    f"over {count(_MOST_UNASKED, 'text')} have no vector yet, which "
                     "`codegraph index --semantic` makes"
                 )
         for start in range(0, len(new), _BATCH):
             rows = []
             batch = new[start : start + _BATCH]
             made = self._embedder.embed_all([". ".join(each.wording) for each in batch])
-            for done, (document, vector) in enumerate(zip(batch, made, strict=True), start + 1):
-                rows.append({"key": _key(document), "item": digest(document.id), "vector": vector})
+            for done, (item, vector) in enumerate(zip(batch, made, strict=True), start + 1):
+                rows.append({"key": _key(item), "item": digest(item.id), "vector": vector})
                 self._progress("Embedding", done, len(new))
             self._add(rows)
         return keyed
@@ -127,8 +127,10 @@ class Vectors:
             if table.version % 50 == 0:
                 _compact(table)
 
-    def nearest(self, text: str, visible: Mapping[str, Document], most: int) -> list[Document]:
-        """The search is exact, and filters first, so hidden rows change nothing."""
+    def nearest(
+        self, text: str, visible: Mapping[str, Findable], most: int
+    ) -> list[tuple[float, Findable]]:
+        """With similarities. The search is exact, and filters first, so no hidden row counts."""
         if not visible:
             return []
         vector = self._embedder.embed(text)
@@ -139,4 +141,4 @@ class Vectors:
             rows = query.where(among, prefilter=True).limit(len(visible)).to_arrow()
         pairs = zip(rows["_distance"].to_pylist(), rows["key"].to_pylist(), strict=True)
         near = sorted((round(d, 4), key) for d, key in pairs if 1 - d >= _LEAST_SIMILARITY)
-        return [visible[key] for _, key in near[:most]]
+        return [(1 - distance, visible[key]) for distance, key in near[:most]]

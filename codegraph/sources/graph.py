@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from codegraph.index.ids import label_of, path_of
 from codegraph.model import Edge, Entity, Event, GraphExport, Node, Relationship, Rule, Skill, Trace
 from codegraph.sources.brain import edge_case
+from codegraph.sources.documents.authors import credits_of
+from codegraph.sources.documents.library import Library
+from codegraph.sources.people import People
 
 
 class Drawing:
@@ -101,6 +104,56 @@ class Drawing:
             if link.type == "DEPENDS_ON":
                 self._edge(target, "IMPACTS", source)
 
+    def _person(self, id: str, name: str) -> str:
+        return id if id in self._nodes else self._node(id, "Person", name)
+
+    def add_people(self, people: People, traces: Iterable[Trace]) -> None:
+        """Those behind the traces, which must have been added."""
+        for trace in sorted(traces, key=lambda each: each.id):
+            kind, ref = trace.source.kind, trace.source.ref
+            for person in people.of_commit(ref) if trace.is_mined and ref else ():
+                self._edge(self._person(person.id, person.name), "AUTHORED", f"commit:{ref}", kind)
+            for quote in trace.quotes if kind == "review" else ():
+                for person in people.find(f"@{quote.author}"):
+                    self._edge(self._person(person.id, person.name), "REVIEWED", trace.id, kind)
+
+    def add_documents(self, library: Library, people: People, traces: Iterable[Trace]) -> None:
+        ids = {source: entry.id for source, entry in library.entries.items()}
+        for source, entry in library.entries.items():
+            said = entry.payload
+            status = library.links.status(source) or said.get("origin", {}).get("state")
+            self._node(
+                entry.id, "Document", said["title"], source=source, status=status, agent=entry.owner
+            )
+        for entity in library.entities.values():
+            self._entity(entity)
+        for fact in library.facts:
+            one, other = self._place(fact.subject), self._place(fact.object)
+            at = fact.source, fact.line
+            self._edge(one, fact.type, other, "document", at)
+            if fact.type == "DEPENDS_ON":
+                self._edge(other, "IMPACTS", one, "document", at)
+            for end in (one, other):
+                self._edge(ids[fact.source], "MENTIONS", end, "document", at)
+        for source, said in library.documents.items():
+            for node, line in library.mentions(source):
+                self._edge(ids[source], "MENTIONS", self._place(node), "document", (source, line))
+            for link in said["links"]:
+                spot = library.links.target(link, source) if link["type"] == "LINKS_TO" else None
+                if spot and spot.source != source:
+                    at = source, link["line"]
+                    self._edge(ids[source], "LINKS_TO", ids[spot.source], "document", at)
+            for credit in credits_of(said, people):
+                self._edge(
+                    self._person(credit.id, credit.name), credit.type, ids[source], "document"
+                )
+        for old, new in library.links.successors.items():
+            self._edge(ids[old], "SUPERSEDED_BY", ids.get(new, ""), "document")
+        for trace in traces:
+            if trace.source.kind == "document":
+                source = (trace.source.ref or "").rpartition(":")[0]
+                self._edge(trace.id, "COMES_FROM", ids.get(source, ""), "document")
+
     def add_events(self, events: Iterable[Event]) -> None:
         for event in events:
             self._node(
@@ -119,9 +172,7 @@ class Drawing:
                 self._edge(query, "LED_TO", event.id)
                 within.append(query)
                 if event.user:
-                    self._edge(
-                        self._node(f"person:{event.user}", "Person", event.user), "ASKED", query
-                    )
+                    self._edge(self._person(f"person:{event.user}", event.user), "ASKED", query)
             if event.session:
                 session = self._node(f"session:{event.session}", "Session", event.session)
                 self._edge(agent, "WORKED_IN", session)

@@ -21,28 +21,29 @@ _WORTH_OF_TEST, _WORTH_OF_VERY_NAME = 0.5, 1.5
 _MOST_NAMESAKES = 20
 
 
-class Document(NamedTuple):
+class Findable(NamedTuple):
     id: str
     label: str
     wording: Wording
     weight: float = 1
+    place: tuple[str, int] | None = None  # Of a document's passage.
 
 
-def of_rule(rule: Rule) -> Document:
+def of_rule(rule: Rule) -> Findable:
     names = filter(None, (rule.forbid, rule.prefer, *rule.concepts))
-    return Document(rule.id, "Rule", Wording(rule.text, " ".join(names)))
+    return Findable(rule.id, "Rule", Wording(rule.text, " ".join(names)))
 
 
-def of_entity(entity: Entity) -> Document:
+def of_entity(entity: Entity) -> Findable:
     told = " ".join((entity.label, *entity.properties.values(), *entity.reasons))
-    return Document(entity.id, entity.label, Wording(entity.name, told))
+    return Findable(entity.id, entity.label, Wording(entity.name, told))
 
 
-class Documents:
+class Findables:
     def __init__(self, traces: Traces, stories: StoryWords) -> None:
         self._traces, self._stories = traces, stories
 
-    def traces_with(self, wanted: Sequence[str], most: int) -> Iterator[Document]:
+    def traces_with(self, wanted: Sequence[str], most: int) -> Iterator[Findable]:
         """For each word, and for words together, the newest `most` that have them."""
         queries = words.queries(wanted)
         yield from map(_of_entry, self._traces.memory.matching(queries, most))
@@ -51,18 +52,18 @@ class Documents:
             listed = filter(self._traces.is_listed, self._stories.matching(query))
             yield from map(self._of_commit, islice(listed, most))
 
-    def every_trace(self) -> Iterator[Document]:
+    def every_trace(self) -> Iterator[Findable]:
         yield from map(_of_entry, self._traces.memory.select(entries.TRACE))
         rows = filter(self._traces.is_listed, self._traces.history.tables.with_traces())
         yield from map(self._of_commit, rows)
 
-    def _of_commit(self, row: CommitRow) -> Document:
+    def _of_commit(self, row: CommitRow) -> Findable:
         story = self._traces.history.story(row)
         told = (story.justification, story.action, *(text for _, text in story.constraints))
         body = " ".join(dict.fromkeys(filter(None, (*told, *story.concepts))))
-        return Document(story.trace, "Trace", Wording(story.intent, body))
+        return Findable(story.trace, "Trace", Wording(story.intent, body))
 
-    def symbols_with(self, text: str, stems: Sequence[str], most: int) -> Iterator[Document]:
+    def symbols_with(self, text: str, stems: Sequence[str], most: int) -> Iterator[Findable]:
         """Those whose own names hold the most stems, and the least else."""
         files = self._traces.locator.files
         # The stem of "query" is "queri".
@@ -83,12 +84,12 @@ class Documents:
                         wording = Wording(name, f"{each.owner} {path.rpartition('.')[0]}")
                         weight = _WORTH_OF_TEST if is_test_file(path) else 1
                         weight *= _WORTH_OF_VERY_NAME if _bare(name) == _bare(text) else 1
-                        yield Document(node_id(path, each.name), "Symbol", wording, weight)
+                        yield Findable(node_id(path, each.name), "Symbol", wording, weight)
 
 
 def _bare(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def _of_entry(entry: Entry) -> Document:
-    return Document(entry.id, "Trace", wording_of_trace(entry.payload))
+def _of_entry(entry: Entry) -> Findable:
+    return Findable(entry.id, "Trace", wording_of_trace(entry.payload))

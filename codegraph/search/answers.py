@@ -1,0 +1,101 @@
+"""From a question to its answer, with the paths that bear it out."""
+
+from collections.abc import Iterator, Sequence
+
+from codegraph.index.graph import Graph
+from codegraph.model import Trace
+from codegraph.model.knowledge import Answer, Hop
+from codegraph.search.finder import Finder
+from codegraph.search.passages import Fits, Passages
+from codegraph.search.paths import Walk
+from codegraph.search.question import Question
+from codegraph.search.terms import Terms
+from codegraph.search.web import IMPACT, SAYS, Node, Web
+from codegraph.sources.brain import Brain
+from codegraph.sources.documents.links import Spot
+from codegraph.sources.documents.predicates import in_words
+from codegraph.sources.people import People
+from codegraph.sources.traces import Traces
+
+_NO_PROOF = (
+    "That is no proof of safety: the graph holds only what was ingested, recorded or parsed."
+)
+_NO_PATH = f"No path bears on the question. {_NO_PROOF}"
+_NO_IMPACT = f"No path shows anything that would break. {_NO_PROOF}"
+_SOME_IMPACT = "More may break than these paths show: `codegraph impact` follows all of the code."
+_NO_DOCUMENTS = " No document has been read yet, which `codegraph ingest docs` does."
+_MOST_TRACES, _MOST_MEANT, _MOST_TOLD = 5, 8, 3
+
+
+class Answers:
+    def __init__(
+        self,
+        passages: Passages,
+        finder: Finder,
+        graph: Graph,
+        brain: Brain,
+        traces: Traces,
+        people: People,
+    ) -> None:
+        self._passages, self._finder, self._traces = passages, finder, traces
+        self._graph, self._brain, self._people = graph, brain, people
+
+    def to(self, text: str, depth: int, most_sources: int) -> Answer:
+        question, passages = Question(text), self._passages
+        if question.is_broad and passages.every:
+            return self._broadly()
+        fits = Fits(passages, Terms(question.subject))
+        web = Web(question, passages, fits, self._graph, self._brain, self._traces, self._people)
+        walk = Walk(question, passages, fits, web)
+        found = walk.paths(self._traces_like(question), list(self._meant(question, fits)), depth)
+        paths = walk.chosen(found, most_sources)
+        if not paths:
+            return Answer(
+                answer=None, paths=(), note=_NO_PATH + _NO_DOCUMENTS * (not passages.every)
+            )
+        shows_impact = any(IMPACT in path.fit for path in found)
+        note = (_SOME_IMPACT if shows_impact else _NO_IMPACT) if question.asks_impact else None
+        return Answer(answer=_told(paths[:_MOST_TOLD]), paths=tuple(paths), note=note)
+
+    def _broadly(self) -> Answer:
+        from codegraph.search.themes import Themes
+
+        found = list(Themes(self._passages).largest())
+        return Answer(
+            answer="\n".join(theme.summary for theme, _ in found),
+            paths=tuple((hop,) for _, hops in found for hop in hops),
+            themes=tuple(theme for theme, _ in found),
+        )
+
+    def _trace(self, trace_id: str) -> Trace | None:
+        """A decision record speaks through its own passages."""
+        found = self._traces.find(trace_id)
+        trace = self._traces.of(found) if found else None
+        return trace if trace and trace.source.kind != "document" else None
+
+    def _traces_like(self, question: Question) -> Iterator[Trace]:
+        best = self._finder.traces_by_words(question.subject)[:_MOST_TRACES]
+        return filter(None, (self._trace(each.id) for each in best))
+
+    def _meant(self, question: Question, fits: Fits) -> Iterator[tuple[float, Node]]:
+        passages = self._passages
+        for similarity, item in self._finder.by_meaning(question.text, _MOST_MEANT, passages):
+            if item.place:
+                source, line = item.place
+                held = (at for at in passages.of[Spot(source)] if passages.every[at].line == line)
+                section = passages.of[passages.every[next(held)].spot]
+                yield similarity, max(section, key=fits.score)
+            elif item.id.startswith("entity:"):
+                yield similarity, item.id
+            elif item.label == "Trace" and (trace := self._trace(item.id)):
+                yield similarity, trace
+
+
+def _told(paths: Sequence[Sequence[Hop]]) -> str:
+    return " ".join(dict.fromkeys(_sentence(hop) for path in paths for hop in path))
+
+
+def _sentence(hop: Hop) -> str:
+    if hop.type == SAYS or (hop.text and hop.type in ("MENTIONS", "DESCRIBES", "EXPLAINS")):
+        return f'{hop.from_} says "{hop.text or hop.to}" ({hop.source}).'
+    return f"{hop.from_} {in_words(hop.type)} {hop.to} ({hop.source})."
