@@ -65,10 +65,10 @@ class Cluster:
         if not self._programs:
             sys.exit("This needs micromamba, or a PostgreSQL with pgvector 0.8 on the PATH.")
         self._folder = Path(tempfile.mkdtemp(prefix="codegraph-cluster-", dir=OPEN_FOLDER))
-        self._port, self._password = free_port(), os.urandom(8).hex()
+        self._port, self.password = free_port(), os.urandom(8).hex()
 
     def __enter__(self):
-        (self._folder / "password").write_text(self._password)
+        (self._folder / "password").write_text(self.password)
         if IS_ROOT:
             for path in (self._folder, self._folder / "password"):
                 shutil.chown(path, "nobody")
@@ -76,7 +76,7 @@ class Cluster:
         try:
             self._run("initdb", *options, "-E", "UTF8", "--no-locale")
             self.start()
-            self.as_superuser(f"CREATE ROLE codegraph LOGIN PASSWORD '{self._password}'")
+            self.as_superuser(f"CREATE ROLE codegraph LOGIN PASSWORD '{self.password}'")
         except BaseException:
             self.__exit__()
             raise
@@ -101,7 +101,7 @@ class Cluster:
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
     def url(self, database, role="codegraph"):
-        return f"postgresql://{role}:{self._password}@127.0.0.1:{self._port}/{database}"
+        return f"postgresql://{role}:{self.password}@127.0.0.1:{self._port}/{database}"
 
     def as_superuser(self, statement, database="postgres"):
         command = [

@@ -3,11 +3,10 @@
 import asyncio
 import json
 import shutil
-import sqlite3
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given, settings
@@ -491,7 +490,9 @@ def test_the_property_covers_every_tool_that_reads():
     others=st.tuples(modes, modes),
     has_embedding=st.booleans(),
 )
-def test_hidden_items_change_nothing_that_a_model_gets(make, written, asked, others, has_embedding):
+def test_hidden_items_change_nothing_that_a_model_gets(
+    make, store, written, asked, others, has_embedding
+):
     repo = make(SHOP)
     policy = '[agents.qa]\nsharing = "{}"\nallowed_agents = {}\n'.format(*written)
     repo.commit("Set the policy", {"codegraph.toml": policy})
@@ -519,12 +520,6 @@ def test_hidden_items_change_nothing_that_a_model_gets(make, written, asked, oth
         workspace.link(RATE, "IMPACTS", risk.id, reason="It may")
         workspace.evolve()
 
-    def keep_only(entries):
-        with closing(sqlite3.connect(repo.root / ".git/codegraph/memory.db")) as db, db:
-            first = "SELECT id FROM entries ORDER BY created LIMIT ?"
-            for table in ("keys", "words", "entries"):
-                db.execute(f"DELETE FROM {table} WHERE id NOT IN ({first})", (entries,))
-
     def output():
         embedding = EmbeddingConfig(Topics(), 2) if has_embedding else None
         qa = Rig(repo, context_sharing=asked[0], allowed_agents=asked[1], embedding=embedding)
@@ -538,7 +533,7 @@ def test_hidden_items_change_nothing_that_a_model_gets(make, written, asked, oth
     repo.commit("Isolate", {"codegraph.toml": policy + "".join(isolated)})
     for owner in filter(is_seen, sharing):
         write(owner)
-    visible = Workspace.open(repo.root, all_agents=True).export_memory().count("\n")
+    visible = store.everything(repo).count("\n")
     for owner in sharing:
         if not is_seen(owner):
             write(owner)
@@ -547,5 +542,21 @@ def test_hidden_items_change_nothing_that_a_model_gets(make, written, asked, oth
     with_hidden = output()
     assert all((f"says {owner}" in repr(with_hidden)) <= is_seen(owner) for owner in sharing)
     assert all((f"Tax of {owner}" in repr(with_hidden)) == is_seen(owner) for owner in sharing)
-    keep_only(visible)
+    store.keep_only_first(repo, visible)
     assert output() == with_hidden
+
+
+@pytest.mark.on_server
+def test_on_a_server_the_token_must_fit_the_tenant_and_the_project(rig, shop):
+    tenant, project = shop.project
+    for wrong in ({"tenant": "another"}, {"project": "another"}, {"agent": "nobody"}):
+        with pytest.raises(UserError, match="token"):
+            rig(**wrong)
+    shop.record("Set by the ministry", RATE, agent="architect")
+    qa = rig(tenant=tenant, project=project)
+    trace = qa.trace(qa.run("Change shop/tax.py", edit(), BECAUSE))
+    assert "Set by the ministry" in qa.prompts[0]
+    assert trace.id in [each.id for each in shop.traces(RATE, "architect")]
+    narrowed = rig(context_sharing="isolated")
+    assert "Set by the ministry" not in narrowed.prompt("Change shop/tax.py")
+    assert not (shop.root / ".git/codegraph/memory.db").exists()

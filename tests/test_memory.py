@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from codegraph import Constraint, UserError
-from codegraph.memory import store
+from codegraph.memory import store as memory_store
 from codegraph.memory.secrets import clean
 from support import BROKEN_CALL, PROJECT, RATE, SHOP, TOTAL
 
@@ -33,21 +33,28 @@ def reasons(repo, agent=None):
     return sorted(trace.justification for trace in repo.traces(RATE, agent))
 
 
-def test_the_commands_from_record_to_forget(shop):
+@pytest.mark.both_stores
+def test_the_commands_from_record_to_forget(shop, store):
     words = ("--intent", "Exact zebra", "--action", "Round once", "--why", "A zebra lost a cent")
     trace = shop.json("record", *words, "--on", RATE, "--constraint", "pivot:a new law")
     assert (trace["status"], trace["confidence"]) == ("captured", 0.5)
     assert shop.json("show", trace["id"]) == trace
     assert "Pivot: a new law" in shop.text("why", "shop/tax.py")
     assert "Exact zebra" in shop.text("log", "--since", "1 day ago")
-    with closing(sqlite3.connect(memory_file(shop))) as editor:  # Its log outlives each command.
-        editor.execute("SELECT count(*) FROM entries").fetchall()
-        shop.record("The zebra is unrelated".replace("zebra", "other"))
-        shop.text("forget", trace["id"])
-        stored = [path for path in memory_file(shop).parent.rglob("*") if path.is_file()]
-        assert not [path for path in stored if b"zebra" in path.read_bytes()]
+    shop.text("forget", trace["id"])
+    assert "zebra" not in store.everything(shop)
     assert "Nothing has the id" in shop.refusal("show", trace["id"])
     assert [e["action"] for e in shop.json("log", trace["id"])["events"]] == ["forget", "record"]
+
+
+def test_what_is_forgotten_is_in_no_file(shop):
+    trace = shop.record("A zebra lost a cent", RATE)
+    with closing(sqlite3.connect(memory_file(shop))) as editor:  # Its log outlives each command.
+        editor.execute("SELECT count(*) FROM entries").fetchall()
+        shop.record("The other is unrelated")
+        shop.text("forget", trace.id)
+        stored = [path for path in memory_file(shop).parent.rglob("*") if path.is_file()]
+        assert not [path for path in stored if b"zebra" in path.read_bytes()]
 
 
 @pytest.mark.parametrize(
@@ -58,12 +65,15 @@ def test_the_commands_from_record_to_forget(shop):
         ({"why": "x", "constraints": [Constraint(type="wish", text="x")]}, "blocker"),
     ],
 )
-def test_a_wrong_record_writes_nothing(shop, wrong, said):
+@pytest.mark.both_stores
+def test_a_wrong_record_writes_nothing(shop, store, wrong, said):
     with pytest.raises(UserError, match=said):
         shop.record(**wrong)
     assert not memory_file(shop).exists()
+    assert store.everything(shop) == ""
 
 
+@pytest.mark.both_stores
 def test_the_log_is_filtered(shop, monkeypatch):
     shop.record("One", RATE)
     monkeypatch.setenv("CODEGRAPH_SESSION", "s1")
@@ -85,6 +95,7 @@ def test_it_outlives_the_index_and_uninstall_but_not_purge(shop):
     assert reasons(shop) == []
 
 
+@pytest.mark.both_stores
 def test_writers_at_once_lose_nothing(shop):
     def record(number):
         shop.text("record", "--intent=i", "--action=a", f"--why=Reason {number}", "--on", RATE)
@@ -94,6 +105,7 @@ def test_writers_at_once_lose_nothing(shop):
     assert reasons(shop) == [f"Reason {number}" for number in range(8)]
 
 
+@pytest.mark.both_stores
 def test_a_kill_in_mid_write_loses_nothing_that_was_confirmed(shop):
     confirmed = []
     for pause in (0, 0.007, 0.019, 0.033, 0.051):
@@ -151,7 +163,7 @@ def test_an_unusable_file_is_left_untouched_and_code_is_still_checked(shop, spoi
     assert memory_file(shop).read_bytes() == before
 
 
-@pytest.mark.parametrize("version", range(1, len(store.MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", range(1, len(memory_store.MIGRATIONS) + 1))
 def test_each_stored_format_opens_whole(shop, version):
     memory_file(shop).parent.mkdir()
     with closing(sqlite3.connect(memory_file(shop))) as db:
@@ -167,18 +179,19 @@ def test_each_stored_format_opens_whole(shop, version):
 
 def test_a_migration_applies_whole_or_not_at_all(shop, monkeypatch):
     shop.record("Kept", RATE)
-    first = store.MIGRATIONS
-    monkeypatch.setattr(store, "MIGRATIONS", (*first, ("DELETE FROM entries", "not SQL")))
+    first = memory_store.MIGRATIONS
+    monkeypatch.setattr(memory_store, "MIGRATIONS", (*first, ("DELETE FROM entries", "not SQL")))
     with pytest.raises(UserError):
         reasons(shop)
-    monkeypatch.setattr(store, "MIGRATIONS", (*first, ("CREATE TABLE more (x)",)))
+    monkeypatch.setattr(memory_store, "MIGRATIONS", (*first, ("CREATE TABLE more (x)",)))
     assert reasons(shop) == ["Kept"]
-    monkeypatch.setattr(store, "MIGRATIONS", first)
+    monkeypatch.setattr(memory_store, "MIGRATIONS", first)
     with pytest.raises(UserError, match="newer"):
         reasons(shop)
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.both_stores
 def test_an_export_travels_and_what_was_forgotten_stays_so(shop, make, tmp_path, codec):
     def send(file):
         (tmp_path / file).write_bytes(
@@ -198,6 +211,7 @@ def test_an_export_travels_and_what_was_forgotten_stays_so(shop, make, tmp_path,
     assert reasons(other) == ["Café\u2028law"]
 
 
+@pytest.mark.both_stores
 def test_what_an_agent_imports_becomes_its_own(shop, make, tmp_path):
     shop.record("The law sets it", RATE)
     shop.break_rate()
@@ -222,6 +236,7 @@ def test_what_an_agent_imports_becomes_its_own(shop, make, tmp_path):
         lambda line: line.replace('"owner": "team"', '"owner": ""'),
     ],
 )
+@pytest.mark.both_stores
 def test_a_bad_line_is_named_and_nothing_is_imported(shop, make, tmp_path, spoil):
     shop.record("The law sets it", RATE)
     lines = shop.workspace.export_memory().splitlines()

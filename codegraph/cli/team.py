@@ -40,7 +40,7 @@ def serve_command(parser: ArgumentParser) -> Action:
 
     def run(options: Namespace) -> None:
         url = _url(options)
-        from codegraph.server.app import Limits
+        from codegraph.server.access import Limits
         from codegraph.server.process import serve
 
         gc.freeze()

@@ -53,7 +53,7 @@ class Memory:
         self._known: dict[str, Entry | None] = {}
         self._verdicts: dict[str, bool] = {}
 
-    @cached_property
+    @property
     def policy(self) -> Policy:
         return self._policy
 
@@ -98,7 +98,7 @@ class Memory:
         """Those whose entries may be visible, so that the others' need not be read at all."""
         return self._visible_owners()
 
-    def _visible_owners(self) -> list[str]:
+    def _visible_owners(self) -> list[str] | None:
         owners = (key.removeprefix(filing.BY) for key in self.keys_starting(filing.BY))
         return [o for o in owners if self._audits or not self.policy.objection(self.reader, o)]
 

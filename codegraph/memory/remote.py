@@ -25,6 +25,7 @@ class RemoteStore:
     def __init__(self, login: Login, reader: str, outage: Outage | None) -> None:
         self._login, self._reader, self._outage = login, reader, outage
         self._selected: dict[str, list[Entry]] = {}
+        self._settings: Settings | None = None
 
     @cached_property
     def connection(self) -> Connection:
@@ -41,9 +42,14 @@ class RemoteStore:
                 "git config --add codegraph.server.token TOKEN",
             )
 
-    @cached_property
     def settings(self) -> Settings:
         """The server's policy. Nothing is read or written before the token is known to fit."""
+        # No cached_property: before Python 3.12, all threads would wait for one's answer.
+        if self._settings is None:
+            self._settings = self._open()
+        return self._settings
+
+    def _open(self) -> Settings:
         opened = self.connection.read("open", kinds=_ALWAYS_READ)
         self._require_own(opened["agent"])
         for key in ("tenant", "project"):
@@ -54,18 +60,18 @@ class RemoteStore:
         return from_plain(opened["policy"])
 
     def ask(self, operation: str, **asked: object) -> Any:
-        _ = self.settings
+        self.settings()
         return self.connection.read(operation, **asked)
 
     def tell(self, operation: str, **said: object) -> Any:
-        _ = self.settings
+        self.settings()
         self._selected.clear()
         return self.connection.write(operation, **said)
 
     def select(self, kinds: Collection[str] | None = None) -> list[Entry]:
         if kinds is None:
             return self._every(None)
-        _ = self.settings
+        self.settings()
         if new := [kind for kind in kinds if kind not in self._selected]:
             self._remember(new, self._every(new))
         found = (entry for kind in set(kinds) for entry in self._selected[kind])
@@ -136,24 +142,23 @@ class RemoteMemory(Memory):
         # Otherwise the server's verdict stands, and what an entry cites need not be fetched.
         self._narrows = policy.reach(reader) != (True, [])
 
-    @cached_property
+    @property
     def policy(self) -> Policy:
-        return self._policy.beneath(self._server.settings)
+        return self._policy.beneath(self._server.settings())
 
     def problem(self) -> str | None:
         """Whoever asks can do without memory, and so waits only briefly from here on."""
         try:
             self._server.connection.patience = BRIEF_SECONDS
-            _ = self._server.settings
+            self._server.settings()
         except Refused:
             raise
         except CodegraphError as error:
             return error.message
         return None
 
-    @cached_property
-    def _owners(self) -> list[str] | None:
-        return self._visible_owners() if self._narrows else None
+    def _visible_owners(self) -> list[str] | None:
+        return super()._visible_owners() if self._narrows else None
 
     def _load_cited(self, found: list[Entry]) -> None:
         if self._narrows:

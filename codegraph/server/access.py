@@ -1,9 +1,19 @@
 """Whose a token is, how often it may ask, and the audit log."""
 
+from typing import NamedTuple
+
 from codegraph.errors import UserError
 from codegraph.memory.policy import from_plain
 from codegraph.server.database import Caller, Project, Session, set_locally
 from codegraph.text import digest, shortened
+
+
+class Limits(NamedTuple):
+    """`rate` is a token's requests a minute, over all processes, and 0 for any number."""
+
+    rate: int
+    megabytes: int
+    connections: int
 
 
 class Denied(UserError):

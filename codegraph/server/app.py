@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -20,7 +20,7 @@ from codegraph.errors import CodegraphError, UserError
 from codegraph.mcp.handlers import Context, server_of
 from codegraph.memory.protocol import Outage
 from codegraph.server import tools
-from codegraph.server.access import Denied, admit, audit
+from codegraph.server.access import Denied, Limits, admit, audit
 from codegraph.server.database import Caller, Database, Session, one
 from codegraph.server.meaning import Meaning
 from codegraph.server.operations import OPERATIONS, Asked
@@ -29,14 +29,6 @@ from codegraph.server.served import ServedMemory
 T = TypeVar("T")
 
 _log = logging.getLogger("codegraph")
-
-
-class Limits(NamedTuple):
-    """`rate` is a token's requests a minute, over all processes, and 0 for any number."""
-
-    rate: int
-    megabytes: int
-    connections: int
 
 
 class Service:
@@ -80,6 +72,9 @@ class Service:
     async def _transact(self, work: Callable[[Session], T]) -> T:
         try:
             return await anyio.to_thread.run_sync(self._database.run, work, limiter=self._threads)
+        except Outage as outage:
+            _log.warning("%s %s", outage.message, outage.__cause__ or "")
+            raise
         except CodegraphError:
             raise
         except Exception:

@@ -9,7 +9,7 @@ import uvicorn
 
 from codegraph.errors import UserError
 from codegraph.search.embedding import DEFAULT_MODEL
-from codegraph.server.app import Limits, Service
+from codegraph.server.access import Limits
 from codegraph.server.preparation import prepared
 
 _MODEL_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
@@ -21,7 +21,10 @@ def serve(
     """It listens once the database is ready. `model` is None for the default, or "off"."""
     model = _model(model)
     prepared(url).close()
+    from codegraph.server.app import Service  # Slow to import, so a refusal comes first.
+
     logging.basicConfig(format="codegraph: %(message)s", level=logging.WARNING)
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # It tells of each attempt.
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 
 from codegraph.config import TEAM
 from codegraph.errors import UserError
@@ -32,8 +31,7 @@ class ServedMemory(Memory):
         self._rows = PostgresStore(session, caller)
         super().__init__(self._rows, caller.policy, caller.agent, audits=False, session="server")
 
-    @cached_property
-    def _owners(self) -> list[str] | None:
+    def _visible_owners(self) -> list[str] | None:
         return self.owners  # Row-level security passes over the hidden ones.
 
     def page(self, kinds: Collection[str] | None, after: Sequence[str], most: int) -> list[Entry]:
@@ -73,11 +71,8 @@ class ServedMemory(Memory):
         return self.filed([filing.TRACES], _NEWEST_WITHOUT_MODEL) if kind == entries.TRACE else []
 
     def receive(self, offered: Sequence[Entry], cursors: Cursors) -> None:
-        """What a client has sent. It is given an event if it comes without one."""
-        if offered and not any(entry.kind == entries.EVENT for entry in offered):
-            self.write("write", None, *offered, cursors={s: c for (_, s), c in cursors.items()})
-        else:
-            self._keep(offered, cursors)
+        """What a client's own gate has made, with its event."""
+        self._keep(offered, cursors)
 
     def _keep(self, written: Sequence[Entry], cursors: Cursors) -> None:
         rows, ids = self._rows, [entry.id for entry in written]

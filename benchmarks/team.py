@@ -1,0 +1,262 @@
+"""Loads the team server on loopback, breaks it on the way, and verifies what it kept and showed.
+
+python benchmarks/team.py [--traces 10000 100000] [--seconds 30]
+
+For each size it starts its own PostgreSQL, with fsync on, and two server processes. The traces are
+made up as in `growth.py`, over 2,000 functions. Fifty clients then ask without a pause, each with
+its own token: first undisturbed, and then as long again while one server process is killed and
+PostgreSQL is stopped without a checkpoint and started again.
+"""
+
+import argparse
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median, quantiles
+from typing import NamedTuple
+from unittest.mock import patch
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
+
+from growth import FILES, FUNCTIONS, TARGET, TASK, phrase, source
+
+import cluster
+from codegraph import CodegraphError, UserError, Workspace, words
+from codegraph.config import AgentSettings, Settings
+from codegraph.memory import entries, filing
+from codegraph.memory.connection import Connection
+from codegraph.memory.entries import Entry
+from codegraph.memory.policy import Policy
+from codegraph.memory.remote import RemoteMemory
+from codegraph.memory.tokens import Login
+from codegraph.server.admin import administering
+from speed import IDENTITY, run
+
+AGENTS = [f"agent{number}" for number in range(45)]
+ISOLATED, SELECTIVE, ALLOWED = AGENTS[-5:], AGENTS[-10:-5], frozenset(AGENTS[:3])
+SEATS = [*(("acme", agent) for agent in AGENTS), *(("rival", agent) for agent in AGENTS[:5])]
+POLICY = Settings(
+    agents=dict.fromkeys(ISOLATED, AgentSettings("isolated"))
+    | dict.fromkeys(SELECTIVE, AgentSettings("selective", ALLOWED))
+)
+MIX = {"record": 3, "why": 4, "search": 1, "show": 2}
+
+
+class Sample(NamedTuple):
+    operation: str
+    started: float
+    seconds: float
+    failed: bool
+
+
+class Client:
+    """One agent. Each operation opens the memory anew, as a command does."""
+
+    def __init__(self, tenant: str, agent: str, login: Login, known: list[str]) -> None:
+        self.tenant, self.agent, self.login, self._known = tenant, agent, login, known
+        self._chance = random.Random(f"{tenant} {agent}")
+        self.acknowledged: list[str] = []
+        self.checked = self.leaked = 0
+
+    def _memory(self) -> RemoteMemory:
+        return RemoteMemory(self.login, Policy([Settings()]), self.agent)
+
+    def _place(self) -> str:
+        file = self._chance.randrange(FILES)
+        return f"app/part_{file}.py::step_{file}_{self._chance.randrange(FUNCTIONS)}"
+
+    def _trace(self, memory: RemoteMemory) -> Entry:
+        chance = self._chance
+        prints = [chance.getrandbits(31) for _ in range(20)]
+        anchor = {"id": self._place(), "prints": prints, "line": [], "twins": [], "committed": True}
+        said = {
+            "intent": phrase(chance, 5),
+            "action": phrase(chance, 4),
+            "justification": phrase(chance, 12),
+            "constraints": [],
+            "concepts": [],
+            "anchors": [anchor],
+            "branch": f"{self.tenant}/{os.urandom(8).hex()}",  # Tells it from every other write.
+            "head": None,
+        }
+        audience = chance.sample(AGENTS, 2) if chance.random() < 0.1 else None
+        return memory.new(entries.TRACE, said, audience=audience)
+
+    def write(self, count: int = 1) -> list[Entry]:
+        memory = self._memory()
+        written = [self._trace(memory) for _ in range(count)]
+        memory.write("record", written[0].id, *written)
+        self.acknowledged += (entry.payload["branch"] for entry in written)
+        self._known += (entry.id for entry in written)
+        return []
+
+    def why(self) -> list[Entry]:
+        memory = self._memory()
+        return memory.filed(memory.keys_starting(filing.ON + self._place()))
+
+    def search(self) -> list[Entry]:
+        return self._memory().matching(words.queries(phrase(self._chance, 3).split()), 60)
+
+    def show(self) -> list[Entry]:
+        """Anybody's, in either tenant."""
+        return list(self._memory().get_all([self._chance.choice(self._known)]).values())
+
+    def _may_see(self, entry: Entry) -> bool:
+        """The documented rule, written out again without the product's code."""
+        return entry.payload["branch"].startswith(f"{self.tenant}/") and (
+            entry.owner == self.agent
+            or (
+                self.agent not in ISOLATED
+                and entry.owner not in ISOLATED
+                and (self.agent not in SELECTIVE or entry.owner in ALLOWED)
+                and (entry.audience is None or self.agent in entry.audience)
+            )
+        )
+
+    def work(self, until: float) -> list[Sample]:
+        calls = {"record": self.write, "why": self.why, "search": self.search, "show": self.show}
+        samples = []
+        while (started := time.monotonic()) < until:
+            (operation,) = self._chance.choices(list(MIX), list(MIX.values()))
+            try:
+                found = calls[operation]()
+            except UserError:
+                raise
+            except CodegraphError:
+                found = None
+            samples.append(Sample(operation, started, time.monotonic() - started, found is None))
+            self.checked += len(found or ())
+            self.leaked += sum(not self._may_see(entry) for entry in found or ())
+            time.sleep(0.2 * (found is None))
+        return samples
+
+
+def signed_in(database: str, urls: list[str]) -> list[Client]:
+    known: list[str] = []
+    clients = []
+    with administering(database) as admin:
+        for number, (tenant, agent) in enumerate(SEATS):
+            admin.change_policy(tenant, "shop", lambda _: POLICY)
+            in_turn = tuple(urls[:: 1 if number % 2 else -1])
+            login = Login(in_turn, admin.create_token(tenant, "shop", agent)[0])
+            clients.append(Client(tenant, agent, login, known))
+    return clients
+
+
+def fill(clients: list[Client], traces: int) -> None:
+    """The first tenant gets `traces`, and the other a hundred for each of its agents."""
+    own = [client for client in clients if client.tenant == "acme"]
+    writers = [*(own[n % len(own)] for n in range(traces // 100)), *clients[len(own) :]]
+    started = time.monotonic()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda client: client.write(100), writers))
+    print(f"  written a hundred at a time, in {time.monotonic() - started:.0f} s", flush=True)
+
+
+def time_commands(login: Login, root: Path) -> None:
+    """Of one client alone. Its own work on the repository is part of the time."""
+    for file in range(FILES):
+        (root / "app").mkdir(exist_ok=True)
+        (root / f"app/part_{file}.py").write_text(source(file, [1] * FUNCTIONS))
+    for command in (["init", "-q"], ["add", "."], [*IDENTITY, "commit", "-qm", "Start"]):
+        run(["git", *command], root)
+    (root / "app/part_7.py").write_text(source(7, [2] * FUNCTIONS))
+    sizes, exchange = [], Connection._exchange
+
+    def counted(*given: object) -> tuple[int, bytes]:
+        status, content = exchange(*given)
+        sizes.append(len(content))
+        return status, content
+
+    variables = {"CODEGRAPH_SERVER": login.urls[0], "CODEGRAPH_TOKEN": login.token}
+    with patch.dict(os.environ, variables), patch.object(Connection, "_exchange", counted):
+        workspace = Workspace.open(root)
+        workspace.index()
+        commands: dict[str, Callable[[], object]] = {
+            "check": workspace.check,
+            "why": lambda: workspace.why(TARGET),
+            "impact": lambda: workspace.impact([TARGET]),
+            "record": lambda: workspace.record(intent="i", action="a", justification="j"),
+            "search": lambda: workspace.search(TASK, semantic=False),
+            "context": lambda: workspace.context([TARGET], task=TASK),
+        }
+        for name, command in commands.items():
+            seconds = []
+            for _ in range(5):
+                sizes.clear()
+                started = time.monotonic()
+                command()
+                seconds.append(time.monotonic() - started)
+            cost = f"{len(sizes):3} requests {sum(sizes) / 1000:6.0f} kB"
+            print(f"  {name:8}{1000 * median(seconds):6.0f} ms {cost}", flush=True)
+
+
+def report(phase: str, samples: list[Sample], seconds: float) -> None:
+    done = [sample for sample in samples if not sample.failed]
+    failed = Counter(sample.operation for sample in samples if sample.failed)
+    print(f"  {phase}: {len(done) / seconds:.0f} operations a second; failed: {dict(failed) or 0}")
+    timed = defaultdict(list)
+    for sample in done:
+        timed[sample.operation].append(1000 * sample.seconds)
+    for operation in (each for each in MIX if len(timed[each]) > 1):
+        cuts = quantiles(timed[operation], n=100, method="inclusive")
+        figures = "".join(f"  p{rank} {cuts[rank - 1]:5.0f} ms" for rank in (50, 95, 99))
+        print(f"    {operation:8}{len(timed[operation]):6}{figures}")
+
+
+def verify(database: str, clients: list[Client]) -> bool:
+    stored: Counter[str] = Counter()
+    for tenant in dict(SEATS):
+        with administering(database) as admin:
+            lines = map(json.loads, admin.export_memory(tenant, "shop").splitlines())
+        marks = (line["payload"]["branch"] or "" for line in lines if line["kind"] == "trace")
+        stored.update(mark for mark in marks if mark.startswith(f"{tenant}/"))
+    acknowledged = [mark for client in clients for mark in client.acknowledged]
+    lost = sum(mark not in stored for mark in acknowledged)
+    doubled, leaked = sum(n > 1 for n in stored.values()), sum(c.leaked for c in clients)
+    print(f"  {len(acknowledged):,} traces acknowledged: {lost} lost, {doubled} doubled")
+    print(f"  {sum(c.checked for c in clients):,} traces read: {leaked} leaked", flush=True)
+    return not (lost or doubled or leaked)
+
+
+def measure(traces: int, seconds: float) -> bool:
+    print(f"{traces:,} traces", flush=True)
+    with cluster.Cluster(durable=True) as postgres, tempfile.TemporaryDirectory() as folder:
+        database, options = postgres.new_database(), ("--model=off", "--rate=1000000")
+        with cluster.Server(database, *options) as one, cluster.Server(database, *options) as two:
+            clients = signed_in(database, [one.url, two.url])
+            fill(clients, traces)
+            time_commands(clients[0].login, Path(folder))
+            started = time.monotonic()
+            with ThreadPoolExecutor(len(clients)) as pool:
+                working = [pool.submit(client.work, started + 2 * seconds) for client in clients]
+                time.sleep(1.2 * seconds)
+                one.kill()
+                time.sleep(0.2 * seconds)
+                postgres.crash()
+                crashed = time.monotonic()
+                postgres.start()
+                down = time.monotonic() - crashed
+            samples = [sample for each in working for sample in each.result()]
+        report("undisturbed", [s for s in samples if s.started < started + seconds], seconds)
+        report("with faults", [s for s in samples if s.started >= started + seconds], seconds)
+        again = sum(not s.failed and s.started > crashed + down for s in samples)
+        print(f"  PostgreSQL was down for {down:.1f} s, and {again:,} operations came after")
+        return verify(database, clients) and bool(again)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--traces", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--seconds", type=float, default=30, help="of each of the two phases")
+    chosen = parser.parse_args()
+    cluster.install()
+    verdicts = [measure(traces, chosen.seconds) for traces in chosen.traces]
+    sys.exit(not all(verdicts))
