@@ -105,3 +105,29 @@ def test_new_code_among_macros_is_checked(make, code):
     repo = make({"tax.h": "int rate(int n, int year);\n"})
     repo.write({"use.cc": f'#include "tax.h"\n{code}\n'})
     assert found(repo) == {("broken-call", "error", "use.cc")}
+
+
+def test_an_enum_whose_size_a_macro_gives(make):
+    repo = make(
+        {"a.hpp": "enum side { left, right };\n", "a.cc": '#include "a.hpp"\nint n = left;\n'}
+    )
+    repo.edit("a.hpp", "side {", "side SHOP_SIZE(unsigned char){")
+    assert found(repo) == set()
+
+
+def test_a_specialization_does_not_inherit_from_the_bases_of_another(make):
+    repo = make("""
+        #- a.hpp
+        struct Plain { void debug(); };
+        template <> struct Printer<int> : Plain {};
+    """)
+    added = "template <> struct Printer<Path> : lib::Base { void run() { this->debug(1); } };\n"
+    repo.write({"a.hpp": repo.read("a.hpp") + added})
+    assert found(repo) == set()
+
+
+def test_a_macro_may_give_a_function_its_name(make):
+    use = '#include "a.h"\nint use(void) { return my_scan(); }\n'
+    repo = make({"a.h": "int my_scan(void);\n", "use.c": use})
+    repo.write({"a.h": "#define scan my_scan\nint scan(void);\n"})
+    assert found(repo) == set()

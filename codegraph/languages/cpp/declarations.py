@@ -17,6 +17,7 @@ from codegraph.languages.kit.uses import field
 _TEST_MACRO = re.compile(r"(?:^|_)(?:TEST|SCENARIO)(?:_|$)")
 _AFTER_HEADER = ("field_initializer_list", "try_statement")
 _HAS_SCOPES = re.compile(rb"::|^\s*(?:class|namespace)\b", re.MULTILINE)
+_RENAMING = re.compile(rb"#\s*define +(\w+) +(\w+)\r?\n")
 _TEST_CASE = re.compile(rb"^(?:TEST_CASE|SCENARIO)\w*\(", re.MULTILINE)
 
 
@@ -65,6 +66,11 @@ class CppExtractor(CodeReader):
     def finish(self, root: Node) -> Facts:
         if _TEST_CASE.search(self.source):
             self.keys.add(marks.HAS_TESTS)
+        # After `#define scan my_scan`, a function that is written `scan` is `my_scan`.
+        for written, meant in _RENAMING.findall(self.source):
+            if (draft := self.definitions.get(written.decode())) and draft.signatures:
+                self.keys.add(marks.hidden_key(meant.decode()))
+                self.unseen.add(meant.decode())
         if root.has_error:
             self._hide_errors(root)
         return super().finish(root)
@@ -157,7 +163,8 @@ class CppExtractor(CodeReader):
             )
             bases = tuple(self.reference(p, "inherit") for p in listed if "specifier" not in p.type)
             if draft:
-                draft.bases += bases
+                # Specializations share an id, but not their bases.
+                draft.bases += (ex.UNKNOWN,) * len(bases) if ">" in self.text(name) else bases
                 draft.flags |= facts.OPEN * (len(draft.spans) > 1)
                 self.scope.this = ex.step(ex.DEFINITION + draft.name, ex.SELF)
             else:

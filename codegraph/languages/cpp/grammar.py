@@ -17,10 +17,11 @@ _NEAR = 200  # Bytes. An error shows close to its cause.
 _MACRO = rb"_*[A-Z][A-Z0-9]*_[A-Z0-9_]+\b"
 _ARGUMENTS = rb"(?:\((?:[^()\n]|\([^()\n]*\))*\))"
 _CPP_ONLY = re.compile(rb"^\s*(?:class\s+\w|namespace\b[\w: ]*\s*\{|template\s*<)|\w::\w", re.M)
-# This one parses without an error, as a function.
+# These parse without an error, as functions.
 _EXPORTED_CLASS = re.compile(
     rb"\b(?:class|struct) +(%b%b?) +\w+\s*(?:final\b|:|\{)" % (_MACRO, _ARGUMENTS)
 )
+_SIZED_ENUM = re.compile(rb"\benum +(?:class +)?\w+ +(%b%b)\s*\{" % (_MACRO, _ARGUMENTS))
 _LINKAGE = re.compile(rb'^#\s*if.*__cplusplus.*\n\s*(extern "C"\s*\{|\}).*\s*^#\s*endif', re.M)
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)(?:.*\\\r?\n)*.*", re.M)
 _GAPS = [
@@ -33,14 +34,13 @@ _GAPS = [
         % (_MACRO, _ARGUMENTS),
         rb"^[ \t]*(%b%b?)[ \t]*(?:/[/*].*)?\r?$" % (_MACRO, _ARGUMENTS),
         rb"^\w[\w *]*?[ *(](%b|[A-Z]+API|CALLBACK|PASCAL) +\*?\w+[()]" % _MACRO,
-        # Before a constructor, between a type and a name, and in an instantiation or an enum.
+        # Before a constructor, between a type and a name, and in an instantiation.
         rb"^[ \t]*(?:template *<.*?> *)?(%b) +(?=[\w:<>, ]+[(&*])" % _MACRO,
         rb"^[ \t]*(?!#|return\b|case\b|else\b)[\w:]+[\w:<> ]*[ *&]+(%b) +(?=[\w:]+[ <(])" % _MACRO,
         rb"^(?:extern )?template (?:class|struct) +(%b) " % _MACRO,
         rb"^(?!#|return\b)[\w:<>]+[ *&]+(%b)\r?$" % _MACRO,
         rb"\)(?: const)? +(%b)\s+:" % _MACRO,
         rb"\b(__stdcall|__cdecl)\b",
-        rb"\benum +(?:class +)?\w+ +(%b%b)" % (_MACRO, _ARGUMENTS),
         rb"(,\s*%b\((?:[^()]|\([^()]*\))*\))>" % _MACRO,  # As a template's last parameter.
         rb"^[ \t]+(?:\} *)?(%b) *\{" % _MACRO,  # In place of `try`.
         # The strings that name a test, and a header that a condition asks for.
@@ -66,7 +66,8 @@ _REWRITES = [
 def parse(source: bytes, extension: str) -> Tree:
     is_c = extension == "c" or (extension == "h" and not _CPP_ONLY.search(source))
     read = _as_c if is_c else _as_cpp
-    source = source if is_c else _masked(_EXPORTED_CLASS, source, [(0, len(source))])
+    for gap in () if is_c else (_EXPORTED_CLASS, _SIZED_ENUM):
+        source = _masked(gap, source, [(0, len(source))])
     tree = read(source, extension)
     errors = _errors(tree.root_node)
     for mend in _MENDS:

@@ -18,7 +18,8 @@ from codegraph.languages.kotlin.uses import TYPES, KotlinUses
 _BODIES = ("class_body", "enum_class_body")
 _JVM_NAME = re.compile(rb'JvmName\(\s*(?:name\s*=\s*)?"(\w+)"')
 _ALWAYS_IMPORTED = """java.lang kotlin kotlin.annotation kotlin.collections kotlin.comparisons
-    kotlin.io kotlin.jvm kotlin.ranges kotlin.sequences kotlin.text"""
+    kotlin.io kotlin.js kotlin.jvm kotlin.native kotlin.ranges kotlin.sequences kotlin.text
+    kotlin.wasm"""
 
 
 class KotlinExtractor(KotlinUses):
