@@ -61,6 +61,7 @@ if TYPE_CHECKING:
         WhyReport,
     )
     from codegraph.model.fetching import Connector, Fetched, FetchRequest, RefreshReport, Resource
+    from codegraph.model.knowledge import Answer, Document, Hop, IngestReport, Theme
     from codegraph.model.people import Lookalike, PeopleReport, Person
     from codegraph.model.retention import BookmarksReport, ExpiryReport, Perishable
     from codegraph.model.sync import Leaving, SyncReport
@@ -72,6 +73,7 @@ __all__ = [
     "AgentView",
     "AgentsReport",
     "Anchor",
+    "Answer",
     "BlindSpot",
     "BookmarksReport",
     "Change",
@@ -83,6 +85,7 @@ __all__ = [
     "Context",
     "Correction",
     "DepsReport",
+    "Document",
     "Edge",
     "EntitiesReport",
     "Entity",
@@ -96,10 +99,12 @@ __all__ = [
     "GraphExport",
     "GuardingTest",
     "Hidden",
+    "Hop",
     "ImpactReport",
     "ImpactSummary",
     "Impacted",
     "ImportReport",
+    "IngestReport",
     "Issue",
     "Leaving",
     "LogReport",
@@ -130,6 +135,7 @@ __all__ = [
     "Step",
     "SyncReport",
     "TestsReport",
+    "Theme",
     "Trace",
     "Unsupported",
     "UserError",
@@ -150,6 +156,7 @@ def __getattr__(name: str) -> object:
             "record",
             "model",
             "model.fetching",
+            "model.knowledge",
             "model.people",
             "model.retention",
             "model.sync",

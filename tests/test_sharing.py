@@ -57,7 +57,19 @@ writes = st.tuples(
     st.sampled_from(EVERYONE),
     st.none() | st.lists(st.sampled_from(EVERYONE), unique=True, min_size=1, max_size=2),
     st.sampled_from(
-        ["keep", "keep", "forget", "share", "dismiss", "promote", "prune", "correct", "map", "note"]
+        [
+            "keep",
+            "keep",
+            "forget",
+            "share",
+            "dismiss",
+            "promote",
+            "prune",
+            "correct",
+            "map",
+            "note",
+            "ingest",
+        ]
     ),
 )
 READS = [
@@ -88,6 +100,8 @@ READS = [
         ["entity", "find"],
         ["schema"],
         ["people"],
+        ["ask", "--keywords", "What are the main themes?"],
+        ["ask", "--keywords", "Who decided on Monaco, and what breaks without the Tax Service?"],
         ["bookmark"],
         ["expire", "--dry-run"],
         ["refresh"],
@@ -117,6 +131,7 @@ def test_the_property_covers_every_command_that_reads():
             "mcp",
             *("serve", "token", "policy", "admin"),
             "link",
+            "ingest",
             "sync",  # Its own tests hold this.
         },
     )
@@ -161,6 +176,11 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
                     risk = workspace.add_entity("Risk", "Monaco", properties={"by": owner})
                     workspace.link(RATE, "IMPACTS", risk.id, reason=f"Says {owner}")
                     workspace.link(risk.id, "IMPACTS", "shop/stars.py", reason=f"Says {owner}")
+            elif then == "ingest" and audience is None:
+                said = f"The Tax Service uses `total`. Monaco is owned by Team {owner.title()}."
+                paper = repo.root.parent / f"{owner}.md"
+                paper.write_text(f"# Monaco\n\nStatus: accepted\n\n## Decision\n\n{said}\n")
+                workspace.ingest([paper])
             elif then == "note" and audience is None:
                 workspace.note(
                     f"Totals by {owner}", query="Why?", targets=[RATE], retrieved=[trace.id]

@@ -13,6 +13,7 @@ from codegraph.learning.comparing import with_contradictions
 from codegraph.learning.rulebook import applies_to
 from codegraph.learning.skills import skills_of
 from codegraph.model import Context, ImpactSummary, Rule, Trace
+from codegraph.model.knowledge import Answer
 from codegraph.search.finder import Finder
 from codegraph.sources.brain import Brain
 from codegraph.sources.traces import Traces
@@ -22,7 +23,8 @@ _RULES, _AVOID, _REASONS = "Rules", "Tried before, and failed", "Why the code is
 _IMPACT, _CODE = "What a change reaches", "Code that may bear on the task"
 _SKILLS, _SCHEMA = "Skills (load one with load_skill, or `codegraph skills show`)", "Schema"
 _MAP, _DONE = "Known relationships", "What was done before"
-_HEADINGS = (_RULES, _AVOID, _REASONS, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SCHEMA)
+_WRITTEN = "What the documents say"
+_HEADINGS = (_RULES, _AVOID, _REASONS, _WRITTEN, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SCHEMA)
 _LABELS = (
     "CodeFile",
     "Symbol",
@@ -34,6 +36,7 @@ _LABELS = (
     "Commit",
     "Agent",
     "Person",
+    "Document",
     "Session",
     "Query",
     "Event",
@@ -47,7 +50,7 @@ _RELEVANT = 0.4  # Of the best match's score.
 
 
 class Briefing:
-    """`nodes` are the targets. `task` may be empty."""
+    """`nodes` are the targets. `task` may be empty, and `answer` is what documents say to it."""
 
     def __init__(
         self,
@@ -58,7 +61,9 @@ class Briefing:
         rules: Sequence[Rule],
         nodes: Sequence[str],
         task: str,
+        answer: Answer | None,
     ) -> None:
+        self._answer = answer
         self._graph, self._traces, self._finder = graph, traces, finder
         self._rules, self._nodes = with_contradictions(rules), nodes
         self._brain, self._task = brain, task
@@ -75,6 +80,7 @@ class Briefing:
         items = (
             *self._rule_items(rules),
             *self._trace_items(groups, rules),
+            *(_answer_items(self._answer) if self._answer else ()),
             *_impact_items(near),
             *self._code_items(),
             *self._skill_items(),
@@ -177,6 +183,17 @@ class Briefing:
         for place, skill in enumerate(sorted(skills_of(self._rules), key=lambda s: -fit(s.rules))):
             forms = (f"- {skill.name}: {skill.description}", f"- {skill.name}")
             yield Item(_SKILLS, falling(3 + 3 * fit(skill.rules), place), forms)
+
+
+def _answer_items(answer: Answer) -> Iterator[Item]:
+    for place, theme in enumerate(answer.themes):
+        yield Item(_WRITTEN, falling(9, place), lines.theme_forms(theme))
+    # A path that only repeats a trace is told as that trace.
+    paths = [p for p in answer.paths if any(":" in hop.source for hop in p) and not answer.themes]
+    for place, path in enumerate(paths):
+        yield Item(_WRITTEN, falling(9, place), lines.path_forms(path))
+    if answer.note and answer.paths:
+        yield Item(_WRITTEN, 4, (f"- {answer.note}",))
 
 
 def _impact_items(near: ImpactSummary) -> Iterator[Item]:

@@ -21,7 +21,8 @@ _COMMANDS = {
         ("impact", "code", "Show what a change or a symbol reaches, and how"),
         ("tests", "code", "List the test files worth running"),
         ("why", "memory", "Show why code is as it is"),
-        ("search", "search", "Find symbols, traces and rules by any words"),
+        ("search", "search", "Find symbols, traces, rules and documents by any words"),
+        ("ask", "knowledge", "Answer a question from documents, people and code, with the path"),
         ("context", "search", "Print what a model should know before a task"),
     ],
     "Memory": [
@@ -50,6 +51,7 @@ _COMMANDS = {
         ("expire", "fetching", "Erase the fetched items and events that nobody looks at"),
     ],
     "The brain map": [
+        ("ingest", "knowledge", "Read documents and decision records into the graph"),
         ("entity", "brain", "Add or find a thing that the code is about"),
         ("link", "brain", "Record a relationship that the code does not show"),
         ("people", "people", "List who committed and reviewed, or merge two who are one"),

@@ -19,6 +19,7 @@ _WORDING = {
     entries.ENTITY: "{label} {name}",
     entries.LINK: "{source} {type} {target}",
     entries.INTERACTION: "{summary}",
+    entries.DOCUMENT: "{source}",
     entries.TOMBSTONE: "(forgotten)",
     entries.SUPPRESSION: "(forgotten)",
 }

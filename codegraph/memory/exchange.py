@@ -46,12 +46,14 @@ def fallen(among: Collection[Entry]) -> set[str]:
 def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
     """What an agent imports becomes its own. It takes over nobody's events or judgements."""
     adopted: dict[str, str] = {}
-    for entry in sorted(read.values(), key=lambda each: each.kind == entries.LINK):
+    for entry in sorted(
+        read.values(), key=lambda each: (each.kind == entries.LINK, bool(each.cites))
+    ):
         own = memory.get(entry.id)
         is_settled = own and (own.owner == memory.reader or own.kind == entries.TOMBSTONE)
-        is_grounded = entry.kind != entries.LINK or all(each in adopted for each in entry.cites)
+        is_grounded = all(each in adopted for each in entry.cites)
         if (
-            entry.kind in (entries.TRACE, entries.ENTITY, entries.LINK)
+            entry.kind in (entries.TRACE, entries.ENTITY, entries.LINK, entries.DOCUMENT)
             and is_grounded
             and not is_settled
         ):
@@ -62,7 +64,7 @@ def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
                 said = said | {
                     end: adopted.get(said[end], said[end]) for end in ("source", "target")
                 }
-            cites = [adopted[each] for each in entry.cites if entry.kind == entries.LINK]
+            cites = [adopted[each] for each in entry.cites]
             mine = memory.new(entry.kind, said, audience=entry.audience, cites=cites)
             yield mine._replace(
                 id=adopted[entry.id], created=entry.created, private=mine.private or entry.private

@@ -13,7 +13,8 @@ from codegraph.model import (
     Trace,
     WhyReport,
 )
-from codegraph.render import brain
+from codegraph.model.knowledge import Document
+from codegraph.render import brain, knowledge
 from codegraph.render.chains import short_name
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 from codegraph.text import one_line, shortened
@@ -77,7 +78,7 @@ def trace(page: Page, found: Trace, *, whole: bool = False) -> None:
     if whole or found.source.kind != "commit":
         ending = _OUTCOME.get(found.followed, "")
         page.paragraph(f"{found.action}{ending}", "  ", dim("Action: "))
-    if found.source.kind == "review" and "://" in (found.source.ref or ""):
+    if found.source.kind == "document" or "://" in (found.source.ref or ""):
         page.line("  ", dim(found.source.ref or ""))
     for issue in found.issues:
         is_the_reason = found.reason_from == "issue" or not found.justification
@@ -106,7 +107,7 @@ def _issue(page: Page, issue: Issue) -> None:
         page.line("  ", dim(f"{lead} {issue.name}, not fetched: {command}"))
 
 
-def item(page: Page, found: Trace | Rule | Entity | Relationship) -> None:
+def item(page: Page, found: Trace | Rule | Entity | Relationship | Document) -> None:
     if isinstance(found, Trace):
         trace(page, found, whole=True)
         facts = [found.id, found.status, f"confidence {found.confidence:g}", f"owner {found.agent}"]
@@ -119,6 +120,8 @@ def item(page: Page, found: Trace | Rule | Entity | Relationship) -> None:
         rule(page, found, whole=True)
     elif isinstance(found, Relationship):
         brain.link(page, found, ())
+    elif isinstance(found, Document):
+        knowledge.document(page, found)
     else:
         brain.entity(page, found)
 

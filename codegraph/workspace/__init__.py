@@ -11,6 +11,7 @@ from codegraph.workspace.activity import ActivityMethods
 from codegraph.workspace.brain import BrainMethods
 from codegraph.workspace.code import CodeMethods
 from codegraph.workspace.fetching import FetchingMethods
+from codegraph.workspace.knowledge import KnowledgeMethods
 from codegraph.workspace.learning import LearningMethods
 from codegraph.workspace.memory import MemoryMethods
 from codegraph.workspace.people import PeopleMethods
@@ -31,6 +32,7 @@ class Workspace(
     BrainMethods,
     CodeMethods,
     FetchingMethods,
+    KnowledgeMethods,
     LearningMethods,
     MemoryMethods,
     PeopleMethods,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from codegraph.config import TEAM
 from codegraph.errors import UserError
@@ -28,8 +28,12 @@ from codegraph.sources.prints import sample
 from codegraph.text import decode
 from codegraph.workspace.code import check
 from codegraph.workspace.given import find_trace, kept, listed, places, read_file, unknown_id
+from codegraph.workspace.knowledge import forgetting
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import ChangeReading, TreeReading
+
+if TYPE_CHECKING:
+    from codegraph.model.knowledge import Document
 
 _ERASABLE = (entries.TRACE, entries.DISMISSAL, entries.ENTITY, entries.LINK, entries.INTERACTION)
 
@@ -133,10 +137,10 @@ class MemoryMethods:
 
         return self._place.on_tree(work)
 
-    def show(self, id: str) -> Trace | Rule | Entity | Relationship:
-        """A trace by its id or its commit's hash, a rule, an entity or a link."""
+    def show(self, id: str) -> "Trace | Rule | Entity | Relationship | Document":
+        """A trace by its id or commit, a rule, an entity, a link, or a document by id or path."""
 
-        def work(reading: TreeReading) -> Trace | Rule | Entity | Relationship:
+        def work(reading: TreeReading) -> "Trace | Rule | Entity | Relationship | Document":
             if found := reading.traces.find(id):
                 return reading.traces.of(found)
             others: list[Rule | Entity | Relationship] = [*reading.brain.links]
@@ -149,6 +153,8 @@ class MemoryMethods:
             for other in others:
                 if other.id == id:
                     return other
+            if document := reading.library.shown(id):
+                return document
             raise unknown_id(id)
 
         return self._place.on_tree(work)
@@ -168,6 +174,9 @@ class MemoryMethods:
                 subjects = [own[0].id, id]
             elif found and found.kind in _ERASABLE:
                 owner, written, subjects = found.owner, [found.as_tombstone()], [id]
+            elif of_documents := forgetting(reading, id):
+                owner, written = of_documents
+                subjects = [each.id for each in written]
             elif not isinstance(row := find_trace(reading, id), Entry):
                 story, subjects = reading.history.story(row), reading.traces.subjects(row)[::-1]
                 owner = memory.policy.commit_owner(story.author, story.co_authors)

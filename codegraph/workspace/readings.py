@@ -23,6 +23,8 @@ from codegraph.sources.history import History
 from codegraph.sources.traces import Traces
 
 if TYPE_CHECKING:
+    from codegraph.sources.documents.library import Library
+    from codegraph.sources.people import People
     from codegraph.workspace.place import Place
 
 
@@ -79,7 +81,20 @@ class TreeReading(_Reading):
         return self.fresh_brain()
 
     def fresh_brain(self) -> Brain:
-        return Brain(self.memory, self.graph.__contains__, lambda: self.traces)
+        stands = self.graph.__contains__
+        return Brain(self.memory, stands, lambda: self.traces, lambda: self.library.entities)
+
+    @cached_property
+    def library(self) -> "Library":
+        from codegraph.sources.documents.library import Library
+
+        return Library(self.memory, self.graph, lambda: self.brain.recorded)
+
+    @cached_property
+    def people(self) -> "People":
+        from codegraph.sources.people import People
+
+        return People(self.place.repository, self.history, self.memory)
 
     @cached_property
     def linked(self) -> Graph:

@@ -10,25 +10,29 @@ from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
 
 if TYPE_CHECKING:
+    from codegraph.search.answers import Answers
     from codegraph.search.finder import Finder
+    from codegraph.search.passages import Passages
     from codegraph.search.vectors import Vectors
+
+_DEPTH, _MOST_SOURCES = 2, 8  # Of the paths for a task.
 
 
 class SearchMethods:
     _place: Place
 
     def search(self, text: str, *, limit: int = 10, semantic: bool | None = None) -> SearchReport:
-        """Symbols, traces, active rules and entities, the best first. Any text is valid.
+        """Symbols, traces, active rules, entities and documents, the best first.
 
-        It also goes by meaning if `semantic`, or by default where that extra is installed. The
-        first such search downloads a model.
+        Any text is valid. It also goes by meaning if `semantic`, or by default where that extra
+        is installed. The first such search downloads a model.
         """
         if limit < 1:
             raise UserError(f"The limit is {limit}, but must be 1 or more.")
 
         def work(reading: TreeReading) -> SearchReport:
             finder = _finder(reading, _vectors(reading, semantic))
-            best = finder.ranked(text, limit)[:limit]
+            best = finder.ranked(text, limit, _passages(reading))[:limit]
             return SearchReport(results=tuple(finder.match(*each) for each in best))
 
         return self._place.on_tree(work)
@@ -52,8 +56,10 @@ class SearchMethods:
                 self._place.warn(problem)
             nodes = [node for target in listed(targets) for node in reading.targets.find(target)]
             finder, rules = _finder(reading, _vectors(reading, semantic)), reading.rulebook.active()
+            is_asked = task.strip() and reading.library.documents
+            found = _answers(reading, finder).to(task, _DEPTH, _MOST_SOURCES) if is_asked else None
             return Briefing(
-                reading.linked, reading.traces, reading.brain, finder, rules, nodes, task
+                reading.linked, reading.traces, reading.brain, finder, rules, nodes, task, found
             ).within(budget)
 
         return self._place.on_tree(work)
@@ -61,7 +67,28 @@ class SearchMethods:
 
 def embed_all(reading: TreeReading) -> None:
     if vectors := _vectors(reading, True):
-        vectors.catch_up(_finder(reading, vectors).embeddable(), however_many=True)
+        vectors.catch_up(
+            _finder(reading, vectors).embeddable(_passages(reading)), however_many=True
+        )
+
+
+def answers_of(reading: TreeReading, semantic: bool | None) -> "Answers":
+    vectors = _vectors(reading, semantic, may_download=bool(semantic))
+    return _answers(reading, _finder(reading, vectors))
+
+
+def _answers(reading: TreeReading, finder: "Finder") -> "Answers":
+    from codegraph.search.answers import Answers
+
+    return Answers(
+        _passages(reading), finder, reading.graph, reading.brain, reading.traces, reading.people
+    )
+
+
+def _passages(reading: TreeReading) -> "Passages":
+    from codegraph.search.passages import Passages
+
+    return Passages(reading.library)
 
 
 def _finder(reading: TreeReading, vectors: "Vectors | None") -> "Finder":
@@ -74,9 +101,11 @@ def _finder(reading: TreeReading, vectors: "Vectors | None") -> "Finder":
     )
 
 
-def _vectors(reading: TreeReading, wanted: bool | None) -> "Vectors | None":
+def _vectors(
+    reading: TreeReading, wanted: bool | None, *, may_download: bool = True
+) -> "Vectors | None":
     from codegraph.search import vectors
-    from codegraph.search.embedding import DEFAULT_MODEL
+    from codegraph.search.embedding import DEFAULT_MODEL, is_at_hand
 
     place = reading.place
     if provided := place.fittings.embedder:  # Whoever gave it wants it used, in every ranking.
@@ -89,4 +118,6 @@ def _vectors(reading: TreeReading, wanted: bool | None) -> "Vectors | None":
     if model == "off" and not wanted:
         return None
     named = DEFAULT_MODEL if model in (None, "", "off") else str(model)
+    if not may_download and not is_at_hand(named):
+        return None
     return vectors.Vectors(place.vectors, named, reading.indexer.progress, place.warn)

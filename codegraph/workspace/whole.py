@@ -11,9 +11,12 @@ from codegraph.workspace.readings import TreeReading
 def whole_graph(reading: TreeReading) -> GraphExport:
     graph, progress = reading.graph, reading.place.progress
     drawing = Drawing(reading.indexer.kept(graph, lambda: export(graph, "all", progress)))
-    drawing.add_traces(reading.traces.every())
+    traces = reading.traces.every()
+    drawing.add_traces(traces)
+    drawing.add_people(reading.people, traces)
     rules = reading.rulebook.active()
     drawing.add_rules(rules, skills_of(rules))
     drawing.add_brain(reading.brain.recorded.values(), reading.brain.links)
+    drawing.add_documents(reading.library, reading.people, traces)
     drawing.add_events(events(reading.memory)[::-1])
     return drawing.graph()
