@@ -13,7 +13,7 @@ from codegraph.memory.ballots import confidence
 from codegraph.memory.entries import Entry
 from codegraph.model import Anchor, Constraint, Quote, Source, Trace
 from codegraph.search import keywords
-from codegraph.search.documents import Document
+from codegraph.search.findable import Findable
 from codegraph.server.served import ServedMemory
 from codegraph.sources.traces import Traces
 from codegraph.workspace.given import kept
@@ -70,7 +70,7 @@ class RecordedTraces(Traces):
             return []
         pool = {e.id: e for e in self.memory.matching(words.queries(wanted), _CANDIDATES)}
         documents = [
-            Document(k, "Trace", filing.wording_of_trace(e.payload)) for k, e in pool.items()
+            Findable(k, "Trace", filing.wording_of_trace(e.payload)) for k, e in pool.items()
         ]
         by_words = [pool[d.id] for _, d in keywords.ranked(documents, keywords.stems_of(wanted))]
         by_meaning = self.memory.like(task, _CANDIDATES) if self.memory.knows_meaning else []

@@ -20,7 +20,7 @@ from codegraph.memory import entries, names
 from codegraph.memory.entries import Entry
 from codegraph.memory.policy import agent_name
 from codegraph.model import Entity, Quote, Rule, Trace, WhyReport
-from codegraph.search.documents import of_entity
+from codegraph.search.findable import of_entity
 from codegraph.server.recorded import RecordedTraces, anchors_on, node_of
 from codegraph.server.served import ServedMemory
 from codegraph.sources.brain import CHAINED, Brain
