@@ -107,6 +107,8 @@ def _left_behind(delta: Delta, site: Site) -> _Fault | None:
     to_path, to_symbol = split_id(cause.counterpart)
     if (to_path, to_symbol.rpartition(".")[0]) != (was.path, was.name.rpartition(".")[0]):
         return None
+    if use.name in delta.new.files.outline(was.path).unseen:
+        return None
     # PHP ignores case, and a method that the runtime calls may stand in for any other.
     now, rules = delta.new.definition(cause.counterpart), delta.new.linker.evaluator(path).rules
     if not now or to_symbol.lower() == was.name.lower() or rules.is_implicit(now):
