@@ -69,10 +69,8 @@ class RecordedTraces(Traces):
         if not (wanted := words.telling(task)):
             return []
         pool = {e.id: e for e in self.memory.matching(words.queries(wanted), _CANDIDATES)}
-        documents = [
-            Findable(k, "Trace", filing.wording_of_trace(e.payload)) for k, e in pool.items()
-        ]
-        by_words = [pool[d.id] for _, d in keywords.ranked(documents, keywords.stems_of(wanted))]
+        items = [Findable(k, "Trace", filing.wording_of_trace(e.payload)) for k, e in pool.items()]
+        by_words = [pool[d.id] for _, d in keywords.ranked(items, keywords.stems_of(wanted))]
         by_meaning = self.memory.like(task, _CANDIDATES) if self.memory.knows_meaning else []
         in_turn = sorted((*enumerate(by_words), *enumerate(by_meaning)), key=lambda each: each[0])
         best = list({entry.id: entry for _, entry in in_turn}.values())[:_CANDIDATES]
