@@ -11,7 +11,7 @@ from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of
 from codegraph.learning.comparing import with_contradictions
 from codegraph.learning.rulebook import applies_to
-from codegraph.learning.skills import skills_of
+from codegraph.learning.skills import Skills
 from codegraph.model import Context, ImpactSummary, Rule, Trace
 from codegraph.model.knowledge import Answer
 from codegraph.search.finder import Finder
@@ -178,9 +178,10 @@ class Briefing:
 
     def _skill_items(self) -> Iterator[Item]:
         def fit(rules: Sequence[str]) -> float:
-            return max(self._fit.get(rule, 0) for rule in rules)
+            return max((self._fit.get(rule, 0) for rule in rules), default=0)
 
-        for place, skill in enumerate(sorted(skills_of(self._rules), key=lambda s: -fit(s.rules))):
+        skills = Skills(self._rules, self._traces.memory).listed()
+        for place, skill in enumerate(sorted(skills, key=lambda s: -fit(s.rules))):
             forms = (f"- {skill.name}: {skill.description}", f"- {skill.name}")
             yield Item(_SKILLS, falling(3 + 3 * fit(skill.rules), place), forms)
 

@@ -10,7 +10,6 @@ from codegraph.index.history import CommitRow
 from codegraph.index.ids import node_id
 from codegraph.index.story_words import StoryWords
 from codegraph.languages import facts
-from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.filing import Wording, wording_of_trace
 from codegraph.model import Entity, Rule
@@ -52,8 +51,9 @@ class Findables:
             listed = filter(self._traces.is_listed, self._stories.matching(query))
             yield from map(self._of_commit, islice(listed, most))
 
-    def every_trace(self) -> Iterator[Findable]:
-        yield from map(_of_entry, self._traces.memory.select(entries.TRACE))
+    def traces_like(self, text: str, most: int) -> Iterator[Findable]:
+        """All traces, except that a server picks the `most` nearest of those that it holds."""
+        yield from map(_of_entry, self._traces.memory.like(text, most))
         rows = filter(self._traces.is_listed, self._traces.history.tables.with_traces())
         yield from map(self._of_commit, rows)
 

@@ -35,10 +35,12 @@ class Finder:
         self._few = [*map(of_rule, rules), *map(of_entity, entities)]
         self._vectors, self._warn = vectors, warn
 
-    def embeddable(self, passages: Passages | None = None) -> Iterator[Findable]:
+    def embeddable(
+        self, passages: Passages | None = None, text: str = "", most: int = _CANDIDATES
+    ) -> Iterator[Findable]:
         """Names are found by their words. It is prose that has other ways to say a thing."""
         written = (*_entities_in(passages), *passages.sections()) if passages else ()
-        return chain(self._few, self._findables.every_trace(), written)
+        return chain(self._few, self._findables.traces_like(text, most), written)
 
     def ranked(
         self, text: str, most: int, passages: Passages | None = None
@@ -70,7 +72,9 @@ class Finder:
         if self._vectors is None:
             return []
         try:
-            visible = self._vectors.catch_up(self.embeddable(passages), however_many=False)
+            visible = self._vectors.catch_up(
+                self.embeddable(passages, text, most), however_many=False
+            )
             return self._vectors.nearest(text, visible, most)
         except ModelUnavailable as reason:
             self._warn(f"searching by keywords alone: {reason}.")
