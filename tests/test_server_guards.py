@@ -208,3 +208,10 @@ def test_row_level_security_holds_without_the_gate(store, shop, make, wire):
                 session.execute(f"INSERT INTO entries VALUES ({row})")
         session.rollback()
         assert column("SELECT count(*) FROM entries") == {0}  # The next transaction is nobody's.
+
+
+def test_an_agent_cannot_dismiss_the_teams_commit(shop, wire):
+    trace = shop.workspace.show(shop.fix_monaco()).id
+    claimed = {"trace": trace, "prints": [], "about": ["qa@example.com", []]}
+    assert wire.write("qa", entry("qa", "suppression", claimed))[0] == 200
+    assert [each.id for each in shop.traces(RATE)] == [trace]

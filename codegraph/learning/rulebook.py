@@ -112,8 +112,11 @@ class Rulebook:
         return Ballots(memory.select(entries.VOTE, entries.SIGHTING), evolved)
 
     @cached_property
-    def _forgotten(self) -> set[str]:
-        return {entry.payload["trace"] for entry in self.memory.select(entries.SUPPRESSION)}
+    def _forgotten(self) -> set[tuple[str, str]]:
+        return {(e.payload["trace"], e.owner) for e in self.memory.select(entries.SUPPRESSION)}
+
+    def _is_forgotten(self, trace: str, owner: str) -> bool:
+        return not self._forgotten.isdisjoint(((trace, TEAM), (trace, owner)))
 
     @cached_property
     def _rulings(self) -> list[Entry]:
@@ -128,15 +131,15 @@ class Rulebook:
     def _ruled(self, rulings: Iterable[Entry]) -> Iterator[Rule]:
         for entry in rulings:
             said = entry.payload
-            if entry.owner == TEAM and said["trace"] not in self._forgotten:
+            if entry.owner == TEAM and not self._is_forgotten(said["trace"], said["of"]):
                 lesson = Lesson.stored(said["lesson"])
                 yield as_rule(lesson, said["status"], said["of"], [said["trace"]], is_ruled=True)
 
     def _promoted(self, ballots: Ballots) -> Iterator[Rule]:
         standings = sorted(ballots.standings().items(), key=lambda s: not s[1].is_backed_by_team)
         for trace, standing in standings:
-            if standing.status == "rule" and trace not in self._forgotten:
-                owner, binds = standing.basis.payload["of"], standing.is_backed_by_team
+            owner, binds = standing.basis.payload["of"], standing.is_backed_by_team
+            if standing.status == "rule" and not self._is_forgotten(trace, owner):
                 yield as_rule(standing.lesson, "active", owner, [trace], binds=binds)
 
     def stated(self, rules: Iterable[str] | None = None) -> list[Rule]:

@@ -77,7 +77,14 @@ class Traces:
         return self.memory.sees_commit(story.author, story.co_authors)
 
     def is_forgotten(self, row: CommitRow) -> bool:
-        return any(self._is_about(entry, row) for entry in self.judgements.suppressions)
+        """By the team or its own agent. A server has no commits, and cannot tell whose one is."""
+
+        def counts(entry: Entry) -> bool:
+            story = self.history.story(row)
+            owner = self.memory.policy.commit_owner(story.author, story.co_authors)
+            return entry.owner in (TEAM, owner)
+
+        return any(self._is_about(e, row) and counts(e) for e in self.judgements.suppressions)
 
     def _is_about(self, entry: Entry, row: CommitRow) -> bool:
         """Whether it names the commit's trace, or that of a commit which was rewritten into it."""
