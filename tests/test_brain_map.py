@@ -11,6 +11,7 @@ STARS = "shop/stars.py::rate"
 SELECTIVE = '[agents.reader]\nsharing = "selective"\n[agents.security]\nsharing = "isolated"\n'
 
 
+@pytest.mark.both_stores
 def test_one_label_and_name_are_one_entity_with_each_owners_properties(shop):
     first = shop.as_agent("qa").add_entity("EdgeCase", "Monaco", properties={"code": "MC"})
     given = {"code": "MCO", "size": "small"}
@@ -64,6 +65,7 @@ def test_a_code_file_is_the_node_that_exists(shop):
     assert shop.workspace.export_memory() == ""
 
 
+@pytest.mark.both_stores
 def test_links_join_chains_through_entities_for_those_who_see_them(shop):
     shop.commit("Set the policy", {"codegraph.toml": SELECTIVE})
     qa = shop.as_agent("qa")
@@ -87,6 +89,7 @@ def test_links_join_chains_through_entities_for_those_who_see_them(shop):
     assert "tests/test_checkout.py" in shop.tests()
 
 
+@pytest.mark.both_stores
 def test_a_link_follows_its_code(shop):
     shop.workspace.link(STARS, "IMPACTS", TOTAL, reason="They share a table")
     shop.edit("shop/stars.py", "def rate(", "def average(")
@@ -108,6 +111,7 @@ def test_forgetting_an_entity_takes_its_links_and_its_words(shop):
     assert (b"stripe" in stored, b"zebra" in stored) == (False, False)
 
 
+@pytest.mark.both_stores
 def test_what_was_mapped_in_isolation_is_shared_on_request(shop):
     shop.write({"codegraph.toml": SELECTIVE})
     security = shop.as_agent("security")
@@ -120,6 +124,7 @@ def test_what_was_mapped_in_isolation_is_shared_on_request(shop):
     assert [each.id for each in shop.workspace.why(RATE).links] == [link]
 
 
+@pytest.mark.both_stores
 def test_an_agent_imports_a_map_as_its_own(shop, make, tmp_path):
     shop.workspace.link(
         RATE, "RISKS", shop.workspace.add_entity("Risk", "Forgery").id, reason="Seen"

@@ -9,6 +9,8 @@ from support import GUARD, MONACO, RATE, SHOP, TOTAL
 GUARDING_TEST = {"tests/test_tax.py": "def test_monaco():\n    assert True\n"}
 SELECTIVE = '[agents.reader]\nsharing = "selective"\n'
 
+pytestmark = pytest.mark.both_stores
+
 
 def vote(repo, trace, success, *evidence, agent=None):
     for each in evidence or [None]:

@@ -1,8 +1,6 @@
 """Who sees what."""
 
 import os
-import sqlite3
-from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -138,14 +136,15 @@ def test_the_property_covers_every_command_that_reads():
     assert commands == {read[0] for read in READS} | by_id | others
 
 
+@pytest.mark.both_stores
 @settings(max_examples=15)
 @given(policies, st.sampled_from(EVERYONE), st.lists(writes, min_size=3, max_size=8))
-def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
+def test_hidden_items_change_no_output(make, store, capsys, policy, reader, planned):
     repo = make(SHOP)
     tables = (
         f'[agents.{n}]\nsharing = "{m}"\nallowed_agents = {a}\n' for n, (m, a) in policy.items()
     )
-    repo.commit("Set the policy", {"codegraph.toml": "".join(tables)})
+    store.set_policy(repo, "".join(tables))
     monaco = repo.fix_monaco()
     repo.undo_monaco()
     (finding,) = repo.workspace.check().findings
@@ -191,7 +190,7 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
                 workspace.dismiss(finding.id, f"Says {owner}")
         if is_seen:
             repo.as_agent(reader).evolve()
-            stored = Workspace.open(repo.root, all_agents=True).export_memory().count("\n")
+            stored = store.everything(repo).count("\n")
 
     def outputs():
         by_id = [[verb, each] for each in hidden_ids for verb in ("show", "forget", "share", "log")]
@@ -207,10 +206,7 @@ def test_hidden_items_change_no_output(make, capsys, policy, reader, planned):
 
     with_hidden = outputs()
     assert {t.id for t in repo.traces(TOTAL, reader)} == visible
-    with closing(sqlite3.connect(repo.root / ".git/codegraph/memory.db")) as db, db:
-        first = "SELECT id FROM entries ORDER BY created LIMIT ?"
-        for table in ("keys", "words", "entries"):
-            db.execute(f"DELETE FROM {table} WHERE id NOT IN ({first})", (stored,))
+    store.keep_only_first(repo, stored)
     assert outputs() == with_hidden
 
 
@@ -242,6 +238,7 @@ def test_a_hidden_fix_is_guarded_by_its_hash_alone(team):
     assert Workspace.open(team.root, all_agents=True).show(fix).agent == "security"
 
 
+@pytest.mark.both_stores
 def test_a_hidden_reverts_reason_stays_hidden(team):
     team.fix_monaco()
     team.git("revert", "--no-commit", "HEAD")
@@ -252,6 +249,7 @@ def test_a_hidden_reverts_reason_stays_hidden(team):
     assert "exploit" in repr(team.traces(RATE, "security"))
 
 
+@pytest.mark.both_stores
 def test_isolation_outlasts_the_settings_until_its_owner_shares(team):
     trace = team.record("A hole", RATE, agent="security")
     team.write({"codegraph.toml": ""})
@@ -262,6 +260,7 @@ def test_isolation_outlasts_the_settings_until_its_owner_shares(team):
         team.workspace.share(trace.id)
 
 
+@pytest.mark.both_stores
 def test_a_worktree_can_narrow_the_policy_and_never_widen_it(team, tmp_path):
     team.fix_monaco()
     for owner in ("qa", "architect"):
@@ -300,6 +299,7 @@ def test_a_mistyped_name_writes_nothing(team, name, refused):
     assert (team.workspace.export_memory() == "") == refused
 
 
+@pytest.mark.both_stores
 def test_an_agent_forgets_only_its_own(team):
     recorded, fix = team.record("A reason", RATE, agent="qa").id, team.fix_monaco()
     for each in (recorded, fix):
