@@ -7,7 +7,7 @@ from codegraph.index.files import IndexedFiles
 from codegraph.manifests import ecosystem_of, is_lock
 from codegraph.manifests.versions import Versions, versions
 
-_FIXTURES = re.compile(r"(?:^|/)(?:_*fixtures_*|testdata|templates?)/")
+_FIXTURES = re.compile(r"(?:^|/)(?:_*fixtures_*|testdata|templates?|tests?/[^/]+/[^/]+)/")
 
 
 def versions_in(files: IndexedFiles, path: str) -> Versions:

@@ -30,6 +30,8 @@ def strings(value: object) -> list[str]:
 
 def from_json(text: str, *, is_loose: bool = False) -> Document:
     """If it `is_loose`, comments and trailing commas are no problem."""
+    with suppress(ValueError, RecursionError):
+        return Document(json.loads(text))
     for allowed in (_COMMENT, r",(?=\s*[}\]])") if is_loose else ():
         text = re.sub(f"({_STRING})|{allowed}", lambda m: m[1] or "\n" * m[0].count("\n"), text)
     try:

@@ -21,7 +21,7 @@ def in_go(name: str, text: str) -> str | None:
         return "it names no module"
     starts = re.findall(r"(?m)^[ \t]*([^\s(]+)", re.sub(r"\([^()]*\)", "", code))
     unknown = (each for each in starts if each not in _GO_DIRECTIVES.split())
-    return next((f"`{each[:40]}` is no directive" for each in unknown), None)
+    return next((f"{each[:40]!a} is no directive" for each in unknown), None)
 
 
 def in_gradle(text: str) -> str | None:

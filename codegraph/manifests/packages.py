@@ -35,6 +35,7 @@ _IMPORTED_AS = {
     "junit:junit": "org.junit",
     "org.projectlombok:lombok": "lombok",
     "org.jetbrains.kotlin:kotlin-test": "kotlin.test",
+    "org.ow2.asm:asm": "org.objectweb.asm",
     "AWSSDK.Core": "Amazon",
     "MSTest.TestFramework": "Microsoft.VisualStudio.TestTools",
     "fakerphp/faker": "Faker",
