@@ -71,6 +71,7 @@ def test_bots_and_agents_are_no_people(shop):
     for author in (
         "dependabot[bot] <49699333+dependabot[bot]@users.noreply.github.com>",
         "Renovate Bot <bot@renovateapp.com>",
+        "shopbot <shop@example.com>",
         "Claude <noreply@anthropic.com>",
         "Quality <qa@example.com>",
     ):
@@ -80,7 +81,8 @@ def test_bots_and_agents_are_no_people(shop):
         "Ann Talbot <talbot@example.com>",
         message="Do\n\nCo-authored-by: C <copilot@github.com>",
     )
-    assert set(listed(shop)) == set(knowing(shop)) == {"Maintainer", "Ann Talbot"}
+    work(shop, "jtalbot <j@thoughtbot.example>")
+    assert set(listed(shop)) == set(knowing(shop)) == {"Maintainer", "Ann Talbot", "jtalbot"}
 
 
 def test_a_namesake_is_suggested_and_merged_only_on_confirmation(shop):

@@ -10,6 +10,7 @@ from codegraph.model import Event
 _WITHOUT_TARGET = {
     "import": "Imported memory",
     "import-reviews": "Imported reviews",
+    "refresh": "Refreshed what was fetched",
     "sync": "Pulled memory",
 }
 _WORDING = {
@@ -20,6 +21,7 @@ _WORDING = {
     entries.LINK: "{source} {type} {target}",
     entries.INTERACTION: "{summary}",
     entries.DOCUMENT: "{source}",
+    entries.ALIAS: "{person} and {same_as}",
     entries.TOMBSTONE: "(forgotten)",
     entries.SUPPRESSION: "(forgotten)",
 }

@@ -28,7 +28,7 @@ def is_fetched(entry: Entry) -> bool:
 
 
 def expires(entry: Entry) -> bool:
-    return entry.kind in _ACTIVITY or (is_fetched(entry) and "decision" not in entry.payload)
+    return entry.kind in _ACTIVITY or is_fetched(entry)
 
 
 def due(held: Sequence[Entry], days: float, counts: Counts) -> list[Entry]:

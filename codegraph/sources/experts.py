@@ -39,12 +39,12 @@ def experts(
     """`paths` has how much each file matters, most first. Every owner is among the result."""
     known: dict[Person | str, _Knowledge] = defaultdict(_Knowledge)
     for path, commits in _commits_on(paths, people, history, files).items():
-        for person, commit, share in _shares(commits, people):
-            known[person].worth[path] += share * paths[path]
-            known[person].commits[commit] = people.commits[commit].time
+        for person, shares in _shares(commits, people):
+            known[person].worth[path] += sum(shares.values()) * paths[path]
+            known[person].commits |= {commit: people.commits[commit].time for commit in shares}
     for path in paths:
         for owner in owners.of(path) if owners else ():
-            if who := people.committers.get(owner.casefold()) or _unless_machine(owner, people):
+            if who := people.committer(owner.casefold()) or _unless_machine(owner, people):
                 known[who].owns.append(path)
 
     def rank(who: Person | str) -> tuple[float, float, str]:
@@ -83,15 +83,19 @@ def _commits_on(
     }
 
 
-def _shares(commits: Mapping[str, float], people: People) -> Iterator[tuple[Person, str, float]]:
+def _shares(
+    commits: Mapping[str, float], people: People
+) -> Iterator[tuple[Person, dict[str, float]]]:
     """Each one's part in a file's history. Age counts from its last commit, and not from today."""
     signed = people.commits
     newest = max((signed[commit].time for commit in commits), default=0)
     aged = {c: w * 0.5 ** ((newest - signed[c].time) / _HALF_LIFE) for c, w in commits.items()}
     total = sum(aged.values())
+    shares: dict[str, dict[str, float]] = defaultdict(dict)
     for commit, weight in aged.items():
-        for handle in {each.handles[0]: None for each in signed[commit].signers}:
-            yield people.committers[handle], commit, weight / total
+        for signer in signed[commit].signers:
+            shares[signer.handles[0]][commit] = weight / total
+    return ((person, own) for handle, own in shares.items() if (person := people.committer(handle)))
 
 
 def _unless_machine(owner: str, people: People) -> str | None:

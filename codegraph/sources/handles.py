@@ -17,6 +17,8 @@ _MACHINE = re.compile(
       | service_account_.* | dependabot.* | renovate(?:bot)? | greenkeeper\w* | github[- ]actions?
       | pre-commit-ci | semantic-release | jenkins(?:[- ]ci)? | travis(?:[- ]ci) | weblate"""
 )
+# As in `jekyllbot`. Talbot, Abbot, Chabot and Garbot are surnames.
+_ONE_WORD_BOT = re.compile(r"(?i)\w{3,}(?<!a)(?<!al|ab|ar|ri)bot")
 _MACHINE_ADDRESSES = ("action@github.com", "actions@github.com")
 
 
@@ -47,4 +49,5 @@ def is_noreply(handle: str) -> bool:
 
 def is_machine(name: str, email: str = "") -> bool:
     local = email.partition("@")[0].rpartition("+")[2]
-    return email.casefold() in _MACHINE_ADDRESSES or any(map(_MACHINE.fullmatch, (name, local)))
+    is_known = email.casefold() in _MACHINE_ADDRESSES or _ONE_WORD_BOT.fullmatch(name) is not None
+    return is_known or any(map(_MACHINE.fullmatch, (name, local)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from codegraph import globs
@@ -56,11 +57,18 @@ class CodeOwners:
             pattern = "*"
         elif self._is_gitlab and not pattern.startswith("/"):
             pattern = f"**/{pattern}"
-        covers = globs.matcher([pattern])
-        # Unlike in `.gitignore`, `docs/*` leaves out what is deeper in that folder.
-        if pattern.endswith("/*") and not pattern.endswith("**/*"):
-            deeper = globs.matcher([f"{pattern}/*"])
-            return lambda path: covers(path) and not deeper(path)
-        if pattern.endswith("/"):
-            return lambda path: "/" in path and covers(path.rpartition("/")[0])
-        return covers
+        # A large file has thousands of patterns, and compiling each would be most of the work.
+        literal = max(re.split(r"[*?/\\]", pattern), key=len).lstrip("!")
+        return lambda path: literal in path and _covering(pattern)(path)
+
+
+@lru_cache(1000)
+def _covering(pattern: str) -> Callable[[str], bool]:
+    covers = globs.matcher([pattern])
+    # Unlike in `.gitignore`, `docs/*` leaves out what is deeper in that folder.
+    if pattern.endswith("/*") and not pattern.endswith("**/*"):
+        deeper = globs.matcher([f"{pattern}/*"])
+        return lambda path: covers(path) and not deeper(path)
+    if pattern.endswith("/"):
+        return lambda path: "/" in path and covers(path.rpartition("/")[0])
+    return covers

@@ -1,8 +1,8 @@
 """The people that one reader sees: each one once, across commits, `.mailmap` and reviews."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from codegraph.config import TEAM
@@ -16,6 +16,7 @@ from codegraph.sources.history import History
 from codegraph.text import one_line
 
 PREFIX = "person:"
+_MOST_SIGNERS = 20_000
 
 
 class Signer(NamedTuple):
@@ -48,6 +49,7 @@ class People:
 
     def __init__(self, repository: Repository, history: History, memory: Memory) -> None:
         self._repository, self._history, self._memory = repository, history, memory
+        self._committers: dict[str, Person] = {}
 
     def find(self, written: str) -> list[Person]:
         """Who has this id, address or login, or else this very name."""
@@ -90,20 +92,18 @@ class People:
         status, output, _ = self._repository.start("check-mailmap", "--stdin").finish(listed)
         answers = output.split("\n")[:-1]
         corrected = answers if not status and len(answers) == len(asked) else asked
-        found = {}
-        for signature, proper in zip(asked, corrected, strict=True):
-            given, (name, email) = _parts(signature), _parts(proper)
-            if not self.is_machine(*given) and not self.is_machine(name, email):
-                name = one_line(clean(name))
-                own = handles.of_signature(name, one_line(clean(email)))
-                # Several people may have signed with one address, which `.mailmap` tells apart.
-                logins = handles.of_signature(*given) if handles.is_noreply(given[1]) else ()
-                found[signature] = Signer(name, tuple(dict.fromkeys((*own, *logins))))
-        return found
+        found = (
+            (signature, _signer(signature, proper))
+            for signature, proper in zip(asked, corrected, strict=True)
+            if not any(self._is_agent(_parts(each)[1]) for each in {signature, proper})
+        )
+        return {signature: signer for signature, signer in found if signer}
+
+    def _is_agent(self, email: str) -> bool:
+        return self._memory.policy.commit_owner(email, ()) != TEAM
 
     def is_machine(self, name: str, email: str) -> bool:
-        is_agent = self._memory.policy.commit_owner(email, ()) != TEAM
-        return is_agent or handles.is_machine(name, email)
+        return self._is_agent(email) or handles.is_machine(name, email)
 
     @cached_property
     def verdicts(self) -> dict[frozenset[str], bool]:
@@ -137,56 +137,67 @@ class People:
         return Groups((*self._proofs, *(pair for pair, same in self.verdicts.items() if same)))
 
     @cached_property
-    def committers(self) -> dict[str, Person]:
-        """By each of their handles, and without their reviews, which are slow to read."""
-        return self._tallied(())
+    def _times(self) -> dict[frozenset[str], dict[Signer, list[int]]]:
+        """When each person committed, under each of their signatures."""
+        by_signers: dict[tuple[Signer, ...], list[int]] = defaultdict(list)
+        for time, signers in self.commits.values():
+            by_signers[signers].append(time)
+        found: dict[frozenset[str], dict[Signer, list[int]]] = defaultdict(dict)
+        for signers, times in by_signers.items():
+            for group, signer in {self._groups.of(s.handles[0]): s for s in signers}.items():
+                found[group].setdefault(signer, []).extend(times)
+        return dict(found)
+
+    def committer(self, handle: str) -> Person | None:
+        """Without their reviews, which are slow to read."""
+        if handle not in self._committers and (group := self._groups.of(handle)) in self._times:
+            self._committers |= dict.fromkeys(group, _person(group, self._times[group], []))
+        return self._committers.get(handle)
 
     @cached_property
     def _by_handle(self) -> dict[str, Person]:
-        return self._tallied(self._reviews())
-
-    def _tallied(self, reviews: Iterable[tuple[str, str]]) -> dict[str, Person]:
-        tallies: dict[frozenset[str], _Tally] = defaultdict(_Tally)
-        for time, signers in self.commits.values():
-            for group, signer in {self._groups.of(s.handles[0]): s for s in signers}.items():
-                tallies[group].add_commit(signer, time)
-        for login, written in reviews:
-            tallies[self._groups.of(handles.of_login(login))].add_review(login, written)
-        people = ((group, tally.person(group)) for group, tally in tallies.items())
+        reviews: dict[frozenset[str], list[tuple[str, str]]] = defaultdict(list)
+        for login, written in self._reviews():
+            reviews[self._groups.of(handles.of_login(login))].append((login, written))
+        people = (
+            (group, _person(group, self._times.get(group, {}), reviews[group]))
+            for group in {**self._times, **reviews}
+        )
         return {handle: person for group, person in people for handle in group}
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self._signers: Counter[Signer] = Counter()
-        self._logins: Counter[str] = Counter()
-        self._committed, self._reviewed = 0, ""
+@lru_cache(_MOST_SIGNERS)
+def _signer(signature: str, corrected: str) -> Signer | None:
+    """None for a bot."""
+    given, (name, email) = _parts(signature), _parts(corrected)
+    if any(handles.is_machine(*each) for each in {given, (name, email)}):
+        return None
+    name = one_line(clean(name))
+    own = handles.of_signature(name, one_line(clean(email)))
+    # Several people may have signed with one address, which `.mailmap` tells apart.
+    logins = handles.of_signature(*given) if handles.is_noreply(given[1]) else ()
+    return Signer(name, tuple(dict.fromkeys((*own, *logins))))
 
-    def add_commit(self, signer: Signer, time: int) -> None:
-        self._signers[signer] += 1
-        self._committed = max(self._committed, time)
 
-    def add_review(self, login: str, written: str) -> None:
-        self._logins[login] += 1
-        self._reviewed = max(self._reviewed, written)
-
-    def person(self, group: frozenset[str]) -> Person:
-        usual = sorted(self._signers, key=lambda each: (-self._signers[each], each))
-        # A full name says more than a nickname, however often that was used.
-        names = sorted((s.name for s in usual if s.name), key=lambda name: " " not in name)
-        logins = sorted(filter(handles.is_login, group))
-        own = (s.handles[0] for s in usual if not handles.is_noreply(s.handles[0]))
-        handle = next(own, None) or logins[0]
-        committed = entries.timestamp(self._committed) if self._signers else ""
-        return Person(
-            id=PREFIX + handle,
-            name=next(iter((*names, *sorted(self._logins))), handle),
-            emails=tuple(sorted(filter(handles.is_address, group))),
-            logins=tuple(login[1:] for login in logins),
-            commits=self._signers.total(),
-            reviews=self._logins.total(),
-            last=max(committed, self._reviewed)[:10],
-        )
+def _person(
+    group: frozenset[str], times: dict[Signer, list[int]], reviews: list[tuple[str, str]]
+) -> Person:
+    usual = sorted(times, key=lambda each: (-len(times[each]), each))
+    # A full name says more than a nickname, however often that was used.
+    names = sorted((s.name for s in usual if s.name), key=lambda name: " " not in name)
+    logins = sorted(filter(handles.is_login, group))
+    own = (s.handles[0] for s in usual if not handles.is_noreply(s.handles[0]))
+    handle = next(own, None) or logins[0]
+    committed = entries.timestamp(max(map(max, times.values()))) if times else ""
+    return Person(
+        id=PREFIX + handle,
+        name=next(iter((*names, *sorted(login for login, _ in reviews))), handle),
+        emails=tuple(sorted(filter(handles.is_address, group))),
+        logins=tuple(login[1:] for login in logins),
+        commits=sum(map(len, times.values())),
+        reviews=len(reviews),
+        last=max(committed, "", *(written for _, written in reviews))[:10],
+    )
 
 
 def handle_of(person: Person) -> str:

@@ -1,9 +1,10 @@
 """From a connector's resources to documents in memory.
 
-Which server a site is fetched from is kept in the reader's cursor, and not in the document:
-that may come from someone else, who must not choose where a token goes.
+Which server a site is fetched from is kept in this clone, and not in memory: others may write
+there, and they must not choose where a token goes.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ class Fetcher:
     def __init__(self, repository: Repository, memory: Memory, warn: Callable[[str], None]) -> None:
         memory.require_writer()
         self._repository, self._memory, self._warn = repository, memory, warn
+        self._choices = repository.data_dir / "sites"
         home = home_of(repository)
         self._remote = f"{home.site}/{home.project}" if home else None
 
@@ -35,10 +37,12 @@ class Fetcher:
         found = plug.fetch(self._request(resource, api_url, None))
         assert found
         (entry,) = as_entries(self._memory, [self._document(connector, found, found.url)])
-        key = _cursor_key(entry)
-        held = self._memory.cursor(key)
-        cursor = held if held.get("api_url", "") == api_url else {"api_url": api_url}
-        self._memory.write("fetch", entry.id, entry, cursors={key: cursor})
+        self._memory.write("fetch", entry.id, entry)
+        choice = self._choices / _site_of(entry)
+        choice.parent.mkdir(parents=True, exist_ok=True)
+        draft = choice.with_suffix(f".{os.getpid()}")
+        draft.write_text(api_url or "", encoding="utf-8")
+        draft.replace(choice)
         return _as_fetched(entry)
 
     def refresh(self) -> RefreshReport:
@@ -46,12 +50,12 @@ class Fetcher:
         memory, sites = self._memory, dict[str, list[Entry]]()
         for entry in memory.filed(memory.keys_starting(filing.FETCHED)):
             if entry.owner == memory.reader:
-                sites.setdefault(_cursor_key(entry), []).append(entry)
+                sites.setdefault(_site_of(entry), []).append(entry)
         updated: list[Entry] = []
         failed: dict[str, str] = {}
-        for key, held in sites.items():
+        for site, held in sites.items():
             try:
-                updated += self._refresh_site(key, held, failed)
+                updated += self._refresh_site(site, held, failed)
             except UserError as error:
                 failed |= {entry.payload["source"]: str(error) for entry in held}
         unchanged = sum(map(len, sites.values())) - len(updated) - len(failed)
@@ -59,14 +63,15 @@ class Fetcher:
             updated=tuple(map(_as_fetched, updated)), unchanged=unchanged, failed=failed
         )
 
-    def _refresh_site(self, key: str, held: list[Entry], failed: dict[str, str]) -> list[Entry]:
-        cursor = self._memory.cursor(key)
-        if "api_url" not in cursor:
+    def _refresh_site(self, site: str, held: list[Entry], failed: dict[str, str]) -> list[Entry]:
+        if not (self._choices / site).is_file():
             raise UserError("It was fetched in another clone.", hint="`fetch` it here once.")
+        api_url = (self._choices / site).read_text(encoding="utf-8") or None
+        key = digest(site, api_url or "")
         plug = Plug(held[0].payload["origin"]["connector"])
         origins = (entry.payload["origin"] for entry in held)
-        requests = [self._request(o["resource"], cursor["api_url"], o["etag"]) for o in origins]
-        stale, onward = plug.changed(requests, cursor.get("cursor"))
+        requests = [self._request(o["resource"], api_url, o["etag"]) for o in origins]
+        stale, onward = plug.changed(requests, self._memory.cursor(key).get("cursor"))
         written, updated, failures = [], [], len(failed)
         for entry, request in zip(held, requests, strict=True):
             try:
@@ -81,7 +86,7 @@ class Fetcher:
                     revised = said | {"batch": None, "revised": entries.now()}
                     written.append(entry._replace(payload=revised))
                     updated += written[-1:] * is_news
-        moved = {key: cursor | {"cursor": onward}} if len(failed) == failures and onward else {}
+        moved = {key: {"cursor": onward}} if len(failed) == failures and onward else {}
         if written or moved:
             self._memory.write("refresh", None, *written, cursors=moved)
         return updated
@@ -99,9 +104,9 @@ class Fetcher:
         return read_document(found.text[:_LONGEST_TEXT], source, title=found.title, origin=origin)
 
 
-def _cursor_key(entry: Entry) -> str:
+def _site_of(entry: Entry) -> str:
     site = entry.payload["source"].split("/")[:3]
-    return digest("fetched", entry.payload["origin"]["connector"], *site)
+    return digest(entry.owner, entry.payload["origin"]["connector"], *site)[:32]
 
 
 def _gist(said: dict[str, Any]) -> tuple[str, str | None]:

@@ -12,7 +12,7 @@ _NOT_TEXT = """
     script, style, template, noscript, svg, iframe, img, button, select, textarea, title,
     nav, footer, body > header, body > aside, [role=navigation], [role=banner],
     [role=contentinfo], [hidden], [aria-hidden=true], [style*="display:none"],
-    [style*="display: none"], a.headerlink, a.hash-link
+    [style*="display: none"]
 """
 
 
@@ -27,8 +27,13 @@ def from_html(content: bytes | str, url: str) -> tuple[str | None, str]:
     articles = page.select("article")
     body = page.select_one("main, [role=main]") or (articles[0] if len(articles) == 1 else page)
     for link in body.select("a[href]"):
-        with suppress(ValueError):
-            link["href"] = urljoin(url, str(link["href"]))
+        if not (target := str(link["href"])).startswith("#"):
+            with suppress(ValueError):
+                link["href"] = urljoin(url, target)
+        elif any(map(str.isalnum, link.get_text())):
+            link.unwrap()
+        else:
+            link.extract()  # The sign beside a heading.
     converter = MarkdownConverter(heading_style="atx", escape_underscores=False)
     try:
         return title, converter.convert_soup(body).strip()
