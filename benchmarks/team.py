@@ -4,8 +4,8 @@ python benchmarks/team.py [--traces 10000 100000] [--seconds 30]
 
 For each size it starts its own PostgreSQL, with fsync on, and two server processes. The traces are
 made up as in `growth.py`, over 2,000 functions. Fifty clients then ask without a pause, each with
-its own token: first undisturbed, and then as long again while one server process is killed and
-PostgreSQL is stopped without a checkpoint and started again.
+its own token: first undisturbed, and then while one server process is killed and PostgreSQL is
+stopped without a checkpoint and started again.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import os
 import random
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -120,10 +121,11 @@ class Client:
             )
         )
 
-    def work(self, until: float) -> list[Sample]:
+    def work(self, stopping: threading.Event) -> list[Sample]:
         calls = {"record": self.write, "why": self.why, "search": self.search, "show": self.show}
         samples = []
-        while (started := time.monotonic()) < until:
+        while not stopping.is_set():
+            started = time.monotonic()
             (operation,) = self._chance.choices(list(MIX), list(MIX.values()))
             try:
                 found = calls[operation]()
@@ -233,20 +235,28 @@ def measure(traces: int, seconds: float) -> bool:
         with cluster.Server(database, *options) as one, cluster.Server(database, *options) as two:
             clients = signed_in(database, [one.url, two.url])
             fill(clients, traces)
+            postgres.as_superuser("CHECKPOINT")  # Or its recovery would replay all of that.
             time_commands(clients[0].login, Path(folder))
-            started = time.monotonic()
+            started, stopping = time.monotonic(), threading.Event()
             with ThreadPoolExecutor(len(clients)) as pool:
-                working = [pool.submit(client.work, started + 2 * seconds) for client in clients]
-                time.sleep(1.2 * seconds)
-                one.kill()
-                time.sleep(0.2 * seconds)
-                postgres.crash()
-                crashed = time.monotonic()
-                postgres.start()
-                down = time.monotonic() - crashed
+                working = [pool.submit(client.work, stopping) for client in clients]
+                try:
+                    time.sleep(1.2 * seconds)
+                    one.kill()
+                    time.sleep(0.2 * seconds)
+                    postgres.crash()
+                    crashed = time.monotonic()
+                    postgres.start()
+                    down = time.monotonic() - crashed
+                    time.sleep(max(5, 0.6 * seconds))
+                finally:
+                    stopping.set()
+            faulty_seconds = time.monotonic() - started - seconds
             samples = [sample for each in working for sample in each.result()]
         report("undisturbed", [s for s in samples if s.started < started + seconds], seconds)
-        report("with faults", [s for s in samples if s.started >= started + seconds], seconds)
+        report(
+            "with faults", [s for s in samples if s.started >= started + seconds], faulty_seconds
+        )
         again = sum(not s.failed and s.started > crashed + down for s in samples)
         print(f"  PostgreSQL was down for {down:.1f} s, and {again:,} operations came after")
         return verify(database, clients) and bool(again)

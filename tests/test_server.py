@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -186,6 +186,19 @@ def test_only_the_servers_retention_period_erases(store, shop, admin):
     assert shop.as_agent("bob")._place.memory().expire(0) == []
     store.set_policy(shop, "[retention]\ndays = 0\n")
     assert admin("admin", "expire") == {"expired": 1}
+    assert (shop.workspace.log().events, reasons(shop)) == ((), ["Kept"])
+
+
+def test_the_server_applies_the_retention_period_by_itself(store, shop):
+    from codegraph.server import database, upkeep
+
+    shop.record("Kept", RATE)
+    store.set_policy(shop, "[retention]\ndays = 0.000001\n")
+    store.sql(f"UPDATE projects SET tended = '2000-01-01' WHERE tenant = '{store.tenant}'")
+    stopping = threading.Event()
+    stopping.wait = lambda seconds: stopping.set()
+    with closing(database.Database(store.database, 1)) as pool:
+        upkeep.keep_up(pool, stopping)
     assert (shop.workspace.log().events, reasons(shop)) == ((), ["Kept"])
 
 

@@ -64,6 +64,8 @@ def token_command(parser: ArgumentParser) -> Action:
     def run(options: Namespace) -> None:
         if options.token and options.verb != "revoke":
             raise UserError(f"`codegraph token {options.verb}` takes options alone.")
+        if options.verb == "revoke" and not (options.token or options.agent):
+            raise UserError("Give the token or its id.", hint="`codegraph token list` has the ids.")
         if options.verb != "list" and not options.token:
             _require(options, "tenant", "project", "agent")
         place, token = (options.tenant, options.project), None

@@ -15,13 +15,13 @@ from codegraph.memory.exchange import export_lines, import_lines
 from codegraph.memory.policy import agent_name, as_plain, from_plain
 from codegraph.memory.tokens import new_token
 from codegraph.record import Record
+from codegraph.server import upkeep
 from codegraph.server.access import audit, hash_of
 from codegraph.server.database import Caller, Project, Session, set_locally
 from codegraph.server.preparation import prepared
 from codegraph.server.served import AdministeredMemory
 from codegraph.text import near_matches, one_line
 
-_AUDIT_DAYS = 400
 _WITHIN = """(%(tenant)s::text IS NULL OR p.tenant = %(tenant)s)
     AND (%(project)s::text IS NULL OR p.name = %(project)s)"""
 
@@ -150,19 +150,9 @@ class Administration:
 
     def expire(self, tenant: str | None, project: str | None) -> int:
         """Applies each project's retention period. Returns how many entries were erased."""
-        erased, query = 0, f"SELECT tenant, name FROM projects p WHERE {_WITHIN} ORDER BY id"
-        for names in self._session.execute(query, _within(tenant, project)).fetchall():
-            caller = self._caller(*names)
-            memory = AdministeredMemory(self._session, caller)
-            memory.lock()
-            if expired := len(memory.expire(caller.settings.retention_days)):
-                audit(self._session, caller, "expire", f"{expired:,} entries")
-            erased += expired
-            self._session.execute(
-                "DELETE FROM audit WHERE project = %s AND time < now() - %s * interval '1 day'",
-                (caller.project.id, _AUDIT_DAYS),
-            )
-        return erased
+        query = f"SELECT tenant, name FROM projects p WHERE {_WITHIN} ORDER BY id"
+        found = self._session.execute(query, _within(tenant, project)).fetchall()
+        return sum(upkeep.expire(self._session, self._caller(*names)) for names in found)
 
     def audit_log(self, tenant: str | None, project: str | None, most: int) -> list[Audited]:
         """Newest first. A `most` of 0 is all."""

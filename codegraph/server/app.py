@@ -3,6 +3,7 @@
 import json
 import logging
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
@@ -19,7 +20,7 @@ from codegraph import __version__
 from codegraph.errors import CodegraphError, UserError
 from codegraph.mcp.handlers import Context, server_of
 from codegraph.memory.protocol import Outage
-from codegraph.server import tools
+from codegraph.server import tools, upkeep
 from codegraph.server.access import Denied, Limits, admit, audit
 from codegraph.server.database import Caller, Database, Session, one
 from codegraph.server.meaning import Meaning
@@ -28,6 +29,7 @@ from codegraph.server.served import ServedMemory
 
 T = TypeVar("T")
 
+_QUIET_SECONDS = 10  # In an outage every request fails, and the log need not say so of each.
 _log = logging.getLogger("codegraph")
 
 
@@ -36,7 +38,8 @@ class Service:
 
     def __init__(self, url: str, limits: Limits, model: str | None) -> None:
         self._limits, self._meaning = limits, Meaning(model) if model else None
-        self._database = Database(url, limits.connections + 1)  # One is for embedding.
+        self._database = Database(url, limits.connections + 2)  # Each chore has one.
+        self._quiet_until = 0.0
         # Requests wait for a thread, and so never for a connection.
         self._threads = anyio.CapacityLimiter(limits.connections)
         self._agents = StreamableHTTPSessionManager(
@@ -59,9 +62,8 @@ class Service:
     @asynccontextmanager
     async def _running(self, _: Starlette) -> AsyncIterator[None]:
         stopping = threading.Event()
-        if self._meaning:
-            given = (self._database, stopping)
-            threading.Thread(target=self._meaning.keep_up, args=given, daemon=True).start()
+        for chore in (upkeep.keep_up, *([self._meaning.keep_up] if self._meaning else [])):
+            threading.Thread(target=chore, args=(self._database, stopping), daemon=True).start()
         try:
             async with self._agents.run():
                 yield
@@ -73,7 +75,9 @@ class Service:
         try:
             return await anyio.to_thread.run_sync(self._database.run, work, limiter=self._threads)
         except Outage as outage:
-            _log.warning("%s %s", outage.message, outage.__cause__ or "")
+            if time.monotonic() > self._quiet_until:
+                self._quiet_until = time.monotonic() + _QUIET_SECONDS
+                _log.warning("%s %s", outage.message, outage.__cause__ or "")
             raise
         except CodegraphError:
             raise

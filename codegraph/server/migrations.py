@@ -37,7 +37,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE projects (
             id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, tenant text NOT NULL,
-            name text NOT NULL, policy json NOT NULL, UNIQUE (tenant, name)
+            name text NOT NULL, policy json NOT NULL, tended timestamptz NOT NULL DEFAULT now(),
+            UNIQUE (tenant, name)
         )""",
         """CREATE TABLE tokens (
             id text PRIMARY KEY, hash text NOT NULL UNIQUE,
@@ -53,6 +54,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             time timestamptz NOT NULL DEFAULT now(), project integer NOT NULL, agent text,
             token text, action text NOT NULL, detail text NOT NULL
         )""",
+        "CREATE INDEX audit_by_time ON audit (project, time)",
         "CREATE SEQUENCE written",
         """CREATE TABLE entries (
             seq bigint NOT NULL UNIQUE, project integer NOT NULL, id text COLLATE "C" NOT NULL,

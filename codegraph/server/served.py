@@ -94,7 +94,6 @@ class ServedMemory(Memory):
             audit(rows.session, self.caller, "write", _summary(accepted))
 
     def expire(self, days: float) -> list[Entry]:
-        self._rows.lock(alone=True)
         with as_steward(self._rows.session):
             seen = super().expire(days)
         audit(self._rows.session, self.caller, "expire", f"older than {days:g} days")

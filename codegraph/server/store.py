@@ -171,6 +171,8 @@ class PostgresStore:
         self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}(1, %(project)s::int)")
 
     def write(self, entries: Sequence[Entry], erasing: Collection[str], cursors: Cursors) -> None:
+        if erasing:
+            self.lock(alone=True)
         for some in batches(erasing):
             self._erase(some)
         by_id: dict[str, Entry] = {}
