@@ -93,7 +93,7 @@ class _Download:
         def on_connection(event: str, details: Mapping[str, Any]) -> None:
             """A name may give one address when it is checked, and another when it is used."""
             if is_direct and event == "connection.connect_tcp.complete":
-                addresses[:] = [details["return_value"].get_extra_info("server_addr")[0]]
+                addresses.append(details["return_value"].get_extra_info("server_addr")[0])
                 self._admitted(url, addresses)
 
         try:
