@@ -1,5 +1,6 @@
 """The two places where a test's memory may be. The `store` fixture gives one."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -20,24 +21,38 @@ AGENTS = (
 )
 
 
-class InFile:
+class Store:
     def attach(self, repo):
-        pass
+        repo.store = self
 
+    def kinds(self, repo):
+        return sorted(json.loads(line)["kind"] for line in self.everything(repo).splitlines())
+
+
+class InFile(Store):
     def set_policy(self, repo, written):
         repo.commit("Set the policy", {"codegraph.toml": written})
 
     def everything(self, repo):
         return Workspace.open(repo.root, all_agents=True).export_memory()
 
-    def keep_only_first(self, repo, number):
+    def _change(self, repo, statement, *tables):
         with closing(sqlite3.connect(repo.root / ".git/codegraph/memory.db")) as db, db:
-            first = "SELECT id FROM entries ORDER BY created LIMIT ?"
-            for table in ("keys", "words", "entries"):
-                db.execute(f"DELETE FROM {table} WHERE id NOT IN ({first})", (number,))
+            for table in tables:
+                db.execute(statement.format(table))
+
+    def keep_only_first(self, repo, number):
+        first = f"SELECT id FROM entries ORDER BY created LIMIT {number}"
+        self._change(
+            repo, f"DELETE FROM {{}} WHERE id NOT IN ({first})", "keys", "words", "entries"
+        )
+
+    def pass_days(self, repo, days):
+        earlier = f"strftime('%Y-%m-%dT%H:%M:%S', created, '-{days} days') || substr(created, 20)"
+        self._change(repo, f"UPDATE {{}} SET created = {earlier}", "entries", "keys")
 
 
-class OnServer:
+class OnServer(Store):
     """Each repository is a project of its own, with a token for each agent in its git config."""
 
     def __init__(self, cluster, database, url, tenant):
@@ -49,6 +64,7 @@ class OnServer:
         return administering(self.database)
 
     def attach(self, repo):
+        super().attach(repo)
         repo.project = (self.tenant, repo.root.name)
         with self.admin() as admin:
             repo.tokens = {name: admin.create_token(*repo.project, name)[0] for name in AGENTS}
@@ -81,3 +97,10 @@ class OnServer:
             )
             DELETE FROM entries WHERE seq IN (SELECT seq FROM later)"""
         )
+
+    def pass_days(self, repo, days):
+        moment = f"left(created, 19)::timestamp - interval '{days} days'"
+        earlier = f"""to_char({moment}, 'YYYY-MM-DD"T"HH24:MI:SS') || substr(created, 20)"""
+        project = f"(SELECT id FROM projects WHERE (tenant, name) = {repo.project})"
+        for table in ("entries", "keys"):
+            self.sql(f"UPDATE {table} SET created = {earlier} WHERE project = {project}")
