@@ -403,6 +403,18 @@ async def test_a_remote_agent_uses_the_memory_tools(store, shop):
     assert [e.action for e in shop.workspace.log(by="qa").events].count("interaction") == 1
 
 
+def test_a_client_of_an_older_mcp_needs_no_session(store, shop):
+    shop.record("The law sets it", RATE)
+    headers = {
+        "Authorization": f"Bearer {shop.tokens['qa']}",
+        "Accept": "application/json, text/event-stream",
+        "MCP-Protocol-Version": "2025-06-18",
+    }
+    call = {"name": "why", "arguments": {"target": RATE}}
+    asked = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    assert "The law sets it" in httpx.post(f"{store.url}/mcp", json=asked, headers=headers).text
+
+
 @pytest.mark.parametrize("most_scanned", [20_000, 0], ids=["exact", "by the index"])
 def test_search_by_meaning_filters_before_it_ranks(store, shop, monkeypatch, most_scanned):
     from codegraph.search.embedding import DEFAULT_MODEL
@@ -421,7 +433,10 @@ def test_search_by_meaning_filters_before_it_ranks(store, shop, monkeypatch, mos
     def nearest(agent):
         with database.connect(store.database) as session:
             caller = access.admit(session, shop.tokens[agent], 0)
-            return served.ServedMemory(session, caller, model).like("dates break on iPhones", 1)
+            found = served.ServedMemory(session, caller, model).like("dates break on iPhones", 1)
+            scans = "SELECT pg_stat_get_xact_numscans('vectors_near'::regclass) > 0"
+            assert database.one(session, scans) == (not most_scanned,)
+            return found
 
     assert [entry.owner for entry in nearest("security")] == ["security"]
     assert [entry.id for entry in nearest("qa")] == [wanted]

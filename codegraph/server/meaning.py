@@ -56,6 +56,8 @@ class Meaning:
         is_large = bool(rows.rows(f"SELECT EXISTS ({counting})", kind=kind, owners=owners)[0][0])
         # Without an iterative scan, hidden neighbours would use up the index's few candidates.
         set_locally(rows.session, hnsw__iterative_scan="strict_order", hnsw__ef_search="200")
+        if is_large:
+            set_locally(rows.session, enable_sort="off")  # The index, whatever the statistics say.
         query = f"""SELECT {COLUMNS} FROM (
             SELECT seq, embedding <=> %(vector)s::vector AS distance FROM vectors WHERE {among}
             ORDER BY {"distance" if is_large else "(embedding <=> %(vector)s::vector) + 0, seq"}
