@@ -10,7 +10,8 @@ from codegraph.search.passages import Fits, Passages
 from codegraph.search.paths import Walk
 from codegraph.search.question import Question
 from codegraph.search.terms import Terms
-from codegraph.search.web import IMPACT, SAYS, Node, Web
+from codegraph.search.ways import IMPACT, SAYS, Node
+from codegraph.search.web import Web
 from codegraph.sources.brain import Brain
 from codegraph.sources.documents.links import Spot
 from codegraph.sources.documents.predicates import in_words
@@ -48,12 +49,13 @@ class Answers:
         web = Web(question, passages, fits, self._graph, self._brain, self._traces, self._people)
         walk = Walk(question, passages, fits, web)
         found = walk.paths(self._traces_like(question), list(self._meant(question, fits)), depth)
-        paths = walk.chosen(found, most_sources)
+        chosen = walk.chosen(found, most_sources)
+        paths = [path.hops for path in chosen]
         if not paths:
             return Answer(
                 answer=None, paths=(), note=_NO_PATH + _NO_DOCUMENTS * (not passages.every)
             )
-        shows_impact = any(IMPACT in path.fit for path in found)
+        shows_impact = any(IMPACT in path.fit for path in chosen)
         note = (_SOME_IMPACT if shows_impact else _NO_IMPACT) if question.asks_impact else None
         return Answer(answer=_told(paths[:_MOST_TOLD]), paths=tuple(paths), note=note)
 

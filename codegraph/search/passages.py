@@ -157,6 +157,8 @@ class Fits:
                 worth = self._worth(stem, own.get(at, 0) + more, len(passages.every[at].text))
                 self.of.setdefault(at, {})[stem] = worth
 
+        self.rarest = max(self.rarity.values(), default=1)
+
     def _worth(self, stem: str, found: float, length: int) -> float:
         stretch = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * max(0.6, length / _TYPICAL_LENGTH)
         return self.rarity[stem] * found * (_SATURATION + 1) / (found + _SATURATION * stretch)

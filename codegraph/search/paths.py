@@ -7,16 +7,18 @@ from codegraph.model import Trace
 from codegraph.model.knowledge import Hop
 from codegraph.search.passages import Fit, Fits, Passages
 from codegraph.search.question import Question
-from codegraph.search.web import SAYS, Node, Way, Web
+from codegraph.search.ways import IMPACT, SAYS, Node, Way
+from codegraph.search.web import Web
 
 _MEANING = "?meaning"
 _FIRST_PASSAGES, _BEAM = 20, 8
 _LEAST_COVERED = 0.35  # Of the question, for a text that it does not name to bear on it.
+_MOST_TO_COVER = 8  # Of a long question, only so many of its rarest words count for that.
 _LEAST_WORTH = 0.5  # Of the best path's.
-_NO_GAIN = 0.85
-_WORTH_OF_GUESS = 0.6
+_LEAST_WEIGHT = 0.25  # Ends a walk, however deep it may go.
+_NO_GAIN, _GUESS = 0.85, 0.6
 _SURE_MEANING = 0.45
-_MOST_PEOPLE = 4
+_MOST_PEOPLE, _MOST_IMPACTS = 4, 3
 
 
 class Path(NamedTuple):
@@ -46,110 +48,116 @@ class Path(NamedTuple):
         )
 
 
-_NOWHERE = Path((), (), {}, 1)
-
-
 class Walk:
     def __init__(self, question: Question, passages: Passages, fits: Fits, web: Web) -> None:
-        self._question, self._passages, self._fits, self._web = question, passages, fits, web
-        self.named = list(question.named(passages.library))
+        self._question, self._fits, self._web = question, fits, web
+        self._named = list(question.named(passages.library))
         # "Shipping Service" is unknown as a whole, whatever is said of other services.
         names = (set(fits.terms.count(name)) for name in question.proper_names())
         self._unknown = {stem for name in names if name & fits.unknown for stem in name}
-
-    def _covers(self, stems: Iterable[str]) -> bool:
-        rarity = self._fits.rarity
-        found = sum(rarity[s] for s in stems if s in rarity and s not in self._unknown)
-        return bool(found) and found >= _LEAST_COVERED * sum(sorted(rarity.values())[-8:])
 
     def paths(
         self, traces: Iterable[Trace], meant: Sequence[tuple[float, Node]], depth: int
     ) -> list[Path]:
         """The best first. `meant` are near the question in meaning, each with its similarity."""
-        found = [*self._by_words(traces), *self._by_meaning(meant)]
-        frontier = [*self._by_name()]
-        starts = len(frontier)
-        for hop in range(depth):
-            longer = [each for path in frontier for each in self._longer(path)]
-            frontier = self._best([*longer, *([] if hop else found)])[: _BEAM + starts]
+        said: list[int | Trace] = [*self._fits.best[:_FIRST_PASSAGES], *traces]
+        found = [
+            *(Path((), (), {}, 1).then(self._web.to(n)) for n in said),
+            *self._by_meaning(meant),
+        ]
+        frontier = [*self._by_name(), *self._beam(found, depth)]
+        while frontier:
+            longer = [p for path in frontier for p in self._longer(path) if len(p.hops) <= depth]
+            frontier = self._beam(longer, depth)
             found += longer
-        sure: set[Node] = {node for node, _, is_sure in self.named if is_sure}
+        sure: set[Node] = {node for node, _, is_sure in self._named if is_sure}
         sure |= {node for similarity, node in meant if similarity >= _SURE_MEANING}
-        bearing = (p for p in found if p.hops and (p.nodes[0] in sure or self._covers(p.fit)))
-        return self._best(bearing)
+        return _best(path for path in found if path.nodes[0] in sure or self._covers(path.fit))
+
+    def _beam(self, paths: Iterable[Path], depth: int) -> list[Path]:
+        """Passages have more of the words, and would crowd out code and entities."""
+        open_ = _best(
+            path for path in paths if len(path.hops) < depth and path.weight >= _LEAST_WEIGHT
+        )
+        at_passages = [path for path in open_ if isinstance(path.nodes[-1], int)]
+        at_others = [path for path in open_ if not isinstance(path.nodes[-1], int)]
+        return [*at_passages[:_BEAM], *at_others[: 2 * _BEAM]]
+
+    def _covers(self, stems: Iterable[str]) -> bool:
+        rarity = self._fits.rarity
+        found = sum(rarity[s] for s in stems if s in rarity and s not in self._unknown)
+        return bool(found) and found >= _LEAST_COVERED * sum(
+            sorted(rarity.values())[-_MOST_TO_COVER:]
+        )
 
     def _by_name(self) -> Iterator[Path]:
-        for node, name, is_sure in self.named:
-            yield Path((), (node,), self._fits.of_text(name), 1 if is_sure else _WORTH_OF_GUESS)
-
-    def _by_words(self, traces: Iterable[Trace]) -> Iterator[Path]:
-        ways = (
-            *map(self._web.to_passage, self._fits.best[:_FIRST_PASSAGES]),
-            *map(self._web.to_trace, traces),
-        )
-        return (_NOWHERE.then(way) for way in ways)
+        for node, name, is_sure in self._named:
+            yield Path((), (node,), self._fits.of_text(name), 1 if is_sure else _GUESS)
 
     def _by_meaning(self, meant: Sequence[tuple[float, Node]]) -> Iterator[Path]:
         whole = sum(self._fits.rarity.values())
         for similarity, node in meant:
             fit = {_MEANING: whole * similarity**2 / 2}
             if not isinstance(node, str):
-                web = self._web
-                way = web.to_passage(node) if isinstance(node, int) else web.to_trace(node)
-                yield Path((), (), fit, 1).then(way)
-            elif not self.named:
+                yield Path((), (), fit, 1).then(self._web.to(node))
+            elif not self._named:
                 yield from self._longer(Path((), (node,), fit, 1))
 
     def _longer(self, path: Path) -> Iterator[Path]:
+        been = {(hop.source, hop.to) for hop in path.hops}
         for way in self._web.ways(path.nodes[-1], path.fit):
-            is_back = any(
-                hop.source == way.hops[-1].source and hop.to == way.hops[-1].to for hop in path.hops
-            )
-            if way.to not in path.nodes and not is_back:
+            if way.to not in path.nodes and (way.hops[-1].source, way.hops[-1].to) not in been:
                 yield path.then(way)
 
-    def _best(self, paths: Iterable[Path]) -> list[Path]:
-        """One for each last step, the shortest of equals."""
-        best: dict[object, Path] = {}
-        for path in sorted(paths, key=lambda each: (-each.score, len(each.hops))):
-            best.setdefault((path.nodes[-1], path.hops[-1].source), path)
-        return list(best.values())
-
-    def chosen(self, paths: Sequence[Path], most_sources: int) -> list[tuple[Hop, ...]]:
-        """Each adds a source or a relationship, and none is the start of another."""
-        kept: list[tuple[Hop, ...]] = []
-        sources: set[str] = set()
-        for path in paths:
-            if path.score < _LEAST_WORTH * paths[0].score:
-                break
-            hops = self._with_people(path)
-            new = {hop.source for hop in hops} - sources
-            is_news = new or any(_relates(h) and all(h not in k for k in kept) for h in hops)
-            if is_news and (not kept or len(sources | new) <= most_sources):
-                sources |= new
-                at = next((at for at, each in enumerate(kept) if _starts(hops, each)), len(kept))
-                kept[at : at + 1] = [hops]
+    def chosen(self, paths: Sequence[Path], most_sources: int) -> list[Path]:
+        """With their people. Each adds something, and none is the start of another."""
+        worthy = [path for path in paths if path.score >= _LEAST_WORTH * paths[0].score]
+        impacts = [path for path in paths if IMPACT in path.fit]
+        if self._question.asks_who:
+            impacts.sort(key=lambda path: path not in worthy or self._credited(path) == path)
+        kept: list[Path] = []
+        for path in map(self._credited, (*impacts[:_MOST_IMPACTS], *worthy)):
+            sources = {hop.source for each in (*kept, path) for hop in each.hops}
+            if not kept or (len(sources) <= most_sources and _adds_to(kept, path)):
+                at = next((at for at, each in enumerate(kept) if _starts(path, each)), len(kept))
+                kept[at : at + 1] = [path]
         return kept
 
-    def _with_people(self, path: Path) -> tuple[Hop, ...]:
-        """Where it is asked who, those behind its first record come first."""
+    def _credited(self, path: Path) -> Path:
+        """Where it is asked who, with those behind the first record that has any."""
         for behind in path.behind if self._question.asks_who else ():
             if credits := self._web.credits(behind)[:_MOST_PEOPLE]:
                 first, record = path.hops[0], credits[0].to
-                if any(hop.from_ == record for hop in path.hops) or behind != path.behind[0]:
-                    is_first = first.from_ == record
-                    return (*credits, *path.hops) if is_first else (*path.hops, *credits)
+                if first.from_.startswith(record):
+                    return path._replace(hops=(*credits, *path.hops))
+                if behind != path.behind[0] or any(hop.from_ == record for hop in path.hops):
+                    return path._replace(hops=(*path.hops, *credits))
                 named = Hop(from_=record, type="MENTIONS", to=first.from_, source=first.source)
-                return (*credits, named, *path.hops)
-        return path.hops
+                return path._replace(hops=(*credits, named, *path.hops))
+        return path
 
 
-def _relates(hop: Hop) -> bool:
-    return hop.type not in (SAYS, "MENTIONS", "DESCRIBES", "LINKS_TO", "EXPLAINS")
+def _best(paths: Iterable[Path]) -> list[Path]:
+    """One for each last step, the shortest of equals."""
+    best: dict[object, Path] = {}
+    for path in sorted(paths, key=lambda each: (-each.score, len(each.hops))):
+        best.setdefault((path.nodes[-1], path.hops[-1].source), path)
+    return list(best.values())
 
 
-def _starts(hops: Sequence[Hop], shorter: Sequence[Hop]) -> bool:
-    return len(shorter) <= len(hops) and all(
+def _adds_to(kept: Sequence[Path], path: Path) -> bool:
+    """A relationship does, and so does a passage or a trace at a source that none has shown."""
+    hops, nodes = {h for each in kept for h in each.hops}, {n for each in kept for n in each.nodes}
+    quoting = (SAYS, "MENTIONS", "DESCRIBES", "LINKS_TO", "EXPLAINS")
+    if any(hop.type not in quoting and hop not in hops for hop in path.hops):
+        return True
+    is_unread = any(node not in nodes for node in path.nodes if not isinstance(node, str))
+    return is_unread and not {hop.source for hop in hops}.issuperset(h.source for h in path.hops)
+
+
+def _starts(path: Path, shorter: Path) -> bool:
+    """A SAYS may have given way to a step out of the same sentence."""
+    return len(shorter.hops) <= len(path.hops) and all(
         one == other or (other.type == SAYS and one.source == other.source)
-        for one, other in zip(hops, shorter, strict=False)
+        for one, other in zip(path.hops, shorter.hops, strict=False)
     )

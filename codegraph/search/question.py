@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codegraph import words
 from codegraph.memory.names import name_key
 from codegraph.sources.documents.library import Library
-from codegraph.sources.documents.predicates import asked_in
+from codegraph.sources.documents.predicates import NEEDS, asked_in
 
 _LONGEST, _LONGEST_NAME, _MOST_NAMESAKES, _MOST_NAMES = 1000, 5, 3, 8
 _TOKEN = re.compile(r"[\w$@](?:[\w$+#]|(?:[./-]|::?)(?=\w))*")
@@ -15,6 +15,7 @@ _IMPACT = re.compile(
     r"(?i)\b(?:breaks?|broken|affect\w*|impact\w*|safe(?:ly)? to|blast radius"
     r"|if (?:we|i|you) (?:drop|remove|delete|change|rename|replace))\b"
 )
+_CODE = re.compile(r"(?i)\b(?:code|functions?|class(?:es)?|files?|modules?)\b")
 _PEOPLE = re.compile(r"(?i)\b(?:who|whom|whose)\b")
 _REASONS = re.compile(r"(?i)\b(?:why|reasons?|rationale|deci[ds]\w+|cho+se\w*)\b")
 _BROAD = re.compile(
@@ -43,6 +44,9 @@ class Question:
         self.asks_who = bool(_PEOPLE.search(self.text))
         self.asks_why = bool(_REASONS.search(self.text))
         self.types = asked_in(self.text)
+        self.asks_use = not self.types.isdisjoint(NEEDS)
+        asks_where = bool(_CODE.search(self.text))
+        self.is_about_code = self.asks_impact or self.asks_who or self.asks_why or asks_where
         rest = _WHOLE.sub(" ", _BROAD.sub(" ", self.subject))
         self.is_broad = bool(_BROAD.search(self.text)) and len(_without_fillers(rest)) <= 1
 
@@ -67,6 +71,8 @@ class Question:
             return [(node, True)]
         found = library.code.spoken(name) if name.count(" ") < 3 else []
         is_sure = bool(_CODE_LIKE.search(name)) or f"`{name}" in self.text or name.istitle()
+        # What else could be dropped, in "What breaks if we drop slugify?"
+        is_sure |= self.asks_impact and len(_without_fillers(self.subject)) <= 2
         return [(node, is_sure) for node in found] if len(found) <= _MOST_NAMESAKES else []
 
 

@@ -7,7 +7,7 @@ import networkx
 
 from codegraph.model.knowledge import Hop, Theme
 from codegraph.search.passages import Passages
-from codegraph.search.web import SAYS
+from codegraph.search.ways import SAYS
 from codegraph.sources.documents.library import where
 from codegraph.sources.documents.links import Spot
 from codegraph.sources.documents.sentences import sentences
@@ -74,11 +74,16 @@ class Themes:
         opening = self._opening(documents[0]) if documents else None
         others = len(central) - len(documents)
         sizes = [count(len(documents), "document")] * bool(documents)
-        sizes += [f"{others:,} named in {'them' if documents else 'documents'}"] * bool(others)
+        sizes += [count(others, "named thing")] * bool(others)
         shown = tuple(dict.fromkeys(names))[:_MOST_MEMBERS]
         summary = f"{', '.join(shown)} ({' and '.join(sizes)})."
         summary += f" {opening.to}" if opening else ""
-        theme = Theme(name=names[0], summary=summary, size=len(central), members=shown)
+        theme = Theme(
+            name=library.title(documents[0]) if documents else names[0],
+            summary=summary,
+            size=len(central),
+            members=shown,
+        )
         return theme, [*filter(None, [opening]), *hops]
 
     def _opening(self, source: str) -> Hop | None:

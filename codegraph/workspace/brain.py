@@ -66,7 +66,10 @@ class BrainMethods:
         return self._place.on_tree(work)
 
     def entities(self, text: str = "", *, label: str | None = None) -> EntitiesReport:
-        """Those with any of the words, or a part of their name, the best first."""
+        """Those with any of the words, or a part of their name, the best first.
+
+        The label `Document` lists the documents.
+        """
         wanted = words.gist(text)
 
         def fit(entity: Entity) -> int:
@@ -78,7 +81,12 @@ class BrainMethods:
                 + len(wanted & words.gist(told))
             )
 
-        every = self._place.on_tree(lambda reading: list(reading.brain.entities.values()))
+        def known(reading: TreeReading) -> list[Entity]:
+            if names.label_key(label or "") == "document":
+                return reading.library.as_entities()
+            return list(reading.brain.entities.values())
+
+        every = self._place.on_tree(known)
         labelled = (
             e for e in every if not label or names.label_key(e.label) == names.label_key(label)
         )

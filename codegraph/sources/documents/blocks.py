@@ -1,10 +1,11 @@
 """What the reader of each format gives: the blocks of a text, without their markup."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 _FRONT_MATTER = re.compile(r"\s*?(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_LONGEST = 3000
 _FIELD = re.compile(r"([\w-]+)[ \t]*[:=](.*)")
 
 
@@ -59,6 +60,17 @@ def replaced(pattern: re.Pattern[str], text: str, by: Callable[[re.Match[str]], 
         return new + "\n" * (found[0].count("\n") - new.count("\n"))
 
     return pattern.sub(padded, text)
+
+
+def pieces(text: str, line: int) -> Iterator[tuple[str, int]]:
+    """A paragraph without end, such as a log, as passages that can be quoted."""
+    start = 0
+    while len(text) - start > _LONGEST:
+        ends = (text.rfind(mark, start, start + _LONGEST) for mark in (".\n", "\n", ". ", " "))
+        end = next((at for at in ends if at > start + _LONGEST // 2), start + _LONGEST) + 1
+        yield text[start:end], line
+        line, start = line + text.count("\n", start, end), end
+    yield text[start:], line
 
 
 def line_at(text: str, first_line: int, offset: int) -> int:

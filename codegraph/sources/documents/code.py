@@ -57,13 +57,14 @@ class CodeNames:
         if not re.fullmatch(r"[^\W_]+(?:[ -][^\W_]+)*", name):
             return self.find(name)
         parts = re.split("[ -]", name)
-        camel, snake = "".join(p[0].upper() + p[1:] for p in parts), "_".join(parts).lower()
+        camel = "".join(part[0].upper() + part[1:] for part in parts)
+        snake = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
         spellings = [name] if len(parts) == 1 else [camel, snake, camel[0].lower() + camel[1:]]
         for spelling in spellings:
             if found := self._symbols(spelling):
                 return found
-        stems = dict.fromkeys((snake, snake.replace("_", "-"), "_".join(words.split(name)[1:])))
-        modules = (path for stem in stems if stem for path in self._by_name.get(f"{stem}.*", ()))
+        stems = dict.fromkeys((snake, snake.replace("_", "-")))
+        modules = (path for stem in stems for path in self._by_name.get(f"{stem}.*", ()))
         return [p for p in modules if p.count("/") <= _DEEPEST_MODULE and not is_test_file(p)]
 
     def _paths(self, written: str) -> list[str]:

@@ -6,18 +6,20 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from codegraph.errors import UserError
+from codegraph.memory.secrets import clean
 from codegraph.text import decode
 
 _ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt", ".text")
 _NO_PROSE = re.compile(
     r"(?i)(?:.*requirements.*|constraints.*|cmakelists|robots|licen[sc]e.*)\.txt"
 )
+_USUAL = ["cp1251", "koi8_r", "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1252", "cp1253"]
 _MOST_BYTES = 2_000_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def source_of(file: Path, root: Path) -> str:
-    return Path(os.path.relpath(file.parent.resolve() / file.name, root)).as_posix()
+    return clean(Path(os.path.relpath(file.parent.resolve() / file.name, root)).as_posix())
 
 
 def documents_in(folder: Path, root: Path, known: Collection[str]) -> list[Path]:
@@ -71,6 +73,6 @@ def _as_unicode(data: bytes) -> bytes:
     if sum(map(len, runs)) > 1.5 * len(runs):
         from charset_normalizer import from_bytes
 
-        if guess := from_bytes(data).best():
+        if guess := from_bytes(data, cp_isolation=_USUAL).best():
             return str(guess).encode()
     return data.decode("cp1252", "replace").encode()

@@ -160,6 +160,18 @@ class Library:
         status, title = self.links.status(source), self.documents[source]["title"]
         return title if status in (None, "accepted") else f"{title} ({status})"
 
+    def as_entities(self) -> list[Entity]:
+        return [
+            Entity(
+                id=entry.id,
+                label="Document",
+                name=self.title(source),
+                properties={"source": source},
+                properties_by={entry.owner: {"source": source}},
+            )
+            for source, entry in self.entries.items()
+        ]
+
     def with_id(self, wanted: str) -> list[Entry]:
         """The readings of the document that has this id, path or URL, the latest last."""
         source = next((e.payload["source"] for e in self.held if e.id == wanted), wanted)

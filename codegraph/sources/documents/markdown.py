@@ -8,7 +8,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from codegraph.sources.documents.blocks import Block, Link, line_at, replaced
+from codegraph.sources.documents.blocks import Block, Link, line_at, pieces, replaced
 
 _TAGS = (
     "a|abbr|b|br|center|dd|details|div|dl|dt|em|h[1-6]|hr|i|img|kbd|li|ol|p|picture|small|source"
@@ -48,19 +48,23 @@ def blocks(text: str, *, plain: bool = False) -> Iterator[Block]:
         if token.type == "tr_open":
             row, cells = line, []
         elif token.type == "tr_close":
-            yield _block(" | ".join(cells), row, references)
+            yield from _texts(" | ".join(cells), row, references)
         elif token.type == "html_block" and not _NO_PROSE.match(token.content):
-            yield _block(token.content.rstrip(), line, references)
+            yield from _texts(token.content.rstrip(), line, references)
         elif token.type != "inline" or before is None:
             continue
         elif before.type in ("td_open", "th_open"):
             cells.append(token.content)
         elif before.type == "heading_open":
             yield from (Block("label", line, name) for name in _HEADING_ID.findall(token.content))
-            heading = _block(_HEADING_ID.sub("", token.content), line, references)
+            heading = next(_texts(_HEADING_ID.sub("", token.content), line, references))
             yield heading._replace(kind="heading", level=int(before.tag[1]))
         else:
-            yield _block(token.content, line, references)
+            yield from _texts(token.content, line, references)
+
+
+def _texts(text: str, line: int, references: Mapping[str, str]) -> Iterator[Block]:
+    return (_block(*piece, references) for piece in pieces(text, line))
 
 
 def _block(text: str, line: int, references: Mapping[str, str]) -> Block:

@@ -6,7 +6,7 @@ docutils would refuse those, and would read the files that a document includes.
 import re
 from collections.abc import Callable, Iterator
 
-from codegraph.sources.documents.blocks import Block, Link, line_at, replaced
+from codegraph.sources.documents.blocks import Block, Link, line_at, pieces, replaced
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+_:.])\1{2,}\s*$""")
 _TABLE_BORDER = re.compile(r"[=+|\s-]+$")
@@ -14,7 +14,7 @@ _DIRECTIVE = re.compile(r"\.\. +(?:\w+:(?!:))?([\w-]+)::\s*(.*)")
 _LABEL = re.compile(r"\.\. _`?([^:`]+)`?:\s*$")
 _OPTION = re.compile(r":[\w-]+:(?:\s|$)")
 _ITEM = re.compile(r"(?:[-*+]|#\.|\d{1,3}[.)])\s+")
-_SIGN = re.compile(r"^\s*\.\. (?:[\w:-]+::|_[^:\n]+:)|:\w+:`|(?<!`)``\w|::\n\n", re.MULTILINE)
+_SIGN = re.compile(r"^ *\.\. (?:[\w:-]+::|_[^:\n]+:)|:\w+:`|(?<!`)``\w|::\n\n", re.MULTILINE)
 _INLINE = re.compile(
     r"""``(?P<code>.{1,500}?)``(?!`)
       | (?::(?:\w+:)?(?P<role>[\w-]+):)?`(?P<text>[^`]{1,500})`(?P<linked>_{0,2})
@@ -69,7 +69,7 @@ class _Reader:
             elif line.startswith(">>>"):
                 self._skip_while(lambda each: bool(each.strip()))
             else:
-                yield self._paragraph()
+                yield from (_block(*piece) for piece in pieces(*self._paragraph()))
 
     def _skip_while(self, holds: Callable[[str], bool]) -> None:
         while self._at < len(self._lines) - 2 and holds(self._lines[self._at]):
@@ -121,7 +121,7 @@ class _Reader:
         is_in_module = self._module and name[:1].isalpha() and not name.isupper()
         return f"{self._module}.{name}" if is_in_module and self._module not in name else name
 
-    def _paragraph(self) -> Block:
+    def _paragraph(self) -> tuple[str, int]:
         start, first = self._at, self._lines[self._at]
         item = _ITEM.match(first.strip())
         self._at += 1
@@ -137,7 +137,7 @@ class _Reader:
         if text.endswith("::"):
             is_one_item = item and len(own) == 1
             self._skip_deeper_than(_indent(self._lines[self._at - 1]) + 2 * bool(is_one_item))
-        return _block(re.sub(r"::$", ":", text[item.end() if item else 0 :]), start + 1)
+        return re.sub(r"::$", ":", text[item.end() if item else 0 :]), start + 1
 
 
 def _indent(line: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from codegraph.prose.markdown import masked
 from codegraph.prose.sentences import is_question
-from codegraph.sources.documents.blocks import line_at
+from codegraph.sources.documents.blocks import line_at, replaced
 from codegraph.sources.documents.predicates import Predicate, predicate_of, verbs
 from codegraph.sources.documents.sentences import Sentence, passages_of, sentences
 from codegraph.text import one_line
@@ -41,6 +41,7 @@ _NAME = re.compile(
         | (?P<joined>[a-z][a-z\d]*(?:[A-Z]\w*|(?:_[a-z\d]+)+|(?:-[a-z]+)*-(?:{_PARTS})\b)) )""",
     re.VERBOSE,
 )
+_TITLED_CODE = re.compile(r"(?<![\w`.])(?:\w+\.[\w.]+(?:\(\))?|\w+\(\))\s\((`[^`]+`)\)")
 _AND = re.compile(r",?\s+(?:and|as\s+well\s+as|&)\s+|,\s+")
 _PURPOSE = re.compile(r"\s+(?:for|as|to)\s[a-z\s-]{1,40}?(?=,?\s+and\s|,)")
 _ENDS_OBJECT = re.compile(
@@ -103,7 +104,8 @@ def _listed(lead: Sentence, following: list[tuple[str, int]]) -> Iterator[Statem
 
 class _Parser:
     def __init__(self, sentence: Sentence) -> None:
-        self._text, self._line = sentence
+        self._line = sentence.line
+        self._text = replaced(_TITLED_CODE, sentence.text, lambda found: found[1])
 
     def statements(self) -> Iterator[Statement]:
         text, done = self._text, 0
