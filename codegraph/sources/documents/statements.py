@@ -36,7 +36,7 @@ _CAPITAL = r"[A-ZÀ-ÖØ-Þ](?:[\w+#]|[.&-](?=\w))*"
 _NAME = re.compile(
     rf"""(?P<article>(?:[Tt]he|[Oo]ur)\s+)?
       (?: `@?(?P<code>[A-Za-z_$][\w$./:-]{{1,80}})(?:\(\))?`(?:\s+(?:{_KINDS}|{_PARTS})\b)?
-        | (?P<part>(?:[\w-]+\s+){{0,2}}?(?:{_PARTS}))(?![\w-])
+        | (?P<part>(?:[\w-]+\s+){{0,2}}?(?:{_PARTS})(?:\s+(?:{_PARTS})\b)?)(?![\w-])
         | (?P<proper>{_CAPITAL}(?:\s+{_CAPITAL}){{0,4}})(?:\s+v?\d[\d.]*\b)?(?:\s+(?:{_KINDS})\b)?
         | (?P<joined>[a-z][a-z\d]*(?:[A-Z]\w*|(?:_[a-z\d]+)+|(?:-[a-z]+)*-(?:{_PARTS})\b)) )""",
     re.VERBOSE,
