@@ -81,6 +81,14 @@ def test_through_a_person_a_document_and_the_code(shop):
     assert "Ada Lovelace DECIDED" in shop.text("ask", "--keywords", WHO)
 
 
+def test_a_record_answers_with_its_decision(shop):
+    shop.commit("Add the queue", QUEUE)
+    shop.workspace.ingest(["docs"])
+    answer = shop.workspace.ask("Why do we send invoices that way?", semantic=False).answer
+    assert '"Billing uses the queue. It calls `enqueue` for each order."' in answer
+    assert "time out at noon" in answer
+
+
 def test_a_record_without_deciders_is_its_committers(shop):
     commit = shop.commit("Add the queue", QUEUE.replace("* Deciders: Ada Lovelace", ""))
     shop.commit("Name the maintainer", {".mailmap": "Grace Hopper <maintainer@example.com>\n"})

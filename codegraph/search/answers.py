@@ -13,7 +13,6 @@ from codegraph.search.terms import Terms
 from codegraph.search.ways import IMPACT, SAYS, Node
 from codegraph.search.web import Web
 from codegraph.sources.brain import Brain
-from codegraph.sources.documents.links import Spot
 from codegraph.sources.documents.predicates import in_words
 from codegraph.sources.people import People
 from codegraph.sources.traces import Traces
@@ -83,9 +82,7 @@ class Answers:
         passages = self._passages
         for similarity, item in self._finder.by_meaning(question.text, _MOST_MEANT, passages):
             if item.place:
-                source, line = item.place
-                held = (at for at in passages.of[Spot(source)] if passages.every[at].line == line)
-                section = passages.of[passages.every[next(held)].spot]
+                section = passages.of[passages.every[passages.at(*item.place)].spot]
                 yield similarity, max(section, key=fits.score)
             elif item.id.startswith("entity:"):
                 yield similarity, item.id

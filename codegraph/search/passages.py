@@ -78,6 +78,11 @@ class Passages:
         section: Mapping[str, Any] = said["sections"][spot.section]
         return section
 
+    def at(self, source: str, line: int) -> int:
+        """The passage that has the line, or else the last before it."""
+        held = self.of[Spot(source)]
+        return max((each for each in held if self.every[each].line <= line), default=held[0])
+
     def under(self, spot: Spot) -> range:
         """With those of the section's parts."""
         if spot.section is None:

@@ -60,7 +60,7 @@ class Walk:
         self, traces: Iterable[Trace], meant: Sequence[tuple[float, Node]], depth: int
     ) -> list[Path]:
         """The best first. `meant` are near the question in meaning, each with its similarity."""
-        said: list[int | Trace] = [*self._fits.best[:_FIRST_PASSAGES], *traces]
+        said: list[int | Trace] = [*self._web.firsts(_FIRST_PASSAGES), *traces]
         found = [
             *(Path((), (), {}, 1).then(self._web.to(n)) for n in said),
             *self._by_meaning(meant),

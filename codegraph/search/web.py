@@ -55,6 +55,9 @@ class Web:
         self._library, self._written = passages.library, Written(question, passages, fits)
         self._known: dict[str, list[Way]] = {}
 
+    def firsts(self, most: int) -> list[int]:
+        return self._written.firsts(most)
+
     def to(self, node: int | Trace) -> Way:
         """What a passage or a trace says."""
         return self._written.to_passage(node) if isinstance(node, int) else self._to_trace(node)

@@ -18,6 +18,8 @@ _MOST_SHARING = 8  # A name that more passages have says little of any two of th
 _COMMONPLACE = 0.05  # A title in more of all passages is the project's own name, or the like.
 _ASIDE = 0.93  # For leaving a passage by another sentence than the one that fits.
 _LAPSED = _POINTER = 0.85
+_ONLY_A_FIELD = 0.4
+_FIELD = re.compile(r"(?is)(?:status|date|tags|deciders?|supersedes)\b.{0,200}|\w+")
 _ONLY_POINTS = re.compile(r"(?i)see\b.{0,120}|(?:added|changed): [\d.]+(?:\s+`\S+)*", re.DOTALL)
 
 
@@ -37,8 +39,7 @@ class Written:
 
     def quote(self, source: str, line: int, holding: str = "") -> str:
         """The sentence on that line. Of several, one that holds a name."""
-        held, every = self._passages.of[Spot(source)], self._passages.every
-        at = max((each for each in held if every[each].line <= line), default=held[0])
+        at = self._passages.at(source, line)
         here = [each.text for each in self._sentences(at) if each.line <= line <= each.last_line]
         return quoted(max(here or [""], key=lambda text: holding in text))
 
@@ -49,8 +50,32 @@ class Written:
             hop = Hop(from_=name, type=SAYS, to=quoted(best.text), source=source)
             weight = _POINTER if _ONLY_POINTS.fullmatch(passage.text) else 1
             way = Way((hop,), at, self._fits.of.get(at, {}), weight)
-            self._said[at] = self.through(passage.source, way)
+            self._said[at] = self.through(passage.source, self._in_its_record(at, way))
         return self._said[at]
+
+    def firsts(self, most: int) -> list[int]:
+        """The passages that fit best, and the decisions of the records that they are in."""
+        best = self._fits.best[:most]
+        decisions = (self._decision_in(self._passages.every[at].source) for at in best)
+        return list(dict.fromkeys((*best, *(at for at in decisions if at is not None))))
+
+    def _decision_in(self, source: str) -> int | None:
+        decision = self._library.documents[source].get("decision")
+        return self._passages.at(source, decision["line"]) if decision else None
+
+    def _in_its_record(self, at: int, way: Way) -> Way:
+        """A decision is quoted whole, and answers to all the words of its record."""
+        passage = self._passages.every[at]
+        decision = self._decision_in(passage.source)
+        if at != decision:
+            is_field = decision is not None and _FIELD.fullmatch(passage.text)
+            return way._replace(weight=way.weight * (_ONLY_A_FIELD if is_field else 1))
+        fit: Fit = {}
+        for each in self._passages.of[Spot(passage.source)]:
+            fit |= {s: max(w, fit.get(s, 0)) for s, w in self._fits.of.get(each, {}).items()}
+        rest = self._passages.every[at : self._passages.of[passage.spot].stop]
+        text, source = " ".join(each.text for each in rest), where(passage.source, passage.line)
+        return Way((way.hops[0]._replace(to=quoted(text), source=source),), at, fit, 1)
 
     def through(self, source: str, way: Way) -> Way:
         """A decision record gives reasons, and counts for less once it no longer stands."""
@@ -70,11 +95,12 @@ class Written:
 
     def ways(self, at: int, have: Fit) -> Iterator[Way]:
         passage, best = self._passages.every[at], self._best_sentence(at)
-        source, here = passage.source, self._passages.name(passage.spot)
+        source, (said,) = passage.source, self.to_passage(at).hops
 
         def leaving(kind: str, to: str, line: int, holding: str = "") -> tuple[Hop, float]:
-            text = self.quote(source, line, holding) or None
-            hop = Hop(from_=here, type=kind, to=to, source=where(source, line), text=text)
+            is_said = said.source == where(source, line) and holding in said.to
+            text = said.to if is_said else self.quote(source, line, holding) or None
+            hop = Hop(from_=said.from_, type=kind, to=to, source=where(source, line), text=text)
             return hop, 1 if best.line <= line <= best.last_line else _ASIDE
 
         for kind, line, spot in self._links_in(at):
