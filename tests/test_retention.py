@@ -34,15 +34,11 @@ def stored(repo):
 
 
 def pass_days(repo, days):
-    earlier = f"strftime('%Y-%m-%dT%H:%M:%S', created, '-{days} days') || substr(created, 20)"
-    with stored(repo) as db:
-        for table in ("entries", "keys"):
-            db.execute(f"UPDATE {table} SET created = {earlier}")
+    repo.store.pass_days(repo, days)
 
 
 def kinds(repo):
-    with stored(repo) as db:
-        return sorted(row[0] for row in db.execute("SELECT kind FROM entries"))
+    return repo.store.kinds(repo)
 
 
 def survivors(repo):
@@ -68,6 +64,7 @@ def test_fetched_items_and_events_expire_and_decisions_stay(repo):
     assert repo.workspace.fetch("github", "12").id == repo.issue
 
 
+@pytest.mark.both_stores
 def test_a_refresh_is_no_attention_and_a_fetch_is(repo, forge):  # noqa: F811
     pass_days(repo, 60)
     forge.set_issue(12, "Renamed", "")
@@ -78,6 +75,7 @@ def test_a_refresh_is_no_attention_and_a_fetch_is(repo, forge):  # noqa: F811
     assert survivors(repo) == {entries.DOCUMENT}
 
 
+@pytest.mark.both_stores
 def test_a_bookmark_keeps_an_item_until_it_is_undone(repo):
     assert repo.issue in repo.text("bookmark", URL)
     event = next(each for each in repo.workspace.log().events if each.action == "interaction")
@@ -112,6 +110,7 @@ def test_what_a_decision_cites_stays(repo, said, stays):
     assert (entries.DOCUMENT in survivors(repo)) == stays
 
 
+@pytest.mark.both_stores
 def test_an_observation_counts_from_its_own_day_and_is_written_once(repo):
     place = repo.workspace._place
     observe(place, ["shop/tax.py"], ())
@@ -136,6 +135,7 @@ def test_a_read_at_the_command_line_writes_nothing(repo):
 
 
 @pytest.mark.parametrize(("target", "kept"), [(RATE, BOTH), ("rate", {entries.DOCUMENT})])
+@pytest.mark.both_stores
 def test_what_an_agents_tool_reads_is_observed(repo, target, kept):
     pass_days(repo, 60)
     repo.write({"shop/stars.py": ""})
@@ -177,6 +177,7 @@ def test_a_bookmark_that_would_keep_nothing_is_refused(repo):
         repo.as_agent("architect").bookmark(repo.issue)
 
 
+@pytest.mark.both_stores
 def test_an_isolated_agent_keeps_its_own_and_is_told_of_no_others(repo):
     repo.write({"codegraph.toml": '[agents.security]\nsharing = "isolated"\n'})
     security = repo.as_agent("security")

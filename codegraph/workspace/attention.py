@@ -137,10 +137,12 @@ def _issues_of(
 
 
 def is_expiry_due(place: Place) -> bool:
+    if place.logins:
+        return False  # A server sees to that itself.
     try:
         return abs(time.time() - _mark(place.repository).stat().st_mtime) > DAY
     except OSError:
-        return bool(place.logins) or (place.repository.data_dir / "memory.db").exists()
+        return (place.repository.data_dir / "memory.db").exists()
 
 
 def expire_daily(place: Place) -> None:

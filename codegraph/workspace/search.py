@@ -31,6 +31,8 @@ class SearchMethods:
             raise UserError(f"The limit is {limit}, but must be 1 or more.")
 
         def work(reading: TreeReading) -> SearchReport:
+            if problem := reading.do_without_broken_memory():
+                self._place.warn(problem)
             finder = _finder(reading, _vectors(reading, semantic))
             best = finder.ranked(text, limit, _passages(reading))[:limit]
             return SearchReport(results=tuple(finder.match(*each) for each in best))
