@@ -98,6 +98,22 @@ def test_a_stub_says_how_to_fill_it_and_then_gives_the_reason(hosted, forge):
     assert "Andorra is different." in held(hosted)
 
 
+def test_a_fetched_item_is_a_document_like_any_other(hosted):
+    hosted.fix_monaco(message="Treat MC as FR\n\nCloses #12")
+    fetched = hosted.workspace.fetch("github", "12")
+    assert "Andorra" in hosted.text("search", "--keywords", "andorra")
+    assert URL in hosted.text("ask", "Which customs union is Monaco in?")
+    assert fetched.id in hosted.workspace.context(task="Which customs union is Monaco in?").ids
+    assert TITLE in hosted.text("show", fetched.id)
+    edges = hosted.workspace.export("all").edges
+    assert [each.target for each in edges if each.type == "CLOSES"] == [fetched.id]
+    hosted.workspace.forget(fetched.id)
+    assert "Andorra" not in held(hosted)
+    assert hosted.traces(RATE)[0].issues[0].document is None
+    assert hosted.workspace.refresh().unchanged == 0
+    assert hosted.workspace.fetch("github", "12").title == TITLE
+
+
 def test_a_commits_own_reason_stays_in_front(hosted):
     hosted.fix_monaco(message="Treat MC as FR\n\nInvoices were refused by the bank.\n\nFixes #12")
     hosted.workspace.fetch("github", "12")

@@ -1,11 +1,13 @@
 """What expires, and what attention, bookmarks and decisions keep."""
 
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
 from test_agent_hooks import Host
 from test_connectors import URL, forge, hosted  # noqa: F401
+from test_langchain import Rig
 from test_language_server import editing, until
 
 from codegraph import UserError
@@ -233,3 +235,29 @@ async def test_an_agents_hook_observes_and_leaves_expiry_to_another_process(repo
     Host(repo).start()
     await until(lambda: "Looked at the stars" not in repo.workspace.export_memory())
     assert set(kinds(repo)) >= BOTH
+
+
+def test_what_the_middleware_tells_a_model_is_observed(repo):
+    pass_days(repo, 60)
+    rig = Rig(repo)
+    assert "customs union" in rig.prompt("Which customs union is Monaco in?")
+    rig.cg.close()
+    pass_days(repo, 60)
+    assert entries.DOCUMENT in survivors(repo)
+
+
+@pytest.mark.on_server
+def test_a_team_server_applies_its_own_period(repo, store, forge):  # noqa: F811
+    forge.set_issue(13, "Thirteen", "")
+    other = repo.workspace.fetch("github", "13").id
+    assert repo.workspace.refresh().unchanged == 2
+    repo.as_agent("qa").bookmark(repo.issue)
+    repo.write({"codegraph.toml": "[retention]\ndays = 0\n"})
+    assert repo.workspace.expire().expired == ()
+    store.set_policy(repo, "[retention]\ndays = 0.000001\n")
+    time.sleep(1.1)
+    observe(repo.as_agent("qa")._place, ["shop/tax.py"], ())
+    assert '"observation"' in store.everything(repo)
+    assert other in [each.id for each in repo.workspace.expire().expired]
+    assert "Thirteen" not in store.everything(repo)
+    assert "customs union" in repo.traces(RATE)[0].justification

@@ -1,7 +1,7 @@
 """Gathers what bears on some targets and a task, and says what each item is worth."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from codegraph.briefing import activity, lines
@@ -12,6 +12,7 @@ from codegraph.index.ids import path_of
 from codegraph.learning.comparing import with_contradictions
 from codegraph.learning.rulebook import applies_to
 from codegraph.learning.skills import Skills
+from codegraph.memory.entries import Entry
 from codegraph.model import Context, ImpactSummary, Rule, Trace
 from codegraph.model.knowledge import Answer
 from codegraph.search.finder import Finder
@@ -50,7 +51,10 @@ _RELEVANT = 0.4  # Of the best match's score.
 
 
 class Briefing:
-    """`nodes` are the targets. `task` may be empty, and `answer` is what documents say to it."""
+    """`nodes` are the targets. `task` may be empty, and `answer` is what documents say to it.
+
+    `documents` are by their sources.
+    """
 
     def __init__(
         self,
@@ -62,8 +66,9 @@ class Briefing:
         nodes: Sequence[str],
         task: str,
         answer: Answer | None,
+        documents: Mapping[str, Entry],
     ) -> None:
-        self._answer = answer
+        self._answer, self._documents = answer, documents
         self._graph, self._traces, self._finder = graph, traces, finder
         self._rules, self._nodes = with_contradictions(rules), nodes
         self._brain, self._task = brain, task
@@ -80,7 +85,7 @@ class Briefing:
         items = (
             *self._rule_items(rules),
             *self._trace_items(groups, rules),
-            *(_answer_items(self._answer) if self._answer else ()),
+            *(_answer_items(self._answer, self._documents) if self._answer else ()),
             *_impact_items(near),
             *self._code_items(),
             *self._skill_items(),
@@ -186,13 +191,15 @@ class Briefing:
             yield Item(_SKILLS, falling(3 + 3 * fit(skill.rules), place), forms)
 
 
-def _answer_items(answer: Answer) -> Iterator[Item]:
+def _answer_items(answer: Answer, documents: Mapping[str, Entry]) -> Iterator[Item]:
     for place, theme in enumerate(answer.themes):
         yield Item(_WRITTEN, falling(9, place), lines.theme_forms(theme))
     # A path that only repeats a trace is told as that trace.
     paths = [p for p in answer.paths if any(":" in hop.source for hop in p) and not answer.themes]
     for place, path in enumerate(paths):
-        yield Item(_WRITTEN, falling(9, place), lines.path_forms(path))
+        # What an agent is told of a fetched item keeps that from expiry.
+        fetched = (documents[hop.source].id for hop in path[::-1] if hop.source in documents)
+        yield Item(_WRITTEN, falling(9, place), lines.path_forms(path), next(fetched, ""))
     if answer.note and answer.paths:
         yield Item(_WRITTEN, 4, (f"- {answer.note}",))
 

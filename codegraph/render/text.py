@@ -163,7 +163,13 @@ def _experts(page: Page, found: Sequence[Expert], most: int | None) -> None:
     if shown:
         page.gap()
         page.line(bold("Who knows this code"))
-    page.columns([(["  ", each.name], [dim(knowledge(each))]) for each in shown])
+    names = [each.name for each in shown]
+
+    def named(each: Expert) -> list[Piece]:
+        handle = (each.id or "").partition(":")[2]
+        return ["  ", each.name, dim(f" {handle}" * (names.count(each.name) > 1))]
+
+    page.columns([(named(each), [dim(knowledge(each))]) for each in shown])
 
 
 def knowledge(expert: Expert) -> str:

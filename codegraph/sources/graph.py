@@ -153,6 +153,11 @@ class Drawing:
             if trace.source.kind == "document":
                 source = (trace.source.ref or "").rpartition(":")[0]
                 self._edge(trace.id, "COMES_FROM", ids.get(source, ""), "document")
+            for issue in trace.issues:
+                how = "CLOSES" if issue.closes else "COMES_FROM"
+                self._edge(
+                    f"commit:{trace.source.ref}", how, ids.get(issue.url or "", ""), "commit"
+                )
 
     def add_events(self, events: Iterable[Event]) -> None:
         for event in events:

@@ -60,8 +60,17 @@ class SearchMethods:
             finder, rules = _finder(reading, _vectors(reading, semantic)), reading.rulebook.active()
             is_asked = task.strip() and reading.library.documents
             found = _answers(reading, finder).to(task, _DEPTH, _MOST_SOURCES) if is_asked else None
+            documents = reading.library.entries if found else {}
             return Briefing(
-                reading.linked, reading.traces, reading.brain, finder, rules, nodes, task, found
+                reading.linked,
+                reading.traces,
+                reading.brain,
+                finder,
+                rules,
+                nodes,
+                task,
+                found,
+                documents,
             ).within(budget)
 
         return self._place.on_tree(work)
