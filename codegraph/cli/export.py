@@ -7,6 +7,7 @@ from pathlib import Path
 from codegraph.cli.options import Action, add_common, open_workspace, show
 from codegraph.errors import UserError
 from codegraph.render import databases, graphs
+from codegraph.saving import save
 
 
 def export_command(parser: ArgumentParser) -> Action:
@@ -43,7 +44,7 @@ def _write(folder: Path, files: dict[str, str], options: Namespace) -> None:
     for name, content in files.items():
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content.encode())
+            save(folder / name, content.encode())
         except OSError as error:
             raise UserError(f"{folder / name} cannot be written: {error.strerror}.") from None
     show(options, None, lambda page: page.write(f"Wrote {folder / name}" for name in files))

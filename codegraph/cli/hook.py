@@ -6,6 +6,7 @@ import sys
 import threading
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -128,7 +129,8 @@ def _should_stop(options: Namespace) -> bool:
 
 
 def _give_up(seconds: float, progress: ProgressBar) -> None:
-    progress.clear()
-    warn(f"nothing was checked: it took over {seconds:g} s. `codegraph index` catches up.")
-    sys.stderr.flush()
+    with suppress(OSError):
+        progress.clear()
+        warn(f"nothing was checked: it took over {seconds:g} s. `codegraph index` catches up.")
+        sys.stderr.flush()
     os._exit(0)  # What was indexed so far is committed, and the workers end with their pipes.

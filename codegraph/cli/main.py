@@ -170,7 +170,7 @@ def run() -> NoReturn:
     gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = main(sys.argv[1:])
     sys.stderr.flush()
     os._exit(status)  # Everything is closed by now, and freeing a large graph takes a while.

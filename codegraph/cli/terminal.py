@@ -11,9 +11,15 @@ _QUIET_SECONDS = 0.4
 _BAR = 24
 
 
+def _knows_escapes() -> bool:
+    """The old console of Windows prints them as text, and sets none of these."""
+    is_named = any(name in os.environ for name in ("TERM", "TERM_PROGRAM", "WT_SESSION"))
+    return os.environ.get("TERM") != "dumb" and (is_named or os.name != "nt")
+
+
 def new_page() -> Page:
     watched = sys.stdout.isatty()
-    colour = watched and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    colour = watched and not os.environ.get("NO_COLOR") and _knows_escapes()
     return Page(colour=colour, width=(os.get_terminal_size().columns or 100) if watched else 120)
 
 
@@ -25,7 +31,7 @@ class ProgressBar:
     """Shows on a terminal once work has taken a while, and leaves nothing behind."""
 
     def __init__(self) -> None:
-        self._wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._wanted = sys.stderr.isatty() and _knows_escapes()
         self._next_draw = time.monotonic() + _QUIET_SECONDS
         self._drawn = False
 

@@ -15,6 +15,7 @@ from codegraph.cli.options import (
     show,
 )
 from codegraph.errors import UserError
+from codegraph.saving import save
 
 
 def view_command(parser: ArgumentParser) -> Action:
@@ -42,8 +43,10 @@ def view_command(parser: ArgumentParser) -> Action:
         if options.output == "-":
             sys.stdout.write(html)
             return
+        content = html.encode()
+        size = len(content)
         try:
-            size = Path(options.folder, options.output).write_bytes(html.encode())
+            save(Path(options.folder, options.output), content)
         except OSError as error:
             raise UserError(
                 f"{options.output} cannot be written: {error.strerror}.",

@@ -1,5 +1,7 @@
 """Reading file contents out of git."""
 
+from contextlib import suppress
+
 from codegraph.git.repository import Repository, Running
 
 MAX_FILE_BYTES = 2_000_000
@@ -15,31 +17,59 @@ class TooLarge(Unreadable):
 
 
 class BlobReader:
-    """One `git cat-file` for many blobs, started on first use."""
+    """One `git cat-file` for many blobs, started on first use.
+
+    `lacking` has those that the clone is known to lack, once one of them was asked for.
+    """
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._running: Running | None = None
+        self.lacking: set[str] = set()
 
     def read(self, blob: str) -> bytes:
+        if blob not in self.lacking:
+            content = self._ask(blob)
+            if content is not None:
+                return content
+            self.lacking.update([blob], () if self.lacking else self._not_fetched())
+        raise Unreadable("not in this clone")
+
+    def _ask(self, blob: str) -> bytes | None:
         self._running = self._running or self._repository.start("cat-file", "--batch")
         process = self._running.process
         assert process.stdin and process.stdout
-        process.stdin.write(f"{blob}\n".encode())
-        process.stdin.flush()
+        with suppress(OSError):  # If git has ended, its answer says so.
+            process.stdin.write(f"{blob}\n".encode())
+            process.stdin.flush()
         header = process.stdout.readline().split()
-        if len(header) != 3:
-            self.close()  # In a partial clone git may have given up altogether.
-            raise Unreadable("not in this clone")
-        size = int(header[2])
-        if size > MAX_FILE_BYTES:
-            self.close()  # Quicker than reading it to its end.
-            raise TooLarge
-        content: bytes = process.stdout.read(size + 1)
-        return content[:-1]
+        if header[1:] == [b"missing"]:
+            self._stop()  # Its complaints would fill a pipe that nobody reads.
+            return None
+        if len(header) == 3:
+            size = int(header[2])
+            if size > MAX_FILE_BYTES:
+                self._stop()  # Quicker than reading it to its end.
+                raise TooLarge
+            content: bytes = process.stdout.read(size + 1)
+            if len(content) > size:
+                return content[:-1]
+        ended, self._running = self._running, None
+        ended.finish()  # In a partial clone git gives up altogether.
+        return None
 
-    def close(self) -> None:
+    def _not_fetched(self) -> list[str]:
+        """A sparse, partial clone lacks most files, and each would cost a process to ask for."""
+        asked = ("rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", "HEAD", "--")
+        return (self._repository.try_git(*asked) or "").replace("?", "").split()
+
+    def _stop(self) -> None:
         if self._running:
             self._running.process.kill()
-            self._running.finish()
+            self._running.process.communicate()
             self._running = None
+
+    def close(self) -> None:
+        """It may be used again, and then sees what was fetched meanwhile."""
+        self._stop()
+        self.lacking = set()

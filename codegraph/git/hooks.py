@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from codegraph.bundled import bundled
 from codegraph.git import lefthook
 from codegraph.git.repository import Repository
+from codegraph.saving import mode_of, replace, save
 
 EVENTS = ("pre-commit", "post-merge", "post-rewrite")
 
@@ -66,7 +68,7 @@ def _write_launcher(repository: Repository) -> None:
     for slot, path in (("@PYTHON@", Path(sys.executable)), ("@PACKAGE@", package)):
         script = script.replace(slot, shlex.quote(path.as_posix()))
     repository.data_dir.mkdir(exist_ok=True)
-    launcher(repository).write_bytes(script.encode("utf-8", "surrogateescape"))
+    save(launcher(repository), script.encode("utf-8", "surrogateescape"))
 
 
 def hooks_folder(repository: Repository) -> Path:
@@ -123,16 +125,16 @@ def _add_block(script: Path, event: str) -> None:
     """Ours goes first, so that the script's own exit status stays the hook's."""
     script.parent.mkdir(parents=True, exist_ok=True)
     content = _BLOCK.sub(b"", content_of(script))
+    mode = 0o755
     if script.is_symlink() or (script.exists() and not _can_hold_block(script, content)):
         content = _SHEBANG + _hand_over(script, _set_aside(script, content))
-    elif not script.exists():
+    elif script.exists():
+        mode = mode_of(script)
+    else:
         content = _SHEBANG
     preamble = _HUSKY_PREAMBLE.search(content) or _SHELL.match(content)
     start = preamble.end() if preamble else 0
-    is_new = not script.exists()
-    script.write_bytes(content[:start] + _block(event) + content[start:])
-    if is_new:
-        script.chmod(0o755)
+    replace(script, content[:start] + _block(event) + content[start:], mode)
 
 
 def _can_hold_block(script: Path, content: bytes) -> bool:
@@ -155,7 +157,10 @@ def _set_aside(script: Path, content: bytes) -> Path:
     asks_own_name = re.search(rb"basename|argv\[0\]|\$\{0##|__file__\)\.(?:name|stem)", content)
     aside = same_name if asks_own_name and not points_at_sibling else same_folder
     aside.parent.mkdir(exist_ok=True)
-    return script.replace(aside)
+    aside.unlink(missing_ok=True)
+    # A copy, so that there is no moment at which git finds no hook.
+    shutil.copy2(script, aside, follow_symlinks=False)
+    return aside
 
 
 def _hand_over(script: Path, aside: Path) -> bytes:
@@ -179,5 +184,5 @@ def _remove_block(script: Path) -> bool:
     if rest == _SHEBANG:
         script.unlink()
     else:
-        script.write_bytes(rest)
+        save(script, rest)
     return True

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from codegraph.saving import save
+
 _NAMES = ("lefthook", ".lefthook", ".config/lefthook")
 _MARK = "  # codegraph"
 
@@ -21,7 +23,7 @@ def settings_file(root: Path) -> Path | None:
 def _command(event: str) -> str:
     argument = "" if event == "pre-commit" else " {1}"
     launcher = '"$(git rev-parse --git-common-dir)/codegraph/hook"'
-    return f'h={launcher}; [ ! -f "$h" ] || sh "$h" {event}{argument}'
+    return f'h={launcher}; [ ! -r "$h" ] || sh "$h" {event}{argument}'
 
 
 def install(file: Path, events: Sequence[str], hooks: Path) -> list[str]:
@@ -61,7 +63,7 @@ def _read(file: Path) -> tuple[list[str], str]:
 
 
 def _write(file: Path, lines: list[str], line_end: str) -> None:
-    file.write_bytes(line_end.join(lines).encode("utf-8", "surrogateescape"))
+    save(file, line_end.join(lines).encode("utf-8", "surrogateescape"))
 
 
 def _indent(line: str) -> int:

@@ -63,11 +63,13 @@ class Listing:
             self._ending[endings] = list(self._read(lines))
         return self._ending[endings]
 
-    def unwatched(self) -> list[str]:
-        """The paths that git was told not to look at."""
-        if not self._output.startswith(b"h") and b"\0h " not in self._output:
-            return []
-        return list(self._read(line for line in self._lines if line.startswith(b"h")))
+    def has_tag(self, *tags: bytes) -> bool:
+        return self._output.startswith(tags) or any(b"\0" + tag in self._output for tag in tags)
+
+    def tagged(self, *tags: bytes) -> list[str]:
+        """The paths whose lines start with one of these letters."""
+        lines = self._lines if self.has_tag(*tags) else ()
+        return list(self._read(line for line in lines if line.startswith(tags)))
 
     def paths_unlike(self, other: "Listing") -> Iterable[str]:
         if self is other or self._output == other._output:

@@ -148,7 +148,7 @@ class RemoteFolder:
     def _reach(self, *args: str) -> tuple[int, str, str]:
         """Git may ask for a password, where a person is there to give it."""
         prompts = os.environ.get("GIT_TERMINAL_PROMPT", str(int(os.isatty(0))))
-        environment = {**self._repository.environment, "GIT_TERMINAL_PROMPT": prompts}
+        environment = {**self._repository.online_environment, "GIT_TERMINAL_PROMPT": prompts}
         process = Running(args, self._repository.root, environment).process
         try:
             output, errors = process.communicate(timeout=_MOST_SECONDS)

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -17,11 +18,27 @@ _LOCAL_VARIABLES = (
     "GIT_PREFIX",
     "GIT_WORK_TREE",
 )
-# Reading takes no lock, and a partial clone fetches nothing behind the user's back.
-_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+_PINNED = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    # A partial clone fetches nothing behind the user's back. Older gits know only the second.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    # What is stored under a hash holds only while that hash means one thing.
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": ".git/no-grafts",
+    # Editors set these for the hooks that they run.
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+    "GIT_DIFF_OPTS": "",
+}
+# A monitor may be the repository's own program, and may miss an edit.
+_SETTINGS = ("-c", "core.fsmonitor=", "-c", "i18n.logOutputEncoding=UTF-8")
 UNSHALLOW = (
     "Run `git fetch --unshallow`. In CI, set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."
 )
+
+if sys.platform == "win32":  # It would prefer a git.exe that the repository holds.
+    os.environ.setdefault("NoDefaultCurrentDirectoryInExePath", "1")
 
 
 def as_text(output: bytes) -> str:
@@ -44,7 +61,7 @@ class Running:
         self._args = list(args)
         try:
             self.process = subprocess.Popen(
-                ["git", *self._args],
+                ["git", *_SETTINGS, *self._args],
                 cwd=folder,
                 env=environment,
                 stdin=subprocess.PIPE,
@@ -54,12 +71,18 @@ class Running:
         except FileNotFoundError:
             raise CodegraphError("git was not found.", hint="Put git on the PATH.") from None
 
+    def _communicate(self, stdin: bytes) -> tuple[bytes, bytes]:
+        said = self.process.communicate(stdin)
+        if self.process.returncode < 0:  # Its silence must not pass for a "no".
+            raise CodegraphError(f"`git {' '.join(self._args)}` was killed.")
+        return said
+
     def finish(self, stdin: bytes = b"") -> tuple[int, str, str]:
-        output, errors = self.process.communicate(stdin)
+        output, errors = self._communicate(stdin)
         return self.process.returncode, as_text(output), as_text(errors).strip()
 
     def raw_output(self, stdin: bytes = b"") -> bytes:
-        output, errors = self.process.communicate(stdin)
+        output, errors = self._communicate(stdin)
         if self.process.returncode:
             raise CodegraphError(f"`git {' '.join(self._args)}` failed: {as_text(errors).strip()}")
         return output
@@ -86,8 +109,8 @@ class Repository:
         named = os.environ.get("GIT_DIR")
         if named and "GIT_WORK_TREE" in os.environ and folder.samefile("."):
             absolute = {n: os.path.abspath(os.environ[n]) for n in ("GIT_DIR", "GIT_WORK_TREE")}
-            return cls._locate(folder, {**os.environ, **absolute, **_QUIET})
-        found = cls._locate(folder, neutral_environment() | _QUIET)
+            return cls._locate(folder, {**os.environ, **absolute, **_PINNED})
+        found = cls._locate(folder, neutral_environment() | _PINNED)
         ours = Path(named).resolve() == found.git_dir if named else found._holds(Path.cwd())
         if ours and "GIT_INDEX_FILE" in os.environ:
             # `git commit -a` and `git commit PATH` stage into a temporary index.
@@ -122,6 +145,12 @@ class Repository:
     @property
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
+
+    @property
+    def online_environment(self) -> dict[str, str]:
+        """For a command that says that it reaches a remote. The user's own limits stay."""
+        unbarred = {n: value for n, value in self.environment.items() if n != "GIT_ALLOW_PROTOCOL"}
+        return unbarred | {n: value for n, value in os.environ.items() if n == "GIT_ALLOW_PROTOCOL"}
 
     def start(self, *args: str) -> Running:
         return Running(args, self.root, self.environment)

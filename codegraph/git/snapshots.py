@@ -7,12 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from codegraph.errors import UserError
+from codegraph.errors import CodegraphError, UserError
 from codegraph.git.blobs import MAX_FILE_BYTES, TooLarge
 from codegraph.git.listing import MARK_OF_MODE, Blobs, Listing
 from codegraph.git.repository import Repository
 from codegraph.model import Change
 
+_EMPTY_BLOBS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
 _REASON_OF_MARK = {"@": "symbolic link", "+": "submodule", "!": str(TooLarge()), "?": "unreadable"}
 
 
@@ -136,8 +140,14 @@ class Snapshots:
     def head(self) -> str | None:
         return self._repository.head()
 
-    def staged(self) -> Snapshot:
-        return Snapshot(Blobs(self._index))
+    def _staged(self, head: Snapshot) -> Snapshot:
+        """What a commit would hold. The index lists a file of `git add -N` as an empty one."""
+        blobs = Blobs(self._index)
+        if any(blobs.get(path) in _EMPTY_BLOBS for path in head.blobs.changes):
+            asked = ("diff-files", "--ita-invisible-in-index", "--diff-filter=A", "--name-only")
+            meant = self._repository.git(*asked, "-z").split("\0")[:-1]
+            blobs = blobs.changed(dict.fromkeys(meant))
+        return Snapshot(blobs)
 
     def of(self, tree: str | None) -> Snapshot:
         """A commit or a tree, read as its difference from the index: far quicker than ls-tree."""
@@ -146,7 +156,13 @@ class Snapshots:
         options = ("--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
         running = self._repository.start("diff-index", *options, tree, "--")
         listing, changes = self._index, dict[str, str | None]()
-        entries = running.output().split("\0")
+        status, output, errors = running.finish()
+        if status and "promisor" in errors:
+            hint = f"`git diff --stat {tree[:12]}` fetches them."
+            raise CodegraphError(f"This partial clone lacks the files of {tree[:12]}.", hint=hint)
+        if status:
+            raise CodegraphError(f"git cannot read {tree[:12]}: {errors}")
+        entries = output.split("\0")
         for fields, path in zip(entries[0::2], entries[1::2], strict=False):
             mode, _, blob, *_ = fields[1:].split()
             changes[path] = None if mode == "000000" else MARK_OF_MODE.get(mode, "") + blob
@@ -165,13 +181,22 @@ class Snapshots:
         untracked = self._repository.start("ls-files", "-z", "--others", "--exclude-standard")
         listing, changes, unstored = self._index, dict[str, str | None](), {}
         listed = (modified.output() + untracked.output()).split("\0")[:-1]
-        for path in {*listed, *listing.unwatched()}:
+        for path in {*listed, *self._unwatched()}:
             blob, content = read_file(self._repository.root / path, self._hash_name)
             if blob or not (listing.get(path) or "").startswith("+"):
                 changes[path] = blob
             if blob and content is not None:
                 unstored[blob] = content
         return Snapshot(Blobs(listing, changes), unstored)
+
+    def _unwatched(self) -> list[str]:
+        """The files that git was told not to look at. A sparse checkout looks for itself."""
+        assumed, skipped = self._index.tagged(b"h"), (b"S", b"s")
+        is_sparse = ("config", "--type=bool", "core.sparseCheckout")
+        if not self._index.has_tag(*skipped) or self._repository.try_git(*is_sparse) == "true":
+            return assumed
+        root = self._repository.root
+        return assumed + [p for p in self._index.tagged(*skipped) if os.path.lexists(root / p)]
 
     @cached_property
     def _hash_name(self) -> str:
@@ -185,7 +210,7 @@ class Snapshots:
             case "working" | "staged":
                 head = repository.head()
                 old = self.of(head)
-                new = self.staged() if change._form == "staged" else self.working()
+                new = self._staged(old) if change._form == "staged" else self.working()
                 merging = (repository.git_dir / "MERGE_HEAD").exists()
                 merged = self.of(repository.find_commit("MERGE_HEAD")) if merging else None
                 return Comparison(old, new, head, merged)

@@ -12,6 +12,9 @@ from codegraph.workspace import Workspace
 from codegraph.workspace.attention import expire_daily
 
 _SILENT_SECONDS = 30  # Without a sign of life for so long, it was killed.
+_OWN_GROUP_ON_WINDOWS = sum(
+    getattr(subprocess, flag, 0) for flag in ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
+)
 
 
 def _sign_of_life(repository: Repository) -> Path:
@@ -52,6 +55,7 @@ def _detach(repository: Repository, job: str, given: str = "") -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=_OWN_GROUP_ON_WINDOWS,
     )
     assert process.stdin
     with process.stdin:

@@ -12,6 +12,7 @@ from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.hosts import HOSTS
 from codegraph.hosts.entries import Entries, JsonEntries, SkillFile, TomlServer
+from codegraph.saving import mode_of, replace, save
 
 _LEFT_TO_DO = {
     "claude": "Claude Code asks once whether to use the project's MCP server.",
@@ -150,7 +151,8 @@ def _read(file: Path) -> str | None:
 
 def _write(file: Path, text: str, like: Path | None = None) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
+    content = text.encode("utf-8", "surrogateescape")
     if like:
-        file.touch()
-        shutil.copymode(like, file)  # Settings can hold tokens.
-    file.write_bytes(text.encode("utf-8", "surrogateescape"))
+        replace(file, content, mode_of(like))  # Settings can hold tokens.
+    else:
+        save(file, content)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from codegraph.database import AMONG, storable
+from codegraph.database import AMONG, restored, storable
 from codegraph.index.store import Store
 
 _MOST_TIPS, _MOST_ORDERS = 40, 4
@@ -42,6 +42,15 @@ class HistoryTables:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._query = store.query
+
+    def _with_paths(self, column: int, statement: str, *values: object) -> list[Any]:
+        """The rows of a query that has paths in this column."""
+        return [
+            (*row[:column], restored(row[column]), *row[column + 1 :])
+            if "\\" in row[column]
+            else row
+            for row in self._query(statement, *values)
+        ]
 
     def tips(self, boundary: str) -> list[str]:
         """Commits whose whole history is mined, as far as this shallow boundary lets it be."""
@@ -106,7 +115,8 @@ class HistoryTables:
 
     def touching(self, paths: Collection[str]) -> list[tuple[str, str, float]]:
         """Path, hash and weight of each commit that worked on these files."""
-        return self._query(
+        return self._with_paths(
+            0,
             f"SELECT path, hash, weight FROM touches WHERE path {AMONG} ORDER BY path, hash",
             json.dumps(list(map(storable, paths))),
         )
@@ -115,7 +125,8 @@ class HistoryTables:
         self, row: CommitRow, signers: Collection[str], seconds: int
     ) -> list[tuple[str, str, str, bytes]]:
         """Hash, signers, path and pieces of what these did to its files shortly before it."""
-        return self._query(
+        return self._with_paths(
+            2,
             "SELECT hash, signers, path, pieces FROM commits CROSS JOIN edits USING (hash)"
             f" WHERE signers {AMONG} AND time BETWEEN ? AND ?"
             " AND +path IN (SELECT path FROM edits WHERE hash = ?) ORDER BY time DESC, hash, path",
@@ -131,13 +142,16 @@ class HistoryTables:
         return self._commits(f"reverts {AMONG}", json.dumps(prefixes))
 
     def edits_of(self, commit: str) -> list[tuple[str, bytes]]:
-        return self._query("SELECT path, pieces FROM edits WHERE hash = ? ORDER BY path", commit)
+        return self._with_paths(
+            0, "SELECT path, pieces FROM edits WHERE hash = ? ORDER BY path", commit
+        )
 
     def edits_in(self, paths: Collection[str], *, guarded: bool) -> list[tuple[str, str, bytes]]:
         """Hash, path and pieces. If `guarded`, only of the fixes and of what may be reverts."""
         takes_back = "EXISTS (SELECT 1 FROM commits other WHERE other.patch = commits.inverse)"
         condition = f"(is_fix OR reverts IS NOT NULL OR {takes_back})" if guarded else "1"
-        return self._query(
+        return self._with_paths(
+            1,
             "SELECT hash, path, pieces FROM edits JOIN commits USING (hash)"
             f" WHERE path {AMONG} AND {condition} ORDER BY hash, path",
             json.dumps(list(map(storable, paths))),
@@ -146,4 +160,4 @@ class HistoryTables:
     def moved(self, place: str, *, forwards: bool) -> list[str]:
         wanted, known = ("target", "source") if forwards else ("source", "target")
         found = self._query(f"SELECT {wanted} FROM moves WHERE {known} = ?", storable(place))
-        return sorted(row[0] for row in found)
+        return sorted(restored(row[0]) for row in found)

@@ -11,7 +11,9 @@ def node_id(path: str, symbol: str) -> str:
 
 def split_id(node: str) -> tuple[str, str]:
     path, joined, symbol = node.rpartition("::")
-    return (path, symbol) if joined and "/" not in symbol else (node, "")
+    # A file's name may hold `::` too, but one that has symbols ends in an extension.
+    is_symbol = joined and "/" not in symbol and "." in path.rpartition("/")[2]
+    return (path, symbol) if is_symbol else (node, "")
 
 
 def path_of(node: str) -> str | None:

@@ -1,7 +1,8 @@
 """Brings the index up to date with snapshots, and opens them for reading."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TypeVar
 
 from codegraph.database import is_about_the_disk
@@ -50,6 +51,9 @@ def with_index(
             if is_about_the_disk(error):
                 break
             Store.discard(file)
+    with suppress(*DAMAGE):
+        if os.path.isfile(file):
+            return attempt(Store(None, starting_from=file))
     return attempt(Store(None))
 
 

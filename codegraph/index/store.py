@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from codegraph.database import AMONG, connect, use_write_ahead_log
+from codegraph.database import AMONG, connect, copy_of, use_write_ahead_log
 from codegraph.git.repository import as_bytes, as_text
 from codegraph.index.packing import DamagedFacts, Packed
 from codegraph.index.version import extractor_version
@@ -67,11 +67,11 @@ class Outdated(Exception):
 class Store:
     """`file` is None for a store in memory, which serves where the disk will not."""
 
-    def __init__(self, file: Path | None) -> None:
+    def __init__(self, file: Path | None, starting_from: Path | None = None) -> None:
         self.file = file
         if file:
             file.parent.mkdir(parents=True, exist_ok=True)
-        self._db = connect(file)
+        self._db = copy_of(starting_from) if starting_from else connect(file)
         try:
             self._db.execute("PRAGMA synchronous = NORMAL")
             if not self._db.execute("PRAGMA user_version").fetchone()[0]:

@@ -74,7 +74,8 @@ class Targets:
             for spelling in (written, written.replace("\\", "/")):
                 path = start / spelling
                 real = Path(os.path.realpath(path.parent)) / path.name
-                yield joined("", Path(os.path.relpath(real, self._root)).as_posix())
+                if real.drive.lower() == self._root.drive.lower():  # No path leads to another.
+                    yield joined("", Path(os.path.relpath(real, self._root)).as_posix())
 
     def _file(self, written: str) -> str | None:
         return next((path for path in self._spellings(written) if path in self._files), None)

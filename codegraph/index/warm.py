@@ -63,7 +63,11 @@ class WarmIndexer(Indexer):
         self._kept = dict([*self._kept.items(), (key, value)][-_MOST_KEPT:])
         return value
 
-    def trim(self) -> None:
+    def rest(self) -> None:
+        """Between two questions. On Windows, a git that stayed would hold packs open."""
+        if self.reader.lacking:  # A partial clone may have it by the next.
+            self.forget()
+        self.reader.close()
         for key in list(self._stock.uses)[:-_MOST_USES]:
             self._stock.uses.pop(key, None)
 
@@ -105,7 +109,7 @@ class WarmIndex:
                 indexer.forget()
                 raise
             finally:
-                indexer.trim()
+                indexer.rest()
         return with_index(self._repository, self._progress, work)
 
     def _opened(self) -> WarmIndexer | None:

@@ -36,9 +36,8 @@ def in_parallel(
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
     batches = [list(items[at : at + batch_size]) for at in range(0, len(items), batch_size)]
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     greeting = (task.__module__, task.__name__, str(repository.root), dict(repository.environment))
-    workers = [_Worker(greeting) for _ in range(min(cores, len(batches), _MOST_WORKERS))]
+    workers = [_Worker(greeting) for _ in range(min(_cores(), len(batches), _MOST_WORKERS))]
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
@@ -58,6 +57,12 @@ def in_parallel(
         threads.shutdown(cancel_futures=True)
         for worker in workers:
             worker.stop()
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def serve() -> None:
@@ -82,7 +87,8 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
-        self._send(greeting)
+        with suppress(OSError):  # If it has ended already, `ask` says why.
+            self._send(greeting)
 
     def _send(self, message: Any) -> None:
         assert self._process.stdin

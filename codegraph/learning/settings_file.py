@@ -1,8 +1,6 @@
 """Adds a rule to `codegraph.toml`, and leaves the rest of the file as its authors saved it."""
 
 import codecs
-import os
-import shutil
 from pathlib import Path
 
 import tomlkit
@@ -14,6 +12,7 @@ from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.memory.lessons import Lesson
 from codegraph.model import Rule
+from codegraph.saving import save
 from codegraph.text import decode
 
 _MARKS = (
@@ -31,19 +30,14 @@ def add_rule(repository: Repository, rule: Rule) -> None:
         file = (repository.root / config.FILE_NAME).resolve()
         saved = file.read_bytes() if file.exists() else b""
         if all(Lesson.of(*each[:4]).id != rule.id for each in config.parse_settings(saved).rules):
-            _replace(file, saved, _as_saved(_with_rule(decode(saved) or "", rule), saved))
+            _replace(file, _as_saved(_with_rule(decode(saved) or "", rule), saved))
 
 
-def _replace(file: Path, saved: bytes, written: bytes) -> None:
+def _replace(file: Path, written: bytes) -> None:
     config.parse_settings(written)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        draft.write_bytes(written)
-        if saved:
-            shutil.copymode(file, draft)
-        draft.replace(file)
+        save(file, written)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise UserError(f"{config.FILE_NAME} cannot be written: {error.strerror}.") from None
 
 

@@ -10,6 +10,7 @@ from codegraph.errors import UserError
 from codegraph.learning.comparing import with_contradictions
 from codegraph.memory.gate import Memory
 from codegraph.model import Rule, Skill, Trace
+from codegraph.saving import save
 from codegraph.sources.traces import Traces
 from codegraph.text import count, decode, digest, near_matches, one_line, shortened
 
@@ -155,7 +156,7 @@ def export(texts: Mapping[str, str], folder: Path) -> list[Path]:
                 )
         for file, text in files.items():
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode())
+            save(file, text.encode())
         others = sorted(set(folder.glob("*/SKILL.md")) - files.keys())
         return [file.parent for file in others if _is_as_written(file)]
     except OSError as error:

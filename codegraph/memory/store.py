@@ -3,12 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from codegraph import words
-from codegraph.database import AMONG, connect, is_about_the_disk, storable, use_write_ahead_log
+from codegraph.database import (
+    AMONG,
+    connect,
+    copy_of,
+    is_about_the_disk,
+    storable,
+    use_write_ahead_log,
+)
 from codegraph.errors import CodegraphError, UserError
 from codegraph.memory import filing
 from codegraph.memory.entries import Entry
@@ -149,10 +156,21 @@ class MemoryFile:
         if not self._file.exists():
             yield None
             return
-        with self._opened() as db:
-            if is_written := self._version(db) > 0:
-                self._migrate(db)
-            yield db if is_written else None
+        with self._opened() as db, ExitStack() as stack:
+            try:
+                readable = self._up_to_date(db)
+            except sqlite3.OperationalError as error:
+                if not is_about_the_disk(error):
+                    raise
+                db.close()
+                readable = self._up_to_date(stack.enter_context(closing(copy_of(self._file))))
+            yield readable
+
+    def _up_to_date(self, db: sqlite3.Connection) -> sqlite3.Connection | None:
+        if not self._version(db):
+            return None
+        self._migrate(db)
+        return db
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
@@ -165,7 +183,8 @@ class MemoryFile:
             yield
         except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
             if is_about_the_disk(error):
-                raise CodegraphError(f"{self._file} cannot be used: {error}.") from None
+                hint = "See that the disk has room, and that the folder may be written to."
+                raise CodegraphError(f"{self._file} cannot be used: {error}.", hint=hint) from None
             raise MemoryUnusable(
                 f"{self._file} is damaged ({error}). It was left untouched.",
                 hint="Restore it from a copy, or move it away and import an export.",

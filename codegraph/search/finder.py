@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from codegraph import words
+from codegraph.database import Unstorable
 from codegraph.index.ids import split_id
 from codegraph.index.story_words import StoryWords
 from codegraph.model import Entity, Match, Rule
@@ -76,8 +77,8 @@ class Finder:
                 self.embeddable(passages, text, most), however_many=False
             )
             return self._vectors.nearest(text, visible, most)
-        except ModelUnavailable as reason:
-            self._warn(f"searching by keywords alone: {reason}.")
+        except (ModelUnavailable, Unstorable) as reason:
+            self._warn(f"searching by keywords alone: {str(reason).removesuffix('.')}.")
             return []
 
     def match(self, score: float, item: Findable) -> Match:

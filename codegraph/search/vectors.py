@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from codegraph.database import taking_turns
+from codegraph.database import Unstorable, storable, taking_turns
 from codegraph.model import Progress
 from codegraph.search.embedding import Embedder, ModelUnavailable, ProvidedEmbedder
 from codegraph.search.findable import Findable
@@ -108,7 +108,7 @@ class Vectors:
         for start in range(0, len(new), _BATCH):
             rows = []
             batch = new[start : start + _BATCH]
-            made = self._embedder.embed_all([". ".join(each.wording) for each in batch])
+            made = self._embedder.embed_all([storable(". ".join(each.wording)) for each in batch])
             for done, (item, vector) in enumerate(zip(batch, made, strict=True), start + 1):
                 rows.append({"key": _key(item), "item": digest(item.id), "vector": vector})
                 self._progress("Embedding", done, len(new))
@@ -119,13 +119,16 @@ class Vectors:
         import lancedb
 
         with _locked(self._home):
-            if not self._folder.exists():
-                lancedb.connect(self._folder).create_table(_TABLE, rows)
-                return
-            table = _table_in(self._folder)
-            table.merge_insert("key").when_not_matched_insert_all().execute(rows)
-            if table.version % 50 == 0:
-                _compact(table)
+            try:
+                if not self._folder.exists():
+                    lancedb.connect(self._folder).create_table(_TABLE, rows)
+                    return
+                table = _table_in(self._folder)
+                table.merge_insert("key").when_not_matched_insert_all().execute(rows)
+                if table.version % 50 == 0:
+                    _compact(table)
+            except (OSError, RuntimeError, ValueError) as error:
+                raise Unstorable(f"{self._folder} cannot be written.") from error
 
     def nearest(
         self, text: str, visible: Mapping[str, Findable], most: int
@@ -133,7 +136,7 @@ class Vectors:
         """With similarities. The search is exact, and filters first, so no hidden row counts."""
         if not visible:
             return []
-        vector = self._embedder.embed(text)
+        vector = self._embedder.embed(storable(text))
         with _locked(self._home):
             table = _table_in(self._folder)
             query = table.search(vector).distance_type("cosine").select(["key", "_distance"])

@@ -60,6 +60,8 @@ class CodeMethods:
             _warn_of_manifests(reading)
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
+            if reading.indexer.store.file is None:
+                self._place.warn("the index could not be saved, so each command repeats this work.")
             reading.indexer.collect([files.snapshot, *reading.snapshots.of_every_worktree()])
             if semantic:
                 embed_all(reading)

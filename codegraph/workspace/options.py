@@ -11,6 +11,7 @@ from codegraph.database import taking_turns
 from codegraph.errors import UserError
 from codegraph.learning.observer import Chat, Observer, Unanswered
 from codegraph.memory.policy import agent_name
+from codegraph.saving import save
 from codegraph.search import vectors
 from codegraph.search.embedding import ProvidedEmbedder
 from codegraph.workspace import Workspace
@@ -108,4 +109,4 @@ def _claim(workspace: Workspace, given: dict[str, str]) -> None:
                     hint=f"Give each {key} a clone of its own. To rename this one, edit {file}.",
                 )
         if given.keys() - held.keys():
-            file.write_text(json.dumps(held | given), encoding="utf-8")
+            save(file, json.dumps(held | given).encode())

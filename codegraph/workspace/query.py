@@ -1,5 +1,7 @@
 """The workspace's method that answers Cypher."""
 
+import os
+
 from codegraph.errors import UserError
 from codegraph.model import QueryResult
 from codegraph.workspace.place import Place
@@ -10,6 +12,10 @@ class QueryMethods:
 
     def query(self, cypher: str, *, limit: int = 1000) -> QueryResult:
         """Read the code and the reader's memory with Cypher. A `limit` of 0 is none."""
+        if os.name == "nt":  # It lacks the limits that hold the engine in.
+            raise UserError(
+                "Queries do not run on Windows.", hint="Use WSL, or `codegraph export`."
+            )
         from codegraph.cypher import engine, guard
         from codegraph.cypher.worker import Limits
         from codegraph.workspace.whole import whole_graph

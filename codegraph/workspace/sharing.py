@@ -5,6 +5,7 @@ from codegraph.errors import UserError
 from codegraph.memory import entries
 from codegraph.memory.policy import agent_name
 from codegraph.model import AgentsReport, AgentView, Hidden
+from codegraph.saving import save
 from codegraph.workspace.given import unknown_id
 from codegraph.workspace.place import Place
 
@@ -43,7 +44,7 @@ class SharingMethods:
             file.unlink(missing_ok=True)
         else:
             file.parent.mkdir(exist_ok=True)
-            file.write_text(f"{agent}\n", encoding="utf-8")
+            save(file, f"{agent}\n".encode())
 
     def share(self, id: str) -> None:
         """Put a trace, entity or link that was recorded in isolation under the ordinary policy."""

@@ -4,7 +4,6 @@ Which server a site is fetched from is kept in this clone, and not in memory: ot
 there, and they must not choose where a token goes.
 """
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +14,7 @@ from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.model.fetching import Fetched, FetchRequest, RefreshReport, Resource
+from codegraph.saving import save
 from codegraph.sources.connectors.registry import Plug
 from codegraph.sources.documents.keeping import as_entries
 from codegraph.sources.documents.reading import Origin, read_document
@@ -40,9 +40,7 @@ class Fetcher:
         self._memory.write("fetch", entry.id, entry)
         choice = self._choices / _site_of(entry)
         choice.parent.mkdir(parents=True, exist_ok=True)
-        draft = choice.with_suffix(f".{os.getpid()}")
-        draft.write_text(api_url or "", encoding="utf-8")
-        draft.replace(choice)
+        save(choice, (api_url or "").encode())
         return _as_fetched(entry)
 
     def refresh(self) -> RefreshReport:

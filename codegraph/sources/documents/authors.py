@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from codegraph.git.repository import Repository
+from codegraph.git.repository import Repository, as_bytes
 from codegraph.sources import handles
 from codegraph.sources.documents.library import where
 from codegraph.sources.people import PREFIX, People
@@ -24,7 +24,9 @@ def first_commits(repository: Repository, paths: Iterable[str]) -> dict[str, str
     if not specs or not repository.head():
         return {}
     asked = ("log", "--stdin", "--diff-filter=A", "--no-renames", "--name-only", "-z")
-    output = repository.git(*asked, "--format=%x01%H", stdin=f"HEAD\n--\n{specs}".encode())
+    plain = ("--root", "--no-follow", "--no-show-signature", "-O/dev/null", "--format=%x01%H")
+    # A partial clone fails part of the way, and what came before still counts.
+    _, output, _ = repository.start(*asked, *plain).finish(as_bytes(f"HEAD\n--\n{specs}"))
     commits = (each.split("\0") for each in output.split("\x01")[1:])
     return {path.strip("\n"): commit for commit, *added in commits for path in added if path}
 
