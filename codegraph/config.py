@@ -60,7 +60,7 @@ def parse_settings(data: bytes | None, source: str = FILE_NAME) -> Settings:
         raise UserError(f"{source} is not a text file.", hint="Save it as UTF-8.")
     try:
         document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:  # Also a number or a nesting past all reason.
         raise UserError(f"{source} is not valid TOML: {error}") from None
 
     warnings: list[str] = []

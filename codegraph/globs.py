@@ -1,9 +1,8 @@
-"""Path patterns, read as in `.gitignore`."""
+"""Path patterns, read as in `.gitignore`. Each wildcard is atomic, so no pattern backtracks far."""
 
 import re
 from collections.abc import Callable, Sequence
-
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+from itertools import groupby
 
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
@@ -11,19 +10,36 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 
     One that starts with `!` takes back what those before it matched.
     """
-    if not patterns:
-        return lambda path: False
-    if negated := [at for at, pattern in enumerate(patterns) if pattern.startswith("!")]:
-        last = negated[-1]
-        before, spared = matcher(patterns[:last]), matcher([patterns[last].lstrip("!")])
-        after = matcher(patterns[last + 1 :])
-        return lambda path: after(path) or (before(path) and not spared(path))
-    compiled = re.compile("|".join(map(_translate, patterns)), re.DOTALL)
-    return lambda path: compiled.fullmatch(path) is not None
+    runs = [
+        (not is_negated, re.compile("|".join(map(_translate, run))).match)
+        for is_negated, run in groupby(reversed(patterns), lambda each: each.startswith("!"))
+    ]
+
+    def matches(path: str) -> bool:
+        for verdict, match in runs:
+            if match(f"{path}/"):
+                return verdict
+        return False
+
+    return matches
 
 
 def _translate(pattern: str) -> str:
-    pattern = pattern.replace("\\", "/").rstrip("/")
-    anywhere = "" if "/" in pattern else _WILDCARDS["**/"]
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").lstrip("/"))
-    return f"{anywhere}{''.join(_WILDCARDS.get(p) or re.escape(p) for p in parts)}(?:/.*)?"
+    """For a path with a slash after each of its names."""
+    pattern = pattern.lstrip("!").replace("\\", "/").rstrip("/")
+    if not pattern:
+        return "(?!)"
+    names = pattern.removeprefix("./").lstrip("/").split("/")
+    stretches: list[list[str]] = [[]] if "/" in pattern else [[], []]
+    for at, name in enumerate(names, 1):
+        if name.startswith("**"):
+            stretches.append([])
+        if name != "**" or at == len(names):
+            stretches[-1].append(_name(name))
+    first, *later = map("".join, stretches)
+    return first + "".join(f"(?>(?:[^/]*/)*?{each})" for each in later)
+
+
+def _name(pattern: str) -> str:
+    first, *later = (re.escape(run).replace(r"\?", "[^/]") for run in f"{pattern}/".split("*"))
+    return first + "".join(f"(?>[^/]*?{each})" for each in later if each)

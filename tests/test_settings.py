@@ -1,5 +1,8 @@
 """`codegraph.toml`."""
 
+import random
+from itertools import product
+
 import pytest
 
 from codegraph import UserError
@@ -12,6 +15,8 @@ from support import RATE, TOTAL
     ("text", "named"),
     [
         ("[check", "not valid TOML"),
+        pytest.param("a = " + "9" * 5000, "not valid TOML", id="long number"),
+        pytest.param("a = " + "[" * 5000, "not valid TOML", id="deep list"),
         ('exclude = "vendor"', "exclude must be a list"),
         ('[check]\nfail_on = "eror"', "check.fail_on"),
         ("[check]\ntimeout = 0", "check.timeout"),
@@ -50,11 +55,32 @@ def test_settings_as_people_save_them(codec):
         ("*.gen.ts", "a/b.gen.ts", "a/b.ts"),
         ("/build/", "build/a.js", "a/build/a.js"),
         ("**/x/*.py", "x/a.py", "x/y/a.py"),
+        ("src/**.py", "src/a/b.py", "b.py"),
+        ("*a" * 30 + "*b", "a" * 60 + "b", "a" * 60),
+        ("**/a/" * 30 + "b", "a/" * 60 + "b", "a/" * 60 + "c"),
     ],
 )
 def test_globs(pattern, matches, spares):
     assert matcher([pattern])(matches)
     assert not matcher([pattern])(spares)
+
+
+def test_globs_match_what_git_ignores(make):
+    repo, chance = make(), random.Random(0)
+    paths = ["/".join(names) for n in (1, 2, 3) for names in product(["a", "ab", "b"], repeat=n)]
+    for _ in range(150):
+        names = chance.choices(
+            ["a", "b", "*", "**", "a*", "*b", "?", "*a*"], k=chance.randint(1, 4)
+        )
+        pattern = chance.choice(["", "/"]) + "/".join(names)
+        repo.write({".gitignore": pattern})
+        ignored = repo.call("git", "check-ignore", *paths).stdout.split()
+        assert list(filter(matcher([pattern]), paths)) == ignored, pattern
+
+
+def test_the_last_glob_that_matches_decides():
+    matches = matcher(["*.js", "!src/*", "src/old.js", *["!a", "b"] * 2000])
+    assert [matches(path) for path in ("x.js", "src/x.js", "src/old.js")] == [True, False, True]
 
 
 def test_exclude_and_ignore(shop):

@@ -19,8 +19,10 @@ _COMMANDS = {
         ("init", "setup", "Build the graph and install the git hooks"),
         ("check", "check", "Say what a change breaks"),
         ("impact", "code", "Show what a change or a symbol reaches, and how"),
-        ("tests", "code", "List the test files worth running"),
         ("why", "memory", "Show why code is as it is"),
+        ("tests", "code", "List the test files worth running"),
+    ],
+    "Finding things": [
         ("search", "search", "Find symbols, traces, rules and documents by any words"),
         ("ask", "knowledge", "Answer a question from documents, people and code, with the path"),
         ("context", "search", "Print what a model should know before a task"),
