@@ -1,7 +1,6 @@
 """The commands that read and write memory."""
 
 import re
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import datetime, timedelta
 
@@ -15,6 +14,7 @@ from codegraph.cli.options import (
     open_workspace,
     show,
 )
+from codegraph.cli.terminal import write_json
 from codegraph.errors import UserError
 from codegraph.model import CONSTRAINT_TYPES, Constraint
 from codegraph.render import memory
@@ -170,7 +170,7 @@ def memory_command(parser: ArgumentParser) -> Action:
                 "Use `codegraph memory export > FILE` or `codegraph memory import FILE`."
             )
         if options.verb == "export":
-            sys.stdout.write(open_workspace(options).export_memory())
+            write_json(open_workspace(options).export_memory())
         else:
             report = open_workspace(options).import_memory(options.file)
             _say(

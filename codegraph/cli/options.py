@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from functools import cache
 
-from codegraph.cli.terminal import ProgressBar, new_page, warn
+from codegraph.cli.terminal import ProgressBar, new_page, warn, write_json
 from codegraph.model import Change
 from codegraph.record import as_json
 from codegraph.render.page import Page
@@ -81,8 +81,7 @@ def show(options: Namespace, result: object, draw: Callable[[Page], object]) -> 
     if options.format == "json":
         # Indenting is for people, and makes the encoder several times slower.
         indent = 2 if sys.stdout.isatty() else None
-        written = json.dumps(as_json(result), indent=indent, ensure_ascii=bool(indent))
-        sys.stdout.write(f"{written}\n")
+        write_json(json.dumps(as_json(result), indent=indent, ensure_ascii=bool(indent)) + "\n")
     else:
         page = new_page()
         draw(page)

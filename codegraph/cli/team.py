@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from codegraph import config
 from codegraph.cli.options import Action, at_least, show
+from codegraph.cli.terminal import write_json
 from codegraph.config import AgentSettings, Settings
 from codegraph.errors import UserError
 from codegraph.model import ImportReport
@@ -185,7 +185,7 @@ def _audit(options: Namespace) -> None:
 def _export(options: Namespace) -> None:
     with _administering(options) as admin:
         lines = admin.export_memory(options.tenant, options.project)
-    sys.stdout.write(lines)
+    write_json(lines)
 
 
 def _import(options: Namespace) -> None:

@@ -1,6 +1,7 @@
-"""What depends on whether a person is watching: colour, width and the progress bar."""
+"""What goes to a terminal: colour, width, warnings, JSON and the progress bar."""
 
 import os
+import re
 import sys
 import time
 
@@ -9,6 +10,7 @@ from codegraph.text import printable
 
 _QUIET_SECONDS = 0.4
 _BAR = 24
+_LEFT_BY_JSON = "[\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def _knows_escapes() -> bool:
@@ -21,6 +23,13 @@ def new_page() -> Page:
     watched = sys.stdout.isatty()
     colour = watched and not os.environ.get("NO_COLOR") and _knows_escapes()
     return Page(colour=colour, width=(os.get_terminal_size().columns or 100) if watched else 120)
+
+
+def write_json(written: str) -> None:
+    """JSON lets some controls stand as they are. Here they become its escapes."""
+    if not written.isascii():
+        written = re.sub(_LEFT_BY_JSON, lambda found: f"\\u{ord(found[0]):04x}", written)
+    sys.stdout.write(written)
 
 
 def warn(message: str) -> None:

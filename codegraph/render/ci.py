@@ -8,7 +8,8 @@ from urllib.parse import quote
 from codegraph import __version__
 from codegraph.model import FINDING_KINDS, CheckReport, Finding
 from codegraph.render import chains, text
-from codegraph.text import one_line
+from codegraph.render.markdown import code, prose
+from codegraph.text import one_line, printable
 
 _MOST_ROWS, _MOST_NODES, _MOST_TESTS = 50, 15, 5
 
@@ -77,7 +78,8 @@ def github(report: CheckReport) -> str:
 
 
 def _escaped(value: str, also: str = "") -> str:
-    return "".join(f"%{ord(c):02X}" if c in "%" + also or c < " " else c for c in value)
+    """The runner decodes these and no others."""
+    return re.sub(f"[%\n{also}]", lambda found: f"%{ord(found[0]):02X}", printable(value))
 
 
 def gitlab(report: CheckReport) -> str:
@@ -101,11 +103,12 @@ def markdown(report: CheckReport) -> str:
     if report.findings:
         lines += ["| Level | Kind | Where | What |", "|---|---|---|---|"]
     for each in report.findings[:_MOST_ROWS]:
-        where = _code(f"{each.path}:{each.line}")
-        lines.append(f"| {each.level} | {each.kind} | {where} | {_prose(each.message)} |")
+        where = code(f"{each.path}:{each.line}", in_table=True)
+        what = prose(each.message, in_table=True)
+        lines.append(f"| {each.level} | {each.kind} | {where} | {what} |")
     if len(report.findings) > _MOST_ROWS:
         lines += ["", f"And {len(report.findings) - _MOST_ROWS} more."]
-    lines += ["", *(f"- {_prose(reason)}" for reason in gaps), ""]
+    lines += ["", *(f"- {prose(reason)}" for reason in gaps), ""]
     lines += _reach(report)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() + "\n"
 
@@ -123,22 +126,7 @@ def _reach(report: CheckReport) -> list[str]:
         extent = f"{'at least ' * near.partial}{text.extent_of(reached)}"
         lines += [f"The change reaches {extent}.", "", "```mermaid", *diagram, "```", ""]
     if near.tests:
-        listed = ", ".join(_code(test.path) for test in near.tests[:_MOST_TESTS])
+        listed = ", ".join(code(test.path) for test in near.tests[:_MOST_TESTS])
         more = len(near.tests) - _MOST_TESTS
         lines.append(f"Tests to run: {listed}{f' and {more} more' * (more > 0)}.")
     return lines
-
-
-def _code(value: str) -> str:
-    inside = one_line(value).replace("`", "'").replace("|", "\\|")
-    return f"`{inside}`"
-
-
-def _prose(message: str) -> str:
-    """Only our own code spans stay markup."""
-    pieces = re.split(r"`([^`]+)`", one_line(message))
-    escape = re.compile(r"[\\`*_\[\]<>|&!#@~$]")
-    return "".join(
-        _code(piece) if number % 2 else escape.sub(r"\\\g<0>", piece)
-        for number, piece in enumerate(pieces)
-    )

@@ -1,10 +1,10 @@
 """What an editor shows: hovers, lenses and reports. The repository's text never becomes markup."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from codegraph.model import Chain, Finding, ImpactSummary, Trace
 from codegraph.render.chains import short_name
+from codegraph.render.markdown import prose
 from codegraph.text import count, one_line, shortened
 from codegraph.workspace.editing import Card, Mention
 
@@ -13,7 +13,6 @@ Address = Callable[[str, int | None], str]
 
 _MOST_USERS, _MOST_TRACES, _MOST_CHAINS = 4, 3, 60
 _LONGEST = 400
-_MARKUP = re.compile(r"(`[^`]+`)|[\\`*_\[\]<>#|~&!]|(?<=\w):(?=//)")
 
 
 class Writer:
@@ -24,7 +23,7 @@ class Writer:
 
     def _text(self, text: str) -> str:
         said = shortened(one_line(text), _LONGEST)
-        return _MARKUP.sub(lambda m: m[1] or f"\\{m[0]}", said) if self._address else said
+        return prose(said) if self._address else said
 
     def _bold(self, text: str) -> str:
         return f"**{self._text(text)}**" if self._address else self._text(text)

@@ -7,6 +7,13 @@ from codegraph.model import Edge, GraphExport
 from codegraph.text import one_line
 
 
+def _spelled_out(name: str) -> str:
+    """With escapes for what cannot be printed. Leaving that out would make two nodes one."""
+    if name.isprintable():
+        return name
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in name)
+
+
 def _drawn(graph: GraphExport) -> Iterator[Edge]:
     """A picture needs no IMPACTS edge that only mirrors a DEPENDS_ON."""
     named = {(e.target, e.source, e.kind) for e in graph.edges if e.type == "DEPENDS_ON"}
@@ -21,12 +28,12 @@ def _caption(edge: Edge) -> str:
 
 def text(graph: GraphExport) -> str:
     rows = ((e.source, e.type, e.target, e.kind, e.certainty) for e in graph.edges)
-    return "".join("\t".join(map(one_line, row)) + "\n" for row in rows)
+    return "".join("\t".join(map(_spelled_out, row)) + "\n" for row in rows)
 
 
 def dot(graph: GraphExport) -> str:
     def quoted(value: str) -> str:
-        return '"' + one_line(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
+        return '"' + _spelled_out(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     style = {"resolved": "solid", "inferred": "dashed", "possible": "dotted"}
     lines = ["digraph codegraph {", "  rankdir=LR;", "  node [shape=box];"]
@@ -62,10 +69,12 @@ def graphml(graph: GraphExport) -> str:
 
     network = networkx.MultiDiGraph()
     for node in graph.nodes:
-        network.add_node(one_line(node.id), label=node.label, path=one_line(node.path or ""))
+        network.add_node(
+            _spelled_out(node.id), label=node.label, path=_spelled_out(node.path or "")
+        )
     for number, edge in enumerate(graph.edges):
         described = {"type": edge.type, "kind": edge.kind, "certainty": edge.certainty}
-        evidence = {"path": one_line(edge.path or ""), "line": edge.line or 0}
-        ends = one_line(edge.source), one_line(edge.target)
+        evidence = {"path": _spelled_out(edge.path or ""), "line": edge.line or 0}
+        ends = _spelled_out(edge.source), _spelled_out(edge.target)
         network.add_edge(*ends, key=f"e{number}", **described, **evidence)
     return "\n".join(networkx.generate_graphml(network)) + "\n"
