@@ -127,6 +127,12 @@ def test_colour_on_a_terminal(shop, setting, coloured):
     assert (b"\x1b[" in shown) == coloured
 
 
+def test_a_locale_that_is_not_utf8_changes_nothing(shop):
+    shop.write({"shop/café.py": "from shop.tax import rate\ndef 価格(): return rate(1)\n"})
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "shop/café.py:2" in shop.text("deps", "価格", env=plain) == shop.text("deps", "価格")
+
+
 def test_a_closed_pipe_is_no_error(shop):
     command = [sys.executable, "-m", "codegraph", "export"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

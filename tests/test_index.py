@@ -7,12 +7,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codegraph import Workspace
+from codegraph import Workspace, database
 from codegraph.index import indexer, packing, store
 from support import PROJECT, RATE, SHOP, TOTAL, files_in
 
@@ -173,6 +174,16 @@ def test_killed_and_concurrent_runs_leave_whole_answers(shop):
     with ThreadPoolExecutor(4) as pool:
         answers = set(pool.map(lambda _: shop.text("impact", RATE, "--format=json"), range(4)))
     assert len(answers) == 1
+
+
+def test_a_reader_waits_for_no_writer(shop, monkeypatch):
+    shop.record("The law sets it", RATE)
+    before = shop.workspace.impact([RATE])
+    monkeypatch.setattr(database, "_PATIENCE_SECONDS", 0)
+    with ExitStack() as stack:
+        for file in (index_file(shop), shop.root / ".git/codegraph/memory.db"):
+            stack.enter_context(closing(database.connect(file))).execute("BEGIN EXCLUSIVE")
+        assert shop.workspace.impact([RATE]) == before
 
 
 def test_reading_writes_nothing_in_the_worktree(shop):

@@ -168,6 +168,9 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        # Paths from git are read as UTF-8, so those of the disk and of arguments must be too.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # A command builds many small objects and frees few, so frequent collections only cost time.
     gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):

@@ -82,7 +82,7 @@ def serve() -> None:
 class _Worker:
     def __init__(self, greeting: object) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-c", _START, *filter(None, sys.path)],
+            [sys.executable, "-I", "-Xutf8", "-c", _START, *filter(None, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
