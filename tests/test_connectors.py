@@ -96,6 +96,7 @@ def test_a_stub_says_how_to_fill_it_and_then_gives_the_reason(hosted, forge):
     assert (trace.reason_from, trace.issues[0].document) == ("issue", fetched["id"])
     assert f"Closes {URL}" in hosted.text("why", RATE)
     assert "Andorra is different." in held(hosted)
+    assert {each.name for each in hosted.root.glob(".git/codegraph/*/")} == {"index"}
 
 
 def test_a_fetched_item_is_a_document_like_any_other(hosted):

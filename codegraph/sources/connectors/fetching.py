@@ -1,7 +1,7 @@
 """From a connector's resources to documents in memory.
 
-Which server a site is fetched from is kept in this clone, and not in memory: others may write
-there, and they must not choose where a token goes.
+Which server a site is fetched from is kept in this clone's git config, and not in memory: others
+may write there, and they must not choose where a token goes.
 """
 
 from collections.abc import Callable
@@ -14,20 +14,19 @@ from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.model.fetching import Fetched, FetchRequest, RefreshReport, Resource
-from codegraph.saving import save
 from codegraph.sources.connectors.registry import Plug
 from codegraph.sources.documents.keeping import as_entries
 from codegraph.sources.documents.reading import Origin, read_document
 from codegraph.text import digest
 
 _LONGEST_TEXT = 500_000
+_SERVER_KEY = "codegraph.fetched.site-"
 
 
 class Fetcher:
     def __init__(self, repository: Repository, memory: Memory, warn: Callable[[str], None]) -> None:
         memory.require_writer()
         self._repository, self._memory, self._warn = repository, memory, warn
-        self._choices = repository.data_dir / "sites"
         home = home_of(repository)
         self._remote = f"{home.site}/{home.project}" if home else None
 
@@ -38,10 +37,18 @@ class Fetcher:
         assert found
         (entry,) = as_entries(self._memory, [self._document(connector, found, found.url)])
         self._memory.write("fetch", entry.id, entry)
-        choice = self._choices / _site_of(entry)
-        choice.parent.mkdir(parents=True, exist_ok=True)
-        save(choice, (api_url or "").encode())
+        self._remember(_site_of(entry), api_url or "")
         return _as_fetched(entry)
+
+    def _server_of(self, site: str) -> str | None:
+        """Empty for the connector's default. None if nothing was fetched from it here."""
+        return self._repository.try_git("config", "--local", _SERVER_KEY + site)
+
+    def _remember(self, site: str, api_url: str) -> None:
+        if self._server_of(site) != api_url:
+            setting = ("config", "--local", "--replace-all", "--", _SERVER_KEY + site, api_url)
+            if self._repository.try_git(*setting) is None:
+                self._warn("git's config cannot be written, so `refresh` needs another `fetch`.")
 
     def refresh(self) -> RefreshReport:
         """A site's cursor moves on only when nothing of that site has failed."""
@@ -62,10 +69,9 @@ class Fetcher:
         )
 
     def _refresh_site(self, site: str, held: list[Entry], failed: dict[str, str]) -> list[Entry]:
-        if not (self._choices / site).is_file():
+        if (server := self._server_of(site)) is None:
             raise UserError("It was fetched in another clone.", hint="`fetch` it here once.")
-        api_url = (self._choices / site).read_text(encoding="utf-8") or None
-        key = digest(site, api_url or "")
+        api_url, key = server or None, digest(site, server)
         plug = Plug(held[0].payload["origin"]["connector"])
         origins = (entry.payload["origin"] for entry in held)
         requests = [self._request(o["resource"], api_url, o["etag"]) for o in origins]
