@@ -92,6 +92,18 @@ def test_a_bookmark_keeps_an_item_until_it_is_undone(repo):
     assert (survivors(repo), kinds(repo)) == (set(), [])
 
 
+@pytest.mark.parametrize("is_fetched", [True, False], ids=["fetched before", "fetched after"])
+def test_a_commit_that_became_a_rule_keeps_its_issue(repo, is_fetched):
+    if not is_fetched:
+        repo.workspace.forget(repo.issue)
+    for evidence in ("one release", "another"):
+        repo.workspace.validate(repo.traces(RATE)[0].id, success=True, evidence=evidence)
+    assert repo.workspace.evolve().promoted
+    repo.workspace.fetch("github", "12")
+    pass_days(repo, 400)
+    assert entries.DOCUMENT in survivors(repo)
+
+
 def test_what_cannot_be_bookmarked(repo):
     trace = repo.record("Rates are fixed by law", RATE)
     assert "never expires" in repo.run("bookmark", trace.id).stderr

@@ -1,5 +1,6 @@
 """Votes, rulings and `evolve`."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,7 +38,11 @@ def judgement(traces: Traces, found: Entry | CommitRow, kind: str, **said: Any) 
     earlier = [each for each in traces.ballots.on.get(about["trace"], ()) if each.is_trusted]
     stated = found.payload.get("lesson") if isinstance(found, Entry) else None
     # A trace's rule keeps its id, wherever the code moves.
-    lesson = earlier[0].payload["lesson"] if earlier else stated or _lesson(trace)._asdict()
+    lesson = (
+        earlier[0].payload["lesson"]
+        if earlier
+        else stated or _with_issues(_lesson(trace), trace)._asdict()
+    )
     return traces.memory.new(
         kind, {"lesson": lesson, "of": trace.agent} | about | said, cites=cites
     )
@@ -55,6 +60,16 @@ def rulings(traces: Traces, rule: Rule, status: str) -> list[Entry]:
         )
         for entry in written
     ]
+
+
+def _with_issues(lesson: Lesson, trace: Trace) -> Lesson:
+    """A rule names the issues behind its commit, and so keeps them from expiry."""
+    unnamed = [
+        issue.name
+        for issue in trace.issues
+        if not re.search(rf"(?<![\w/]){re.escape(issue.name)}\b", lesson.text)
+    ]
+    return lesson._replace(text=f"{lesson.text} See {', '.join(unnamed)}.") if unnamed else lesson
 
 
 def _lesson(trace: Trace) -> Lesson:
