@@ -190,3 +190,60 @@ def test_a_model_words_the_answer_from_the_paths_alone(shop, model, prose, is_ke
     asked = len(model.asked)
     assert shop.workspace.ask("Which volcano erupted?", semantic=False).answer is None
     assert len(model.asked) == asked
+
+
+DNS = {
+    "zones.md": "# DNS zones\n\nEach stack has a DNS zone of its own, which is private.",
+    "cache.md": "# Caching\n\nThe cache keeps each page for five minutes. Cache uses Redis.",
+}
+
+
+@pytest.mark.parametrize("question", ["Summarize the DNS decisions", "An overview of DNS zones?"])
+def test_a_broad_question_on_one_topic_sums_up_that_topic(shop, question):
+    ingest(shop, DNS)
+    found = shop.workspace.ask(question, semantic=False)
+    assert [theme.name for theme in found.themes] == ["DNS zones"]
+    assert '"Each stack has a DNS zone of its own, which is private." (zones.md:3)' in found.answer
+
+
+@pytest.mark.parametrize("question", ["What is the overall cache?", "Summarize the volcanoes"])
+def test_no_summary_without_a_known_topic_to_sum_up(shop, question):
+    ingest(shop, DNS)
+    assert shop.workspace.ask(question, semantic=False).themes == ()
+
+
+def test_a_moved_record_keeps_its_author_and_its_date(shop):
+    record = QUEUE.replace("* Deciders: Ada Lovelace", "")
+    signed = ("--author=Ada <ada@example.com>", "--date=2019-03-01T12:00Z")
+    commit = shop.commit("Add the queue", record, *signed)
+    for old, new in (("docs", "doc"), ("doc", "design")):
+        shop.git("mv", old, new)
+        shop.commit("Move the documents")
+    shop.workspace.ingest(["design"])
+    assert paths(shop, WHO)[0][0] == f"Ada AUTHORED Send invoices through the queue @{commit}"
+    assert shop.traces("enqueue")[0].created == "2019-03-01T12:00:00Z"
+
+
+def test_one_record_does_not_crowd_out_another(shop):
+    wordy = "\n\n".join(f"Postgres on RDS has drawback {number}." for number in range(9))
+    form = "# {}\n\n## Context\n\n{}\n\n## Decision\n\n{}"
+    files = {
+        "adr/1.md": form.format("Postgres on RDS", wordy, "Not yet."),
+        "adr/2.md": form.format("Hosting", "It is a chore.", "Postgres moves to RDS after all."),
+    }
+    ingest(shop, files)
+    assert "adr/2.md:9" in str(paths(shop, "Is Postgres on RDS?", limit=4))
+
+
+def test_what_was_recorded_has_a_place_or_a_url_as_its_source(shop):
+    first, second = (shop.record(f"The {who} insists on rounding", RATE) for who in ("bank", "law"))
+    loose = shop.record("Customers expect rounding")
+    found = shop.workspace.ask("Why is there rounding?", semantic=False).paths
+    assert {(path[0].from_, path[0].source) for path in found} == {
+        (f"Keep totals right ({first.id})", "shop/tax.py:1"),
+        (f"Keep totals right ({second.id})", "shop/tax.py:1"),
+        (f"Keep totals right ({loose.id})", f"codegraph://memory/{loose.id}"),
+    }
+    ledger = shop.workspace.add_entity("Service", "Ledger")
+    shop.workspace.link(ledger.id, "USES", TOTAL, reason="It books each sum")
+    assert paths(shop, "What does the Ledger use?")[0][0] == f"Ledger USES {TOTAL} @shop/cart.py:3"

@@ -279,6 +279,35 @@ def test_a_y_statement(shop):
     assert trace.justification == "to achieve offline sales, accepting more releases."
 
 
+@pytest.mark.parametrize(
+    ("status", "read"),
+    [
+        ("Pending", "proposed"),
+        ("**Provisional** 2024-01-01", "provisional"),
+        ("Partly superseded", "partly superseded"),
+        ("Approved", "accepted"),
+        ("Withdrawn", "rejected"),
+    ],
+)
+def test_the_words_for_a_status(status, read):
+    assert read_document(NYGARD.replace("Accepted", status), FIRST)["decision"]["status"] == read
+
+
+@pytest.mark.parametrize("heading", ["Decision", "Decisions", "Proposal"])
+def test_a_because_about_some_detail_is_not_the_reason(heading):
+    text = f"{NYGARD.replace('Decision', heading)}\nThey are floats, because that is short."
+    assert read_document(text, FIRST)["decision"]["justification"] == "The tills have no network."
+
+
+def test_a_record_that_two_owners_read_is_one_trace(shop):
+    for owner in ("qa", None):
+        ingest(shop, {FIRST: NYGARD}, owner)
+    assert [t.agent for t in shop.traces(RATE, "qa") if t.source.kind == "document"] == ["team"]
+    found = shop.workspace.search("tills", semantic=False).results
+    assert sorted(each.label for each in found) == ["Document", "Trace"]
+    assert shop.workspace.status().traces == 1
+
+
 def test_only_a_choice_is_a_decision(shop):
     guide = "# Guide\n\nWe decided to explain `total`, because it is hard.\n\n## Decision\n\nYours."
     assert ingest(shop, {"guide.md": guide, "docs/adr/template.md": NYGARD}).decisions == 0

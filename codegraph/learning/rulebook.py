@@ -11,6 +11,7 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.lessons import Lesson
 from codegraph.model import Level, Rule
+from codegraph.sources.recorded import one_of_each
 
 
 def as_rule(
@@ -149,14 +150,8 @@ class Rulebook:
             keys = memory.keys_starting(filing.STATES)
         else:
             keys = [filing.STATES + rule for rule in rules]
-        found: dict[str, Entry] = {}
-        for entry in memory.filed(keys):
-            # A thread is one piece of evidence, whoever else has imported it.
-            if (
-                said_in := entries.thread_of(entry) or entry.id
-            ) not in found or entry.owner == TEAM:
-                found[said_in] = entry
-        return list(map(_candidate, found.values()))
+        # A thread is one piece of evidence, whoever else has imported it.
+        return list(map(_candidate, one_of_each(memory.filed(keys))))
 
 
 def _candidate(entry: Entry) -> Rule:

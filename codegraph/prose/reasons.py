@@ -3,7 +3,8 @@
 import re
 
 from codegraph.prose.markdown import masked
-from codegraph.prose.sentences import is_question, shortened
+from codegraph.prose.sentences import LONGEST_QUOTE, is_question
+from codegraph.text import shortened
 
 # "Because" can go and leave a sentence. "Otherwise" and "so that" are part of the reason.
 _CAUSE = re.compile(
@@ -58,4 +59,4 @@ def _tidied(reason: str) -> str | None:
     reason = reason.rstrip(" .,:;?!")
     if reason.count(")") > reason.count("("):
         reason = reason.removesuffix(")")
-    return shortened(reason) or None
+    return shortened(reason, LONGEST_QUOTE) or None

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from codegraph.prose.courtesy import without_courtesy
 from codegraph.prose.markdown import masked, read_markdown
 from codegraph.prose.reasons import reason_in
-from codegraph.prose.sentences import is_question, sentences_of, shortened
+from codegraph.prose.sentences import LONGEST_QUOTE, is_question, sentences_of
+from codegraph.text import shortened
 
 Kind = Literal["request", "question", "explanation", "done", "declined", "chatter"]
 
@@ -114,5 +115,5 @@ def _gist(sentences: list[str], asks: list[bool]) -> str:
     sentences = [f"{s}." if _UNFINISHED.search(s) else s for s in sentences[:-1]] + sentences[-1:]
     first = asks.index(True) if True in asks else 0
     up_to_request = " ".join(sentences[: first + 1])
-    fits = shortened(up_to_request) == up_to_request
-    return shortened(" ".join(sentences if fits else sentences[first:]))
+    fits = len(up_to_request) <= LONGEST_QUOTE
+    return shortened(" ".join(sentences if fits else sentences[first:]), LONGEST_QUOTE)

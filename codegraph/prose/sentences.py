@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from codegraph.prose.markdown import masked
 
+LONGEST_QUOTE = 400
 _END = re.compile(r"""[.!?]["')]{0,2} |[\u3002\uff01\uff1f]""")
 _ABBREVIATION = re.compile(r"(?i)(?:\b(?:e\.?g|i\.?e|cf|vs|etc|approx)|\.\.)\.$")
 _QUESTION_MARK = re.compile(r"[?\uff1f][^\w`]{0,8}$")
@@ -30,11 +31,3 @@ def sentences_of(paragraphs: Iterable[str]) -> list[str]:
 
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION_MARK.search(sentence) or _OPENS_QUESTION.match(sentence))
-
-
-def shortened(text: str, longest: int = 400) -> str:
-    if len(text) <= longest:
-        return text
-    cut = text[: longest - 1]
-    space = cut.rfind(" ", longest // 2)
-    return f"{cut[:space] if space > 0 else cut}…"

@@ -7,8 +7,9 @@ from codegraph.prose.bans import Ban, ban_in
 from codegraph.prose.conventions import is_convention
 from codegraph.prose.markdown import read_markdown
 from codegraph.prose.places import paths_in
-from codegraph.prose.sentences import is_question, sentences_of, shortened
+from codegraph.prose.sentences import LONGEST_QUOTE, is_question, sentences_of
 from codegraph.prose.wordings import offered_in
+from codegraph.text import shortened
 
 _LONGEST_SENTENCE = 600
 _THEN_ASKS = re.compile(r"(?i)[,;] (?:so )?(?:(?:can|could|would) (?:you|we)|why not)\b")
@@ -38,10 +39,10 @@ def stated_rule(text: str) -> Statement | None:
                 sentence,
                 after if _offers(after, ban) or _EXCEPTION.match(after) else "",
             )
-            return Statement(shortened(" ".join(said).strip()), *ban)
+            return Statement(shortened(" ".join(said).strip(), LONGEST_QUOTE), *ban)
     for claim in map(_claim_in, sentences):
         if is_convention(claim):
-            return Statement(shortened(claim), None, None, paths_in(claim))
+            return Statement(shortened(claim, LONGEST_QUOTE), None, None, paths_in(claim))
     return None
 
 

@@ -40,15 +40,19 @@ class Answers:
         self._passages, self._finder, self._traces = passages, finder, traces
         self._graph, self._brain, self._people = graph, brain, people
 
-    def to(self, text: str, depth: int, most_sources: int) -> Answer:
+    def to(
+        self, text: str, depth: int, most_sources: int, *, from_memory_alone: bool = True
+    ) -> Answer:
+        """Without `from_memory_alone`, each path has a step through a document or through code."""
         question, passages = Question(text), self._passages
-        if question.is_broad and passages.every:
-            return self._broadly()
+        if question.is_broad and (summary := self._summary(question.topic)):
+            return summary
         fits = Fits(passages, Terms(question.subject))
         web = Web(question, passages, fits, self._graph, self._brain, self._traces, self._people)
         walk = Walk(question, passages, fits, web)
         found = walk.paths(self._traces_like(question), list(self._meant(question, fits)), depth)
         chosen = walk.chosen(found, most_sources)
+        chosen = [path for path in chosen if from_memory_alone or not path.is_from_memory_alone]
         paths = [path.hops for path in chosen]
         if not paths:
             return Answer(
@@ -58,12 +62,13 @@ class Answers:
         note = (_SOME_IMPACT if shows_impact else _NO_IMPACT) if question.asks_impact else None
         return Answer(answer=_told(paths[:_MOST_TOLD]), paths=tuple(paths), note=note)
 
-    def _broadly(self) -> Answer:
+    def _summary(self, topic: str) -> Answer | None:
         from codegraph.search.themes import Themes
 
-        found = list(Themes(self._passages).largest())
+        if not (found := Themes(self._passages, topic).foremost()):
+            return None
         return Answer(
-            answer="\n".join(theme.summary for theme, _ in found),
+            answer="\n".join(f"{theme.name}: {theme.summary}" for theme, _ in found),
             paths=tuple((hop,) for _, hops in found for hop in hops),
             themes=tuple(theme for theme, _ in found),
         )

@@ -14,6 +14,7 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.filing import Wording, wording_of_trace
 from codegraph.model import Entity, Rule
 from codegraph.sources.evidence import is_test_file
+from codegraph.sources.recorded import one_of_each
 from codegraph.sources.traces import Traces
 
 _WORTH_OF_TEST, _WORTH_OF_VERY_NAME = 0.5, 1.5
@@ -45,7 +46,7 @@ class Findables:
     def traces_with(self, wanted: Sequence[str], most: int) -> Iterator[Findable]:
         """For each word, and for words together, the newest `most` that have them."""
         queries = words.queries(wanted)
-        yield from map(_of_entry, self._traces.memory.matching(queries, most))
+        yield from map(_of_entry, one_of_each(self._traces.memory.matching(queries, most)))
         self._stories.catch_up(lambda row: words.spaced(" ".join(self._of_commit(row).wording)))
         for query in queries:
             listed = filter(self._traces.is_listed, self._stories.matching(query))
@@ -53,7 +54,7 @@ class Findables:
 
     def traces_like(self, text: str, most: int) -> Iterator[Findable]:
         """All traces, except that a server picks the `most` nearest of those that it holds."""
-        yield from map(_of_entry, self._traces.memory.like(text, most))
+        yield from map(_of_entry, one_of_each(self._traces.memory.like(text, most)))
         rows = filter(self._traces.is_listed, self._traces.history.tables.with_traces())
         yield from map(self._of_commit, rows)
 

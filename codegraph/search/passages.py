@@ -81,7 +81,7 @@ class Passages:
     def at(self, source: str, line: int) -> int:
         """The passage that has the line, or else the last before it."""
         held = self.of[Spot(source)]
-        return max((each for each in held if self.every[each].line <= line), default=held[0])
+        return held[max(0, bisect_right(held, line, key=lambda at: self.every[at].line) - 1)]
 
     def under(self, spot: Spot) -> range:
         """With those of the section's parts."""

@@ -11,6 +11,7 @@ from codegraph.search.ways import IMPACT, SAYS, Node, Way
 from codegraph.search.web import Web
 
 _MEANING = "?meaning"
+_THROUGH_CODE = ("IMPACTS", "DEPENDS_ON")
 _FIRST_PASSAGES, _BEAM = 20, 8
 _LEAST_COVERED = 0.35  # Of the question, for a text that it does not name to bear on it.
 _MOST_TO_COVER = 8  # Of a long question, only so many of its rarest words count for that.
@@ -18,7 +19,7 @@ _LEAST_WORTH = 0.5  # Of the best path's.
 _LEAST_WEIGHT = 0.25  # Ends a walk, however deep it may go.
 _NO_GAIN, _GUESS = 0.85, 0.6
 _SURE_MEANING = 0.45
-_MOST_PEOPLE, _MOST_IMPACTS = 4, 3
+_MOST_PEOPLE, _MOST_IMPACTS, _MOST_OF_A_RECORD = 4, 3, 2
 
 
 class Path(NamedTuple):
@@ -33,6 +34,14 @@ class Path(NamedTuple):
     @property
     def score(self) -> float:
         return round(self.weight * sum(self.fit.values()), 6)
+
+    @property
+    def is_from_memory_alone(self) -> bool:
+        """All its steps quote traces and recorded links. One through code quotes nothing."""
+        is_written = any(isinstance(each, str) for each in self.behind)
+        return not is_written and all(
+            hop.text or hop.type not in _THROUGH_CODE for hop in self.hops
+        )
 
     def then(self, way: Way) -> "Path":
         fit = self.fit | {key: max(worth, self.fit.get(key, 0)) for key, worth in way.fit.items()}
@@ -51,6 +60,7 @@ class Path(NamedTuple):
 class Walk:
     def __init__(self, question: Question, passages: Passages, fits: Fits, web: Web) -> None:
         self._question, self._fits, self._web = question, fits, web
+        self._documents = passages.library.documents
         self._named = list(question.named(passages.library))
         # "Shipping Service" is unknown as a whole, whatever is said of other services.
         names = (set(fits.terms.count(name)) for name in question.proper_names())
@@ -118,10 +128,18 @@ class Walk:
         kept: list[Path] = []
         for path in map(self._credited, (*impacts[:_MOST_IMPACTS], *worthy)):
             sources = {hop.source for each in (*kept, path) for hop in each.hops}
-            if not kept or (len(sources) <= most_sources and _adds_to(kept, path)):
+            is_welcome = len(sources) <= most_sources and not self._repeats_record(kept, path)
+            if not kept or (is_welcome and _adds_to(kept, path)):
                 at = next((at for at, each in enumerate(kept) if _starts(path, each)), len(kept))
                 kept[at : at + 1] = [path]
         return kept
+
+    def _repeats_record(self, kept: Sequence[Path], path: Path) -> bool:
+        """Each passage of a decision record has its words, and would crowd out other records."""
+        (start, *further), record = path.nodes, next(iter(path.behind), "")
+        if further or not isinstance(start, int) or "decision" not in self._documents[str(record)]:
+            return False
+        return sum(each.behind == path.behind for each in kept) >= _MOST_OF_A_RECORD
 
     def _credited(self, path: Path) -> Path:
         """Where it is asked who, with those behind the first record that has any."""
@@ -146,17 +164,22 @@ def _best(paths: Iterable[Path]) -> list[Path]:
 
 
 def _adds_to(kept: Sequence[Path], path: Path) -> bool:
-    """A relationship does, and so does a passage or a trace at a source that none has shown."""
+    """A relationship or a trace does, and so does a passage at a source that none has shown."""
     hops, nodes = {h for each in kept for h in each.hops}, {n for each in kept for n in each.nodes}
     quoting = (SAYS, "MENTIONS", "DESCRIBES", "LINKS_TO", "EXPLAINS")
     if any(hop.type not in quoting and hop not in hops for hop in path.hops):
         return True
-    is_unread = any(node not in nodes for node in path.nodes if not isinstance(node, str))
-    return is_unread and not {hop.source for hop in hops}.issuperset(h.source for h in path.hops)
+    unread = [node for node in path.nodes if not isinstance(node, str) and node not in nodes]
+    if any(isinstance(node, Trace) for node in unread):
+        return True
+    is_shown = {hop.source for hop in hops}.issuperset(hop.source for hop in path.hops)
+    return bool(unread) and not is_shown
 
 
 def _starts(path: Path, shorter: Path) -> bool:
     """A SAYS may have given way to a step out of the same sentence."""
+    if any(isinstance(node, Trace) and node not in path.nodes for node in shorter.nodes):
+        return False  # Two traces may stand on one line.
     return len(shorter.hops) <= len(path.hops) and all(
         one == other or (other.type == SAYS and one.source == other.source)
         for one, other in zip(path.hops, shorter.hops, strict=False)

@@ -18,6 +18,11 @@ _IMPACT = re.compile(
 _CODE = re.compile(r"(?i)\b(?:code|functions?|class(?:es)?|files?|modules?)\b")
 _PEOPLE = re.compile(r"(?i)\b(?:who|whom|whose)\b")
 _REASONS = re.compile(r"(?i)\b(?:why|reasons?|rationale|deci[ds]\w+|cho+se\w*)\b")
+# With one of these, whatever else a question names is a topic to sum up.
+_SUMS_UP = re.compile(
+    r"""(?ix) \b(?: (?:overview|summary|big\ picture|main\ (?:themes|ideas|points))\ (?:of|on|in)
+      | ^(?:(?:please|can\ you|could\ you)\ )?(?:summari[sz]e|sum\ up) | overview\W*$ )\b"""
+)
 _BROAD = re.compile(
     r"""(?ix) \b(?: overview | summar\w+ | big\ picture | high.level | themes | overall
       | (?:main|major|key)\ (?:\w+\ )?(?:topics|parts|components|areas|concepts|ideas|subjects)
@@ -27,7 +32,7 @@ _BROAD = re.compile(
 )
 _WHOLE = re.compile(
     r"(?i)\b(?:project|repo\w*|codebase|docs|document\w*|system|architecture|give|tell|show"
-    r"|provide|describe|everything|whole|main|major|key|across|covered|discussed)\b"
+    r"|provide|describe|everything|whole|main|major|key|across|covered|discussed|short|brief)\b"
 )
 # They say what is wanted, and the text that answers seldom has them.
 _ASKING = re.compile(
@@ -47,8 +52,10 @@ class Question:
         self.asks_use = not self.types.isdisjoint(NEEDS)
         asks_where = bool(_CODE.search(self.text))
         self.is_about_code = self.asks_impact or self.asks_who or self.asks_why or asks_where
-        rest = _WHOLE.sub(" ", _BROAD.sub(" ", self.subject))
-        self.is_broad = bool(_BROAD.search(self.text)) and len(_without_fillers(rest)) <= 1
+        self.topic = _WHOLE.sub(" ", _BROAD.sub(" ", _SUMS_UP.sub(" ", self.subject)))
+        if not _without_fillers(self.topic):
+            self.topic = ""
+        self.is_broad = bool((_SUMS_UP if self.topic else _BROAD).search(self.text))
 
     def proper_names(self) -> list[str]:
         """Those of several words, such as "Shipping Service"."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of, split_id
 from codegraph.index.linker import Budget, Link
-from codegraph.model import Trace
+from codegraph.model import Relationship, Trace
 from codegraph.model.knowledge import Hop
 from codegraph.search.passages import Fit, Fits, Passages
 from codegraph.search.question import Question
@@ -34,6 +34,7 @@ from codegraph.text import one_line, shortened
 _MOST_OF_A_KIND, _MOST_ANCHORS, _MOST_INNER = 4, 2, 8
 _MOST_FILES, _MOST_USES = 60, 1500
 _LONGEST_NAME = 100
+_IN_MEMORY = "codegraph://memory/"  # And an id: the URL of what stands on no code.
 _MINOR = 0.85  # An import, or a test.
 
 
@@ -103,10 +104,19 @@ class Web:
     def _recorded(self, node: str) -> Iterator[Way]:
         for link in self._brain.touching([node]):
             one, other = map(self._library.name_of, (link.source, link.target))
-            hop = Hop(from_=one, type=link.type, to=other, source=link.id, text=quoted(link.reason))
+            source, text = self._place_of(link), f"{quoted(link.reason)} ({link.id})"
+            hop = Hop(from_=one, type=link.type, to=other, source=source, text=text)
             fit = self._fits.of_text(" ".join((one, other, link.type, link.reason)))
             fit |= self._as_asked(link.type, is_backwards=node == link.target)
             yield Way((hop,), link.target if node == link.source else link.source, fit, BY_FACT)
+
+    def _place_of(self, link: Relationship) -> str:
+        for end in (link.source, link.target):
+            if path_of(end) and end in self._graph:
+                path, name = split_id(end)
+                defined = self._graph.files.outline(path).definitions
+                return where(path, defined[name].line if name else 1)
+        return _IN_MEMORY + link.id
 
     def _through_code(self, node: str) -> Iterator[Way]:
         question, graph = self._question, self._graph
@@ -141,13 +151,12 @@ class Web:
     def _to_trace(self, trace: Trace) -> Way:
         told = " ".join(filter(None, (trace.justification, *(c.text for c in trace.constraints))))
         name = "AVOID: " * (trace.status == "anti-pattern") + one_line(trace.intent)
-        is_sourced = trace.is_mined or trace.source.kind == "review"
-        hop = Hop(
-            from_=shortened(name, _LONGEST_NAME),
-            type=SAYS,
-            to=quoted(told or trace.action),
-            source=(is_sourced and trace.source.ref) or trace.id,
-        )
+        name, source = shortened(name, _LONGEST_NAME), trace.source.ref or ""
+        if not trace.is_mined and "://" not in source:
+            # Its words are in memory alone, so the step says where it stands and how to show it.
+            places = (where(anchor.path, anchor.line or 1) for anchor in trace.anchors)
+            name, source = f"{name} ({trace.id})", next(places, _IN_MEMORY + trace.id)
+        hop = Hop(from_=name, type=SAYS, to=quoted(told or trace.action), source=source)
         fit = self._fits.of_text(f"{trace.intent} {told}")
         if self._question.asks_why and trace.justification:
             fit[REASON] = self._fits.rarest / 2

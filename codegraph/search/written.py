@@ -11,7 +11,7 @@ from codegraph.search.question import Question
 from codegraph.search.ways import BY_FACT, BY_LINK, BY_MENTION, REASON, SAYS, Way, quoted
 from codegraph.sources.documents.library import where
 from codegraph.sources.documents.links import Spot, slug
-from codegraph.sources.documents.sentences import Sentence, sentences, spans
+from codegraph.sources.documents.sentences import Sentence, joined, sentences, spans
 
 _MOST_IN_A_SECTION, _MOST_MENTIONS, _MOST_NAMESAKES = 2, 4, 2
 _MOST_SHARING = 8  # A name that more passages have says little of any two of them.
@@ -74,7 +74,8 @@ class Written:
         for each in self._passages.of[Spot(passage.source)]:
             fit |= {s: max(w, fit.get(s, 0)) for s, w in self._fits.of.get(each, {}).items()}
         rest = self._passages.every[at : self._passages.of[passage.spot].stop]
-        text, source = " ".join(each.text for each in rest), where(passage.source, passage.line)
+        text = joined((each.text, each.line) for each in rest)
+        source = where(passage.source, passage.line)
         return Way((way.hops[0]._replace(to=quoted(text), source=source),), at, fit, 1)
 
     def through(self, source: str, way: Way) -> Way:

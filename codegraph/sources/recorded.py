@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from codegraph.config import TEAM
 from codegraph.git.repository import Repository
 from codegraph.index.ids import split_id
-from codegraph.memory import filing
+from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.sources.anchors import Locator
@@ -14,6 +15,26 @@ from codegraph.sources.history import History
 
 Anchored = list[tuple[Mapping[str, Any], str | None]]
 """Each anchor as it was recorded, with today's id of its code."""
+
+
+def record_of(trace: Entry) -> str:
+    """The path of the decision record that it was read from, or ""."""
+    source = trace.payload.get("source", {})
+    return str(source["ref"]).rpartition(":")[0] if source.get("kind") == "document" else ""
+
+
+def origin_of(trace: Entry) -> str:
+    """The same for the traces of all who have read one review thread or decision record."""
+    return entries.thread_of(trace) or record_of(trace) or trace.id
+
+
+def one_of_each(traces: Iterable[Entry]) -> list[Entry]:
+    """For each origin the team's, or else the first."""
+    found: dict[str, Entry] = {}
+    for trace in traces:
+        if (origin := origin_of(trace)) not in found or trace.owner == TEAM:
+            found[origin] = trace
+    return list(found.values())
 
 
 class Recorded:

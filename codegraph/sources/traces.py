@@ -19,7 +19,7 @@ from codegraph.model import Anchor, Constraint, Finding, Quote, Source, Trace, V
 from codegraph.sources.anchors import Locator
 from codegraph.sources.corrections import Rewrites
 from codegraph.sources.history import History
-from codegraph.sources.recorded import Recorded
+from codegraph.sources.recorded import Recorded, one_of_each, origin_of
 from codegraph.sources.signs import Witness, signs
 
 if TYPE_CHECKING:
@@ -240,11 +240,11 @@ class Traces:
                 worth *= 1.5 if trace.status == "anti-pattern" else _trust(trace)
                 explains = any(a["line"] and self.locator.line_of(a, n) == line for a, n in here)
                 on_line = (worth if is_review else math.inf) if explains else 0
-                # An agent and then the team may have imported one thread.
+                # An agent and then the team may have read one thread or record.
                 rank = _Ranked(
                     on_line, worth + (entry.owner == TEAM) / 1000, entry.created, entry.id
                 )
-                yield rank, trace, entries.thread_of(entry) or entry.id
+                yield rank, trace, origin_of(entry)
 
     def mined_rows(self) -> list[CommitRow]:
         telling = filter(self._is_telling, self.history.tables.with_traces())
@@ -263,11 +263,11 @@ class Traces:
         return row.reverts is None and bool(says_so or self._rewrites.rewritten_by(row))
 
     def count(self) -> int:
-        return len(self.memory.select(entries.TRACE)) + len(self.mined_rows())
+        return len(one_of_each(self.memory.select(entries.TRACE))) + len(self.mined_rows())
 
     def every(self) -> list[Trace]:
         """All recorded traces, and the mined ones whose code is still there."""
-        recorded = map(self.of_entry, self.memory.select(entries.TRACE))
+        recorded = map(self.of_entry, one_of_each(self.memory.select(entries.TRACE)))
         mined = (self.of_commit(row) for row in self.mined_rows())
         return [*recorded, *(trace for trace in mined if trace.anchors)]
 

@@ -9,9 +9,9 @@ from codegraph.memory.secrets import clean
 from codegraph.model import Constraint, Quote
 from codegraph.prose.markdown import read_markdown
 from codegraph.prose.reasons import reason_in
-from codegraph.prose.sentences import is_question, sentences_of, shortened
+from codegraph.prose.sentences import LONGEST_QUOTE, is_question, sentences_of
 from codegraph.sources.reasons import stated_constraints
-from codegraph.text import one_line
+from codegraph.text import one_line, shortened
 
 _MOST_READ = 20_000
 _MOST_REMARKS, _MOST_CONSTRAINTS = 6, 4
@@ -54,7 +54,7 @@ def distil(run: Transcript, observer: Observer | None) -> Decision | None:
     said = [sentence for sentence in said if not is_question(sentence)]
     choice, why = next(_reasoned(said), ("", None))
     done = choice or next((s for s in said if len(s.split()) > 2), "")
-    action = shortened(done or f"Used {', '.join(run.acts) or 'no tool'}")
+    action = shortened(done or f"Used {', '.join(run.acts) or 'no tool'}", LONGEST_QUOTE)
     decision = Decision(
         intent=shortened(" ".join(_sentences(query)) or one_line(query), 200) or action,
         action=action,
@@ -90,7 +90,7 @@ def _constraints(sentences: Sequence[str], failures: Sequence[str]) -> Iterator[
     for sentence in sentences:
         stated = [kind for kind, _ in stated_constraints(sentence)]
         for kind in stated[:1] or ["pivot"] * bool(_TURNS.search(sentence)):
-            yield Constraint(type=kind, text=shortened(sentence))
+            yield Constraint(type=kind, text=shortened(sentence, LONGEST_QUOTE))
     for failure in failures:
         for kind in [kind for kind, wall in _WALLS.items() if wall.search(failure)][:1]:
             yield Constraint(type=kind, text=failure)

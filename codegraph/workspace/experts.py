@@ -32,9 +32,9 @@ def experts_on(
     if isinstance(reading, ChangeReading):
         reading.history.catch_up()
         files = reading.delta.written
+        people = People(reading.place.repository, reading.history, reading.memory)
     else:
-        files = reading.graph.files
-    people = People(reading.place.repository, reading.history, reading.memory)
+        files, people = reading.graph.files, reading.people
     return tuple(experts(paths, people, reading.history, files, _owners(reading, files)))
 
 

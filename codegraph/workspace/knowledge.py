@@ -1,7 +1,7 @@
 """The workspace's methods about documents, and the questions that they answer."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,6 @@ from codegraph.workspace.readings import TreeReading
 if TYPE_CHECKING:
     from codegraph.model.knowledge import Answer, IngestReport
     from codegraph.sources.documents.batches import Batches
-
-_MOST_NAMED = 10
 
 
 class KnowledgeMethods:
@@ -37,10 +35,11 @@ class KnowledgeMethods:
             held = {s: e.payload for s, e in batches.own.items() if "gone" not in e.payload}
             texts, gone = _texts(reading, given, [s for s in held if "origin" not in held[s]])
             read = list(_changed(reading, texts, held))
+            dates = _credit(reading, [said for said in read if "decision" in said])
             changes = [*read, *(as_gone(held[source]) for source in gone)]
             batch = entries.new_id("b") if changes else EMPTY
             if changes:
-                reading.memory.write("ingest", batch, *batches.adding(batch, changes))
+                reading.memory.write("ingest", batch, *batches.adding(batch, changes, dates))
             return _report(batch, read, len(texts) - len(read), len(gone))
 
         return self._place.on_tree(work)
@@ -122,45 +121,37 @@ def _texts(
         elif os.path.exists(path) or not lost:
             found.append(path)
         gone += lost
-    return _all_or_none({files.source_of(f, root): f for f in found}, files.text_of), sorted(
-        {*gone}
-    )
-
-
-def _all_or_none(found: dict[str, Path], read: Callable[[Path, str], str]) -> dict[str, str]:
-    texts, problems = {}, []
-    for source, file in found.items():
-        try:
-            texts[source] = read(file, source)
-        except UserError as error:
-            problems.append(error.message)
-    if problems:
-        more = [f"So it is with {len(problems) - _MOST_NAMED} more."] * (
-            len(problems) > _MOST_NAMED
-        )
-        raise UserError("\n".join((*problems[:_MOST_NAMED], *more)), hint="Nothing was ingested.")
-    return texts
+    return files.texts_of({files.source_of(file, root): file for file in found}), sorted({*gone})
 
 
 def _changed(
     reading: TreeReading, texts: dict[str, str], held: dict[str, dict[str, Any]]
 ) -> Iterator[dict[str, Any]]:
     """A document that no model has read counts as changed once there is one."""
-    from codegraph.sources.documents.authors import first_commits
     from codegraph.sources.documents.reading import digest_of, read_document
 
-    observer, read = reading.place.observer(), []
+    observer = reading.place.observer()
     for done, (source, text) in enumerate(texts.items(), 1):
         before = held.get(source, {})
         is_same = before.get("digest") == digest_of(text)
         if not is_same or (observer and "observer" not in before):
             said = read_document(text, source)
             said = observer.read(said) if observer else said
-            read += [said] * (not is_same or "observer" in said)
+            if not is_same or "observer" in said:
+                yield said
         reading.indexer.progress("Reading", done, len(texts))
-    records = [said["source"] for said in read if "decision" in said]
-    added = first_commits(reading.place.repository, records)
-    return (s | ({"commit": added[s["source"]]} if s["source"] in added else {}) for s in read)
+
+
+def _credit(reading: TreeReading, records: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """Gives each record the commit that added it, and returns when that was."""
+    from codegraph.sources.documents.authors import first_commits
+
+    added = first_commits(reading.place.repository, (said["source"] for said in records))
+    for said in records:
+        if commit := added.get(said["source"]):
+            said["commit"] = commit.hash
+    now = entries.now()
+    return {source: min(entries.timestamp(commit.time), now) for source, commit in added.items()}
 
 
 def _report(

@@ -26,7 +26,7 @@ class PeopleMethods:
         from codegraph.sources.lookalikes import lookalikes
 
         def work(reading: TreeReading) -> PeopleReport:
-            people, wanted = _people(reading), text.casefold().removeprefix("@")
+            people, wanted = reading.people, text.casefold().removeprefix("@")
             found = {
                 each.id: each
                 for each in people.everyone
@@ -45,7 +45,7 @@ class PeopleMethods:
         from codegraph.sources.people import handle_of
 
         def work(reading: TreeReading) -> "PeopleReport":
-            people = _people(reading)
+            people = reading.people
             first, second = _the(people, one), _the(people, other)
             pair = handle_of(first), handle_of(second)
             if first != second:
@@ -64,7 +64,7 @@ class PeopleMethods:
             return next(known, None) or handle_of(_the(people, written))
 
         def work(reading: TreeReading) -> "PeopleReport":
-            people = _people(reading)
+            people = reading.people
             pair = handle(people, one), handle(people, other)
             leaving = people.proven.of(pair[1])
             if pair[0] in leaving:
@@ -85,12 +85,6 @@ class PeopleMethods:
             return _report(reading, pair)
 
         return self._place.on_tree(work)
-
-
-def _people(reading: TreeReading) -> "People":
-    from codegraph.sources.people import People
-
-    return People(reading.place.repository, reading.history, reading.memory)
 
 
 def _the(people: "People", written: str) -> "Person":
@@ -116,6 +110,9 @@ def _say(memory: Memory, action: str, verdicts: dict[tuple[str, str], bool]) -> 
 
 def _report(reading: TreeReading, handles: tuple[str, str]) -> "PeopleReport":
     from codegraph.model.people import PeopleReport
+    from codegraph.sources.people import People
 
-    found = filter(None, map(_people(reading).with_handle, handles))
+    # The reading's own were read before the write.
+    people = People(reading.place.repository, reading.history, reading.memory)
+    found = filter(None, map(people.with_handle, handles))
     return PeopleReport(people=tuple(dict.fromkeys(found)), lookalikes=())

@@ -10,6 +10,7 @@ from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
 
 if TYPE_CHECKING:
+    from codegraph.model.knowledge import Answer
     from codegraph.search.answers import Answers
     from codegraph.search.finder import Finder
     from codegraph.search.passages import Passages
@@ -59,7 +60,7 @@ class SearchMethods:
             nodes = [node for target in listed(targets) for node in reading.targets.find(target)]
             finder, rules = _finder(reading, _vectors(reading, semantic)), reading.rulebook.active()
             is_asked = task.strip() and reading.library.documents
-            found = _answers(reading, finder).to(task, _DEPTH, _MOST_SOURCES) if is_asked else None
+            found = _for_task(reading, finder, task) if is_asked else None
             documents = reading.library.entries if found else {}
             return Briefing(
                 reading.linked,
@@ -94,6 +95,11 @@ def _answers(reading: TreeReading, finder: "Finder") -> "Answers":
     return Answers(
         _passages(reading), finder, reading.graph, reading.brain, reading.traces, reading.people
     )
+
+
+def _for_task(reading: TreeReading, finder: "Finder", task: str) -> "Answer":
+    """Traces and recorded links have their own parts of a context."""
+    return _answers(reading, finder).to(task, _DEPTH, _MOST_SOURCES, from_memory_alone=False)
 
 
 def _passages(reading: TreeReading) -> "Passages":

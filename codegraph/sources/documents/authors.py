@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from codegraph.errors import CodegraphError
+from codegraph.git.history import Commit, read_commits, shallow_boundary
 from codegraph.git.repository import Repository, as_bytes
 from codegraph.sources import handles
 from codegraph.sources.documents.library import where
 from codegraph.sources.people import PREFIX, People
+
+_MOST_RENAMES = 6
 
 
 class Credit(NamedTuple):
@@ -18,11 +22,34 @@ class Credit(NamedTuple):
     source: str
 
 
-def first_commits(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
-    """The commit that added each file, where one did."""
-    specs = "".join(f":(literal){path}\n" for path in paths if not path.startswith("../"))
-    if not specs or not repository.head():
-        return {}
+def first_commits(repository: Repository, paths: Iterable[str]) -> dict[str, Commit]:
+    """The commit that added each file, under this name or a former one."""
+    found: dict[str, Commit] = {}
+    called = {path: path for path in paths if not path.startswith("../")}
+    for _ in range(_MOST_RENAMES if repository.head() else 0):
+        if not called:
+            break
+        adding = _adding(repository, called.values())
+        try:
+            commits = {c.hash: c for c in read_commits(repository, sorted({*adding.values()}))}
+        except CodegraphError:  # A partial clone cannot tell a rename from a new file.
+            break
+        found |= {path: commits[adding[name]] for path, name in called.items() if name in adding}
+        former = {
+            (commit.hash, new): old
+            for commit in commits.values()
+            for status, old, new in commit.files
+            if status == "R"
+        }
+        moves = ((path, former.get((adding.get(name, ""), name))) for path, name in called.items())
+        called = {path: old for path, old in moves if old}
+    boundary = shallow_boundary(repository)
+    return {path: commit for path, commit in found.items() if commit.hash not in boundary}
+
+
+def _adding(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
+    """The oldest commit in which each path is new. `--follow` would take a walk for each."""
+    specs = "".join(f":(literal){path}\n" for path in paths if "\n" not in path)
     asked = ("log", "--stdin", "--diff-filter=A", "--no-renames", "--name-only", "-z")
     plain = ("--root", "--no-follow", "--no-show-signature", "-O/dev/null", "--format=%x01%H")
     # A partial clone fails part of the way, and what came before still counts.

@@ -10,6 +10,7 @@ from codegraph.sources.anchors import Locator
 from codegraph.sources.documents.keeping import as_entries
 from codegraph.sources.documents.library import Library, where
 from codegraph.sources.documents.links import Links
+from codegraph.sources.recorded import record_of
 from codegraph.text import digest
 
 EMPTY = "b-0"  # The batch that changed nothing.
@@ -22,10 +23,6 @@ def as_gone(said: Mapping[str, Any]) -> dict[str, Any]:
     return {"source": said["source"], "title": "", "digest": "", "gone": True, **nothing}
 
 
-def _trace_source(entry: Entry) -> str:
-    return str(entry.payload["source"]["ref"]).rpartition(":")[0]
-
-
 class Batches:
     """Of the reader's own documents."""
 
@@ -33,13 +30,16 @@ class Batches:
         self._memory, self._library, self._locator = memory, library, locator
         self.own = {e.payload["source"]: e for e in library.held if e.owner == memory.reader}
 
-    def adding(self, batch: str, documents: Sequence[dict[str, Any]]) -> list[Entry]:
+    def adding(
+        self, batch: str, documents: Sequence[dict[str, Any]], dates: Mapping[str, str]
+    ) -> list[Entry]:
+        """`dates` say when records were written, by source. Their new traces are of that time."""
         written = as_entries(self._memory, documents, batch)
         editions = []
         for entry in written:
             held = self.own.get(entry.payload["source"])
             editions.append(self._edition(batch, entry.id, held and held.payload, held or entry))
-        return [*self.settled({e.payload["source"]: e for e in written}), *editions]
+        return [*self._settled({e.payload["source"]: e for e in written}, dates), *editions]
 
     def _edition(self, batch: str, document: str, before: object, like: Entry) -> Entry:
         said = {"batch": batch} | ({"before": before} if before else {})
@@ -69,7 +69,7 @@ class Batches:
                     if restored
                     else held.as_tombstone()
                 )
-        return [*self.settled(changed), *written] if written else []
+        return [*self._settled(changed, {}), *written] if written else []
 
     def forgetting(self, documents: Sequence[Entry]) -> list[Entry]:
         """With their traces, whoever owns them. Their editions fall by themselves."""
@@ -77,9 +77,9 @@ class Batches:
         traces = [entry for entry in citing if entry.kind == entries.TRACE]
         own = {s: entry.as_tombstone() for s, entry in self.own.items() if entry in documents}
         fallen = [entry.as_tombstone() for entry in (*documents, *traces)]
-        return list({entry.id: entry for entry in (*fallen, *self.settled(own))}.values())
+        return list({entry.id: entry for entry in (*fallen, *self._settled(own, {}))}.values())
 
-    def settled(self, changed: Mapping[str, Entry]) -> list[Entry]:
+    def _settled(self, changed: Mapping[str, Entry], dates: Mapping[str, str]) -> list[Entry]:
         """The changed documents, and what must change for each decision to have its trace."""
         after = {**self.own, **changed}
         records = {s: entry for s, entry in after.items() if "decision" in entry.payload}
@@ -97,12 +97,14 @@ class Batches:
                 else list(self._anchors(document.payload["decision"]["names"]))
             )
             if not held or said | {"revised": held.payload.get("revised")} != held.payload:
-                written.append(self._trace_entry(said, document, held, is_first=not before))
+                trace = self._trace_entry(said, document, held, is_first=not before)
+                created = held.created if held else dates.get(source, trace.created)
+                written.append(trace._replace(created=created))
         return [*changed.values(), *written]
 
     def _traces(self) -> dict[str, Entry]:
         found = self._memory.filed([filing.DECISIONS])
-        return {_trace_source(e): e for e in found if e.owner == self._memory.reader}
+        return {record_of(e): e for e in found if e.owner == self._memory.reader}
 
     def _trace_entry(
         self, said: dict[str, Any], document: Entry, held: Entry | None, *, is_first: bool
@@ -113,7 +115,7 @@ class Batches:
         )
         trace = trace._replace(private=document.private, audience=document.audience)
         if held:
-            return trace._replace(id=held.id, created=held.created)
+            return trace._replace(id=held.id)
         return trace._replace(id=f"t-{digest(document.id)[:12]}") if is_first else trace
 
     def _trace(

@@ -3,15 +3,17 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from codegraph.memory.secrets import clean
-from codegraph.prose.sentences import shortened
 from codegraph.sources.documents.blocks import Field
-from codegraph.sources.documents.sentences import passages_of, sentences, spans
-from codegraph.text import one_line
+from codegraph.sources.documents.sentences import joined, passages_of, sentences, spans
+from codegraph.text import one_line, shortened
 
-_DECISION = re.compile(r"(?:the )?decision(?: outcome)?|outcome|chosen (?:option|solution)")
+_DECISION = re.compile(r"(?:the )?decisions?(?: outcome)?|outcome|chosen (?:option|solution)")
+_PROPOSAL = re.compile(r"proposal|(?:proposed )?solution|policy")
 _CONTEXT = re.compile(r"context.*|problem(?: statement)?|background|motivation|issue")
 _RATIONALE = re.compile(r"rationale|reasons?|reasoning|justification|why|argument")
 _DRIVERS = re.compile(r"decision drivers|constraints")
@@ -21,21 +23,33 @@ _FIELD = re.compile(
     r"(?im)^\W{0,3}(status|deciders?|decision[ -]makers?|decided by|authors?|supersedes"
     r"|superseded[ -]by)[ \t]*[:|][ \t]*(\S.*)"
 )
+_Y_STATEMENT_START = re.compile(r"(?i)in the context of\b")
 _Y_STATEMENT = re.compile(
-    r"(?is)in the context of\b.+?\bfacing\b(?P<facing>.+?)[,;]?\s+(?:we|i)\s+decided\b"
-    r"(?P<choice>.+?)[,;]?\s+(?P<aim>(?:in order )?to achieve\b.+)"
+    r"(?i)(?>.+?\bfacing\b)(?>(?P<facing>.+?)[,;]? (?:we|i) decided\b)"
+    r"(?P<choice>.+?)[,;]? (?P<aim>(?:in order )?to achieve\b.+)"
 )
+_MOST_Y_STATEMENTS = 5  # A record may quote the template before its own.
 _BECAUSE = re.compile(r"(?i)\b(?:because|so that)\b")
-_STATUS = re.compile(r"(?i)\b(?:super[sc]eded|deprecated|rejected|proposed|draft|accepted)\b")
+# The first that a record's status has counts. With none of them, it stands.
+_STATUSES = {
+    "partly superseded": r"(?:part(?:ial)?ly|in part) super[sc]eded",
+    "superseded": r"super[sc]eded|replaced",
+    "deprecated": r"deprecated|obsolete|retired",
+    "rejected": r"rejected|declined|withdrawn|abandoned",
+    "accepted": r"accepted|approved",
+    "proposed": r"proposed|pending|(?:in|under) review",
+    "provisional": r"provisional",
+    "draft": r"draft",
+}
 _SUCCESSION = re.compile(
     r"(?im)^\W{0,3}(?:status\W+)?(?:(super[sc]eded|replaced)\W+by|super[sc]edes)\b(.*)"
 )
 _IDENTIFIER = re.compile(
-    r"[\w.-]+(?:/[\w.-]+)+\w|\b\w+\.[a-z]{1,4}\b|\b[a-z]+(?:_[a-z\d]+)+\b"
-    r"|\b[A-Za-z][a-z\d]+(?:[A-Z]\w+)+\b|\b[A-Z][a-z]+(?: [A-Z][a-z]+)+\b"
+    r"(?<![\w.-])[\w.-]++(?:/[\w.-]+)+\w|\b\w+\.[a-z]{1,4}\b|\b[a-z]+(?:_[a-z\d]+)+\b"
+    r"|\b[A-Za-z][a-z\d]+[A-Z]\w+|\b[A-Z][a-z]+(?: [A-Z][a-z]+)+\b"
 )
 _PERSON = re.compile(r"([^<>()]*?)\s*(?:[<(]([^<>()\s]+@[^<>()\s]+)[>)]|\([^()]*\))?")
-_LONGEST, _MOST_CONSTRAINTS, _MOST_NAMES = 800, 5, 200
+_LONGEST, _MOST_CONSTRAINTS, _MOST_NAMES, _MOST_PEOPLE = 800, 5, 200, 50
 
 
 def with_decision(said: dict[str, Any], front: Mapping[str, Field]) -> dict[str, Any]:
@@ -44,8 +58,9 @@ def with_decision(said: dict[str, Any], front: Mapping[str, Field]) -> dict[str,
     decision = record.decision()
     if decision is None:
         return said
-    links = [*record.succession(), *said["links"]]
-    return said | {"decision": decision, "people": list(record.people()), "links": links}
+    people = list(islice(record.people(), _MOST_PEOPLE))
+    links = [*record.succession, *said["links"]]
+    return said | {"decision": decision, "people": people, "links": links}
 
 
 class _Record:
@@ -80,9 +95,11 @@ class _Record:
         if "template" in posixpath.basename(source).casefold():
             return None
         chosen, context = self._under(_DECISION), self._under(_CONTEXT)
+        if not chosen and statuses and _HOME.search(source):
+            chosen = self._under(_PROPOSAL)
         if chosen and (statuses or context or _HOME.search(source)):
             line, (action, because) = chosen[0][1], _choice_and_reason(chosen)
-            why = _joined(self._under(_RATIONALE)) or because or _joined(context)
+            why = joined(self._under(_RATIONALE)) or because or joined(context)
             constraints = [text for text, _ in self._under(_DRIVERS)]
         elif summed_up := self._y_statement():
             found, line = summed_up
@@ -90,13 +107,8 @@ class _Record:
             constraints = [found["facing"]]
         else:
             return None
-        words = {w.casefold() for text, _ in statuses for w in _STATUS.findall(_first(text))}
-        if any(link["type"] == "SUPERSEDED_BY" for link in self.succession()):
-            words.add("superseded")
-        words = {word.replace("rce", "rse") for word in words}
-        order = ("superseded", "deprecated", "rejected", "accepted", "proposed", "draft")
         return {
-            "status": next((each for each in order if each in words), "accepted"),
+            "status": self._status(statuses),
             "line": line,
             "action": _brief(action),
             "justification": _brief(why) or None,
@@ -107,14 +119,23 @@ class _Record:
             "names": list(dict.fromkeys(self._names()))[:_MOST_NAMES],
         }
 
+    def _status(self, statuses: list[tuple[str, int]]) -> str:
+        said = " ".join(_first(text) for text, _ in statuses)
+        said += " superseded" * any(link["type"] == "SUPERSEDED_BY" for link in self.succession)
+        found = (
+            name for name, words in _STATUSES.items() if re.search(rf"(?i)\b(?:{words})", said)
+        )
+        return next(found, "accepted")
+
     def _y_statement(self) -> tuple[re.Match[str], int] | None:
         """It may be one paragraph, or a list with an item for each part."""
         passages = list(passages_of(self._said))
-        for at, (text, line) in enumerate(passages):
-            if text.casefold().startswith("in the context of"):
-                whole = next(sentences(_joined(passages[at : at + 7])[:3000], line)).text
-                if (found := _Y_STATEMENT.match(whole)) and not re.search("[<{]", found["choice"]):
-                    return found, line
+        starts = (at for at, (text, _) in enumerate(passages) if _Y_STATEMENT_START.match(text))
+        for at in islice(starts, _MOST_Y_STATEMENTS):
+            line = passages[at][1]
+            whole = one_line(next(sentences(joined(passages[at : at + 7])[:3000], line)).text)
+            if (found := _Y_STATEMENT.match(whole)) and not re.search("[<{]", found["choice"]):
+                return found, line
         return None
 
     def _names(self) -> Iterator[str]:
@@ -123,7 +144,7 @@ class _Record:
         for text, line in [(self._said["title"], 0), *passages_of(self._said)]:
             if (text, line) not in passed_over:
                 yield from (name for name, _ in spans(text, line))
-                yield from _IDENTIFIER.findall(re.sub(r"`[^`]*`|\S+://\S+", " ", text))
+                yield from _IDENTIFIER.findall(re.sub(r"`[^`]*`|(?<!\S)\S+://\S+", " ", text))
         paths = (link["to"].partition("#")[0] for link in self._said["links"])
         yield from (
             path for path in paths if ":" not in path and not path.endswith((".md", ".rst"))
@@ -131,8 +152,15 @@ class _Record:
         for each in self._said["statements"]:
             yield from (each["subject"], each["object"])
 
-    def succession(self) -> Iterator[dict[str, Any]]:
+    @cached_property
+    def succession(self) -> list[dict[str, Any]]:
         """Only from its status, or a line of its own above the decision."""
+        return list(islice(self._succession(), _MOST_NAMES))
+
+    def _succession(self) -> Iterator[dict[str, Any]]:
+        links: dict[int, list[str]] = {}
+        for link in self._said["links"]:
+            links.setdefault(link["line"], []).append(link["to"])
         told = [*self._field("status")]
         for name in ("superseded by", "supersedes"):
             told += [(f"{name} {text}", line) for text, line in self._field(name)]
@@ -140,8 +168,7 @@ class _Record:
         for text, line in dict.fromkeys((*told, *((p["text"], p["line"]) for p in first))):
             for found in _SUCCESSION.finditer(text):
                 here = line + text.count("\n", 0, found.end())
-                named = found[2].strip(" :.")
-                linked = [each["to"] for each in self._said["links"] if each["line"] == here]
+                named, linked = found[2].strip(" :."), links.get(here)
                 is_named = linked or re.search(r"\d", named)
                 for to in (linked or [one_line(named)]) if is_named else ():
                     kind = "SUPERSEDED_BY" if found[1] else "SUPERSEDES"
@@ -152,31 +179,29 @@ class _Record:
         for role, name in roles.items():
             for text, line in self._field(name):
                 for written in re.split(r"[,;\n](?![^()]*\))| and | & ", text):
-                    found = _PERSON.fullmatch(written.strip(" \"'[]@."))
+                    found = _PERSON.fullmatch(one_line(written).strip(" \"'[]@.")[:200])
                     if found and 0 < len(found[1].split()) <= 4 and "{" not in written:
                         yield {"name": found[1], "email": found[2], "type": role, "line": line}
 
 
 def _choice_and_reason(passages: list[tuple[str, int]]) -> tuple[str, str]:
-    """The reason starts at the first "because", and may be the list that follows it."""
-    for at, (text, _) in enumerate(passages):
-        if found := _BECAUSE.search(text):
-            choice = f"{_joined(passages[:at])} {text[: found.start()]}".strip(" ,\n")
-            is_listed = not text[found.end() :].strip(" :")
-            reason = f"{text[found.start() :]} {_joined(passages[at + 1 :]) * is_listed}"
-            return choice or text, reason[0].upper() + reason[1:]
-    return _joined(passages), ""
+    """Of "We choose this, because that", where the reason may be the list that follows.
+
+    A "because" further on explains some detail, and the context says more.
+    """
+    (text, line), *rest = passages
+    opening = next(sentences(text, line), None)
+    found = opening and _BECAUSE.search(opening.text)
+    if not found or not (choice := text[: found.start()].strip(" ,\n")):
+        return joined(passages), ""
+    is_listed = not text[found.end() :].strip(" :")
+    reason = f"{text[found.start() :]} {joined(rest) * is_listed}"
+    return choice, reason[0].upper() + reason[1:]
 
 
 def _first(text: str) -> str:
     """Each line's first words: the rest may be another record's title."""
     return " ".join(" ".join(line.split()[:2]) for line in text.split("\n"))
-
-
-def _joined(passages: list[tuple[str, int]]) -> str:
-    return " ".join(
-        text + ";" * (text[-1].isalnum() or text[-1] in "`)") for text, _ in passages
-    ).rstrip(";")
 
 
 def _brief(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from codegraph.errors import UserError
@@ -15,6 +15,8 @@ _NO_PROSE = re.compile(
 )
 _USUAL = ["cp1251", "koi8_r", "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1252", "cp1253"]
 _MOST_BYTES = 2_000_000
+_MOST_IN_A_BATCH = 50_000_000
+_MOST_NAMED = 10
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
@@ -45,7 +47,27 @@ def _walked(folder: Path) -> Iterator[Path]:
         yield from (Path(here, name) for name in names)
 
 
-def text_of(file: Path, source: str) -> str:
+def texts_of(files: Mapping[str, Path]) -> dict[str, str]:
+    """By source, all or none."""
+    texts, problems, size = {}, [], 0
+    for source, file in files.items():
+        try:
+            texts[source] = _text_of(file, source)
+        except UserError as error:
+            problems.append(error.message)
+        if (size := size + len(texts.get(source, ""))) > _MOST_IN_A_BATCH:
+            raise UserError(
+                f"With {source} the batch has over {_MOST_IN_A_BATCH:,} characters.",
+                hint="Nothing was ingested. Name fewer files at a time.",
+            )
+    if len(problems) > _MOST_NAMED:
+        problems[_MOST_NAMED:] = [f"So it is with {len(problems) - _MOST_NAMED} more."]
+    if problems:
+        raise UserError("\n".join(problems), hint="Nothing was ingested.")
+    return texts
+
+
+def _text_of(file: Path, source: str) -> str:
     try:
         if file.exists() and not file.is_file():
             raise UserError(f"{source} is no ordinary file.")

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
+_NEVER_STOOD = ("proposed", "draft", "rejected")
+
 Documents = Mapping[str, Mapping[str, Any]]
 """What each says, by source."""
 
@@ -30,6 +32,7 @@ def _bare(source: str) -> str:
 class Links:
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
+        self._sections: dict[str, dict[str, int]] = {}
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
@@ -71,11 +74,16 @@ class Links:
             found = self._numbered(to, source)
         if not found or not fragment:
             return Spot(found) if found else None
-        sections = enumerate(self._documents[found]["sections"])
-        named = (
-            at for at, s in sections if slug(fragment) in map(slug, (s["heading"], *s["labels"]))
-        )
-        return Spot(found, next(named, None))
+        return Spot(found, self._sections_of(found).get(slug(fragment)))
+
+    def _sections_of(self, source: str) -> dict[str, int]:
+        """The first that has each heading or label."""
+        if source not in self._sections:
+            last_first = reversed(list(enumerate(self._documents[source]["sections"])))
+            self._sections[source] = {
+                slug(name): at for at, s in last_first for name in (s["heading"], *s["labels"])
+            }
+        return self._sections[source]
 
     def _numbered(self, written: str, source: str) -> str | None:
         """Of "ADR-5": the one record beside this one that has the number."""
@@ -95,7 +103,7 @@ class Links:
                 spot = self.target(link, source) if link["type"] != "LINKS_TO" else None
                 if link["type"] == "SUPERSEDED_BY":
                     yield source, spot.source if spot else link["to"]
-                elif spot and said["decision"]["status"] in ("accepted", "superseded"):
+                elif spot and said["decision"]["status"] not in _NEVER_STOOD:
                     yield spot.source, source
 
     @cached_property
@@ -105,7 +113,10 @@ class Links:
 
     def status(self, source: str) -> str | None:
         decision = self._documents[source].get("decision")
-        return decision and ("superseded" if source in self.successors else decision["status"])
+        if not decision:
+            return None
+        status: str = decision["status"]
+        return "superseded" if source in self.successors and "superseded" not in status else status
 
 
 def _number(name: str) -> int | None:

@@ -1,7 +1,7 @@
 """A passage's sentences and code spans, each with its line."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from codegraph.prose.sentences import sentences_of
@@ -32,6 +32,14 @@ def sentences(text: str, line: int) -> Iterator[Sentence]:
 def spans(text: str, line: int) -> Iterator[tuple[str, int]]:
     """The code spans that may be names, without their arguments."""
     return ((found[1], line_at(text, line, found.start())) for found in _SPAN.finditer(text))
+
+
+def joined(passages: Iterable[tuple[str, int]]) -> str:
+    """As running text, in which the items of a list stay apart."""
+    ended = (
+        text + ";" * (text[-1:].isalnum() or text.endswith(("`", ")"))) for text, _ in passages
+    )
+    return " ".join(ended).rstrip(";")
 
 
 def passages_of(said: Mapping[str, Any]) -> Iterator[tuple[str, int]]:
