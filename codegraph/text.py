@@ -21,7 +21,11 @@ def one_line(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+    """Cut at the end of a word, if one is near."""
+    if len(text) <= most:
+        return text
+    space = text.rfind(" ", most // 2, most)
+    return f"{text[: space if space > 0 else most - 1].rstrip()}…"
 
 
 def decode(data: bytes) -> str | None:

@@ -283,7 +283,20 @@ def test_a_sparse_partial_clone_asks_once_for_what_it_lacks_and_sees_it_arrive(s
 
 
 @pytest.mark.parametrize(
-    "name", ["new\nline", "-n", ":(top)x", "a::b", "a:1", "caf\udce9", 'tab\t"q"', "*", "b\\s", " "]
+    "name",
+    [
+        "new\nline",
+        "-n",
+        ":(top)x",
+        "a::b",
+        "a.b c::d",
+        "a:1",
+        "caf\udce9",
+        'tab\t"q"',
+        "*",
+        "b\\s",
+        " ",
+    ],
 )
 def test_odd_names(shop, name):
     path = f"{name}.py"

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from codegraph import __version__
 from codegraph.errors import CodegraphError, UserError
@@ -94,18 +94,25 @@ Examples:
 `codegraph COMMAND --help` says more."""
 
 
-def _top_parser() -> argparse.ArgumentParser:
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **more: Any) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, formatter_class=formatter, allow_abbrev=False, **more)
+
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # It repeats an argument, which may be a file's name.
+
+
+def _top_parser() -> _Parser:
     listing = [
         f"{heading}:\n" + "\n".join(f"  {name:<11}{summary}" for name, _, summary in commands)
         for heading, commands in _COMMANDS.items()
     ]
-    parser = argparse.ArgumentParser(
-        prog="codegraph",
+    parser = _Parser(
+        "codegraph",
         usage="codegraph [-C DIR] COMMAND ...",
         description="\n\n".join(["Says what a change breaks, and why the code was so.", *listing]),
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
     parser.add_argument("-C", dest="folder", metavar="DIR", default=".", help="run as if in DIR")
     parser.add_argument("--version", action="version", version=f"codegraph {__version__}")
@@ -128,12 +135,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         hint = f"Did you mean `codegraph {near[0]}`?" if near else "`codegraph --help` lists them."
         raise UserError(f"{name!r} is not a command.", hint=hint)
     module, summary = known[name]
-    parser = argparse.ArgumentParser(
-        prog=f"codegraph {name}",
-        description=f"{summary}.",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    parser = _Parser(f"codegraph {name}", description=f"{summary}.")
     parser.set_defaults(folder=folder)
     # A command is a function that adds its options to the parser and returns what to run.
     action = getattr(import_module(f"codegraph.cli.{module}"), f"{name}_command")(parser)

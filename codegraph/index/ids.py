@@ -12,7 +12,7 @@ def node_id(path: str, symbol: str) -> str:
 def split_id(node: str) -> tuple[str, str]:
     path, joined, symbol = node.rpartition("::")
     # A file's name may hold `::` too, but one that has symbols ends in an extension.
-    is_symbol = joined and "/" not in symbol and "." in path.rpartition("/")[2]
+    is_symbol = joined and "/" not in symbol and "." in path and path.rpartition(".")[2].isalnum()
     return (path, symbol) if is_symbol else (node, "")
 
 

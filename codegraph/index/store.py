@@ -44,6 +44,8 @@ CREATE INDEX IF NOT EXISTS moves_by_target ON moves (target);
 CREATE TABLE IF NOT EXISTS authors (hash TEXT, time INTEGER, signed TEXT);
 CREATE TABLE IF NOT EXISTS touches (path TEXT, hash TEXT, weight REAL, PRIMARY KEY (path, hash))
     WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS closings (hash TEXT, merge TEXT, said TEXT, PRIMARY KEY (hash, merge))
+    WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, UNIQUE (hash, boundary));
 CREATE TABLE IF NOT EXISTS orders (tip TEXT PRIMARY KEY, hashes TEXT);
 CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
@@ -51,7 +53,7 @@ PRAGMA user_version = 1;
 COMMIT;
 """
 _BY_BLOB = ("facts", "mentions", "places")
-_OF_HISTORY = ("commits", "authors", "touches", "edits", "moves", "tips", "orders")
+_OF_HISTORY = ("commits", "authors", "touches", "edits", "moves", "closings", "tips", "orders")
 
 Placed = tuple[str, str]
 """A path, and the key of a blob that has stood there."""

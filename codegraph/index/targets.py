@@ -10,7 +10,7 @@ from codegraph.index.graph import Graph
 from codegraph.index.ids import ENDPOINT_PREFIX, ENTITY_PREFIX, PACKAGE_PREFIX, node_id, split_id
 from codegraph.languages import facts
 from codegraph.languages.paths import joined
-from codegraph.text import count, near_matches
+from codegraph.text import count, near_matches, one_line
 
 _AT_LINE = r"(.+?):(\d+)(?::\d+)?"
 _MOST_LISTED, _LONGEST = 12, 2000
@@ -168,4 +168,4 @@ class Targets:
 
 def _listed(nodes: list[str]) -> str:
     more = [f"and {len(nodes) - _MOST_LISTED} more"] * (len(nodes) > _MOST_LISTED)
-    return "".join(f"\n  {line}" for line in (*nodes[:_MOST_LISTED], *more))
+    return "".join(f"\n  {one_line(line)}" for line in (*nodes[:_MOST_LISTED], *more))
