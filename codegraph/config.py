@@ -12,6 +12,7 @@ FILE_NAME = "codegraph.toml"
 TEAM = "team"
 SHARING = ("shared", "selective", "isolated")
 _POLICY_TABLES = ("sharing", "agents")
+_MOST_BYTES = 1_000_000
 
 
 class AgentSettings(NamedTuple):
@@ -42,7 +43,8 @@ class Settings(NamedTuple):
 
 def read_settings(root: Path, source: str = FILE_NAME) -> Settings:
     try:
-        return parse_settings((root / FILE_NAME).read_bytes(), source)
+        with open(root / FILE_NAME, "rb") as file:  # It may be a link to something endless.
+            return parse_settings(file.read(_MOST_BYTES + 1), source)
     except FileNotFoundError:
         return Settings()
     except OSError as error:
@@ -53,6 +55,8 @@ def parse_settings(data: bytes | None, source: str = FILE_NAME) -> Settings:
     """`data` is None where there is no file. `source` names it in messages."""
     if data is None:
         return Settings()
+    if len(data) > _MOST_BYTES:
+        raise UserError(f"{source} is larger than {_MOST_BYTES // 1_000_000} MB.")
     import tomllib
 
     text = decode(data)

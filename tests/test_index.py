@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codegraph import Workspace, database
+from codegraph.git import snapshots
 from codegraph.index import indexer, packing, store
 from support import PROJECT, RATE, SHOP, TOTAL, files_in
 
@@ -184,6 +185,17 @@ def test_a_reader_waits_for_no_writer(shop, monkeypatch):
         for file in (index_file(shop), shop.root / ".git/codegraph/memory.db"):
             stack.enter_context(closing(database.connect(file))).execute("BEGIN EXCLUSIVE")
         assert shop.workspace.impact([RATE]) == before
+
+
+def test_of_too_many_unstaged_bytes_the_largest_files_are_named_and_not_read(shop, monkeypatch):
+    monkeypatch.setattr(snapshots, "_MOST_UNSTAGED_BYTES", 1500)
+    shop.write({f"data/{name}.py": f"{name} = 1\n" * 150 for name in "ab"})
+    shop.break_rate()
+    report = shop.workspace.check()
+    assert [finding.path for finding in report.findings] == ["shop/cart.py"]
+    assert [(spot.path, "not staged" in spot.reason) for spot in report.unknown] == [
+        ("data/b.py", True)
+    ]
 
 
 def test_reading_writes_nothing_in_the_worktree(shop):

@@ -35,6 +35,12 @@ def test_a_wrong_setting_is_named(text, named):
         parse_settings(text.encode())
 
 
+def test_endless_settings_are_refused(shop):
+    (shop.root / "codegraph.toml").symlink_to("/dev/zero")
+    with pytest.raises(UserError, match="larger than 1 MB"):
+        shop.workspace.check()
+
+
 def test_an_unknown_key_outside_the_policy_is_a_warning():
     read = parse_settings(b'newer = 1\n[check]\nfail_onn = "error"\nignore = ["newer-kind"]')
     assert (read.fail_on, len(read.warnings)) == ("never", 3)

@@ -17,7 +17,14 @@ _EMPTY_BLOBS = (
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
 )
-_REASON_OF_MARK = {"@": "symbolic link", "+": "submodule", "!": str(TooLarge()), "?": "unreadable"}
+_MOST_UNSTAGED_BYTES = 200_000_000
+_REASON_OF_MARK = {
+    "@": "symbolic link",
+    "+": "submodule",
+    "!": str(TooLarge()),
+    "#": f"among over {_MOST_UNSTAGED_BYTES // 1_000_000} MB of files that are not staged",
+    "?": "unreadable",
+}
 
 
 def why_unreadable(blob: str) -> str | None:
@@ -37,7 +44,9 @@ def hash_name_of(object_id: str) -> str:
     return "sha256" if len(object_id) > 40 else "sha1"
 
 
-def read_file(file: Path, algorithm: str) -> tuple[str | None, bytes | None]:
+def read_file(
+    file: Path, algorithm: str, room: int = MAX_FILE_BYTES
+) -> tuple[str | None, bytes | None]:
     """What stands for it in a snapshot, None if it is no file, and its content if that is read."""
     try:
         status = os.lstat(file)
@@ -45,14 +54,22 @@ def read_file(file: Path, algorithm: str) -> tuple[str | None, bytes | None]:
             return f"@{os.readlink(file)}", None
         if not stat.S_ISREG(status.st_mode):
             return None, None
-        if status.st_size > MAX_FILE_BYTES:
-            return f"!{status.st_size}-{status.st_mtime_ns}", None
+        if status.st_size > min(room, MAX_FILE_BYTES):
+            mark = "!" if status.st_size > MAX_FILE_BYTES else "#"
+            return f"{mark}{status.st_size}-{status.st_mtime_ns}", None
         content = file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None, None
     except OSError:
         return "?", None
     return blob_hash(content, algorithm), content
+
+
+def _size_of(file: Path) -> int:
+    try:
+        return os.lstat(file).st_size
+    except OSError:
+        return 0
 
 
 def commit_of_working_tree(repository: Repository) -> str:
@@ -181,12 +198,15 @@ class Snapshots:
         untracked = self._repository.start("ls-files", "-z", "--others", "--exclude-standard")
         listing, changes, unstored = self._index, dict[str, str | None](), {}
         listed = (modified.output() + untracked.output()).split("\0")[:-1]
-        for path in {*listed, *self._unwatched()}:
-            blob, content = read_file(self._repository.root / path, self._hash_name)
+        root, room = self._repository.root, _MOST_UNSTAGED_BYTES
+        # Smallest first, so that a folder of data that is not ignored crowds out no source.
+        for path in sorted({*listed, *self._unwatched()}, key=lambda p: (_size_of(root / p), p)):
+            blob, content = read_file(root / path, self._hash_name, room)
             if blob or not (listing.get(path) or "").startswith("+"):
                 changes[path] = blob
             if blob and content is not None:
                 unstored[blob] = content
+                room -= len(content)
         return Snapshot(Blobs(listing, changes), unstored)
 
     def _unwatched(self) -> list[str]:
