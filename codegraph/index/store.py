@@ -172,17 +172,19 @@ class Store:
 
     def add(self, batch: Iterable[Packed]) -> None:
         with self.writing():
-            mentions: dict[str, list[int | None]] = {}
+            mentions: dict[int | None, tuple[str, ...]] = {}
             for key, skipped, outline, uses, names in batch:
                 row = (key, skipped, int(time.time()))
                 cursor = self._db.execute("INSERT OR IGNORE INTO blobs VALUES (NULL, ?, ?, ?)", row)
                 if cursor.rowcount and not skipped:
                     blob = cursor.lastrowid
                     self._db.execute("INSERT INTO facts VALUES (?, ?, ?)", (blob, outline, uses))
-                    for name in names:
-                        mentions.setdefault(name, []).append(blob)
-            rows = ((name, blob) for name in sorted(mentions) for blob in mentions[name])
-            self._db.executemany("INSERT INTO mentions VALUES (?, ?)", rows)
+                    mentions[blob] = names
+            self._db.execute(
+                "INSERT OR IGNORE INTO mentions SELECT name.value, CAST(blob.key AS INTEGER)"
+                " FROM json_each(?) blob, json_each(blob.value) name ORDER BY 1, 2",
+                (json.dumps(mentions, ensure_ascii=False),),
+            )
 
     def outline(self, key: str) -> bytes | None:
         return self._facts("outline", key)
