@@ -11,7 +11,7 @@ from codegraph.index.http_keys import INCLUDES_KEY, SERVES_KEY, URL_KEY, words_i
 from codegraph.index.ids import ENDPOINT_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link, Linker
 from codegraph.languages import facts
-from codegraph.languages.source import NotSource, as_source
+from codegraph.languages.source import as_source
 from codegraph.model import Certainty
 from codegraph.routes import urls
 from codegraph.routes.declared import Group, Mount, Request, Route, Router
@@ -64,9 +64,9 @@ class Endpoints:
         self._naming: dict[str, list[str]] = {}
 
     def source(self, path: str) -> bytes:
-        with suppress(NotSource):
-            return as_source(self._files.content(path) or b"")
-        return b""
+        """Empty for a file that was skipped, which may be past what a parser can take."""
+        content = None if self._files.why_skipped(path) else self._files.content(path)
+        return as_source(content or b"")
 
     def _read(self, path: str, part: Callable[[Reader], list[T]]) -> list[T]:
         self._files.shelf.pulse()

@@ -7,7 +7,7 @@ from typing import Any
 from codegraph.git.blobs import BlobReader, TooLarge, Unreadable
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import hash_name_of, read_file
-from codegraph.index.packing import Packed, pack
+from codegraph.index.packing import Packed, pack_all
 
 Job = tuple[str, bytes | None]
 """A blob's key, and its content where git does not have it."""
@@ -18,16 +18,16 @@ _reader_of = cache(BlobReader)  # A worker has one for life. Git ends when its i
 
 
 def extract(jobs: Iterable[Job], reader: BlobReader) -> list[Packed]:
-    batch = []
+    readable, skipped = [], []
     for key, content in jobs:
         try:
             blob = key.partition(".")[0]
-            batch.append(pack(key, reader.read(blob) if content is None else content))
+            readable.append((key, reader.read(blob) if content is None else content))
         except TooLarge as reason:
-            batch.append(Packed(key, str(reason)))
+            skipped.append(Packed(key, str(reason)))
         except Unreadable:
             continue  # It may be fetched later, so nothing is stored.
-    return batch
+    return skipped + pack_all(readable)
 
 
 def extract_in_worker(repository: Repository, jobs: list[PlacedJob]) -> list[tuple[Any, ...]]:

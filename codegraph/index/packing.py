@@ -1,12 +1,14 @@
 """Facts as bytes. A checksum stands between a damaged file and `marshal`."""
 
 import marshal
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lz4 import frame
 
 from codegraph.index.http_keys import http_keys
 from codegraph.languages import language_for
+from codegraph.languages.confinement import Overrun, confined
 from codegraph.languages.facts import Definition, Outline, Use
 from codegraph.languages.source import NotSource, as_source
 
@@ -33,27 +35,37 @@ def blob_key(blob: str, extension: str) -> str:
 
 
 def pack(key: str, content: bytes) -> Packed:
+    return pack_all([(key, content)])[0]
+
+
+def pack_all(blobs: Sequence[tuple[str, bytes]]) -> list[Packed]:
+    """Each is a key and a content. None of them can hang or crash this process."""
+    # A forked child has the grammars that are loaded by then, and a check needs them here too.
+    for extension in {key.partition(".")[2] for key, _ in blobs}:
+        language_for(extension).parse(b"", extension)
+    return [
+        Packed(key, result.reason) if isinstance(result, Overrun) else Packed._make(result)
+        for (key, _), result in zip(blobs, confined(pack_here, blobs), strict=True)
+    ]
+
+
+def pack_here(key: str, content: bytes) -> tuple[Any, ...]:
+    """The fields of a `Packed`."""
     extension = key.partition(".")[2]
-    language = language_for(extension)
     try:
         source = as_source(content)
-        outline, uses, mentions = language.extract(source, extension)
+        outline, uses, mentions = language_for(extension).extract(source, extension)
     except NotSource as reason:
-        return Packed(key, str(reason))
+        return tuple(Packed(key, str(reason)))
     except RecursionError:
-        return Packed(key, "nested too deeply")
-    except (IndexError, KeyError, UnicodeError) as error:
+        return tuple(Packed(key, "nested too deeply"))
+    except (AssertionError, AttributeError, LookupError, ValueError) as error:
         # Error recovery can give a node any shape. One such file must not stop the rest.
-        return Packed(key, f"could not be understood ({type(error).__name__})")
+        return tuple(Packed(key, f"could not be understood ({type(error).__name__})"))
     definitions = [tuple(definition) for definition in outline.definitions.values()]
     plain = (definitions, [tuple(use) for use in outline.imports], *outline[2:])
-    return Packed(
-        key,
-        "",
-        dump(plain),
-        dump(uses),
-        tuple(mentions.union(http_keys(source, extension, uses))),
-    )
+    keys = mentions.union(http_keys(source, extension, uses))
+    return key, "", dump(plain), dump(uses), tuple(keys)
 
 
 def dump(value: Any) -> bytes:

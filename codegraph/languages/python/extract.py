@@ -20,6 +20,8 @@ from codegraph.languages.python.names import Names
 
 _MISSING_NAME = re.compile(r"\b(?:Import|ModuleNotFound|Attribute|Name)Error\b")
 _EXPECTING = re.compile(r"\b(?:raises|assertRaises\w*|suppress)\(")
+_TELLING_CALLS = (b"__all__.", b"pytest.mark.usefixtures", b"request.getfixturevalue(")
+_BODIES = ("block", "else_clause")
 _MAIN_GUARD = re.compile(r"""__name__ *== *["']__main__["']""")
 
 
@@ -126,25 +128,32 @@ class Extractor(Definitions):
     def call(self, node: Node) -> str:
         start = node.start_byte
         opening = self.source[start : start + 24]
-        if opening.startswith(b"__all__."):
-            self._list_names(part_of(node.named_children[-1]), self.listed)
-            return ex.UNKNOWN
-        if opening.startswith(b"pytest.mark.usefixtures"):
-            for name in strings_in(node):
-                self.use(name, ex.PROVIDED + name, node, "fixture", facts.GUARDED)
-        if opening.startswith(b"request.getfixturevalue("):
-            # A call on its result starts the same way.
-            asked = node.children[0].end_byte < start + 24 and part_of(node.named_children[-1])
-            if asked and (named := string_value(asked)):
-                self.use(named, ex.PROVIDED + named, node, "fixture", facts.GUARDED)
-                return ex.step(ex.PROVIDED + named, ex.CALL)
-        if opening.find(b"aises") < 0:
+        if opening.startswith(_TELLING_CALLS) and (value := self._telling_call(node, opening)):
+            return value
+        if b"aises" not in opening:
             return self.plain_call(node)
         outer = self.context
         self.context |= _guards(self.text(node))  # As in `assertRaises(TypeError, lambda: ...)`.
         value = self.plain_call(node)
         self.context = outer
         return value
+
+    def _telling_call(self, node: Node, opening: bytes) -> str | None:
+        """None if it is to be read as any other call too."""
+        first = part_of(node.named_children[-1])
+        if opening.startswith(b"__all__."):
+            self._list_names(first, self.listed)
+            return ex.UNKNOWN
+        if opening.startswith(b"pytest."):
+            for name in strings_in(node):
+                self.use(name, ex.PROVIDED + name, node, "fixture", facts.GUARDED)
+            return None
+        # A call on the result of `getfixturevalue` starts the same way.
+        is_itself = node.children[0].end_byte < node.start_byte + len(opening)
+        if is_itself and (named := string_value(first)):
+            self.use(named, ex.PROVIDED + named, node, "fixture", facts.GUARDED)
+            return ex.step(ex.PROVIDED + named, ex.CALL)
+        return None
 
     def type_alias_statement(self, node: Node) -> str:
         name, *parameters = re.findall(r"\w+", self.text(node.named_children[0])) or [""]
@@ -260,6 +269,3 @@ class Extractor(Definitions):
         "with_statement": with_statement,
         "as_pattern": as_pattern,
     }
-
-
-_BODIES = ("block", "else_clause")
