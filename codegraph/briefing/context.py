@@ -194,9 +194,7 @@ class Briefing:
 def _answer_items(answer: Answer, documents: Mapping[str, Entry]) -> Iterator[Item]:
     for place, theme in enumerate(answer.themes):
         yield Item(_WRITTEN, falling(9, place), lines.theme_forms(theme))
-    # A path that only repeats a trace is told as that trace.
-    paths = [p for p in answer.paths if any(":" in hop.source for hop in p) and not answer.themes]
-    for place, path in enumerate(paths):
+    for place, path in enumerate(() if answer.themes else answer.paths):
         # What an agent is told of a fetched item keeps that from expiry.
         fetched = (documents[hop.source].id for hop in path[::-1] if hop.source in documents)
         yield Item(_WRITTEN, falling(9, place), lines.path_forms(path), next(fetched, ""))

@@ -73,7 +73,8 @@ def path_forms(path: Sequence[Hop]) -> tuple[str, ...]:
 
 
 def theme_forms(theme: Theme) -> tuple[str, ...]:
-    return tuple(f"- Theme: {quoted(theme.summary, most)}" for most in (_LONG, _SHORT))
+    name = quoted(theme.name, _SHORT)
+    return tuple(f"- Theme {name}: {quoted(theme.summary, most)}" for most in (_LONG, _SHORT))
 
 
 def chain_forms(chain: Chain) -> tuple[str, ...]:

@@ -55,43 +55,68 @@ def rejected_by(rulings: Iterable[Entry]) -> set[str]:
     return {each for pair in ids if latest[pair[0]] == "rejected" for each in pair}
 
 
+def by_subject(cast: Iterable[Entry]) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for entry in cast:
+        found.setdefault(entry.payload["trace"], []).append(entry)
+    return found
+
+
 class Ballots:
     """`cast` are votes and sightings, oldest first. `evolved` is when `evolve` last ran, or "".
 
     `rejected` are the ids of the rejected rules and of their traces, which no vote promotes.
     """
 
-    def __init__(self, cast: Iterable[Entry], evolved: str, rejected: Collection[str] = ()) -> None:
-        self._evolved, self.rejected = evolved, rejected
-        self.on: dict[str, list[Entry]] = {}
-        for entry in cast:
-            self.on.setdefault(entry.payload["trace"], []).append(entry)
+    def __init__(
+        self,
+        cast: Iterable[Entry],
+        evolved: str,
+        rejected: Collection[str] = (),
+        reader: str = TEAM,
+    ) -> None:
+        self._evolved, self.rejected, self._reader = evolved, rejected, reader
+        self.on = by_subject(cast)
+
+    def cast_on(self, subject: str) -> list[Entry]:
+        return self.on.get(subject, [])
 
     def votes(self, subjects: Iterable[str], signs: Sequence[Vote]) -> list[Vote]:
         """What counts now. `signs` are the repository's own votes."""
-        cast = (entry for subject in subjects for entry in self.on.get(subject, ()))
+        cast = (entry for subject in subjects for entry in self.cast_on(subject))
         return _counted(sorted(cast, key=lambda entry: entry.created), signs)
 
-    def standing(self, subject: str) -> Standing | None:
-        cast = [entry for entry in self.on.get(subject, ()) if entry.created <= self._evolved]
+    def standing(self, subject: str, owner: str | None = None) -> Standing | None:
+        """Give a commit's `owner` where it is known. Otherwise the last voter is believed."""
+        cast = [entry for entry in self.cast_on(subject) if entry.created <= self._evolved]
         if not cast:
             return None
         sightings = [entry for entry in cast if entry.kind == entries.SIGHTING]
         votes = _counted(cast, sighted(sightings[-1]) if sightings else ())
         by_team = {vote.success for vote in votes if vote.voter == TEAM}
-        if would_promote(votes):
+        # Anybody's word of a revert holds a rule back, as a vote could. Not anybody's condemns.
+        vouched = list(filter(self._vouches, sightings))
+        is_condemned = bool(vouched) and is_reverted(sighted(vouched[-1]))
+        if would_promote(votes) and not is_condemned:
             ids = (subject, cast[-1].payload["lesson"]["id"])
             is_rejected = any(each in self.rejected for each in ids)
             return None if is_rejected else Standing("rule", True in by_team, cast[-1])
-        may_prune = False in by_team or cast[-1].payload["of"] != TEAM
-        if is_reverted(votes) or (_points(votes) <= _PRUNED_AT and may_prune):
+        may_prune = False in by_team or (owner or cast[-1].payload["of"]) != TEAM
+        points = _points(vote for vote in votes if vote.kind != "revert")
+        if is_condemned or (points <= _PRUNED_AT and may_prune):
             return Standing("anti-pattern", False in by_team, cast[-1])
         return None
+
+    def _vouches(self, sighting: Entry) -> bool:
+        """A server cannot check what a client saw in the repository, or whose a commit is."""
+        said = sighting.payload
+        is_owners = sighting.owner == said["of"] and not entries.is_mined(said["trace"])
+        return is_owners or sighting.owner in (TEAM, self._reader)
 
     def trusted(self) -> "Ballots":
         """Without what came from a remote that is not trusted."""
         cast = (entry for each in self.on.values() for entry in each if entry.is_trusted)
-        return Ballots(cast, self._evolved, self.rejected)
+        return Ballots(cast, self._evolved, self.rejected, self._reader)
 
     def standings(self) -> dict[str, Standing]:
         return {subject: found for subject in self.on if (found := self.standing(subject))}

@@ -4,6 +4,8 @@ import os
 import time
 from typing import Any, NamedTuple
 
+from codegraph.text import digest
+
 TRACE = "trace"
 EVENT = "event"  # One for each write. It holds no text of what it cites.
 SHARE = "share"  # Its owner lets others see what it cites, which was recorded in isolation.
@@ -30,6 +32,8 @@ DEPENDENT = (VOTE, SIGHTING, RULING, LINK, RETRIEVAL, EDITION)
 # A key in the payload of a vote, sighting or ruling: the remote that it came from, if that is not
 # trusted. Such an entry makes no rule active.
 UNTRUSTED = "untrusted"
+
+_MARK_DIGITS = 4
 
 
 class Entry(NamedTuple):
@@ -76,6 +80,30 @@ def thread_of(entry: Entry) -> str:
 def new_id(prefix: str) -> str:
     """Random, since a counter would tell of the entries that a reader does not see."""
     return f"{prefix}-{os.urandom(6).hex()}"
+
+
+def owned_id(prefix: str, owner: str, *grounds: str) -> str:
+    """An entry's id: random, or derived from `grounds`, so that two clones agree on it.
+
+    Its last digits depend on the owner. So a server can refuse an agent the ids of others
+    without looking whether they are in use, which would tell of hidden entries.
+    """
+    start = f"{prefix}-{digest(owner, *grounds)[:12]}" if grounds else new_id(prefix)
+    return start + _mark(start, owner)
+
+
+def is_under_own_id(entry: Entry) -> bool:
+    start, mark = entry.id[:-_MARK_DIGITS], entry.id[-_MARK_DIGITS:]
+    return not is_mined(start) and mark == _mark(start, entry.owner)
+
+
+def _mark(start: str, owner: str) -> str:
+    return digest(start, owner)[:_MARK_DIGITS]
+
+
+def is_mined(trace_id: str) -> bool:
+    """Whether it names a commit's trace, which is no entry."""
+    return trace_id.startswith("c-")
 
 
 def timestamp(seconds: float) -> str:

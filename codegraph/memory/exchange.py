@@ -9,7 +9,6 @@ from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.shapes import as_line, from_line
-from codegraph.text import digest
 
 
 def export_lines(memory: Memory) -> str:
@@ -58,7 +57,7 @@ def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
             and not is_settled
         ):
             # Derived, so that a second import adds nothing and no hidden id can be probed.
-            adopted[entry.id] = f"{entry.kind[0]}-{digest(memory.reader, entry.id)[:12]}"
+            adopted[entry.id] = entries.owned_id(entry.kind[0], memory.reader, entry.id)
             said = entry.payload
             if entry.kind == entries.LINK:
                 said = said | {

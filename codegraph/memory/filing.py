@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
+from codegraph.memory.names import CHAINED
 
 ON = "on "  # And the id that an anchor had when it was recorded.
 NAMED = "named "  # And the anchored symbol's short name, a space, and that id.
@@ -22,6 +23,10 @@ BATCH = "batch "  # And the id of the batch that an edition belongs to.
 EVOLVED = "evolved"
 TRACES = "traces"
 CHECKABLE = "checkable"  # A vote or sighting that bears on a rule which forbids something.
+VOTED = "voted for "  # And the recorded trace that a vote or sighting is about.
+VOTED_AT = "voted at "  # And the id of one of that trace's anchors.
+VOTED_COMMITS = "voted commits"
+CHAINING = "chaining"  # A link that joins impact chains.
 
 
 class Wording(NamedTuple):
@@ -35,8 +40,10 @@ def keys_of(entry: Entry) -> Iterator[str]:
     said = entry.payload
     if entry.kind != entries.EVENT:
         yield from (CITES + cited for cited in entry.cites)
-    if entry.kind in (entries.VOTE, entries.SIGHTING) and said["lesson"]["forbid"]:
-        yield CHECKABLE
+    if entry.kind in (entries.VOTE, entries.SIGHTING):
+        yield from _keys_of_vote(said)
+    if entry.kind == entries.LINK and said["type"] in CHAINED:
+        yield CHAINING
     if entry.kind == entries.EVOLUTION:
         yield from (BY + entry.owner, EVOLVED)
     if entry.kind == entries.DOCUMENT:
@@ -60,6 +67,16 @@ def keys_of(entry: Entry) -> Iterator[str]:
             yield ON + anchor["id"]
             if "::" in anchor["id"]:
                 yield f"{NAMED}{short_name(anchor['id'])} {anchor['id']}"
+
+
+def _keys_of_vote(said: dict[str, Any]) -> Iterator[str]:
+    if said["lesson"]["forbid"]:
+        yield CHECKABLE
+    if entries.is_mined(said["trace"]):
+        yield VOTED_COMMITS
+    else:
+        yield VOTED + said["trace"]
+        yield from (VOTED_AT + place for place in said["places"])
 
 
 def _is_work(entry: Entry) -> bool:

@@ -134,6 +134,10 @@ class Memory:
         """When `evolve` last ran, as far as the reader sees, or ""."""
         return "".join(entry.created for entry in self.filed([filing.EVOLVED], 1))
 
+    def deciding_votes(self) -> list[Entry]:
+        """Among them are all votes and sightings on each trace that `evolve` promoted or pruned."""
+        return self.select(entries.VOTE, entries.SIGHTING)
+
     def cursor(self, source: str) -> dict[str, Any]:
         """How far the reader has imported from there."""
         return self._store.cursor(self.reader, source) if self._store else {}
@@ -175,7 +179,7 @@ class Memory:
         A payload that is `about` a commit's authors is seen only by those who see that commit.
         """
         return Entry(
-            id=entries.new_id(kind[0]),
+            id=entries.owned_id(kind[0], self.reader),
             kind=kind,
             owner=self.reader,
             audience=None if audience is None else tuple(sorted(set(audience))),

@@ -11,6 +11,7 @@ RESERVED_LABELS = (
     *("CodeFile", "Symbol", "APIEndpoint", "Dependency", "Trace", "Rule", "Skill"),
     *("Commit", "Agent", "Person", "Document", "Session", "Query", "Event", "DEFINES"),
 )
+CHAINED = ("DEPENDS_ON", "IMPACTS")  # The types of the links that join impact chains.
 _RELATIONSHIPS = ("DEFINES", "DEPENDS_ON", "EXPLAINS", "HANDLES", "IMPACTS")
 _RESERVED_PROPERTIES = ("id", "name", "label", "path", "agent", "owner")
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")

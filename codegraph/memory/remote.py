@@ -63,6 +63,12 @@ class RemoteStore:
         self.settings()
         return self.connection.read(operation, **asked)
 
+    def once(self, operation: str) -> list[Entry]:
+        """It is asked again only after a write."""
+        if operation not in self._selected:
+            self._selected[operation] = _entries(self.ask(operation))
+        return self._selected[operation]
+
     def tell(self, operation: str, **said: object) -> Any:
         self.settings()
         self._selected.clear()
@@ -180,6 +186,11 @@ class RemoteMemory(Memory):
     def like(self, text: str, most: int, kind: str = entries.TRACE) -> list[Entry]:
         asked = {"text": text, "most": most, "kind": kind, "owners": self._owners}
         return self._visible(_entries(self._server.ask("like", **asked)))
+
+    def deciding_votes(self) -> list[Entry]:
+        if self._narrows:  # Without some votes, other traces may be the promoted ones.
+            return super().deciding_votes()
+        return self._server.once("deciding")
 
     def published(self) -> list[Publication]:
         if self.policy.sharing(self.reader) == "isolated":

@@ -17,7 +17,7 @@ DAY = 86400
 _ACTIVITY = (entries.EVENT, entries.INTERACTION, entries.RETRIEVAL)
 _ATTENTION = (entries.OBSERVATION, entries.BOOKMARK)
 _DECIDING = (entries.TRACE, entries.VOTE, entries.RULING, entries.LINK, entries.ENTITY)
-_NAME = re.compile(r"https?://[^\s<>\"'`#]+|(?<![\w./-])[\w./-]*+[#!]\d+|\b\w-[0-9a-f]{12}\b")
+_NAME = re.compile(r"https?://[^\s<>\"'`#]+|(?<![\w./-])[\w./-]*+[#!]\d+|\b\w-[0-9a-f]{12,16}\b")
 
 Counts = Callable[[Entry, Entry], bool]
 """Whether all who see the second entry see the first."""

@@ -92,7 +92,9 @@ class Admission:
     def _from_agent(self, entry: Entry) -> Entry:
         """An agent judges only a trace that it sees, and cannot put words in that trace's mouth."""
         said = entry.payload
-        is_mined = entry.kind in (*_JUDGEMENTS, entries.SUPPRESSION) and said["trace"][:2] == "c-"
+        is_mined = entry.kind in (*_JUDGEMENTS, entries.SUPPRESSION) and entries.is_mined(
+            said["trace"]
+        )
         if entry.kind == entries.SUPPRESSION and not is_mined:
             raise Denied("Only a commit's trace is dismissed. A recorded one is erased.")
         if entry.kind not in _JUDGEMENTS or is_mined:

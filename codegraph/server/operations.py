@@ -137,6 +137,7 @@ OPERATIONS: dict[str, Callable[[ServedMemory, Asked], object]] = {
     "filed": _filed,
     "matching": _matching,
     "like": _like,
+    "deciding": lambda memory, _: memory.deciding_votes(),
     "keys": lambda memory, asked: memory.keys_starting(*asked.texts("prefixes")),
     "cursor": lambda memory, asked: memory.cursor(asked.text("source")),
     "write": _write,

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.memory import entries, filing
+from codegraph.memory.ballots import Ballots
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory, Publication
 from codegraph.memory.protocol import Cursors
@@ -57,6 +58,12 @@ class ServedMemory(Memory):
         keys = super().keys_starting(*prefixes)
         found = self.filed_under_each(keys, 1)
         return [key for key, seen in zip(keys, found, strict=True) if seen]
+
+    def deciding_votes(self) -> list[Entry]:
+        """Those alone, since they leave the machine."""
+        cast = super().deciding_votes()
+        decided = Ballots(cast, self.last_evolved(), reader=self.reader).standings()
+        return [entry for entry in cast if entry.payload["trace"] in decided]
 
     @property
     def knows_meaning(self) -> bool:

@@ -23,7 +23,7 @@ from codegraph.model import Entity, Quote, Rule, Trace, WhyReport
 from codegraph.search.findable import of_entity
 from codegraph.server.recorded import RecordedTraces, anchors_on, node_of
 from codegraph.server.served import ServedMemory
-from codegraph.sources.brain import CHAINED, Brain
+from codegraph.sources.brain import Brain
 from codegraph.text import count, one_line, shortened
 from codegraph.tools import answers, catalogue
 from codegraph.tools.answers import Answer
@@ -237,7 +237,7 @@ class _Calls:
     def _end(self, given: str, kind: str) -> tuple[str, Entry | None]:
         """The node, and the entry that a reader must see to see a link to it."""
         if isinstance(trace := self._traces.find(given), Entry):
-            if kind in CHAINED:
+            if kind in names.CHAINED:
                 raise UserError(f"{kind} is between code and entities, and {given} is a trace.")
             return given, trace
         if not given.startswith(ENTITY_PREFIX):

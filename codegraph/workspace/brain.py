@@ -10,7 +10,6 @@ from codegraph.index.ids import ENTITY_PREFIX, path_of
 from codegraph.memory import entries, names
 from codegraph.memory.entries import Entry
 from codegraph.model import EntitiesReport, Entity, Relationship, Schema
-from codegraph.sources.brain import CHAINED
 from codegraph.text import one_line
 from codegraph.workspace.given import kept
 from codegraph.workspace.place import Place
@@ -151,7 +150,7 @@ def _end(reading: TreeReading, given: str, kind: str) -> tuple[str, Entry | None
     """The node, and the entry that a reader must see to see a link to it."""
     memory, brain = reading.memory, reading.brain
     if (trace := memory.get(given)) and trace.kind == entries.TRACE:
-        if kind in CHAINED:
+        if kind in names.CHAINED:
             raise UserError(f"{kind} is between code and entities, and {given} is a trace.")
         return given, trace
     node, *more = reading.targets.find(given) or [""]
