@@ -6,17 +6,20 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from time import sleep
+from time import monotonic, sleep
 from typing import NamedTuple
 
 import httpx
 
 from codegraph.errors import UserError
 from codegraph.forges import fields, rate_limits
+from codegraph.forges.bodies import ACCEPTED, read_body
 from codegraph.forges.fields import Item, Malformed
 from codegraph.text import count, one_line
 
 PAGE_SIZE = 100
+MOST_BYTES = 20_000_000
+MOST_PAGES = 1000
 TIMEOUT_SECONDS = 30.0
 LONGEST_WAIT_SECONDS = 60
 _BACKOFF_SECONDS = (0.5, 1, 2)
@@ -64,7 +67,7 @@ def connect(service: Service, api_url: str, warn: Callable[[str], None]) -> Iter
     """Inside the block, `Malformed` is put down to the server."""
     base = _base_url(service, api_url)
     variable, token = _token(service)
-    headers = {"Accept": "application/json", "User-Agent": "codegraph"}
+    headers = {"Accept": "application/json", "User-Agent": "codegraph", **ACCEPTED}
     is_plain, is_local = base.scheme == "http", is_loopback(base.host)
     if token:
         headers[service.token_header] = service.token_prefix + token
@@ -110,10 +113,12 @@ class Client:
     ) -> Iterator[Listing]:
         """No pages at all if the first still has this `etag`."""
         url: httpx.URL | None = self._url(path, {**query, "per_page": str(PAGE_SIZE)})
-        visited = set()
+        visited: set[httpx.URL] = set()
         while url is not None:
             if url in visited:
                 raise Malformed("its pages link in a circle")
+            if len(visited) == MOST_PAGES:
+                raise UserError(f"{self._origin} has over {MOST_PAGES:,} pages for one list.")
             visited.add(url)
             response = self._get(url, {"If-None-Match": etag} if etag else {})
             if response.status_code == 304:
@@ -173,7 +178,7 @@ class Client:
         while True:
             backoff = next(backoffs, None)
             try:
-                response = self._http.get(url, headers=headers)
+                response = self._get_once(url, headers)
             except (httpx.RequestError, httpx.InvalidURL, UnicodeError) as error:
                 if backoff is None or _is_about_certificate(error):
                     raise self._unreachable(error) from None
@@ -194,6 +199,17 @@ class Client:
                 if backoff is None or not is_passing:
                     return response
             sleep(max(wait, backoff))
+
+    def _get_once(self, url: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
+        name = f"The answer of {self._origin} for {self._safe(url.path)}"
+        with self._http.stream("GET", url, headers=headers) as sent:
+            body = read_body(sent, name, MOST_BYTES, monotonic() + TIMEOUT_SECONDS)
+        sent.headers.pop("content-encoding", None)
+        response = httpx.Response(
+            sent.status_code, headers=sent.headers, content=body, request=sent.request
+        )
+        response.next_request = sent.next_request
+        return response
 
     def _unreachable(self, error: Exception) -> UserError:
         if _is_about_certificate(error):
@@ -244,14 +260,19 @@ class Client:
         return (line.replace(self._token, "[token]") if self._token else line)[:200]
 
 
-def _base_url(service: Service, api_url: str) -> httpx.URL:
-    """No error repeats the URL, which may hold a password."""
+def web_url(written: str) -> httpx.URL | None:
+    """None unless it is an http or https address."""
     try:
-        url = httpx.URL(api_url.strip())
+        url = httpx.URL(written.strip())
         is_web = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
     except (httpx.InvalidURL, ValueError):
-        is_web = False
-    if not is_web:
+        return None
+    return url if is_web else None
+
+
+def _base_url(service: Service, api_url: str) -> httpx.URL:
+    """No error repeats the URL, which may hold a password."""
+    if (url := web_url(api_url)) is None:
         raise UserError("The API's address is not an http or https URL.", hint=_url_hint(service))
     if url.userinfo or "?" in api_url or "#" in api_url:
         raise UserError(

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from codegraph.errors import UserError
@@ -11,19 +12,35 @@ from codegraph.forges.comments import Comment
 from codegraph.forges.fields import Item, Malformed
 from codegraph.text import decode, one_line
 
+MOST_BYTES = 100_000_000
 _HOW_TO_SAVE = (
     "Save the output of `gh api --paginate repos/OWNER/NAME/pulls/comments`, or of "
     "`glab api --paginate projects/ID/merge_requests/NUMBER/discussions`."
 )
 # Each page may bring its own headers, and files that were joined their own byte order marks.
-_BETWEEN_VALUES = re.compile(r"(?:[\s\ufeff]+|HTTP/[\d.]+ \d{3}.*(?:\n.+)*)*")
+_BETWEEN_VALUES = re.compile(r"(?:[\s\ufeff]+|HTTP/[\d.]+ \d{3}.*(?:\n.+)*+)*+")
 _UNFINISHED_WORD = re.compile(r"[\w.+\\\ufffd-]{0,12}\s*")
+
+
+def read_export_file(file: Path, name: str) -> list[Comment]:
+    """It may be a pipe, which has no size until it is read."""
+    try:
+        with file.open("rb") as opened:
+            data = opened.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"{name} cannot be read: {error.strerror}.") from None
+    if len(data) > MOST_BYTES:
+        raise UserError(
+            f"Cannot import {name}: it is larger than {MOST_BYTES / 1e6:g} MB.",
+            hint="Save it in parts, or import with --github or --gitlab.",
+        )
+    return read_export(data, name)
 
 
 def read_export(data: bytes, name: str) -> list[Comment]:
     """One comment for each in the file, in the file's order."""
     try:
-        return _comments(list(_items(_values(decode(data)))))
+        return _comments(_items(_values(decode(data))))
     except RecursionError:
         problem = "it is nested too deeply to be a list of comments"
     except Malformed as error:
@@ -31,12 +48,14 @@ def read_export(data: bytes, name: str) -> list[Comment]:
     raise UserError(f"Cannot import {name}: {problem}.", hint=_HOW_TO_SAVE)
 
 
-def _values(text: str | None) -> list[Any]:
+def _values(text: str | None) -> Iterator[Any]:
+    """One page at a time, since most of what a response holds is not kept."""
     if text is None:
         raise Malformed("it is not text")
     decoder = json.JSONDecoder()
-    values = []
     offset = _next_value(text, 0)
+    if offset == len(text):
+        raise Malformed("it is empty, so the command that wrote it may have failed")
     while offset < len(text):
         if text[offset] not in "[{":
             line = text.count("\n", 0, offset) + 1
@@ -47,11 +66,8 @@ def _values(text: str | None) -> list[Any]:
             raise Malformed(_syntax_problem(error)) from None
         except ValueError:
             raise Malformed("it holds a number that is too long") from None
-        values.append(value)
+        yield value
         offset = _next_value(text, offset)
-    if not values:
-        raise Malformed("it is empty, so the command that wrote it may have failed")
-    return values
 
 
 def _next_value(text: str, offset: int) -> int:
@@ -65,7 +81,7 @@ def _syntax_problem(error: json.JSONDecodeError) -> str:
     return f"it is not valid JSON at line {error.lineno}, column {error.colno}"
 
 
-def _items(values: list[Any]) -> Iterator[Any]:
+def _items(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
         if isinstance(value, list):
             yield from _items(value)
@@ -73,8 +89,9 @@ def _items(values: list[Any]) -> Iterator[Any]:
             yield value
 
 
-def _comments(items: list[Any]) -> list[Comment]:
-    comments = []
+def _comments(items: Iterable[Any]) -> list[Comment]:
+    comments: list[Comment] = []
+    notes: list[Item] = []
     for number, item in enumerate(items, 1):
         try:
             comments += _read(item)
@@ -82,7 +99,9 @@ def _comments(items: list[Any]) -> list[Comment]:
             if said := one_line(fields.complaint(item)):
                 raise Malformed(f'it holds an error from the server, "{said[:200]}"') from None
             raise Malformed(f"in item {number}, {error}") from None
-    threads = gitlab_comments.threads_by_position(list(filter(_is_gitlab_note, items)))
+        if _is_gitlab_note(item):
+            notes.append(item)
+    threads = gitlab_comments.threads_by_position(notes)
     return [each._replace(thread=threads.get(each.key, each.thread)) for each in comments]
 
 

@@ -34,22 +34,23 @@ def configured_observer(repository: Repository, warn: Callable[[str], None]) -> 
 def _ask(url: str, model: str, key: str | None, seconds: float, task: str, data: str) -> str:
     import httpx
 
+    from codegraph.forges.bodies import ACCEPTED, read_body
+
     messages = [{"role": "system", "content": task}, {"role": "user", "content": data}]
-    deadline, received = time.monotonic() + seconds, b""
+    deadline = time.monotonic() + seconds
     try:
         with httpx.stream(
             "POST",
             f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions",
             json={"model": model, "messages": messages},
-            headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
+            headers=ACCEPTED | ({"Authorization": f"Bearer {key.strip()}"} if key else {}),
             timeout=seconds,
         ) as response:
             if response.status_code != 200:
                 raise Unanswered(f"HTTP {response.status_code}")
-            for chunk in response.iter_bytes():
-                received += chunk
-                if time.monotonic() > deadline or len(received) > _MOST_BYTES:
-                    raise Unanswered("it went on for too long")
+            received = read_body(response, "its answer", _MOST_BYTES, deadline)
+    except UserError as error:
+        raise Unanswered(error.message.removesuffix(".")) from None
     except httpx.TimeoutException:
         raise Unanswered(f"not within {seconds:g} s") from None
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:

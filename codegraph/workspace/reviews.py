@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from codegraph.errors import UserError
 from codegraph.model import ImportReport
 from codegraph.text import count, digest
-from codegraph.workspace.given import read_file
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
 
@@ -22,14 +21,14 @@ class ReviewMethods:
         self, files: Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
     ) -> ImportReport:
         """From saved responses of GitHub or GitLab. If one cannot be read, none is imported."""
-        from codegraph.forges.exports import read_export
+        from codegraph.forges.exports import read_export_file
 
         named = [files] if isinstance(files, str | os.PathLike) else files
-        comments = [
-            comment
-            for file in named
-            for comment in read_export(read_file(self._place, file), os.fspath(file))
-        ]
+        comments = []
+        for file in named:
+            tried = [self._place.folder / file, self._place.repository.root / file]
+            path = next(filter(os.path.exists, tried), tried[0])
+            comments += read_export_file(path, os.fspath(file))
 
         def work(reading: TreeReading) -> ImportReport:
             importer = self._importer(reading)

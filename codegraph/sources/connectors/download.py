@@ -3,8 +3,7 @@
 import socket
 import threading
 import time
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 from urllib.request import getproxies, proxy_bypass
@@ -12,7 +11,8 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from codegraph.errors import UserError
-from codegraph.forges.client import UNUSABLE_SETTINGS, is_loopback, unusable_settings
+from codegraph.forges.bodies import ACCEPTED, read_body
+from codegraph.forges.client import UNUSABLE_SETTINGS, is_loopback, unusable_settings, web_url
 from codegraph.sources.connectors.addresses import Guard
 from codegraph.text import one_line, shortened
 
@@ -22,7 +22,7 @@ MOST_REDIRECTS = 5
 _HEADERS = {
     "User-Agent": "codegraph",
     "Accept": "text/html, text/markdown, text/plain;q=0.9, application/xhtml+xml;q=0.8",
-    "Accept-Encoding": "gzip",
+    **ACCEPTED,
 }
 
 
@@ -36,16 +36,11 @@ class Page(NamedTuple):
 
 def checked_url(written: str) -> httpx.URL:
     """Without its fragment. No error repeats it, since it may hold a password."""
-    try:
-        url = httpx.URL(written.strip()).copy_with(fragment=None)
-        is_web = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
-    except (httpx.InvalidURL, ValueError):
-        is_web = False
-    if not is_web:
+    if (url := web_url(written)) is None:
         raise UserError("Only http and https URLs are fetched.", hint="`ingest` reads files.")
     if url.userinfo:
         raise UserError("A URL that holds a name or a password is not fetched.")
-    return url
+    return url.copy_with(fragment=None)
 
 
 def download(url: httpx.URL, conditions: Mapping[str, str], guard: Guard) -> Page | None:
@@ -64,7 +59,7 @@ def download(url: httpx.URL, conditions: Mapping[str, str], guard: Guard) -> Pag
         return outcome.result(MOST_SECONDS)
     except (TimeoutError, httpx.TimeoutException):
         raise UserError(f"{url.host} took more than {MOST_SECONDS:g} seconds.") from None
-    except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         reason = shortened(one_line(str(error)), 200).rstrip(".") or type(error).__name__
         raise UserError(f"No usable answer from {url.host}: {reason}.") from None
 
@@ -110,7 +105,8 @@ class _Download:
             if response.status_code != 200:
                 answer = f"{response.status_code} {one_line(response.reason_phrase)[:80]}".strip()
                 raise UserError(f"{url.host} answers {answer}.")
-            return Page(str(url), response.headers, b"".join(self._chunks(response)))
+            body = read_body(response, str(url), MOST_BYTES, self._deadline)
+            return Page(str(url), response.headers, body)
 
     def _admitted(self, url: httpx.URL, addresses: list[str]) -> list[str]:
         if not self._guard.admits(addresses, is_redirect=url is not self._first):
@@ -119,25 +115,6 @@ class _Download:
                 hint="It is not followed. If you trust that address, fetch it by its own URL.",
             )
         return addresses
-
-    def _chunks(self, response: httpx.Response) -> Iterator[bytes]:
-        coding = response.headers.get("content-encoding", "").strip().lower()
-        if coding not in ("", "identity", "gzip", "x-gzip", "deflate"):
-            raise UserError(f"{response.url.host} sends {one_line(coding)[:40]}, and not gzip.")
-        # httpx would unpack each chunk whole, however large it becomes.
-        unpacker = (
-            zlib.decompressobj(zlib.MAX_WBITS | 32) if coding not in ("", "identity") else None
-        )
-        sent = unpacked = 0
-        for raw in response.iter_raw():
-            self._seconds_left()
-            chunk = unpacker.decompress(raw, MOST_BYTES + 1 - unpacked) if unpacker else raw
-            sent, unpacked = sent + len(raw), unpacked + len(chunk)
-            if max(sent, unpacked) > MOST_BYTES:
-                raise UserError(f"{response.url} is larger than {MOST_BYTES / 1e6:g} MB.")
-            yield chunk
-        if unpacker and not unpacker.eof:
-            raise zlib.error("the page is cut off")
 
     def _seconds_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:
