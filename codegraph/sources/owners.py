@@ -10,7 +10,9 @@ from codegraph import globs
 # The first that exists counts. The two forges disagree only on files that one of them ignores.
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 
-_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[ *\d* *\])?(?:\s+|$)(.*)")
+MOST_LINES = 10_000
+_LONGEST_PATTERN = 1000
+_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[[ \d]*\])?(?:\s+|$)(.*)")
 _RULE = re.compile(r"((?:\\.|\S)+)(.*)")
 _OWNER = re.compile(r"@@?[\w.-]+(?:/[\w.-]+)*|[^@\s]+@[^@\s]+")
 
@@ -30,7 +32,7 @@ class CodeOwners:
         for line in lines:
             if heading := _SECTION.fullmatch(line):
                 section, defaults = heading[1].strip().casefold(), self._owners(heading[2])
-            elif rule := _RULE.fullmatch(line):
+            elif (rule := _RULE.fullmatch(line)) and len(rule[1]) <= _LONGEST_PATTERN:
                 excludes = line.startswith("!")
                 if self._is_gitlab or not excludes:
                     matches = self._matcher(rule[1].removeprefix("!"))
@@ -62,7 +64,7 @@ class CodeOwners:
         return lambda path: literal in path and _covering(pattern)(path)
 
 
-@lru_cache(1000)
+@lru_cache(MOST_LINES)
 def _covering(pattern: str) -> Callable[[str], bool]:
     covers = globs.matcher([pattern])
     # Unlike in `.gitignore`, `docs/*` leaves out what is deeper in that folder.

@@ -8,7 +8,7 @@ from codegraph.index.ids import path_of
 from codegraph.model import Expert, Impacted
 from codegraph.sources.evidence import is_test_file
 from codegraph.sources.experts import experts
-from codegraph.sources.owners import LOCATIONS, CodeOwners
+from codegraph.sources.owners import LOCATIONS, MOST_LINES, CodeOwners
 from codegraph.sources.people import People
 from codegraph.workspace.readings import ChangeReading, TreeReading
 
@@ -45,4 +45,8 @@ def _owners(reading: TreeReading | ChangeReading, files: IndexedFiles) -> CodeOw
     home = home_of(reading.place.repository)
     is_gitlab = home is not None and home.forge == "gitlab"
     path = next((p for p in present if not (is_gitlab and p.startswith(".github"))), present[0])
-    return CodeOwners(files.text(path) or "", is_gitlab=is_gitlab or path.startswith(".gitlab"))
+    text = files.text(path) or ""
+    if text.count("\n") > MOST_LINES:  # A part would mislead, since later lines override earlier.
+        reading.place.warn(f"{path} has more than {MOST_LINES:,} lines, so no owners are named.")
+        return None
+    return CodeOwners(text, is_gitlab=is_gitlab or path.startswith(".gitlab"))

@@ -6,7 +6,12 @@ from typing import Literal, NamedTuple
 
 _FRONT_MATTER = re.compile(r"\s*?(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _LONGEST = 3000
+MOST_BLOCKS = 40_000
 _FIELD = re.compile(r"([\w-]+)[ \t]*[:=](.*)")
+
+
+class TooManyBlocks(Exception):
+    """Each costs far more time and memory than its few characters."""
 
 
 class Link(NamedTuple):
@@ -46,7 +51,7 @@ def without_front_matter(text: str) -> tuple[str, dict[str, Field]]:
         if field := _FIELD.match(line):
             key = field[1].casefold()
             fields[key] = Field(field[2].strip().strip("\"'[]"), number)
-        elif key and line.strip().startswith("- "):
+        elif key and line.strip().startswith("- ") and len(fields[key].value) < _LONGEST:
             items = (fields[key].value, line.strip()[2:].strip("\"'"))
             fields[key] = fields[key]._replace(value=", ".join(filter(None, items)))
     return "\n" * found[0].count("\n") + text[found.end() :], fields

@@ -45,7 +45,7 @@ _SUCCESSION = re.compile(
     r"(?im)^\W{0,3}(?:status\W+)?(?:(super[sc]eded|replaced)\W+by|super[sc]edes)\b(.*)"
 )
 _IDENTIFIER = re.compile(
-    r"(?<![\w.-])[\w.-]++(?:/[\w.-]+)+\w|\b\w+\.[a-z]{1,4}\b|\b[a-z]+(?:_[a-z\d]+)+\b"
+    r"(?<![\w.-])[\w.-]++(?:/[\w.-]*\w)+|\b\w+\.[a-z]{1,4}\b|\b[a-z]+(?:_[a-z\d]+)+\b"
     r"|\b[A-Za-z][a-z\d]+[A-Z]\w+|\b[A-Z][a-z]+(?: [A-Z][a-z]+)+\b"
 )
 _PERSON = re.compile(r"([^<>()]*?)\s*(?:[<(]([^<>()\s]+@[^<>()\s]+)[>)]|\([^()]*\))?")

@@ -7,8 +7,17 @@ from functools import cache
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from codegraph.sources.documents.blocks import Block, Link, line_at, pieces, replaced
+from codegraph.sources.documents.blocks import (
+    MOST_BLOCKS,
+    Block,
+    Link,
+    TooManyBlocks,
+    line_at,
+    pieces,
+    replaced,
+)
 
 _TAGS = (
     "a|abbr|b|br|center|dd|details|div|dl|dt|em|h[1-6]|hr|i|img|kbd|li|ol|p|picture|small|source"
@@ -31,16 +40,26 @@ _HEADING_ID = re.compile(r"\s\{\s?#([\w-]+)\s?\}$")
 _NO_PROSE = re.compile(r"\s*<(?:!--|(?:script|style|pre)\b)")
 
 
+class _Tokens(list[Token]):
+    """Stops the parser. A list's item has five tokens, and a table's cell three."""
+
+    def append(self, token: Token) -> None:
+        if len(self) >= 5 * MOST_BLOCKS:
+            raise TooManyBlocks
+        super().append(token)
+
+
 @cache
 def _parser(*, plain: bool) -> MarkdownIt:
-    """It finds the blocks alone, as its inline tokens have no lines."""
-    return MarkdownIt().enable("table").disable(["inline", *["code"] * plain])
+    """It is asked for the blocks alone, as its inline tokens have no lines."""
+    return MarkdownIt().enable("table").disable(["code"] * plain)
 
 
 def blocks(text: str, *, plain: bool = False) -> Iterator[Block]:
     """In `plain` text, what is indented is no code."""
     found: dict[str, Any] = {}
-    tokens = _parser(plain=plain).parse(text, found)
+    parser, tokens = _parser(plain=plain), _Tokens()
+    parser.block.parse(text, parser, found, tokens)
     references = {name: each["href"] for name, each in found.get("references", {}).items()}
     cells: list[str] = []
     for before, token in zip([None, *tokens], tokens, strict=False):

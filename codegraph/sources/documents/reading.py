@@ -3,17 +3,26 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
+from codegraph.errors import UserError
 from codegraph.memory.secrets import clean
 from codegraph.sources.documents import markdown, restructured
-from codegraph.sources.documents.blocks import Block, without_front_matter
+from codegraph.sources.documents.blocks import (
+    MOST_BLOCKS,
+    Block,
+    TooManyBlocks,
+    without_front_matter,
+)
 from codegraph.sources.documents.decisions import with_decision
 from codegraph.sources.documents.statements import statements_of
 from codegraph.text import digest, one_line, printable, shortened
 
 _LONGEST_HEADING = 200
+_MOST_LINES = 200_000
 _ONLY_CODE = re.compile(r"`([\w.:$-]+)(?:\([^`]*\))?`")
 
 
@@ -34,7 +43,7 @@ def read_document(
 ) -> dict[str, Any]:
     """`source` is a path or a URL. What is fetched is read as Markdown. Secrets are taken out."""
     body, fields = without_front_matter(printable(text))
-    blocks = [block._replace(text=clean(block.text)) for block in _blocks(body, source)]
+    blocks = [block._replace(text=clean(block.text)) for block in _few_enough(body, source)]
     sections = _sections(blocks)
     titles = (
         title,
@@ -67,6 +76,19 @@ def digest_of(text: str, title: str | None = None) -> str:
 
 def is_url(source: str) -> bool:
     return "://" in source
+
+
+def _few_enough(text: str, source: str) -> list[Block]:
+    with suppress(TooManyBlocks):
+        if text.count("\n") <= _MOST_LINES:
+            blocks = list(islice(_blocks(text, source), MOST_BLOCKS + 1))
+            if len(blocks) <= MOST_BLOCKS:
+                return blocks
+    raise UserError(
+        f"{clean(source)} has over {MOST_BLOCKS:,} paragraphs, items and cells, "
+        f"or over {_MOST_LINES:,} lines.",
+        hint="Nothing was read. Split it, or leave it out.",
+    )
 
 
 def _blocks(text: str, source: str) -> Iterable[Block]:
@@ -116,7 +138,9 @@ def _target(written: str, source: str) -> str | None:
     if re.match(r"\w+:", written):
         return None
     if is_url(source):
-        return None if written.startswith("//") else urljoin(source, written)
+        with suppress(ValueError):
+            return None if written.startswith("//") else urljoin(source, written)
+        return None
     path, mark, fragment = unquote(written).partition("#")
     joined = posixpath.join(posixpath.dirname(source), path.partition("?")[0]) if path else source
     return posixpath.normpath(joined) + mark + fragment

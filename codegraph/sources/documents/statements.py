@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from codegraph.prose.markdown import masked
@@ -61,7 +62,7 @@ _UNREAL = re.compile(
     r"(?i)\b(?:if|unless|whether|suppose|assum\w+|imagine|say|example|would|neither|nor|not\s+true"
     r"|previously|formerly|originally|until)\b|^when\b"
 )
-_LONGEST_LIST = 30
+_LONGEST_LIST, _LONGEST_LEAD, _MOST_STATEMENTS = 30, 300, 5000
 
 
 class Statement(NamedTuple):
@@ -81,14 +82,16 @@ def is_name(text: str) -> bool:
 
 
 def statements_of(said: Mapping[str, Any]) -> list[Statement]:
-    passages = list(passages_of(said))
-    found: list[Statement] = []
+    """Two lists in a sentence state the product of their lengths, hence the limit."""
+    return list(dict.fromkeys(islice(_statements(list(passages_of(said))), _MOST_STATEMENTS)))
+
+
+def _statements(passages: list[tuple[str, int]]) -> Iterator[Statement]:
     for at, (text, line) in enumerate(passages):
         for sentence in sentences(text, line):
-            found += _Parser(sentence).statements()
-            if sentence.text.endswith(":"):
-                found += _listed(sentence, passages[at + 1 : at + _LONGEST_LIST])
-    return list(dict.fromkeys(found))
+            yield from _Parser(sentence).statements()
+            if sentence.text.endswith(":") and len(sentence.text) <= _LONGEST_LEAD:
+                yield from _listed(sentence, passages[at + 1 : at + _LONGEST_LIST])
 
 
 def _listed(lead: Sentence, following: list[tuple[str, int]]) -> Iterator[Statement]:
