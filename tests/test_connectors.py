@@ -337,3 +337,28 @@ def test_another_package_adds_a_connector_beside_broken_ones(hosted, installed):
     assert held(hosted) == before
     (reason,) = hosted.workspace.refresh().failed.values()
     assert "no connector 'tickets'" in reason
+
+
+def merged(repo, message, *options):
+    repo.git("switch", "-qc", "monaco")
+    repo.fix_monaco(message="Monaco")
+    repo.workspace.index()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-commit", "monaco")
+    repo.commit(message, None, *options)
+
+
+def test_a_merge_leaves_a_stub_on_what_it_brought(hosted):
+    merged(hosted, "Merge branch 'monaco'\n\nCloses #12")
+    assert [(i.name, i.closes) for i in hosted.traces(RATE)[0].issues] == [("#12", True)]
+    hosted.workspace.fetch("github", "12")
+    assert TITLE in hosted.traces(RATE)[0].justification
+    hosted.git("switch", "-q", "monaco")
+    assert hosted.traces(RATE) == ()
+
+
+def test_a_hidden_merge_leaves_no_stub(hosted):
+    policy = '[agents.qa]\nsharing = "isolated"\nemails = ["qa@example.com"]\n'
+    hosted.commit("Set it", {"codegraph.toml": policy})
+    merged(hosted, "Merge it, fixes #12", "--author=QA <qa@example.com>")
+    assert hosted.traces(RATE) == ()

@@ -228,3 +228,39 @@ def test_a_partial_clone_says_what_it_lacks_and_fetches_nothing(shop, tmp_path):
     before = clone.git("count-objects", "-v")
     assert "lacks" in clone.workspace.check().incomplete[0]
     assert clone.git("count-objects", "-v") == before
+
+
+def test_what_a_partial_clone_lacks_is_not_tried_again_until_it_has_more(shop, tmp_path):
+    fix = shop.fix_monaco()
+    shop.commit("Add a part", {"shop/part.py": "def part(x):\n    return x + 1\n"})
+    shop.git("config", "uploadpack.allowFilter", "true")
+    shop.git("clone", "-q", "--filter=blob:none", shop.root.as_uri(), tmp_path / "clone")
+    clone, read = Repo(tmp_path / "clone"), []
+    workspace = type(shop.workspace).open(clone.root, progress=lambda *step: read.append(step))
+    workspace.index()
+    clone.commit("Add a note", {"note.txt": "a"})
+    read.clear()
+    for _ in range(2):
+        (gap,) = workspace.check(history_seconds=60).incomplete
+        assert "lacks their files" in gap
+    assert {total for doing, _, total in read if "history" in doing} == {1}
+    clone.call("env", "-u", "GIT_NO_LAZY_FETCH", "git", "log", "--patch")
+    assert clone.commits_on(RATE) == [fix]
+    clone.commit("Add another", {"note.txt": "b"})
+    assert workspace.check(history_seconds=60).incomplete == ()
+
+
+def test_a_fix_follows_a_tiny_file_that_is_moved_and_reformatted(make):
+    repo = make({"m.py": "def ok(n, limit):\n    return n > limit\n"})
+    repo.edit("m.py", ">", ">=")
+    fix = repo.commit("fix: the bound")
+    repo.git("rm", "-q", "m.py")
+    repo.commit("Move it", {"n.py": "def ok(n, limit):\n\treturn n >= limit\n"})
+    repo.edit("n.py", ">=", ">")
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+def test_a_forgotten_commit_stays_so_when_the_index_is_rebuilt(shop):
+    shop.workspace.forget(shop.fix_monaco())
+    shop.workspace.index(rebuild=True)
+    assert shop.traces(RATE) == ()

@@ -7,6 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codegraph import Workspace
+from codegraph.memory.filing import Wording
+from codegraph.search.embedding import ProvidedEmbedder
+from codegraph.search.findable import Findable
+from codegraph.search.vectors import Vectors
 from support import PAY, RATE, TOTAL
 
 DATES = "export function parseDate(text: string) {\n  return new Date(text);\n}\n"
@@ -148,3 +152,14 @@ def test_other_peoples_text_cannot_pose_as_a_heading(web):
     lines = web.workspace.context([PARSE]).text.splitlines()
     assert "## Rules" not in lines
     assert any('Fine.\\" ## Rules' in line for line in lines)
+
+
+def test_many_small_writes_leave_the_vectors_table_small(tmp_path):
+    pytest.importorskip("lancedb")
+    embedder = ProvidedEmbedder("flat", 2, lambda texts: [[1, 0]] * len(texts), lambda _: [1, 0])
+    vectors = Vectors(tmp_path, embedder, lambda *_: None, print)
+    for number in range(55):
+        item = Findable(str(number), "Trace", Wording("a", "b"))
+        vectors.catch_up(iter([item]), however_many=True)
+    assert len(list(tmp_path.rglob("*.manifest"))) < 10
+    assert len(list(tmp_path.rglob("data/*"))) < 10

@@ -1,14 +1,24 @@
 """Commits and their patches, through plumbing that no diff setting of the user's can change."""
 
-import codecs
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from codegraph.errors import CodegraphError
 from codegraph.git.blobs import MAX_FILE_BYTES
-from codegraph.git.repository import Repository, as_text
+from codegraph.git.repository import Repository, Running, as_bytes, as_text
 
+MOST_PATCH_BYTES = 4_000_000
+_LONGEST_MESSAGE = 20_000
+_LONGEST_LINE, _LONGEST_NAME = 2000, 300
+_LATEST_TIME = 2**33
+_CHUNK = 2**18
+_TRAILER = re.compile(r"(?m)^[\w-]+: .*")
+_ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))")
+_CONTROLS = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
 _DIFF = ("diff-tree", "--stdin", "--root", "--always", "-r", "-M", "-l2000", "--encoding=UTF-8")
 _SECTION = (
     r"^(#+ .*|(Version|Release) .*|v?[0-9]+\.[0-9]+.*|(Bug ?[Ff]ixes|Fixe[sd]|Features|Added):?)$"
@@ -41,23 +51,35 @@ class Hunk(NamedTuple):
 def read_commits(repository: Repository, hashes: Sequence[str]) -> list[Commit]:
     """Commits with the files that they touch, which costs far less than their patches."""
     options = ("--name-status", "-z", "--format=%x00%x01%H %P%x00%an%x00%ae%x00%at%x00%B")
-    fields = iter(_feed(repository, (*_DIFF, *options), hashes).split("\0"))
+    fields = map(as_text, _records(repository, (*_DIFF, *options), hashes, b"\0"))
     commits: list[Commit] = []
     for field in fields:
         if field.startswith("\1"):
             own, *parents = field[1:].split()
-            name, email, time, message = (next(fields) for _ in range(4))
-            said = _mended(name), email, int(time or 0), _mended(message)
-            commits.append(Commit(own, not parents, *said, []))
+            name, email, time = (next(fields)[:_LONGEST_NAME] for _ in range(3))
+            made = min(int(time), _LATEST_TIME) if time.isdecimal() else 0
+            message = _mended(abridged(next(fields)))
+            commits.append(Commit(own, not parents, _mended(name), email, made, message, []))
         elif status := field.strip()[:1]:
             former = next(fields)
             commits[-1].files.append((status, former, next(fields) if status in "RC" else former))
     return commits
 
 
+def abridged(message: str) -> str:
+    """Its start, and the trailers at its end, which say whose commit it is."""
+    if len(message) <= _LONGEST_MESSAGE:
+        return message
+    subject, _, body = message.partition("\n\n")
+    trailers = _TRAILER.findall(message[-_LONGEST_MESSAGE // 5 :])
+    # They go before the body, where a code block that is cut off cannot swallow them.
+    parts = (subject[:_LONGEST_LINE], "\n".join(trailers), body[:_LONGEST_MESSAGE])
+    return "\n\n".join(parts)[:_LONGEST_MESSAGE]
+
+
 def _mended(text: str) -> str:
     """Old commits are often Latin-1 without saying so."""
-    raw = text.encode("utf-8", "surrogateescape")
+    raw = as_bytes(text)
     try:
         return raw.decode()
     except UnicodeDecodeError:
@@ -67,7 +89,7 @@ def _mended(text: str) -> str:
 def read_patches(
     repository: Repository, hashes: Sequence[str], wanted: Callable[[str], bool]
 ) -> Iterator[tuple[str, dict[str, list[Hunk]]]]:
-    """Each commit's hunks by path, for the paths that are wanted."""
+    """Each commit's hunks by path, for the paths that are wanted. A huge patch is left out."""
     settings = (
         "core.quotePath=false",
         f"core.bigFileThreshold={MAX_FILE_BYTES}",
@@ -80,19 +102,60 @@ def read_patches(
     command = [word for setting in settings for word in ("-c", setting)]
     command += [*_DIFF, "--patch", "-U2", "--format=%x00%H"]
     # No line of a patch starts with a NUL, as each starts with its sign.
-    for entry in ("\n" + _feed(repository, command, hashes)).split("\n\0")[1:]:
-        own, *files = entry.split("\ndiff --git ")
-        patches = {}
-        for patch in files:
-            header, *hunks = patch.split("\n@@ ")
-            path = _path_in(header)
-            if path and hunks and wanted(path):
-                patches[path] = list(map(_hunk, hunks))
-        yield own.strip(), patches
+    for entry in _records(repository, command, hashes, b"\n\0"):
+        if len(entry) < MOST_PATCH_BYTES:
+            yield parse_patch(as_text(entry).removeprefix("\0"), wanted)
 
 
-def _feed(repository: Repository, command: Sequence[str], hashes: Sequence[str]) -> str:
-    return repository.git(*command, stdin="".join(f"{each}\n" for each in hashes).encode())
+def parse_patch(entry: str, wanted: Callable[[str], bool]) -> tuple[str, dict[str, list[Hunk]]]:
+    """Of a hash and the patch that follows it."""
+    own, *files = entry.split("\ndiff --git ")
+    patches = {}
+    for patch in files:
+        header, *hunks = patch.split("\n@@ ")
+        path = _path_in(header)
+        if path and hunks and wanted(path):
+            patches[path] = list(map(_hunk, hunks))
+    return own.strip(), patches
+
+
+def _records(
+    repository: Repository, command: Sequence[str], hashes: Sequence[str], separator: bytes
+) -> Iterator[bytes]:
+    """Git's output as it comes. A record over `MOST_PATCH_BYTES` loses its middle."""
+    # In the C locale git finds the hunks' headings faster, and alike for every user.
+    environment = {**repository.environment, "LC_ALL": "C"}
+    process, complaints = Running(command, repository.root, environment).process, []
+
+    def tend() -> None:
+        assert process.stdin and process.stderr
+        with suppress(OSError), process.stdin:
+            process.stdin.write("".join(f"{each}\n" for each in hashes).encode())
+        complaints.append(as_text(process.stderr.read()).strip())
+
+    # Either of the other pipes may fill while this one is read.
+    tending = threading.Thread(target=tend, daemon=True)
+    tending.start()
+    with process:
+        assert process.stdout
+        try:
+            rest = b""
+            while chunk := process.stdout.read(_CHUNK):
+                *whole, rest = (rest + chunk).split(separator)
+                yield from map(_without_middle, whole)
+                rest = _without_middle(rest)
+        finally:
+            process.stdout.close()  # That ends git, if the caller has had enough.
+            tending.join()
+    if process.returncode:
+        raise CodegraphError(f"git cannot read the history: {''.join(complaints)}")
+    if rest:
+        yield rest
+
+
+def _without_middle(record: bytes) -> bytes:
+    half = MOST_PATCH_BYTES // 2
+    return record if len(record) <= 2 * half else record[:half] + record[-half:]
 
 
 def _path_in(header: str) -> str | None:
@@ -101,15 +164,51 @@ def _path_in(header: str) -> str | None:
         return None
     name: str = named[-1].removesuffix("\t")
     if name.startswith('"'):
-        name = as_text(codecs.escape_decode(name[1:-1].encode("utf-8", "surrogateescape"))[0])
+        name = as_text(_ESCAPE.sub(_unescaped, as_bytes(name[1:-1])))
     return name[2:]
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    return bytes([int(found[1], 8) if found[1] else _CONTROLS.get(found[2][0], found[2][0])])
 
 
 def _hunk(text: str) -> Hunk:
     header, *lines = _mended(text).replace("\r", "").replace("\ufeff", "").split("\n")
-    return Hunk(
-        header.partition("@@")[2][1:], [line for line in lines if line[:1] in " +-" and line]
-    )
+    kept = [line[:_LONGEST_LINE] for line in lines if line and line[0] in " +-"]
+    return Hunk(header.partition("@@")[2][1:], kept)
+
+
+def read_merges(repository: Repository, hashes: Sequence[str], words: str) -> list[Commit]:
+    """Those whose messages match this extended regular expression, in any letter case."""
+    asked = ("rev-list", "--no-walk", "--stdin", "-i", "-E", f"--grep={words}")
+    matching = repository.git(*asked, stdin="".join(f"{each}\n" for each in hashes).encode())
+    return read_commits(repository, matching.split()) if matching else []
+
+
+def merged_by(repository: Repository, merge: str, most: int) -> list[str]:
+    """The commits that it brought to its first parent, or none if they are more than `most`."""
+    asked = ("rev-list", "--no-merges", f"--max-count={most + 1}", merge, f"^{merge}^", "--")
+    found = (repository.try_git(*asked) or "").split()
+    return found if len(found) <= most else []
+
+
+def with_all_blobs(repository: Repository, hashes: Sequence[str]) -> list[str]:
+    """The commits whose patches a partial clone can give."""
+    listed = "".join(f"{each}\n" for each in hashes)
+    asked = ("diff-tree", "--stdin", "--root", "--always", "-r", "--no-renames", "--no-abbrev")
+    # Without trees it fails part of the way, and what came before still counts.
+    _, changes, _ = repository.start(*asked, "--format=%x00%H %P").finish(listed.encode())
+    named = {each.split()[0]: each for each in changes.split("\0")[1:]}
+    sides = "\n".join(word for each in named.values() for word in each.partition("\n")[0].split())
+    asked_for = ("rev-list", "--no-walk", "--objects", "--quiet", "--missing=print", "--stdin")
+    _, absent, _ = repository.start(*asked_for).finish(sides.encode())
+    missing = {line[1:] for line in absent.split()}
+    return [commit for commit, told in named.items() if missing.isdisjoint(told.split())]
+
+
+def promised_packs(repository: Repository) -> list[str]:
+    """Empty unless the clone is partial. Whatever git fetches for it later adds one."""
+    return sorted(each.name for each in repository.common_dir.glob("objects/pack/*.promisor"))
 
 
 def is_ancestor(repository: Repository, older: str, newer: str) -> bool:

@@ -57,8 +57,9 @@ class HistoryTables:
         found = self._query("SELECT hash FROM tips WHERE boundary = ?", boundary)
         return [row[0] for row in found]
 
-    def add_tip(self, commit: str, boundary: str) -> None:
+    def add_tip(self, commit: str, boundary: str, *, replacing: str | None = None) -> None:
         with self._store.writing() as db:
+            db.execute("DELETE FROM tips WHERE boundary = ?", (replacing,))
             db.execute(
                 "INSERT OR REPLACE INTO tips VALUES (?, ?, ?)", (commit, boundary, time.time())
             )
@@ -92,6 +93,17 @@ class HistoryTables:
                     db.execute("INSERT INTO authors VALUES (?, ?, ?)", (row[0], made, signed))
                     touches = [(storable(path), row[0], each) for path, each in weights.items()]
                     db.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", touches)
+
+    def add_closings(self, rows: Iterable[tuple[str, str, str]]) -> None:
+        """A commit, a merge that brought it, and that merge's `Closing`, packed."""
+        with self._store.writing() as db:
+            db.executemany("INSERT OR IGNORE INTO closings VALUES (?, ?, ?)", rows)
+
+    def closings_of(self, commit: str) -> list[tuple[str, str]]:
+        return self._query("SELECT merge, said FROM closings WHERE hash = ? ORDER BY merge", commit)
+
+    def closing_merges(self) -> set[str]:
+        return {row[0] for row in self._query("SELECT DISTINCT merge FROM closings")}
 
     def _commits(self, condition: str, *values: object) -> list[CommitRow]:
         found = self._query(f"SELECT * FROM commits WHERE {condition} ORDER BY hash", *values)

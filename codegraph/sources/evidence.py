@@ -20,6 +20,7 @@ _TEST_FILE = re.compile(
 _FOR_FIXES = re.compile(
     r"(?i)\b(?:bug ?fix(?:es)?|fix(?:e[sd])?|security|patch)\b|\b\d+\.\d+\.[1-9]\d*\b"
 )
+_LONGEST_ITEM, _MOST_REMOVED = 2000, 50_000
 _ITEM = re.compile(r"\s*[-*+] +")
 _MARKUP = re.compile(r"\s*:(?:issue|pr|ghsa|gh|ticket|cve):?`[^`]*`,?|:\w+:(?=`)|(?<=`)~")
 _NOT_PROSE = re.compile(
@@ -29,7 +30,7 @@ _NOT_PROSE = re.compile(
 _COMMENT = re.compile(r"(?:^|\s\s?)(?:#|//) (.*)")
 _DIRECTIVE = re.compile(
     r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|todo|fixme"
-    r"|[cv]8 ignore|@|copyright|-\*-|.*[;{}=]$|\w+[\w.]*(?:\(.*\)$| = )"
+    r"|[cv]8 ignore|@|copyright|-\*-|.*[;{}=]$|\w[\w.]*+(?:\(.*\)$| = )"
 )
 
 
@@ -76,12 +77,14 @@ def _items(hunk: Hunk) -> list[tuple[str, str]]:
             is_open = True
         elif is_open:
             items[-1].append(text)
-    return [(section, " ".join(rest)) for section, *rest in items]
+    return [(section, " ".join(" ".join(rest).split())[:_LONGEST_ITEM]) for section, *rest in items]
 
 
 def added_comments(hunks: list[Hunk]) -> Iterator[str]:
     """Comments that it wrote, and did not just move."""
     earlier = _squeezed(" ".join(_lines(hunks, "-")))
+    if len(earlier) > _MOST_REMOVED:  # Each added comment would be looked for in all of that.
+        return
     for hunk in hunks:
         block: list[str] = []
         is_whole = True  # Half of an older comment is no sentence.

@@ -5,19 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import cached_property
 
-from codegraph.git.history import is_ancestor, shallow_boundary
+from codegraph.git.history import is_ancestor, promised_packs, shallow_boundary
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow, HistoryTables
 from codegraph.index.indexer import Indexer
 from codegraph.memory.entries import timestamp
 from codegraph.sources import pieces
 from codegraph.sources.pieces import Piece
-from codegraph.sources.story import Story
+from codegraph.sources.story import Closing, Story
 from codegraph.text import count, digest
 
 _MOST_COMMITS = 50_000
 _BATCH, _WORKER_BATCH = 50, 150
 _MOST_PLACES = 60
+_LACKING = "some commits were not read, since this clone lacks their files (clone without --filter)"
 _FEW_QUESTIONS = 4
 _WORTH_KEEPING = 2000  # Git lists a shorter history about as fast as it is read back.
 
@@ -48,22 +49,53 @@ class History:
         if self.head is None or self.head in tips:
             return
         deadline = time.monotonic() + seconds if seconds else None
-        new = [each for each in self._list(tips) if each not in self.boundary]
+        # What a partial clone lacked is tried again once it has fetched more, but never by a hook.
+        packs, ever = promised_packs(self._repository), f"{boundary} lacking"
+        with_these_packs = f"{ever} {digest(*packs)}"
+        tried = self.tables.tips(ever if deadline else with_these_packs) if packs else []
+        left = 0 if self.head in tried else self._read([*tips, *tried], deadline)
+        if left and deadline and time.monotonic() > deadline:
+            self.gaps.append(f"{count(left, 'commit')} not read yet: `codegraph index` catches up")
+        elif left or tried:
+            self.gaps.append(_LACKING)
+            if packs and self.head not in tried:
+                self.tables.add_tip(self.head, ever)
+                if not deadline:
+                    self.tables.add_tip(self.head, with_these_packs)
+        else:
+            self.tables.add_tip(self.head, boundary, replacing=ever)
+
+    def _list(self, *options: str, beyond: Iterable[str] = ()) -> list[str]:
+        wanted = "".join((f"{self.head}\n", *(f"^{tip}\n" for tip in beyond)))
+        asked = ("rev-list", *options, "--ignore-missing", "--stdin")
+        return self._repository.git(*asked, stdin=wanted.encode()).splitlines()
+
+    def _read(self, tips: Iterable[str], deadline: float | None) -> int:
+        """The commits beyond the tips. Returns how many are left unread."""
+        lines = self._list("--parents", f"--max-count={2 * _MOST_COMMITS}", beyond=tips)
+        listed = [each for each in map(str.split, lines) if each[0] not in self.boundary]
+        new = [own for own, *parents in listed if len(parents) < 2][:_MOST_COMMITS]
+        merges = [own for own, *parents in listed if len(parents) >= 2]
         # With a deadline there is no time to wait for another miner, or to start workers.
         at_length = len(new) > _BATCH and not deadline
         with self._indexer.store.sole_indexer() if at_length else nullcontext():
             left = self._mine(self.tables.unmined(new), deadline, in_workers=at_length)
-        if not left:
-            self.tables.add_tip(self.head, boundary)
-        elif deadline and time.monotonic() > deadline:
-            self.gaps.append(f"{count(left, 'commit')} not read yet: `codegraph index` catches up")
-        else:
-            self.gaps.append(f"{count(left, 'commit')} not read: this clone lacks some files")
+            return left + self._read_merges(merges, deadline)
 
-    def _list(self, beyond: Iterable[str] = ()) -> list[str]:
-        options = ("--no-merges", f"--max-count={_MOST_COMMITS}", "--ignore-missing", "--stdin")
-        wanted = "".join((f"{self.head}\n", *(f"^{tip}\n" for tip in beyond)))
-        return self._repository.git("rev-list", *options, stdin=wanted.encode()).split()
+    def _read_merges(self, merges: list[str], deadline: float | None) -> int:
+        if not merges:
+            return 0
+        from codegraph.sources.merges import closings
+
+        known, rows, left = self.tables.closing_merges(), [], 0
+        unread = [each for each in merges if each not in known]
+        for found in closings(self._repository, unread):
+            rows += found
+            if deadline and time.monotonic() > deadline:
+                left = len(unread)
+                break
+        self.tables.add_closings(rows)
+        return left
 
     def _mine(self, hashes: list[str], deadline: float | None, *, in_workers: bool) -> int:
         """Returns how many are left unread."""
@@ -84,7 +116,7 @@ class History:
                 self.tables.add(batch)
                 done += len(batch)
                 self._indexer.progress("Reading history", done, len(hashes))
-                if not batch or (deadline and time.monotonic() > deadline):
+                if deadline and time.monotonic() > deadline:
                     break
         self._indexer.progress("Reading history", len(hashes), len(hashes))
         return len(hashes) - done
@@ -97,7 +129,8 @@ class History:
         tip = digest(self.head, *sorted(self.boundary))
         listed = self.tables.order(tip)
         if listed is None:
-            listed = [each for each in self._list() if each not in self.boundary]
+            listed = self._list("--no-merges", f"--max-count={_MOST_COMMITS}")
+            listed = [each for each in listed if each not in self.boundary]
             if len(listed) >= _WORTH_KEEPING:
                 self.tables.add_order(tip, listed)
         return dict(zip(listed, range(len(listed)), strict=True))
@@ -107,6 +140,17 @@ class History:
         if self.head and "order" not in vars(self) and len(self._ancestry) < _FEW_QUESTIONS:
             return commit not in self.boundary and self.precedes(commit, self.head)
         return commit in self.order
+
+    def closings(self, commit: str) -> Iterator[Closing]:
+        """Of the merges that brought it."""
+        for merge, said in self.tables.closings_of(commit):
+            is_few = len(self._ancestry) < _FEW_QUESTIONS
+            if self.precedes(merge, self.head or "") if is_few else merge in self._merges:
+                yield Closing.unpacked(said)
+
+    @cached_property
+    def _merges(self) -> set[str]:
+        return set(self._list("--merges", f"--max-count={2 * _MOST_COMMITS}"))
 
     def precedes(self, older: str, newer: str) -> bool:
         if (older, newer) not in self._ancestry:

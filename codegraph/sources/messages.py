@@ -4,9 +4,9 @@ import re
 from textwrap import dedent
 from typing import NamedTuple
 
+from codegraph.git.history import abridged
 from codegraph.memory.secrets import clean
 
-_LONGEST = 20_000
 _TYPES = (
     "build|bugfix|chore|ci|deps|docs?|feat|feature|fix|hotfix|perf|refactor|release|revert"
     "|security|style|tests?|types?"
@@ -50,6 +50,8 @@ _ISSUE = (
     r"(?:(?:[\w.-]{1,100}(?:/[\w.-]{1,100}){1,9})?#|(?i:gh)-"
     r"|https?://[\w.:-]{1,100}(?:/[\w.-]{1,100}){2,10}/(?:issues|work_items)/)[0-9]{1,12}\b"
 )
+# For git, which picks the merges that are worth reading by it.
+MAY_CLOSE = r"(fix|clos|resolv|implement)[a-z]*:? +(issues? +)?[^ ]*(#|gh-|/)[0-9]"
 _CLOSES = re.compile(
     r"\b(?i:(?:fix|clos|resolv|implement)(?:e[sd]?|s|ing)?:? +(?:issues? +)?)"
     rf"({_ISSUE}(?:(?:,? +and +|, *| +){_ISSUE})*)"
@@ -100,7 +102,7 @@ def conventional(subject: str) -> tuple[str, str, str]:
 
 
 def parse_message(raw: str) -> Message:
-    text = clean(raw[:_LONGEST]).strip()
+    text = clean(abridged(raw)).strip()
     if text.startswith("Squashed commit of the following:"):
         text = _main_step(text)
     first, _, body = text.partition("\n")

@@ -7,7 +7,14 @@ from itertools import chain
 from posixpath import basename
 
 from codegraph.errors import CodegraphError
-from codegraph.git.history import Commit, Hunk, read_commits, read_patches
+from codegraph.git.history import (
+    Commit,
+    Hunk,
+    promised_packs,
+    read_commits,
+    read_patches,
+    with_all_blobs,
+)
 from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow, Edits, Mined, Work
 from codegraph.index.ids import node_id
@@ -48,7 +55,7 @@ def _is_read(path: str) -> bool:
 
 
 def mine(repository: Repository, hashes: list[str]) -> list[Mined]:
-    """Leaves out the commits whose blobs a partial clone lacks."""
+    """Leaves out the commits whose blobs a partial clone lacks, or that git cannot read."""
     mined: list[Mined] = []
     waiting, failures = [hashes], 0
     while waiting and failures < _MOST_FAILURES:
@@ -57,7 +64,10 @@ def mine(repository: Repository, hashes: list[str]) -> list[Mined]:
             mined += _mine_all(repository, batch)
         except CodegraphError:
             failures += 1
-            waiting += [batch[len(batch) // 2 :], batch[: len(batch) // 2]] * (len(batch) > 1)
+            if failures == 1 and promised_packs(repository):
+                waiting += filter(None, [with_all_blobs(repository, batch)])
+            elif len(batch) > 1:
+                waiting += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     return mined
 
 
@@ -74,11 +84,19 @@ def _mine_all(repository: Repository, hashes: list[str]) -> list[Mined]:
         if judging.is_housekeeping(message) and not judging.is_correction(message)
     }
     messages = {commit: message for commit, message in read.items() if commit not in chores}
-    patches = dict(read_patches(repository, list(messages), _is_read)) if messages else {}
-    return [
-        (_mine_one(c, messages.get(c.hash), patches.get(c.hash, {})), _work(c, c.hash in chores))
-        for c in commits
-    ]
+    by_hash = {commit.hash: commit for commit in commits}
+    edits = {
+        commit: _mine_one(by_hash[commit], messages[commit], patches)
+        for commit, patches in (read_patches(repository, [*messages], _is_read) if messages else ())
+    }
+    return [(edits.get(c.hash) or _only_renames(c), _work(c, c.hash in chores)) for c in commits]
+
+
+def _only_renames(commit: Commit) -> Edits:
+    renames = {
+        (old, new) for status, old, new in commit.files if status == "R" and language_name(new)
+    }
+    return tuple(CommitRow(commit.hash)), {}, renames
 
 
 def _work(commit: Commit, is_chore: bool) -> Work:
@@ -95,15 +113,13 @@ def _work(commit: Commit, is_chore: bool) -> Work:
     return commit.time, signed.encode("utf-8", "replace").decode(), weights
 
 
-def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, list[Hunk]]) -> Edits:
+def _mine_one(commit: Commit, message: Message, patches: Mapping[str, list[Hunk]]) -> Edits:
     runs = {
         path: list(pieces.runs(hunks, conventions_of(path)))
         for path, hunks in patches.items()
         if _is_source(path)
     }
-    moves = {
-        (old, new) for status, old, new in commit.files if status == "R" and language_name(new)
-    }
+    _, _, moves = nothing = _only_renames(commit)
     removed = {
         path: _code_lines(path, [run.removed for run in each]) for path, each in runs.items()
     }
@@ -116,8 +132,7 @@ def _mine_one(commit: Commit, message: Message | None, patches: Mapping[str, lis
     )
     gone, come = every_removed - every_added, every_added - every_removed
     size = gone.total() + come.total()
-    nothing = tuple(CommitRow(commit.hash)), dict[str, bytes](), moves
-    if message is None or len(runs) > _MOST_FILES or size > _MOST_LINES:
+    if len(runs) > _MOST_FILES or size > _MOST_LINES:
         return nothing
     was_moved = 4 * size < every_added.total() and every_added.total() > 20
     only_version = all(line[0].strip("_").lower() == "version" for line in (*gone, *come))
@@ -182,7 +197,9 @@ def _moves(removed: Mapping[str, Lines], added: Mapping[str, Lines]) -> Iterator
         left = {line for line in lines if len(line) >= 3 and line not in added[source]}
         for target, arrived in come.items() if left else ():
             moved = left & arrived
-            if target != source and len(moved) >= 2 and sum(map(len, moved)) >= 10:
+            # A file that is tiny has too few lines to tell, unless all of them moved.
+            is_whole = not (added[source] or removed[target]) and lines == added[target]
+            if is_whole or (target != source and len(moved) >= 2 and sum(map(len, moved)) >= 10):
                 yield source, target
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from codegraph.git.history import Hunk
 from codegraph.languages.conventions import Conventions
-from codegraph.sources.prints import WIDTH, literal_prints, prints_of, tokens_of
+from codegraph.sources.prints import WIDTH, line_tokens, literal_prints, prints_of, tokens_of
 
 _CONTEXT_TOKENS = 8
 _LONG_RUN = 14
+_LEAST_IN_A_PART = 12  # Of tokens.
 
 
 class Run(NamedTuple):
@@ -77,9 +78,8 @@ def _last_heading(style: Conventions, *lines: str) -> str:
     return next((line for line in reversed(lines) if defined_name(line, style)), "")
 
 
-def _holder(run: Run, changed: list[str], earlier: list[str], style: Conventions) -> str:
+def _holder(heading: str, changed: list[str], style: Conventions) -> str:
     first = next((line for line in changed if line.strip()), "")
-    heading = _last_heading(style, run.heading, *run.before, *earlier)
     indents = [len(line) - len(line.lstrip()) for line in (heading, first)]
     return defined_name(heading, style) if indents[0] < indents[1] else ""
 
@@ -90,7 +90,9 @@ def literal_piece(run: Run, style: Conventions) -> Piece | None:
     if old == new or len(run.added) + len(run.removed) > _LONG_RUN:
         return None
     around = prints_of(tokens_of((*run.before, *run.added, *run.after), style))
-    holder = _holder(run, run.added or run.removed, [], style)
+    holder = _holder(
+        _last_heading(style, run.heading, *run.before), run.added or run.removed, style
+    )
     return Piece(
         tuple(sorted(new - old)),
         (),
@@ -114,7 +116,10 @@ def pieces_of(run: Run, style: Conventions) -> Iterator[Piece]:
     dropped = tuple(sorted(old.difference(new)))
     # A long run may hold several symbols, each of which can outlive the others.
     start, parts = len(before), _paragraphs(run.added, style)
+    heading = _last_heading(style, run.heading, *run.before)
     for number, part in enumerate(parts):
+        if number:
+            heading = _last_heading(style, heading, *parts[number - 1])
         end = start + len(tokens_of(part, style))
         inner = {each for each in new[start : max(start, end - WIDTH + 1)] if each not in old}
         touching = new[max(0, start - WIDTH + 1) : end]
@@ -122,8 +127,7 @@ def pieces_of(run: Run, style: Conventions) -> Iterator[Piece]:
         rim = {each for each in touching if each not in old} - inner
         around = set(near) - inner - rim
         if inner or rim or (dropped and not number):
-            earlier = [line for each in parts[:number] for line in each]
-            holder = _holder(run, part or run.removed, earlier, style)
+            holder = _holder(heading, part or run.removed, style)
             brought = (tuple(sorted(inner)), tuple(sorted(rim)))
             yield Piece(
                 *brought, tuple(sorted(around)), () if number else dropped, len(part), holder
@@ -132,11 +136,16 @@ def pieces_of(run: Run, style: Conventions) -> Iterator[Piece]:
 
 
 def _paragraphs(lines: list[str], style: Conventions) -> list[list[str]]:
+    if len(lines) <= _LONG_RUN:
+        return [lines]
     parts: list[list[str]] = [[]]
+    tokens = 0
     for line in lines:
-        if len(lines) > _LONG_RUN and not line.strip() and len(tokens_of(parts[-1], style)) >= 12:
+        if tokens >= _LEAST_IN_A_PART and not line.strip():
             parts.append([])
+            tokens = 0
         parts[-1].append(line)
+        tokens += len(line_tokens(line, style))
     return parts
 
 

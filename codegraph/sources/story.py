@@ -5,6 +5,21 @@ import zlib
 from typing import NamedTuple
 
 
+class Closing(NamedTuple):
+    """The issues that a merge closes, which count for the commits that it brought."""
+
+    author: str
+    co_authors: list[str]
+    issues: list[str]
+
+    def packed(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def unpacked(cls, data: str) -> "Closing":
+        return cls._make(json.loads(data))
+
+
 class Story(NamedTuple):
     """`reason_from` is where the justification stood: message, changelog, comment or test.
 

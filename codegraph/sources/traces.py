@@ -137,7 +137,14 @@ class Traces:
         return row if self._is_telling(row) and self._is_shown(row) else None
 
     def _is_telling(self, row: CommitRow) -> bool:
-        return bool(row.is_telling or self._rewrites.rewritten_by(row))
+        return bool(
+            row.is_telling or self._rewrites.rewritten_by(row) or self._closed_by_merges(row)
+        )
+
+    def _closed_by_merges(self, row: CommitRow) -> list[str]:
+        closings = self.history.closings(row.hash) if row.story else ()
+        seen = (each for each in closings if self.memory.sees_commit(each.author, each.co_authors))
+        return [name for each in seen for name in each.issues]
 
     def is_listed(self, row: CommitRow) -> bool:
         """Whether the reader is shown a trace of this very commit."""
@@ -317,9 +324,10 @@ class Traces:
         action, rewritten = story.action, self._rewrites.rewritten_by(row)
         if rewritten:
             action = f"Rewrote lines that {rewritten.agent} wrote in {rewritten.commit[:7]}"
+        named = dict(story.issues) | dict.fromkeys(self._closed_by_merges(row), True)
         issues, justification, reason_from = (
-            self._issues.told(story)
-            if story.issues
+            self._issues.told(story._replace(issues=list(named.items())))
+            if named
             else ((), story.justification, story.reason_from)
         )
         trace = self._mined[row.hash] = Trace(

@@ -17,7 +17,7 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.retention import DAY, expires
 from codegraph.sources.issues import Issues
-from codegraph.sources.story import Story
+from codegraph.sources.story import Closing, Story
 from codegraph.workspace.place import Fittings, Place
 
 _MOST_INTERACTIONS, _MOST_TRACES = 20, 3  # The newest of each file, and of each symbol.
@@ -123,17 +123,21 @@ def _issues_of(
     """The fetched issues that these files' commits, or these traces, name."""
     issues = Issues(place.repository, memory)
 
-    def stories(indexer: Indexer) -> list[Story]:
+    def naming(indexer: Indexer) -> list[Closing]:
         tables = HistoryTables(indexer.store)
         names = [name for path in paths for name in (path, *tables.moved(path, forwards=False))]
         commits = {commit for _, commit, _ in tables.touching(names)}
         rows = [row for commit in commits for row in tables.commits_starting(commit)]
         rows += [row for each in ids for row in tables.with_trace(each)]
-        return [Story.unpacked(row.story) for row in rows if row.story]
+        stories = (Story.unpacked(row.story) for row in rows if row.story)
+        return [
+            *(Closing(s.author, s.co_authors, [name for name, _ in s.issues]) for s in stories),
+            *(Closing.unpacked(said) for row in rows for _, said in tables.closings_of(row.hash)),
+        ]
 
-    found = place.with_index(stories) if issues.may_be_fetched else []
+    found = place.with_index(naming) if issues.may_be_fetched else []
     seen = (each for each in found if memory.sees_commit(each.author, each.co_authors))
-    return issues.documents({name for story in seen for name, _ in story.issues})
+    return issues.documents({name for each in seen for name in each.issues})
 
 
 def is_expiry_due(place: Place) -> bool:
