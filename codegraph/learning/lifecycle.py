@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from codegraph.config import TEAM
 from codegraph.index.history import CommitRow
 from codegraph.learning.understanding import lesson_from
 from codegraph.memory import entries
@@ -23,7 +24,8 @@ def judgement(traces: Traces, found: Entry | CommitRow, kind: str, **said: Any) 
     trace = traces.of(found)
     about: dict[str, Any]
     if isinstance(found, Entry):
-        cites, about = [found.id], {"trace": found.id, "prints": [], "places": []}
+        places = [anchor["id"] for anchor in found.payload["anchors"]]
+        cites, about = [found.id], {"trace": found.id, "prints": [], "places": places}
     else:
         story, history = traces.history.story(found), traces.history
         cites, about = (
@@ -35,7 +37,7 @@ def judgement(traces: Traces, found: Entry | CommitRow, kind: str, **said: Any) 
                 "about": [story.author, story.co_authors],
             },
         )
-    earlier = [each for each in traces.ballots.on.get(about["trace"], ()) if each.is_trusted]
+    earlier = [each for each in traces.ballots.cast_on(about["trace"]) if each.is_trusted]
     stated = found.payload.get("lesson") if isinstance(found, Entry) else None
     # A trace's rule keeps its id, wherever the code moves.
     lesson = (
@@ -105,7 +107,7 @@ def evolve(traces: Traces) -> tuple[EvolveReport, list[Entry], Ballots]:
     sightings = list(_sightings(traces))
     marker = memory.new(entries.EVOLUTION, {})
     cast = (entry for each in before.on.values() for entry in each)
-    after = Ballots((*cast, *sightings), marker.created, before.rejected)
+    after = Ballots((*cast, *sightings), marker.created, before.rejected, memory.reader)
     changes: dict[tuple[str | None, str | None], list[str]] = {}
     for subject in after.on:
         old, new = (s.status if (s := b.standing(subject)) else None for b in (before, after))
@@ -136,7 +138,12 @@ def _sightings(traces: Traces) -> Iterator[Entry]:
             continue
         signs = [vote for vote in traces.of(found).votes if vote.voter is None]
         cast = cast_on.get(subject, [])
-        noted = {e.cites: sighted(e) for e in cast if e.kind == entries.SIGHTING}
+        # An agent's word of a revert condemns nothing for others, so the team gives its own.
+        noted = {
+            e.cites: None if memory.reader == TEAM != e.owner else sighted(e)
+            for e in cast
+            if e.kind == entries.SIGHTING
+        }
         # Each cites a vote, or it would tell of that vote to those who do not see it.
         grounds: list[tuple[str, ...]] = [(e.id,) for e in cast if e.kind == entries.VOTE]
         if would_promote(signs) or (subject,) in noted:

@@ -17,7 +17,7 @@ from codegraph.memory.secrets import clean
 from codegraph.model import Progress, Quote
 from codegraph.prose.remarks import read_remark
 from codegraph.sources.traces import Traces
-from codegraph.text import decode, digest, one_line
+from codegraph.text import decode, one_line
 
 _LONGEST_BODY = 4000
 _MOST_COMMENTS = 40
@@ -158,7 +158,7 @@ class ReviewImporter:
 
 def _id(owner: str, thread: str) -> str:
     """Derived, so that a second import, here or in another clone, meets the first."""
-    return f"t-{digest(owner, thread)[:12]}"
+    return entries.owned_id("t", owner, thread)
 
 
 def _blob_name(comment: Comment) -> str | None:

@@ -110,7 +110,7 @@ class Rulebook:
             return Ballots((), evolved)
         if checkable:
             return Ballots(memory.filed([filing.CHECKABLE]), evolved)
-        return Ballots(memory.select(entries.VOTE, entries.SIGHTING), evolved)
+        return Ballots(memory.deciding_votes(), evolved)
 
     @cached_property
     def _forgotten(self) -> set[tuple[str, str]]:

@@ -45,7 +45,7 @@ class RecordedTraces(Traces):
             concepts=tuple(said["concepts"]),
             source=Source(**said.get("source", {"kind": "recorded", "ref": said["head"]})),
             agent=entry.owner,
-            status=self._status([entry.id], votes),
+            status=self._status([entry.id], votes, entry.owner),
             confidence=confidence(votes),
             anchors=tuple(Anchor(id=node, path=split_id(node)[0], line=None) for node in places),
             created=entry.created,
@@ -61,7 +61,9 @@ class RecordedTraces(Traces):
             named = self.memory.keys_starting(f"{filing.NAMED}{filing.short_name(target)} ")
             keys += [filing.ON + target, *self.memory.keys_starting(*within)]
             keys += (key for key in named if key.endswith((f"::{target}", f".{target}")))
-        found = map(self.of_entry, self.memory.filed(keys[:_MOST_PLACES], _MOST_PER_PLACE))
+        near = self.memory.filed(keys[:_MOST_PLACES], _MOST_PER_PLACE)
+        self.ballots.read_ahead(entry.id for entry in near)
+        found = map(self.of_entry, near)
         return sorted(found, key=lambda trace: (trace.confidence, trace.created), reverse=True)
 
     def bearing_on(self, task: str) -> list[Trace]:

@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from codegraph.index.linker import Link
-from codegraph.memory import entries
+from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.names import entity_id, label_key
 from codegraph.model import Entity, Relationship, Trace
 from codegraph.sources.traces import Traces
 from codegraph.text import near_matches
-
-CHAINED = ("DEPENDS_ON", "IMPACTS")
 
 
 class Brain:
@@ -98,8 +96,11 @@ class Brain:
     @cached_property
     def links(self) -> list[Relationship]:
         """On today's code. One whose code is gone is left out."""
+        return self._placed(self._memory.select(entries.LINK))
+
+    def _placed(self, recorded: Iterable[Entry]) -> list[Relationship]:
         found = {}
-        for entry in self._memory.select(entries.LINK):
+        for entry in recorded:
             said = entry.payload
             source, target = (self._today(entry, said[end]) for end in ("source", "target"))
             if source and target and source != target:
@@ -122,11 +123,14 @@ class Brain:
 
     def chained(self) -> Iterator[Link]:
         """Those that join impact chains."""
-        for link in self.links:
-            if link.type in CHAINED:
-                ends = (link.source, link.target)
-                user, used = ends if link.type == "DEPENDS_ON" else ends[::-1]
-                yield Link(user, used, "recorded", "inferred", None, None)
+        for link in self._chaining:
+            ends = (link.source, link.target)
+            user, used = ends if link.type == "DEPENDS_ON" else ends[::-1]
+            yield Link(user, used, "recorded", "inferred", None, None)
+
+    @cached_property
+    def _chaining(self) -> list[Relationship]:
+        return self._placed(self._memory.filed([filing.CHAINING]))
 
     def touching(self, nodes: Iterable[str]) -> list[Relationship]:
         wanted = set(nodes)

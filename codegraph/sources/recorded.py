@@ -1,6 +1,6 @@
 """Where recorded traces stand in one snapshot."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -45,11 +45,13 @@ class Recorded:
         self._locator, self._memory = locator, memory
         self._anchored: dict[str, Anchored] = {}
 
-    def near(self, nodes: Collection[str], most: int | None, also: Iterable[Entry]) -> list[Entry]:
-        """Those that may stand on the nodes: the newest `most` of each place, and any of `also`."""
+    def near(
+        self, nodes: Collection[str], most: int | None, also: Callable[[Iterable[str]], list[Entry]]
+    ) -> list[Entry]:
+        """Those that may stand on the nodes: of each place the newest `most`, and its `also`."""
         places = {node for node in self._places_like(nodes) if self._may_lead_to(node, nodes)}
         newest = self._memory.filed((filing.ON + node for node in sorted(places)), most)
-        more = (e for e in also if any(anchor["id"] in places for anchor in e.payload["anchors"]))
+        more = also(sorted(places)) if most and len(newest) >= most else ()
         return list({entry.id: entry for entry in (*newest, *more)}.values())
 
     def _places_like(self, nodes: Collection[str]) -> Iterable[str]:

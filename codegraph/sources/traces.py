@@ -11,7 +11,8 @@ from codegraph.git.repository import Repository
 from codegraph.index.history import CommitRow
 from codegraph.index.ids import split_id
 from codegraph.memory import entries
-from codegraph.memory.ballots import Ballots, confidence, is_reverted, rejected_by
+from codegraph.memory.ballot_box import BallotBox
+from codegraph.memory.ballots import confidence, is_reverted
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.judgements import Judgements, carries
@@ -57,10 +58,8 @@ class Traces:
         self._mined: dict[str, Trace] = {}
 
     @cached_property
-    def ballots(self) -> Ballots:
-        cast = self.memory.select(entries.VOTE, entries.SIGHTING)
-        rulings = self.memory.select(entries.RULING)
-        return Ballots(cast, self.memory.last_evolved(), rejected_by(rulings))
+    def ballots(self) -> BallotBox:
+        return BallotBox(self.memory)
 
     @cached_property
     def judgements(self) -> Judgements:
@@ -98,7 +97,7 @@ class Traces:
 
     @cached_property
     def _orphaned_votes(self) -> list[Entry]:
-        firsts = (cast[0] for cast in self.ballots.on.values())
+        firsts = (cast[0] for cast in self.ballots.on_commits.values())
         return [each for each in firsts if "about" in each.payload and self._is_orphaned(each)]
 
     def subjects(self, row: CommitRow) -> list[str]:
@@ -173,7 +172,7 @@ class Traces:
             row.is_fix
             or row.reverts is not None
             or any(kind == "blocker" for kind, _ in story.constraints)
-            or story.trace in self.ballots.on
+            or story.trace in self.ballots.on_commits
             or self._is_correction(row)
             or self.history.taken_back_by(row)
         )
@@ -232,9 +231,9 @@ class Traces:
     def _recorded_on(
         self, wanted: set[str], line: int | None, most: int | None
     ) -> Iterator[tuple[_Ranked, Trace, str]]:
-        voted = self.memory.get_all(self.ballots.on).values() if most else ()
-        also = (entry for entry in voted if entry.kind == entries.TRACE)
-        for entry in self._recorded.near(wanted, most, also):
+        near = self._recorded.near(wanted, most, self.ballots.voted_at)
+        self.ballots.read_ahead(entry.id for entry in near)
+        for entry in near:
             here = [
                 (a, node) for a, node in self._recorded.anchored(entry) if node and node in wanted
             ]
@@ -289,7 +288,7 @@ class Traces:
         return next(filter(self.is_listed, chain(rows, self._heirs(trace_id))), None)
 
     def _heirs(self, trace_id: str) -> Iterator[CommitRow]:
-        for vote in self.ballots.on.get(trace_id, ())[:1]:
+        for vote in self.ballots.on_commits.get(trace_id, ())[:1]:
             for commit, _, _ in self.history.tables.edits_in(vote.payload["places"], guarded=False):
                 if self._is_about(vote, row := self.history.row(commit)):
                     yield row
@@ -297,10 +296,10 @@ class Traces:
     def of(self, found: Entry | CommitRow) -> Trace:
         return self.of_entry(found) if isinstance(found, Entry) else self.of_commit(found)
 
-    def _status(self, subjects: Sequence[str], votes: Sequence[Vote]) -> str:
+    def _status(self, subjects: Sequence[str], votes: Sequence[Vote], owner: str) -> str:
         if is_reverted(votes):
             return "anti-pattern"
-        standing = next(filter(None, map(self.ballots.standing, subjects)), None)
+        standing = next(filter(None, (self.ballots.standing(s, owner) for s in subjects)), None)
         if standing:
             return standing.status
         return "validated" if confidence(votes) > confidence(()) else "captured"
@@ -330,6 +329,7 @@ class Traces:
             if named
             else ((), story.justification, story.reason_from)
         )
+        owner = self.memory.policy.commit_owner(story.author, story.co_authors)
         trace = self._mined[row.hash] = Trace(
             id=story.trace,
             intent=story.intent,
@@ -340,8 +340,8 @@ class Traces:
             source=Source(
                 kind="correction" if self._is_correction(row) else "commit", ref=row.hash
             ),
-            agent=self.memory.policy.commit_owner(story.author, story.co_authors),
-            status="anti-pattern" if unexplained else self._status(subjects, votes),
+            agent=owner,
+            status="anti-pattern" if unexplained else self._status(subjects, votes, owner),
             confidence=confidence(votes),
             anchors=self._anchors(revert or row),
             created=entries.timestamp(story.time),
@@ -379,7 +379,7 @@ class Traces:
             concepts=tuple(said["concepts"]),
             source=Source(kind=source["kind"], ref=source["ref"]),
             agent=entry.owner,
-            status=self._status([entry.id], votes),
+            status=self._status([entry.id], votes, entry.owner),
             confidence=confidence(votes),
             anchors=_in_order({n: self.locator.line_of(a, n) for a, n in here if n}.items()),
             created=entry.created,

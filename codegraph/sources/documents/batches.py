@@ -11,7 +11,6 @@ from codegraph.sources.documents.keeping import as_entries
 from codegraph.sources.documents.library import Library, where
 from codegraph.sources.documents.links import Links
 from codegraph.sources.recorded import record_of
-from codegraph.text import digest
 
 EMPTY = "b-0"  # The batch that changed nothing.
 _MOST_ANCHORS = 40
@@ -116,7 +115,11 @@ class Batches:
         trace = trace._replace(private=document.private, audience=document.audience)
         if held:
             return trace._replace(id=held.id)
-        return trace._replace(id=f"t-{digest(document.id)[:12]}") if is_first else trace
+        return (
+            trace._replace(id=entries.owned_id("t", trace.owner, document.id))
+            if is_first
+            else trace
+        )
 
     def _trace(
         self, said: Mapping[str, Any], links: Links, documents: Mapping[str, Entry]

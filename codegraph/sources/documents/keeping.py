@@ -7,7 +7,6 @@ from typing import Any
 from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
-from codegraph.text import digest
 
 
 def own_documents(memory: Memory, sources: Iterable[str]) -> dict[str, Entry]:
@@ -38,7 +37,7 @@ def _unused_ids(memory: Memory, sources: list[str]) -> dict[str, str]:
     for attempt in count():
         if not sources:
             break
-        ids |= {each: f"d-{digest(memory.reader, each, str(attempt))[:12]}" for each in sources}
+        ids |= {each: entries.owned_id("d", memory.reader, each, str(attempt)) for each in sources}
         taken = memory.get_all([ids[each] for each in sources])
         sources = [each for each in sources if ids[each] in taken]
     return ids
