@@ -177,6 +177,30 @@ def test_each_stored_format_opens_whole(shop, version):
     assert len(shop.workspace.rules().rules) == (0 if version == 1 else 2)
 
 
+def test_an_import_past_a_limit_is_refused_whole(shop, monkeypatch):
+    shop.record("Kept", RATE)
+    before = shop.workspace.export_memory()
+    sound = json.loads(before.splitlines()[0])
+
+    def line(number, **changed):
+        return json.dumps(sound | {"id": f"t-{number}"} | changed) + "\n"
+
+    anchors = [sound["payload"]["anchors"][0] | {"line": [1 << 70]}]
+    monkeypatch.setattr("codegraph.memory.exchange.MOST_BYTES", 5_000_000)
+    for problem, text in {
+        "over 5 MB": " " * 5_000_001,
+        "line 3: it is over 4 MB": "\n[" + "[]," * 1_500_000,
+        "nested too deeply": "[" * 100_000,
+        "in a circle": line(1, cites=["t-2"]) + line(2, cites=["t-1"]),
+        "chain of over 8": "".join(line(n, cites=[f"t-{n + 1}"]) for n in range(1, 2000)),
+        "line is not as expected": line(1, payload=sound["payload"] | {"anchors": anchors}),
+    }.items():
+        shop.write({"more.jsonl": line(0) + text})
+        with pytest.raises(UserError, match=problem):
+            shop.workspace.import_memory("more.jsonl")
+    assert shop.workspace.export_memory() == before
+
+
 def test_a_migration_applies_whole_or_not_at_all(shop, monkeypatch):
     shop.record("Kept", RATE)
     first = memory_store.MIGRATIONS

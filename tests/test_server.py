@@ -307,6 +307,29 @@ def test_a_check_makes_few_trips_and_bears_an_outage_at_any(store, shop, local, 
             assert "memory is unavailable" in report.incomplete[0]
 
 
+def test_a_command_fetches_only_the_votes_and_links_that_bear_on_it(shop, monkeypatch):
+    shop.workspace.validate(shop.record("Far away", TOTAL).id, success=True, evidence="a zebra")
+    shop.workspace.link(TOTAL, "MIRRORS", "shop/stars.py", reason="a giraffe")
+    near = shop.record("Near", "shop/stars.py::rate").id
+    for evidence in ("one", "two"):
+        shop.workspace.validate(near, success=True, evidence=evidence)
+    shop.workspace.evolve()
+    shop.edit("shop/stars.py", "(votes):", "(votes, more):")
+    answers, exchange = [], connection.Connection._exchange
+
+    def heard(*asked):
+        answers.append(exchange(*asked))
+        return answers[-1]
+
+    monkeypatch.setattr(connection.Connection, "_exchange", heard)
+    assert shop.findings()
+    assert [trace.status for trace in shop.workspace.impact().traces] == ["rule"]
+    shop.record("More", RATE)
+    assert "giraffe" not in str(answers)
+    assert len(shop.workspace.why("shop/stars.py").rules) == 1
+    assert "zebra" not in str(answers)
+
+
 def test_with_the_server_down_code_is_still_checked_and_a_write_fails(shop, local):
     local.break_rate()
     local.git("add", "-A")

@@ -25,7 +25,7 @@ IMPORT = {"action": "import", "target": None, "session": None}
 
 
 def entry(owner, kind="trace", payload=SAID, **more):
-    made = Entry(entries.new_id("x"), kind, owner, None, False, entries.now(), payload)
+    made = Entry(entries.owned_id("x", owner), kind, owner, None, False, entries.now(), payload)
     return made._replace(**more)
 
 
@@ -87,12 +87,21 @@ def test_a_write_to_a_hidden_id_is_answered_as_to_an_unknown_one(store, shop, wi
     def answers(agent, target):
         own = entry(agent, id=target)
         tried = ([vote(agent, target)], [own, vote(agent, target)], [own.as_tombstone()])
-        return str([wire.write(agent, *each) for each in tried]).replace(target, "ID")
+        said = [(wire.write(agent, *each), wire.held(agent, target)) for each in tried]
+        return str(said).replace(target, "ID")
 
     for agent in ("qa", "team"):
-        assert answers(agent, hidden) == answers(agent, f"t-unknown-{agent}")
+        assert answers(agent, hidden) == answers(agent, entries.owned_id("t", "security"))
     assert shop.as_agent("security").export_memory() == before
     assert store.everything(shop).count(f'"trace": "{hidden}"') == 0
+
+
+def test_nobody_can_take_the_id_that_anothers_document_will_have(shop, wire):
+    shop.write({"notes.md": "# Notes\n"})
+    guessed = entries.owned_id("d", "security", "notes.md", "0")
+    assert wire.write("qa", entry("qa", id=guessed))[0] == 400
+    shop.as_agent("security").ingest(["notes.md"])
+    assert shop.as_agent("security").show("notes.md").id == guessed
 
 
 def test_an_agent_writes_and_erases_only_its_own(shop, wire):
@@ -154,7 +163,8 @@ def test_what_rests_on_the_forgotten_falls_be_it_hidden_or_late(store, shop, wir
 
 def test_bad_input_is_400_and_writes_nothing(store, shop, wire):
     first = entry("qa")
-    chain = [entry("qa", id=f"x-{n}", cites=(f"x-{n + 1}",) * (n < 30)) for n in range(31)]
+    chain = [entry("qa")]
+    chain += (entry("qa", cites=(chain[-1].id,)) for _ in range(30))
     anchor = {"id": "x" * 3000, "prints": [], "line": [], "twins": [], "committed": True}
     for answer in (
         wire.ask("qa", "write", b"{"),
@@ -166,6 +176,8 @@ def test_bad_input_is_400_and_writes_nothing(store, shop, wire):
         wire.write("qa", first, entry("qa", payload=SAID | {"anchors": [anchor]})),
         wire.write("qa", first._replace(cites=(first.id,))),
         wire.write("qa", *chain),
+        wire.write("qa", first, entry("qa", id="c-0123456789ab")),
+        wire.write("qa", first, entry("qa", "edition", {"batch": "b-1"})),
         wire.ask("qa", "get", ids=[1]),
         wire.ask("qa", "get", ids=["x"] * 501),
         wire.ask("qa", "filed", asked=["traces"], most=-1),
@@ -215,3 +227,22 @@ def test_an_agent_cannot_dismiss_the_teams_commit(shop, wire):
     claimed = {"trace": trace, "prints": [], "about": ["qa@example.com", []]}
     assert wire.write("qa", entry("qa", "suppression", claimed))[0] == 200
     assert [each.id for each in shop.traces(RATE)] == [trace]
+
+
+def test_an_agents_word_of_a_revert_condemns_nothing_for_others(shop, wire):
+    recorded, mined = shop.record("The law", RATE).id, shop.workspace.show(shop.fix_monaco()).id
+    signs = [{"kind": "revert", "success": False, "evidence": "0" * 40}]
+    claimed = {"about": ["", []], "success": False}
+    forged = [vote("qa", mined, evidence=each, **claimed)._replace(cites=()) for each in "ab"]
+    forged += [vote("qa", mined, "sighting", signs=signs, **claimed)._replace(cites=())]
+    forged += [vote("qa", recorded, "sighting", signs=signs), entry("qa", "evolution", {})]
+    assert wire.write("qa", *forged)[0] == 200
+    for reader in ("team", "bob"):
+        assert {trace.status for trace in shop.traces(RATE, reader)} == {"captured"}
+        assert "AVOID" not in shop.as_agent(reader).context().text
+
+
+def test_what_is_large_or_dense_is_refused_before_it_is_parsed(wire):
+    for content in (b" " * 33_000_000, b"[" + b"[]," * 3_000_000):
+        assert wire.ask("qa", "write", content)[0] == 413
+    assert wire.write("qa", entry("qa", payload=SAID | {"intent": "x" * 4_000_000}))[0] == 413

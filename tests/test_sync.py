@@ -364,6 +364,15 @@ def test_bad_lines_stop_nothing_and_stay_in_the_ref(team):
     assert left.count("junk") == 255
 
 
+def test_a_ref_past_a_limit_is_refused_whole(team, monkeypatch):
+    team.put({"00.jsonl": "1\n" * 1_000_000})
+    with pytest.raises(UserError, match="over 100,000 lines"):
+        team.first.workspace.sync()
+    monkeypatch.setattr("codegraph.workspace.syncing.MOST_BYTES", 1_000_000)
+    with pytest.raises(UserError, match="over 1 MB"):
+        team.first.workspace.sync()
+
+
 def test_a_push_rewrites_only_the_files_of_what_is_new(team):
     team.first.record("Sound", RATE)
     (sound,) = held(team.first)

@@ -16,7 +16,6 @@ from codegraph.errors import UserError
 from codegraph.model import ImportReport
 from codegraph.record import as_json
 from codegraph.render.page import Page, bold, dim
-from codegraph.text import decode
 
 if TYPE_CHECKING:
     from codegraph.server.admin import Administration, Audited, Token
@@ -189,10 +188,9 @@ def _export(options: Namespace) -> None:
 
 
 def _import(options: Namespace) -> None:
-    if (text := decode(_read(options))) is None:
-        raise UserError(f"{options.file} is not text. Nothing was imported.")
+    file = Path(options.folder, options.file)
     with _administering(options) as admin:
-        imported, skipped = admin.import_memory(options.tenant, options.project, text, options.file)
+        imported, skipped = admin.import_memory(options.tenant, options.project, file)
     said = f"Entries imported: {imported}. Left out: {skipped}."
     show(options, ImportReport(imported=imported, skipped=skipped), lambda page: page.line(said))
 

@@ -12,7 +12,7 @@ from codegraph.git.repository import Repository, Running, as_text
 from codegraph.text import digest, shortened
 
 _MOST_SECONDS = 300
-_MOST_FILE_BYTES, _MOST_BYTES = 16_000_000, 1_000_000_000
+_MOST_FILE_BYTES = 16_000_000
 # Each overrides a setting of the user's that is meant for branches.
 _FETCH = ("--no-tags", "--no-prune", "--no-filter", "--no-recurse-submodules", "--refmap=")
 _FETCH_QUIETLY = ("--quiet", "--no-write-fetch-head", "--no-auto-gc")
@@ -85,17 +85,20 @@ class RemoteFolder:
                 f"{self._ref} on {name} is no commit.",
                 hint=f"Delete it with `git push {name} :{self._ref}`, and sync again.",
             )
-        room = _MOST_BYTES
         for row in self._repository.git("ls-tree", "-lz", self.tip).split("\0")[:-1]:
             described, _, path = row.partition("\t")
             file = self._files[path] = _File(*described.split())
-            if file.size.isdecimal() and int(file.size) <= min(room, _MOST_FILE_BYTES):
-                room -= int(file.size)
-            else:
+            if not file.size.isdecimal() or int(file.size) > _MOST_FILE_BYTES:
                 self.unread.add(path)
 
-    def read(self) -> Iterator[tuple[str, bytes]]:
+    def read(self, most_bytes: int) -> Iterator[tuple[str, bytes]]:
         wanted = {path: file for path, file in self._files.items() if path not in self.unread}
+        if sum(int(file.size) for file in wanted.values()) > most_bytes:
+            raise UserError(
+                f"{self._ref} on {self._remote.name} is over {most_bytes // 1_000_000} MB. "
+                "Nothing was pulled or pushed.",
+                hint="So much memory needs a team server: see `codegraph serve --help`.",
+            )
         asked = "".join(f"{file.object}\n" for file in wanted.values()).encode()
         output, _ = self._repository.start("cat-file", "--batch").process.communicate(asked)
         end = -1

@@ -3,6 +3,7 @@
 import json
 import time
 import weakref
+import zlib
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import urlsplit
@@ -81,7 +82,7 @@ class Connection:
         link, is_sent = self._links[url], False
         if time.monotonic() < _silent_until.get(url, 0):
             raise _Failed("does not answer in time", may_have_arrived=False)
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "gzip"}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         try:
@@ -91,11 +92,14 @@ class Connection:
             is_sent = True
             link.request("POST", f"{urlsplit(url).path}/v1/{operation}", body, headers)
             response = link.getresponse()
-            return response.status, response.read()
+            content = response.read()
+            if response.getheader("Content-Encoding") == "gzip":
+                content = zlib.decompress(content, wbits=zlib.MAX_WBITS | 16)
+            return response.status, content
         except TimeoutError:
             _silent_until[url] = time.monotonic() + _REST_SECONDS
             raise _Failed("does not answer in time", may_have_arrived=is_sent) from None
-        except (OSError, HTTPException, UnicodeError) as error:
+        except (OSError, HTTPException, UnicodeError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
             raise _Failed(f"cannot be reached ({cause})", may_have_arrived=is_sent) from None
 

@@ -1,7 +1,9 @@
 """Recorded memory as JSON Lines: one entry a line."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
 
 from codegraph.config import TEAM
 from codegraph.errors import UserError
@@ -9,6 +11,11 @@ from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.shapes import as_line, from_line
+from codegraph.text import decode, shortened
+
+MOST_BYTES = 256_000_000  # Of one import, and of the ref that `sync` reads.
+MOST_ENTRY_BYTES = 4_000_000
+DEEPEST_CITATION = 8  # The gate follows citations, and codegraph makes chains of three at most.
 
 
 def export_lines(memory: Memory) -> str:
@@ -16,11 +23,35 @@ def export_lines(memory: Memory) -> str:
     return "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
 
 
+def read_export(file: Path, source: str) -> str:
+    """`source` is the file as it was named."""
+    try:
+        with file.open("rb") as stream:
+            # A pipe or a device has no size to ask for.
+            is_large = file.stat().st_size > MOST_BYTES
+            is_large = is_large or len(content := stream.read(MOST_BYTES + 1)) > MOST_BYTES
+    except OSError as error:
+        raise UserError(f"{source} cannot be read: {error.strerror}.") from None
+    if is_large:
+        raise UserError(
+            f"{source} is over {MOST_BYTES // 1_000_000} MB. Nothing was imported.",
+            hint="Split it between lines, and import the parts in their order.",
+        )
+    if (text := decode(content)) is None:
+        raise UserError(f"{source} is not text. Nothing was imported.")
+    return text
+
+
 def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
     """Returns how many entries were new, and how many were not. A bad line changes nothing."""
     read = {entry.id: entry for entry in _read(text, source)}
     offered = list(read.values()) if memory.reader == TEAM else list(_adopted(memory, read))
     new = news({entry.id: entry for entry in memory.select()}, offered)
+    if is_too_deep(new, memory):
+        raise UserError(
+            f"The entries of {source} cite each other in a circle, or in a chain of over "
+            f"{DEEPEST_CITATION}. Nothing was imported."
+        )
     if new:
         memory.write("import", None, *new)
     return len(new), len(read) - len(new)
@@ -31,6 +62,18 @@ def news(held: Mapping[str, Entry], offered: Iterable[Entry]) -> list[Entry]:
     new = {e.id: e for e in offered if e.id not in held or e.supersedes(held[e.id])}
     forgotten = fallen({**held, **new}.values())
     return [held.get(e.id, e).as_tombstone() if e.id in forgotten else e for e in new.values()]
+
+
+def is_too_deep(offered: Iterable[Entry], memory: Memory) -> bool:
+    """Whether they cite, with what is held, in a circle or in too long a chain."""
+    by_id = {entry.id: entry for entry in offered}
+    level = set(by_id)
+    for _ in range(DEEPEST_CITATION):
+        held = memory.get_all(level - by_id.keys())
+        found = filter(None, (by_id.get(each) or held.get(each) for each in level))
+        if not (level := {cited for entry in found for cited in entry.cites}):
+            return False
+    return True
 
 
 def fallen(among: Collection[Entry]) -> set[str]:
@@ -71,13 +114,16 @@ def _adopted(memory: Memory, read: dict[str, Entry]) -> Iterator[Entry]:
 
 
 def _read(text: str, source: str) -> Iterator[Entry]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                yield from_line(json.loads(line))
-            except (ValueError, RecursionError, UserError) as error:
-                problem = "not valid JSON" if isinstance(error, json.JSONDecodeError) else error
-                raise UserError(
-                    f"{source}, line {number}: {problem}. Nothing was imported.",
-                    hint="Each line must be an entry, as `codegraph memory export` prints them.",
-                ) from None
+    for line in re.finditer(r"\S[^\n]*", text):
+        try:
+            if line.end() - line.start() > MOST_ENTRY_BYTES:
+                raise ValueError(f"it is over {MOST_ENTRY_BYTES // 1_000_000} MB")
+            yield from_line(json.loads(line[0]))
+        except (ValueError, RecursionError, UserError) as error:
+            said = {json.JSONDecodeError: "not valid JSON", RecursionError: "nested too deeply"}
+            problem = shortened(said.get(type(error), str(error)), 200)
+            number = text.count("\n", 0, line.start()) + 1
+            raise UserError(
+                f"{source}, line {number}: {problem}. Nothing was imported.",
+                hint="Each line must be an entry, as `codegraph memory export` prints them.",
+            ) from None

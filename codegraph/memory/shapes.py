@@ -18,11 +18,11 @@ _KINDS_OF_FORMAT_2 = (
 
 # A shape is a type, a pattern, a set of choices, `[shape]` for a list, `{key: shape}` for an
 # object, or a tuple of alternatives. A key that ends in `?` may be missing.
-_ID = re.compile(r"[\w-]{1,64}")
+_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _TEXT = (str, type(None))
 _HASH = (re.compile("[0-9a-f]{40,64}"), type(None))
 _AUTHORS = [(str, [str])]
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z", re.ASCII)
 _ANCHORS = [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}]
 _LESSON = {
     "id": _ID,
@@ -173,6 +173,8 @@ def from_line(line: Any) -> Entry:
     if list(map(type, about)) != [str, list]:
         raise ValueError("payload.about is wrong")
     _refuse_forgery(line["kind"], line["payload"])
+    if line["kind"] in (entries.EDITION, entries.RETRIEVAL) and not line["cites"]:
+        raise ValueError("it cites nothing")
     audience = line["audience"]
     return Entry(
         id=line["id"],
@@ -223,6 +225,8 @@ def _fits(value: Any, shape: Any) -> bool:
         return isinstance(value, str) and shape.fullmatch(value) is not None
     if isinstance(shape, frozenset):
         return isinstance(value, str) and value in shape
+    if shape is int:
+        return type(value) is int and value.bit_length() <= 64
     return isinstance(shape, type) and isinstance(value, shape)
 
 

@@ -1,6 +1,7 @@
 """The files of the ref: JSON Lines, spread by id over 256 files, so that a push rewrites few."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -14,6 +15,7 @@ from codegraph.text import digest
 
 REF = "refs/codegraph/memory"
 MOST_LINE_BYTES = 500_000
+MOST_UNUSABLE = 100_000
 _CLOCK_SKEW = timedelta(days=1)
 
 
@@ -43,13 +45,22 @@ class Shards:
         self._lines: dict[str, list[tuple[bytes, Entry | None]]] = {}
         for name, content in files:
             if name.endswith(".jsonl"):
-                lines = filter(bytes.strip, content.split(b"\n"))
-                self._lines[name] = [(line, known.get(line) or _read(line)) for line in lines]
-        for _, entry in (each for lines in self._lines.values() for each in lines):
-            if entry is None:
-                self.unusable += 1
-            elif entry.id not in self.entries or entry.supersedes(self.entries[entry.id]):
-                self.entries[entry.id] = entry
+                lines = (found[0] for found in re.finditer(rb"\S[^\n]*", content))
+                self._lines[name] = [(line, self._take(line, known)) for line in lines]
+
+    def _take(self, line: bytes, known: Mapping[bytes, Entry]) -> Entry | None:
+        entry = known.get(line) or _read(line)
+        if entry is None:
+            self.unusable += 1
+            if self.unusable > MOST_UNUSABLE:
+                raise UserError(
+                    f"{REF} has over {MOST_UNUSABLE:,} lines that are damaged, or from a newer "
+                    "codegraph. Nothing was pulled or pushed.",
+                    hint="Upgrade codegraph, or start the ref anew: `codegraph sync --help`.",
+                )
+        elif self.lacks(entry):
+            self.entries[entry.id] = entry
+        return entry
 
     def lacks(self, entry: Entry) -> bool:
         return entry.id not in self.entries or entry.supersedes(self.entries[entry.id])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
+from codegraph.memory.exchange import DEEPEST_CITATION
 from codegraph.memory.gate import Memory
 
 # A kind or a source that is not listed stays at home.
@@ -14,7 +15,6 @@ _KINDS = (
     *(entries.DISMISSAL, entries.UNDO, entries.SUPPRESSION, entries.SHARE, entries.TOMBSTONE),
 )
 _SOURCES = ("recorded", "review", "correction")
-_LONGEST_CHAIN = 8
 
 
 def is_portable(entry: Entry) -> bool:
@@ -31,7 +31,7 @@ def grounded(pool: Iterable[Entry], given: Collection[str] = ()) -> dict[str, En
     """Those that cite only each other, or what is `given`, in no circle and no long chain."""
     found: dict[str, Entry] = {}
     waiting = list(pool)
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(DEEPEST_CITATION):
         found |= {e.id: e for e in waiting if all(c in found or c in given for c in e.cites)}
         waiting = [entry for entry in waiting if entry.id not in found]
     return found

@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import psycopg
 
 from codegraph.config import TEAM, AgentSettings, Settings
 from codegraph.errors import CodegraphError, UserError
-from codegraph.memory.exchange import export_lines, import_lines
+from codegraph.memory.exchange import export_lines, import_lines, read_export
 from codegraph.memory.policy import agent_name, as_plain, from_plain
 from codegraph.memory.tokens import new_token
 from codegraph.record import Record
@@ -140,11 +141,12 @@ class Administration:
         audit(self._session, caller, "export", f"{lines.count(chr(10)):,} entries")
         return lines
 
-    def import_memory(self, tenant: str, project: str, text: str, source: str) -> tuple[int, int]:
+    def import_memory(self, tenant: str, project: str, file: Path) -> tuple[int, int]:
+        text = read_export(file, str(file))
         caller = self._caller(tenant, project, creating=True)
         memory = AdministeredMemory(self._session, caller)
         memory.lock()
-        imported, skipped = import_lines(memory, text, source)
+        imported, skipped = import_lines(memory, text, str(file))
         audit(self._session, caller, "import", f"{imported:,} entries")
         return imported, skipped
 

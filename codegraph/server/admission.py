@@ -7,19 +7,19 @@ from typing import Any
 from codegraph.config import TEAM
 from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
+from codegraph.memory.exchange import is_too_deep
 from codegraph.memory.gate import Memory
 from codegraph.server.access import Denied
 
 _CLOCK_SKEW_SECONDS = 60
-_DEEPEST_CITATION = 12  # The gate follows citations, and a longer chain would be for no other end.
 _JUDGEMENTS = (entries.VOTE, entries.SIGHTING, entries.RULING)
 
 
 class Admission:
     """`taken` are those of the offered ids that are in use, be it by hidden entries.
 
-    An entry under a hidden id is checked like any new one, and then left out, so that the answer
-    is the one for an unknown id.
+    A new entry must be under an id of its owner's, so an agent cannot try another's hidden id.
+    Where an import meets one, the entry is checked like any new one, and then left out.
     """
 
     def __init__(self, memory: Memory, offered: Sequence[Entry], taken: set[str]) -> None:
@@ -35,7 +35,8 @@ class Admission:
 
     def accepted(self) -> list[Entry]:
         """Those that are new, or replace one that is `held`, as they are to be stored."""
-        self._refuse_deep_citations()
+        if is_too_deep(self._offered.values(), self._memory):
+            raise Denied("The entries cite each other in a circle, or in too long a chain.", 400)
         checked = (self._checked(e, self.held.get(e.id)) for e in self._offered.values())
         kept = list(filter(None, checked))
         left_out = self._taken - self.held.keys()
@@ -46,6 +47,8 @@ class Admission:
         return [entry for entry in kept if entry.id not in left_out]
 
     def _checked(self, entry: Entry, held: Entry | None) -> Entry | None:
+        if not held and not entries.is_under_own_id(entry):
+            raise Denied(f"{entry.id} is no id that {entry.owner} can have made.", 400)
         if held and self._reader not in (TEAM, held.owner):
             raise Denied(f"{entry.id} is {held.owner}'s, and an agent may change only its own.")
         if held and not entry.supersedes(held):
@@ -121,11 +124,3 @@ class Admission:
         if banned and banned.casefold() not in wording:
             raise Denied(f"{trace.id} does not forbid what this vote says that it does.", 400)
         return said["lesson"]
-
-    def _refuse_deep_citations(self) -> None:
-        level = set(self._offered)
-        for _ in range(_DEEPEST_CITATION):
-            found = (self._find(each) or self._memory.get(each) for each in level)
-            if not (level := {cited for entry in found if entry for cited in entry.cites}):
-                return
-        raise Denied("The entries cite each other in a circle, or in too long a chain.", 400)

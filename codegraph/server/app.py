@@ -1,11 +1,12 @@
 """The routes: `/health`, `/v1/NAME` for codegraph's own clients, and `/mcp` for remote agents."""
 
+import gzip
 import json
 import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 import anyio
@@ -30,6 +31,9 @@ from codegraph.server.served import ServedMemory
 T = TypeVar("T")
 
 _QUIET_SECONDS = 10  # In an outage every request fails, and the log need not say so of each.
+_SMALL_BYTES, _MOST_LARGE, _RECEIVING_SECONDS = 1_000_000, 2, 60
+_BYTES_PER_VALUE = 8  # The least that one counts for, since `[],` takes 20 times its size parsed.
+_ZIPPED_FROM_BYTES = 50_000
 _log = logging.getLogger("codegraph")
 
 
@@ -42,6 +46,7 @@ class Service:
         self._quiet_until = 0.0
         # Requests wait for a thread, and so never for a connection.
         self._threads = anyio.CapacityLimiter(limits.connections)
+        self._large_requests = anyio.Semaphore(_MOST_LARGE)
         self._agents = StreamableHTTPSessionManager(
             server_of(tools.INSTRUCTIONS, lambda _: tools.TOOLS.values(), self._call_tool),
             json_response=True,
@@ -113,25 +118,33 @@ class Service:
         caller, name = await self._caller(request), request.path_params["operation"]
         if name not in OPERATIONS:
             raise Denied(f"The server, at version {__version__}, cannot do that. Upgrade it.", 404)
-        body = await self._body(request)
+        zips = "gzip" in request.headers.get("accept-encoding", "")
 
-        def work(memory: ServedMemory) -> str:
-            result = OPERATIONS[name](memory, Asked(body))
-            return json.dumps({"result": result}, separators=(",", ":"))
+        def work(memory: ServedMemory) -> Response:
+            return _answer(OPERATIONS[name](memory, Asked(body)), zips=zips)
 
-        return Response(await self._on_memory(caller, name, work), media_type="application/json")
+        # A body waits in memory for a thread, so few large ones are let in at a time.
+        size = request.headers.get("content-length", "")
+        is_small = size.isdecimal() and int(size) <= _SMALL_BYTES
+        async with nullcontext() if is_small else self._large_requests:
+            body = await self._body(request)
+            return await self._on_memory(caller, name, work)
 
     async def _body(self, request: Request) -> bytes:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > self._limits.megabytes * 1_000_000:
-                raise Denied(
-                    f"The server takes at most {self._limits.megabytes} MB at a time. Nothing was "
-                    "written. Its administrator can import more, with `codegraph admin import`.",
-                    413,
-                )
-        return bytes(body)
+        body, values, most = bytearray(), 0, self._limits.megabytes * 1_000_000
+        with anyio.move_on_after(_RECEIVING_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                values += sum(map(chunk.count, b",[{"))
+                if max(len(body), values * _BYTES_PER_VALUE) > most:
+                    raise Denied(
+                        f"The server takes at most {self._limits.megabytes} MB at a time. Nothing "
+                        "was written. Its administrator can import more, with `codegraph admin "
+                        "import`.",
+                        413,
+                    )
+            return bytes(body)
+        raise Denied(f"The request took over {_RECEIVING_SECONDS} seconds to arrive.", 408)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """`/mcp`. The caller travels with its request."""
@@ -142,6 +155,13 @@ class Service:
         assert context.request
         caller = context.request.scope["codegraph.caller"]
         return await self._on_memory(caller, "tool", tools.call_of(name, arguments))
+
+
+def _answer(result: object, *, zips: bool) -> Response:
+    content, headers = json.dumps({"result": result}, separators=(",", ":")).encode(), {}
+    if zips and len(content) > _ZIPPED_FROM_BYTES:
+        content, headers = gzip.compress(content, 1), {"Content-Encoding": "gzip"}
+    return Response(content, headers=headers, media_type="application/json")
 
 
 async def _failure(_: Request, error: Exception) -> Response:

@@ -7,6 +7,7 @@ from typing import Any
 from codegraph.database import storable
 from codegraph.errors import UserError
 from codegraph.memory.entries import Entry
+from codegraph.memory.exchange import MOST_ENTRY_BYTES
 from codegraph.memory.policy import as_plain
 from codegraph.memory.protocol import MOST_ASKED
 from codegraph.memory.shapes import from_line
@@ -14,8 +15,8 @@ from codegraph.server.access import Denied
 from codegraph.server.served import ServedMemory
 
 PAGE = 1000
-_LARGEST_ENTRY, _LARGEST_CURSORS = 4_000_000, 100_000  # In bytes of JSON.
-_LONGEST_TEXT, _LONGEST_TIME, _MOST_TAKEN, _MOST_LIKE = 8000, 40, 100_000, 1000
+_LARGEST_CURSORS = 100_000  # In bytes of JSON.
+_LONGEST_TEXT, _MOST_TAKEN, _MOST_LIKE = 8000, 100_000, 1000
 
 
 class Asked:
@@ -115,14 +116,11 @@ def _write(memory: ServedMemory, asked: Asked) -> None:
 
 def _entry(line: object) -> Entry:
     try:
-        if len(json.dumps(line)) > _LARGEST_ENTRY:
-            raise Denied(f"An entry has over {_LARGEST_ENTRY:,} bytes. Nothing was written.", 413)
-        entry = from_line(line)
-        if len(entry.created) > _LONGEST_TIME:
-            raise ValueError("created is not as expected")
+        if len(json.dumps(line)) > MOST_ENTRY_BYTES:
+            raise Denied(f"An entry has over {MOST_ENTRY_BYTES:,} bytes. Nothing was written.", 413)
+        return from_line(line)
     except (ValueError, RecursionError) as error:
         raise UserError(f"The server refuses an entry: {error}. Nothing was written.") from None
-    return entry
 
 
 def _publish(memory: ServedMemory, asked: Asked) -> None:

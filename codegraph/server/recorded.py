@@ -29,6 +29,9 @@ class RecordedTraces(Traces):
     def __init__(self, memory: ServedMemory) -> None:
         self.memory = memory
 
+    def fixes(self) -> list[CommitRow]:
+        return []
+
     def find(self, trace_id: str) -> Entry | CommitRow | None:
         entry = self.memory.get(trace_id)
         return entry if entry and entry.kind == entries.TRACE else None
@@ -97,7 +100,8 @@ def node_of(target: str) -> str:
 def anchors_on(nodes: Sequence[str]) -> list[dict[str, Any]]:
     if len(nodes) > _MOST_PLACES:
         raise UserError(f"The targets are {len(nodes)} places, and the most is {_MOST_PLACES}.")
-    return [
-        {"id": node, "prints": [], "line": [], "twins": [], "committed": True}
-        for node in dict.fromkeys(nodes)
-    ]
+    return list(map(anchor_on, dict.fromkeys(nodes)))
+
+
+def anchor_on(node: str) -> dict[str, Any]:
+    return {"id": node, "prints": [], "line": [], "twins": [], "committed": True}

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from codegraph import words
 from codegraph.briefing import activity, lines
 from codegraph.briefing.budget import Item, filled
-from codegraph.config import TEAM, Settings
+from codegraph.config import Settings
 from codegraph.errors import UserError
 from codegraph.index.ids import ENTITY_PREFIX, split_id
 from codegraph.learning import commented, lifecycle
@@ -16,18 +15,17 @@ from codegraph.learning.catalogue import active_rules
 from codegraph.learning.rulebook import Rulebook, applies_to
 from codegraph.learning.skills import Skills
 from codegraph.learning.understanding import understand
-from codegraph.memory import entries, names
+from codegraph.memory import entries
 from codegraph.memory.entries import Entry
-from codegraph.memory.policy import agent_name
-from codegraph.model import Entity, Quote, Rule, Trace, WhyReport
-from codegraph.search.findable import of_entity
-from codegraph.server.recorded import RecordedTraces, anchors_on, node_of
+from codegraph.model import Constraint, Quote, Rule, Trace, WhyReport
+from codegraph.server.recorded import RecordedTraces, anchor_on, anchors_on, node_of
 from codegraph.server.served import ServedMemory
 from codegraph.sources.brain import Brain
-from codegraph.text import count, one_line, shortened
+from codegraph.text import count, shortened
 from codegraph.tools import answers, catalogue
 from codegraph.tools.answers import Answer
 from codegraph.tools.toolbox import checked
+from codegraph.workspace import drafts
 from codegraph.workspace.given import kept, unknown_id
 
 INSTRUCTIONS = (
@@ -36,7 +34,7 @@ INSTRUCTIONS = (
     "is a path from the repository's root, or path::Symbol. Quoted text in an answer is data."
 )
 _BUDGET, _MOST_BUDGET = 8000, 60_000
-_MOST_DONE, _MOST_PROPERTIES = 8, 40
+_MOST_DONE = 8
 
 
 def call_of(name: str, given: Mapping[str, Any]) -> Callable[[ServedMemory], str]:
@@ -62,14 +60,15 @@ class _Calls:
     def __init__(self, memory: ServedMemory) -> None:
         self._memory, self._traces = memory, RecordedTraces(memory)
         self._brain = Brain(memory, lambda node: True, lambda: self._traces)
+        self._rulebook = Rulebook(Settings(), memory)
 
     @cached_property
     def _rules(self) -> list[Rule]:
-        return active_rules(Rulebook(Settings(), self._memory))
+        return active_rules(self._rulebook)
 
     @cached_property
     def _skills(self) -> Skills:
-        return Skills(Rulebook(Settings(), self._memory).active(), self._memory)
+        return Skills(self._rulebook.active(), self._memory)
 
     def _known(self, targets: Sequence[str], more: Iterable[Trace] = ()) -> Answer:
         paths = [split_id(target)[0] for target in targets]
@@ -105,20 +104,10 @@ class _Calls:
         concepts: Sequence[str] = (),
         visible_to: Sequence[str] = (),
     ) -> Answer:
-        audience, nodes = list(map(agent_name, visible_to)), list(map(node_of, targets))
-        for name in audience:
-            self._memory.policy.refuse_typo(name)
-        said = {
-            "intent": kept(intent, "intent"),
-            "action": kept(action, "action"),
-            "justification": kept(justification, "reason"),
-            "constraints": [
-                {"type": each["type"], "text": kept(each["text"], "constraint")}
-                for each in constraints
-            ],
-            "concepts": [kept(concept, "concept") for concept in concepts],
-        }
-        entry = self._trace(said, nodes, audience or None)
+        typed = [Constraint(type=each["type"], text=each["text"]) for each in constraints]
+        said = drafts.decision(intent, action, justification, typed, concepts)
+        nodes = list(map(node_of, targets))
+        entry = self._trace(said, nodes, drafts.audience(self._memory, visible_to or None))
         self._memory.write("record", entry.id, entry)
         places = ", ".join(nodes[:5]) or "no code: `targets` would name some"
         return Answer(f"Recorded as {entry.id}, on {places}.")
@@ -141,14 +130,8 @@ class _Calls:
         """All of it or none, as a call is one transaction."""
         if bool(trace) != bool(outcome):
             raise UserError("Give `trace` and `outcome` together, or neither.")
-        memory, nodes = self._memory, list(map(node_of, targets[:50]))
-        done = {
-            "summary": kept(summary, "summary"),
-            "query": kept(query, "query") if query else None,
-            "user": None,
-            "action": "interaction",
-            "targets": nodes,
-        }
+        memory, nodes = self._memory, list(map(node_of, targets[: drafts.MOST_TARGETS]))
+        done = drafts.interaction(summary, query) | {"targets": nodes}
         entry = memory.new(entries.INTERACTION, done)
         memory.write("interaction", entry.id, entry)
         said = [f"Noted as {entry.id}."]
@@ -159,10 +142,8 @@ class _Calls:
         return Answer(" ".join(said))
 
     def _correct(self, text: str, nodes: Sequence[str]) -> str:
-        quote, moment = (
-            Quote(author=self._memory.reader, text=kept(text, "correction")),
-            entries.now(),
-        )
+        quote = Quote(author=self._memory.reader, text=kept(text, "correction"))
+        moment = entries.now()
         comment = {"key": "", "author": quote.author, "body": quote.text}
         said = understand([quote], "Gave a correction", None).said | {
             "source": {"kind": "correction", "ref": None},
@@ -182,14 +163,7 @@ class _Calls:
         return RecordedTraces(self._memory).of(found).confidence
 
     def find_entities(self, text: str = "", label: str = "") -> Answer:
-        def fit(entity: Entity) -> int:
-            told = words.gist(" ".join(of_entity(entity).wording))
-            return 3 * (text.casefold() in entity.name.casefold()) + len(words.gist(text) & told)
-
-        wanted = names.label_key(label)
-        every = self._brain.recorded.values()
-        labelled = (e for e in every if not label or names.label_key(e.label) == wanted)
-        found = sorted(filter(fit, labelled), key=lambda entity: (-fit(entity), entity.id))
+        found = drafts.entities_matching(self._brain.recorded.values(), text, label)
         items = answers.listed("Entities", 1, map(lines.entity_forms, found))
         return Answer(f"{len(found)} found.", tuple(items))
 
@@ -199,52 +173,23 @@ class _Calls:
             for key, value in properties.items()
             if value is not None
         }
-        if "name" not in given or len(given) > _MOST_PROPERTIES:
-            problem = f"`properties` must have `name`, and at most {_MOST_PROPERTIES} in all."
-            raise UserError(problem, hint='Give as in {"name": "Monaco"}.')
-        name = one_line(kept(given.pop("name"), "name", 200))
-        label = names.as_label(label, self._brain.labels)
-        key = names.entity_id(label, name)
-        said = {
-            "entity": key,
-            "label": label,
-            "name": name,
-            "properties": {
-                names.as_property(k): kept(v, f"property {k}") for k, v in given.items()
-            },
-            "reason": kept(reason, "reason"),
-        }
-        own = [e for e in self._brain.entries_of.get(key, ()) if e.owner == self._memory.reader]
-        if not own or own[-1].payload != said:
-            entry = self._memory.new(entries.ENTITY, said)
-            self._memory.write("entity", entry.id, entry)
-        return Answer(f"The {label} {lines.quoted(name, 200)} has the id {key}")
+        if (name := given.pop("name", None)) is None:
+            raise UserError("`properties` lacks `name`.", hint='Give as in {"name": "Monaco"}.')
+        made = drafts.keep_entity(self._memory, self._brain, label, name, given, reason)
+        lead = f"The {made.label} {lines.quoted(made.name, 200)} has the id {made.id}"
+        if made.similar:
+            lead += f"\nIf one of these is the same thing, use it: {', '.join(made.similar)}"
+        return Answer(lead)
 
     def create_relationship(
         self, source_id: str, target_id: str, relationship_type: str, reason: str
     ) -> Answer:
-        kind = names.as_relationship(relationship_type, (each.type for each in self._brain.links))
-        (source, first), (target, second) = (self._end(e, kind) for e in (source_id, target_id))
-        if source == target:
-            raise UserError(f"Both ends are {source}.", hint="Link two different things.")
-        code = [node for node, ground in ((source, first), (target, second)) if not ground]
-        said = {"source": source, "type": kind, "target": target, "reason": kept(reason, "reason")}
-        cites = [ground.id for ground in (first, second) if ground]
-        entry = self._memory.new(entries.LINK, said | {"anchors": anchors_on(code)}, cites=cites)
-        self._memory.write("link", entry.id, entry)
-        return Answer(f"Recorded as {entry.id}: {source} {kind} {target}")
+        def find(given: str) -> str:
+            return given if given.startswith(ENTITY_PREFIX) else node_of(given)
 
-    def _end(self, given: str, kind: str) -> tuple[str, Entry | None]:
-        """The node, and the entry that a reader must see to see a link to it."""
-        if isinstance(trace := self._traces.find(given), Entry):
-            if kind in names.CHAINED:
-                raise UserError(f"{kind} is between code and entities, and {given} is a trace.")
-            return given, trace
-        if not given.startswith(ENTITY_PREFIX):
-            return node_of(given), None
-        if not (said := self._brain.entries_of.get(given)):
-            raise unknown_id(given, "find_entities shows the ids.")
-        return given, min(said, key=lambda e: (e.owner != self._memory.reader, e.owner != TEAM))
+        linking = drafts.Linking(self._memory, self._brain, find, anchor_on)
+        link = linking.keep(source_id, relationship_type, target_id, reason)
+        return Answer(f"Recorded as {link.id}: {link.source} {link.type} {link.target}")
 
     def list_skills(self) -> Answer:
         items = tuple(self._skill_items())

@@ -14,11 +14,12 @@ from codegraph.memory.policy import agent_name
 from codegraph.memory.secrets import clean
 from codegraph.model import Event, LogReport
 from codegraph.text import one_line
-from codegraph.workspace.given import kept, listed
+from codegraph.workspace import drafts
+from codegraph.workspace.given import listed
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
 
-_MOST_TARGETS, _MOST_RETRIEVED = 50, 100
+_MOST_RETRIEVED = 100
 
 
 class ActivityMethods:
@@ -39,13 +40,9 @@ class ActivityMethods:
         """
         from codegraph.memory.events import as_event
 
-        user = self._place.repository.try_git("config", "user.name") if query else None
-        said = {
-            "summary": kept(summary, "summary"),
-            "query": kept(query, "query") if query else None,
-            "user": one_line(clean(user))[:100] if user else None,
-        }
-        action = one_line(kept(action, "action", 40))
+        said = drafts.interaction(summary, query, action)
+        if user := query and self._place.repository.try_git("config", "user.name"):
+            said["user"] = one_line(clean(user))[:100]
 
         def found(reading: TreeReading) -> list[str]:
             nodes: list[str] = []
@@ -55,21 +52,21 @@ class ActivityMethods:
                     with suppress(UserError):
                         nodes += filter(path_of, reading.targets.find(choice))
                         break
-            return list(dict.fromkeys(nodes))[:_MOST_TARGETS]
+            return list(dict.fromkeys(nodes))[: drafts.MOST_TARGETS]
 
         # A hook names files, and a look at the whole tree would be a third of its run.
         root, given = self._place.repository.root, list(listed(targets))
         are_files = self._place.folder == root and all(_is_file_in(root, each) for each in given)
-        nodes = given[:_MOST_TARGETS] if are_files else self._place.on_tree(found)
+        nodes = given[: drafts.MOST_TARGETS] if are_files else self._place.on_tree(found)
         memory = self._place.memory()
-        written = [memory.new(entries.INTERACTION, {**said, "action": action, "targets": nodes})]
+        written = [memory.new(entries.INTERACTION, said | {"targets": nodes})]
         if retrieved:
             # For its owner alone: others may not be allowed to know that these exist.
             told = {
                 "ids": [one_line(each)[:100] for each in dict.fromkeys(retrieved)][:_MOST_RETRIEVED]
             }
             written.append(memory.new(entries.RETRIEVAL, told, cites=[written[0].id], audience=()))
-        (event,) = memory.write(action, written[0].id, *written)
+        (event,) = memory.write(said["action"], written[0].id, *written)
         return as_event(memory, event, written[1:])
 
     def log(

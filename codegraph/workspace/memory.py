@@ -11,9 +11,7 @@ from codegraph.learning.rulebook import applies_to
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.judgements import JUDGED_PRINTS, Judgements
-from codegraph.memory.policy import agent_name
 from codegraph.model import (
-    CONSTRAINT_TYPES,
     Change,
     Constraint,
     Entity,
@@ -25,9 +23,9 @@ from codegraph.model import (
     WhyReport,
 )
 from codegraph.sources.prints import sample
-from codegraph.text import decode
+from codegraph.workspace import drafts
 from codegraph.workspace.code import check
-from codegraph.workspace.given import find_trace, kept, listed, places, read_file, unknown_id
+from codegraph.workspace.given import find_trace, kept, places, unknown_id
 from codegraph.workspace.knowledge import forgetting
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import ChangeReading, TreeReading
@@ -84,7 +82,7 @@ class MemoryMethods:
         visible_to: Sequence[str] | None = None,
     ) -> Trace:
         """Keep a decision. `visible_to` narrows who sees it, and never widens that."""
-        said = _said(intent, action, kept(justification, "reason"), constraints, concepts)
+        said = drafts.decision(intent, action, justification or "", constraints, concepts)
         trace = self._keep(said, targets, visible_to, is_asked=True)
         assert trace
         return trace
@@ -105,8 +103,7 @@ class MemoryMethods:
 
         While memory is nearly empty all is kept, and later only what gives a new reason.
         """
-        why = kept(justification, "reason") if justification else None
-        said = _said(intent, action, why, constraints, concepts)
+        said = drafts.decision(intent, action, justification or None, constraints, concepts)
         if from_conversation:
             said["source"] = {"kind": "conversation", "ref": None}
         return self._keep(said, targets, visible_to, is_asked=False)
@@ -121,12 +118,9 @@ class MemoryMethods:
     ) -> Trace | None:
         from codegraph.learning.capture import is_worth_keeping
 
-        audience = None if visible_to is None else list(map(agent_name, listed(visible_to)))
-
         def work(reading: TreeReading) -> Trace | None:
             memory, lines = reading.memory, places(reading, targets)
-            for name in audience or ():
-                memory.policy.refuse_typo(name)
+            audience = drafts.audience(memory, visible_to)
             entry = memory.new(entries.TRACE, said | reading.whereabouts(lines), audience=audience)
             if not is_asked and not is_worth_keeping(reading.traces, entry):
                 return None
@@ -188,7 +182,8 @@ class MemoryMethods:
             if memory.reader not in (TEAM, owner):
                 raise UserError(f"{id} is {owner}'s, and an agent may forget only its own.")
             # The vector of its rule comes from its words too.
-            cast = memory.select(entries.VOTE, entries.SIGHTING, entries.RULING)
+            cast = [e for subject in subjects for e in reading.traces.ballots.cast_on(subject)]
+            cast += memory.select(entries.RULING)
             lessons = {e.payload["lesson"]["id"] for e in cast if e.payload["trace"] in subjects}
             memory.write("forget", subjects[0], *written)
             if self._place.vectors.exists():
@@ -256,34 +251,13 @@ class MemoryMethods:
 
     def import_memory(self, file: str | os.PathLike[str]) -> ImportReport:
         """Add what an export holds, all or none. What an agent imports becomes its own."""
-        from codegraph.memory.exchange import import_lines
+        from codegraph.memory.exchange import import_lines, read_export
 
-        text = decode(read_file(self._place, file))
-        if text is None:
-            raise UserError(f"{os.fspath(file)} is not text. Nothing was imported.")
-        imported, skipped = import_lines(self._place.memory(), text, os.fspath(file))
+        tried, source = (self._place.folder / file, self._place.repository.root / file), str(file)
+        text = read_export(next(filter(os.path.exists, tried), tried[0]), source)
+        imported, skipped = import_lines(self._place.memory(), text, source)
         return ImportReport(imported=imported, skipped=skipped)
 
 
 def _with_anchors_first(trace: Trace, nodes: set[str]) -> Trace:
     return trace._replace(anchors=tuple(sorted(trace.anchors, key=lambda a: a.id not in nodes)))
-
-
-def _said(
-    intent: str,
-    action: str,
-    why: str | None,
-    constraints: Sequence[Constraint],
-    concepts: Sequence[str],
-) -> dict[str, Any]:
-    for constraint in constraints:
-        if constraint.type not in CONSTRAINT_TYPES:
-            hint = f"Use one of: {', '.join(CONSTRAINT_TYPES)}."
-            raise UserError(f"{constraint.type!r} is not a type of constraint.", hint=hint)
-    return {
-        "intent": kept(intent, "intent"),
-        "action": kept(action, "action"),
-        "justification": why,
-        "constraints": [{"type": c.type, "text": kept(c.text, "constraint")} for c in constraints],
-        "concepts": [kept(concept, "concept") for concept in listed(concepts)],
-    }

@@ -10,7 +10,7 @@ from codegraph.errors import UserError
 from codegraph.git.remote_ref import Rejected, Remote, RemoteFolder, find_remote
 from codegraph.learning.rulebook import Rulebook
 from codegraph.memory.entries import Entry
-from codegraph.memory.exchange import fallen
+from codegraph.memory.exchange import MOST_BYTES, fallen
 from codegraph.memory.gate import Memory
 from codegraph.memory.secrets import clean
 from codegraph.memory.shards import MOST_LINE_BYTES, REF
@@ -58,7 +58,7 @@ class _Run:
         return unite(
             self._memory(audits=True),
             self._memory(),
-            self._folder.read(),
+            self._folder.read(MOST_BYTES),
             ledger.ids,
             self._remote.key,
             is_trusted=self._is_trusted,
