@@ -22,6 +22,10 @@ sharing = "isolated"
 emails = ["security@example.com"]
 """
 EVAL = {"shop/load.py": "def load(text):\n    return eval(text)\n"}
+DECISION = (
+    "# Use cents\n\n## Status\n\nAccepted\n\n## Context\n\nFloats lose money.\n\n"
+    "## Decision\n\n`shop/tax.py::rate` gives whole numbers.\n"
+)
 
 
 class Team:
@@ -229,25 +233,23 @@ def test_nothing_restricted_leaves_whoever_runs_it(team, runner):
     assert reasons(team.second, "security") == ["A secret hole"]
 
 
-def test_an_ingested_document_travels_and_a_fetched_one_stays(team):
-    team.first.record("Sound", RATE)
-    (sound,) = held(team.first)
-    page = {"title": "", "digest": "", "revised": sound["created"], "batch": None}
-    page |= {"sections": [], "links": [], "statements": [], "people": []}
-    origin = dict.fromkeys(("author", "email", "state", "updated", "etag"))
-    origin |= {"connector": "github", "resource": "secret/1"}
-    kinds = {
-        "d-ingested": ("document", page | {"source": "docs/tax.md"}),
-        "d-fetched": ("document", page | {"source": "secret/1", "origin": origin}),
-        "b-kept": ("bookmark", {"item": "secret/1", "kept": True}),
-        "o-read": ("observation", {"items": ["secret/1"]}),
-    }
-    lines = (sound | {"id": id, "kind": k, "payload": p} for id, (k, p) in kinds.items())
-    team.first.write({"more.jsonl": "\n".join(map(json.dumps, lines))})
-    assert team.first.workspace.import_memory("more.jsonl").imported == 4
+def test_ingested_documents_travel_with_their_decisions_and_later_states(team):
+    first, second = team.first, team.second
+    first.write({"notes/0001-cents.md": DECISION})
+    batch = first.workspace.ingest(["notes"]).batch
+    leaving = first.workspace.sync(dry_run=True).leaving
+    assert {each.text for each in leaving} == {"notes/0001-cents.md", "Use cents"}
     team.settle()
-    assert {line["id"] for line in held(team.second)} == {sound["id"], "d-ingested"}
-    assert "secret" not in team.history()
+    assert [trace.intent for trace in second.traces(RATE)] == ["Use cents"]
+    first.edit("notes/0001-cents.md", "Use cents", "Use mills")
+    later = first.workspace.ingest(["notes"]).batch
+    team.settle()
+    assert [trace.intent for trace in second.traces(RATE)] == ["Use mills"]
+    for each, left in ((later, ["Use cents"]), (batch, [])):
+        first.workspace.undo_ingest(each)
+        team.settle()
+        assert [trace.intent for trace in second.traces(RATE)] == left
+    assert "cents" not in team.tip()
 
 
 def test_what_a_reader_is_told_does_not_count_the_hidden(team):

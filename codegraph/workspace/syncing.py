@@ -147,6 +147,6 @@ class _Run:
 
 def _described(entry: Entry) -> Leaving:
     said = entry.payload | entry.payload.get("lesson", {})
-    texts = map(said.get, ("intent", "name", "text", "reason"))
+    texts = map(said.get, ("intent", "name", "text", "reason", "source", "person"))
     text = shortened(one_line(next(filter(None, texts), "")), 100)
     return Leaving(id=entry.id, kind=entry.kind, agent=entry.owner, text=text)
