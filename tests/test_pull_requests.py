@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from codegraph.render import ci
 from support import PROJECT, Repo
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
@@ -176,3 +177,9 @@ def test_installing_runs_nothing_of_the_change(change, forge, monkeypatch):
 
 def test_no_expression_is_expanded_inside_a_script():
     assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+
+
+def test_code_quality_names_a_file_in_a_language_that_is_not_read(shop):
+    shop.write({"Till.swift": "func pay() {}\n"})
+    (issue,) = json.loads(ci.gitlab(shop.workspace.check()))
+    assert (issue["severity"], issue["location"]["path"]) == ("info", "Till.swift")

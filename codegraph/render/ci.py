@@ -9,7 +9,7 @@ from codegraph import __version__
 from codegraph.model import FINDING_KINDS, CheckReport, Finding
 from codegraph.render import chains, text
 from codegraph.render.markdown import code, prose
-from codegraph.text import one_line, printable
+from codegraph.text import digest, one_line, printable
 
 _MOST_ROWS, _MOST_NODES, _MOST_TESTS = 50, 15, 5
 
@@ -83,18 +83,26 @@ def _escaped(value: str, also: str = "") -> str:
 
 
 def gitlab(report: CheckReport) -> str:
+    """The format has no notices, so what was not checked is an issue of the lowest severity."""
     severity = {"error": "major", "warning": "minor"}
     issues = [
-        {
-            "description": one_line(each.message),
-            "check_name": each.kind,
-            "fingerprint": each.id,
-            "severity": severity[each.level],
-            "location": {"path": each.path, "lines": {"begin": each.line}},
-        }
+        _issue(each.message, each.kind, each.id, severity[each.level], each.path, each.line)
         for each in report.findings
     ]
+    for why in text.not_checked(report):
+        path = next((s.path for s in report.unknown if why.startswith(f"{s.path} was ")), ".")
+        issues.append(_issue(why, "not-checked", digest(why)[:10], "info", path, 1))
     return json.dumps(issues, indent=2) + "\n"
+
+
+def _issue(said: str, kind: str, key: str, severity: str, path: str, line: int) -> dict[str, Any]:
+    return {
+        "description": one_line(said),
+        "check_name": kind,
+        "fingerprint": key,
+        "severity": severity,
+        "location": {"path": path, "lines": {"begin": line}},
+    }
 
 
 def markdown(report: CheckReport) -> str:

@@ -4,7 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from codegraph.index.graph import Graph
-from codegraph.index.ids import ENDPOINT_PREFIX, node_id, path_of, split_id
+from codegraph.index.ids import (
+    ENDPOINT_PREFIX,
+    ENTITY_PREFIX,
+    PACKAGE_PREFIX,
+    node_id,
+    path_of,
+    split_id,
+)
 from codegraph.model import Chain, Finding, Impacted, ImpactReport, Step, Trace
 from codegraph.sources.traces import Traces
 from codegraph.view.content import ChainNode, Impact, Link, PlacedFinding, PlacedTest
@@ -14,6 +21,7 @@ from codegraph.view.suites import suite_files
 MOST_ORIGINS, MOST_REACHED, MOST_TEST_CHAINS = 500, 1000, 200
 _MOST_MINED_FILES = 80
 _MOST_TESTS_OF_NODE = 12
+_WITHOUT_FILE = {ENDPOINT_PREFIX: "endpoint", ENTITY_PREFIX: "entity", PACKAGE_PREFIX: "package"}
 
 _Ranks = dict[str | None, int]
 
@@ -168,5 +176,5 @@ def _kind(graph: Graph, node: str) -> str:
     if definition := graph.definition(node):
         return definition.kind
     if path_of(node) is None:
-        return "endpoint" if node.startswith(ENDPOINT_PREFIX) else "package"
+        return next(kind for start, kind in _WITHOUT_FILE.items() if node.startswith(start))
     return "symbol" if split_id(node)[1] else "file"
