@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from codegraph import Workspace, database
 from codegraph.git import snapshots
 from codegraph.index import indexer, packing, store
+from codegraph.languages import confinement
 from support import PROJECT, RATE, SHOP, TOTAL, files_in
 
 USERS = {f"shop/user{n}.py": f"from shop.tax import rate\nN{n} = rate(1)\n" for n in range(300)}
@@ -201,3 +202,14 @@ def test_of_too_many_unstaged_bytes_the_largest_files_are_named_and_not_read(sho
 def test_reading_writes_nothing_in_the_worktree(shop):
     shop.workspace.status()
     assert shop.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_index_tries_again_what_was_too_slow(shop, monkeypatch):
+    shop.workspace.index()
+    shop.write({"long.py": "x = f(1)\n" * 10_000})
+    with monkeypatch.context() as slow:
+        slow.setattr(confinement, "_LEAST_SECONDS", 0.001)
+        slow.setattr(confinement, "_SECONDS_PER_BYTE", 0)
+        assert [each.reason for each in shop.workspace.status().skipped] == [confinement.TOO_SLOW]
+    shop.workspace.index()
+    assert not shop.workspace.status().skipped

@@ -85,11 +85,11 @@ _COMMANDS = {
 }
 _EXAMPLES = """\
 Examples:
-  codegraph init                   check every commit from now on
-  codegraph check                  what do my uncommitted edits break?
-  codegraph impact User.save       what would a change to this method reach?
-  codegraph why app/dates.py:12    why is this line here?
-  codegraph tests | xargs pytest   run just the tests that my edits reach
+  codegraph init                      check every commit from now on
+  codegraph check                     what do my uncommitted edits break?
+  codegraph impact User.save          what would a change to this method reach?
+  codegraph why app/dates.py:12       why is this line here?
+  codegraph tests | xargs -r pytest   run just the tests that my edits reach
 
 `codegraph COMMAND --help` says more."""
 

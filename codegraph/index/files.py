@@ -84,9 +84,11 @@ class IndexedFiles:
     def has_folder(self, folder: str) -> bool:
         return not folder or any(self.snapshot.blobs.starting_with(f"{folder}/"))
 
+    def ending_with(self, *endings: str) -> list[str]:
+        return sorted(p for p in self.snapshot.blobs.ending_with(endings) if _VENDORED[0] not in p)
+
     def named(self, *names: str) -> list[str]:
-        ending = sorted(self.snapshot.blobs.ending_with(names))
-        return [p for p in ending if p.rpartition("/")[2] in names and _VENDORED[0] not in p]
+        return [p for p in self.ending_with(*names) if p.rpartition("/")[2] in names]
 
     def content(self, path: str) -> bytes | None:
         blob = self.snapshot.blobs.get(path)

@@ -13,6 +13,7 @@ from codegraph.database import AMONG, connect, copy_of, use_write_ahead_log
 from codegraph.git.repository import as_bytes, as_text
 from codegraph.index.packing import DamagedFacts, Packed
 from codegraph.index.version import extractor_version
+from codegraph.languages.confinement import OVERRUNS
 
 _MOST_LINKED = 4
 _DAY = 24 * 60 * 60
@@ -243,20 +244,28 @@ class Store:
             for table in ("story_words", "worded"):  # They are made at the first search.
                 self._db.execute(f"DROP TABLE IF EXISTS {table}")
 
+    def forget_overruns(self) -> None:
+        """A file that was too slow or crashed the parser once may not be so again."""
+        query = f"SELECT id FROM blobs WHERE skipped {AMONG}"
+        if blobs := self.query(query, json.dumps(OVERRUNS)):
+            with self.writing():
+                self._drop(blobs)
+                self._db.execute("DELETE FROM linked")
+
+    def _drop(self, blobs: list[tuple[int]]) -> None:
+        if blobs:
+            self._note_deletion()
+            self._db.executemany("DELETE FROM blobs WHERE id = ?", blobs)
+            self._db.execute("DELETE FROM covered")
+            for table in _BY_BLOB:
+                self._db.execute(f"DELETE FROM {table} WHERE blob NOT IN (SELECT id FROM blobs)")
+
     def collect(self, reachable: Collection[str], grace_days: float) -> None:
         """Drop old blobs that nothing reaches, and the files of extractors no longer in use."""
         cutoff = time.time() - grace_days * _DAY
         with self.writing():
             old = self._db.execute("SELECT key, id FROM blobs WHERE added <= ?", (cutoff,))
-            dropped = [(blob,) for key, blob in old if key not in reachable]
-            if dropped:
-                self._note_deletion()
-                self._db.executemany("DELETE FROM blobs WHERE id = ?", dropped)
-                self._db.execute("DELETE FROM covered")
-                for table in _BY_BLOB:
-                    self._db.execute(
-                        f"DELETE FROM {table} WHERE blob NOT IN (SELECT id FROM blobs)"
-                    )
+            self._drop([(blob,) for key, blob in old if key not in reachable])
         for other in self.file.parent.glob("facts-*.db") if self.file else ():
             with suppress(OSError):
                 if other != self.file and other.stat().st_mtime <= cutoff:

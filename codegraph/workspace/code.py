@@ -56,6 +56,7 @@ class CodeMethods:
 
                 reading.indexer.store.clear()
                 rmtree(self._place.vectors, ignore_errors=True)
+            reading.indexer.store.forget_overruns()
             files = reading.graph.files
             _warn_of_manifests(reading)
             for gap in reading.history.gaps:
