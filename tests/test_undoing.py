@@ -238,3 +238,56 @@ def test_a_dismissal_is_of_one_finding_for_its_agent_and_can_be_undone(shop):
     assert len(shop.undone("qa")) == 1
     with pytest.raises(UserError, match="No open finding"):
         shop.workspace.dismiss("nothing", "x")
+
+
+def test_a_little_that_a_fix_took_out_may_turn_up_in_a_related_file(make):
+    reader = "def f(file):\n    data = file.read()\n    return data\n    log(data)\n"
+    other = "def g(a, b):\n    c = a + b * 2\n    return c * a - b\n"
+    repo = make({"a.py": f"{reader}\n{other}"})
+    repo.commit("Split", {"a.py": reader, "b.py": other})
+    repo.edit("a.py", "    log(data)\n", "")
+    fix = repo.commit("Fix a leak of data to the log")
+    repo.write(
+        {"b.py": f"{other}\ndef h(data):\n    if data:\n        return data\n    log(data)\n"}
+    )
+    assert repo.undone() == []
+    repo.write({"a.py": reader, "b.py": other})
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+def test_the_seam_of_a_block_that_a_fix_moved_is_not_the_fix(make):
+    def page(*lines):
+        return {"a.tsx": "export const A = () => (<div>\n" + "\n".join(lines) + "\n</div>);\n"}
+
+    picker = "<Picker\nshown={shown}\nonPick={pick}\n/>"
+    top = ["<div>", "<b>", "{full ? <Min id={1} /> : <Max id={2} />}", "</b>"]
+    rest = ["</div>", "<p>", "<b>", "{save}", "</b>", "</p>", "<div>", "{rows}", "</div>"]
+    repo = make(page(*top, *rest, picker))
+    repo.commit("fix: the picker's place", page(*top, picker, *rest))
+    repo.write(page(*top, picker, *rest, "<div><Picker wide /></div>", "<div></div><Picker />"))
+    assert repo.undone() == []
+
+
+def test_unlisting_a_symbol_that_goes_undoes_no_fix_that_listed_it(make):
+    def package(*names):
+        listed = "".join(f'    "{name}",\n' for name in names)
+        classes = "".join(f"class {name}: ...\n" for name in names)
+        return {"__init__.py": f"from .auth import *\n__all__ = [\n{listed}]\n", "auth.py": classes}
+
+    kept = ("Login", "Token", "User", "Group")
+    repo = make(package(*kept))
+    listing = package(*kept[:2], "Request", *kept[2:])
+    repo.commit("Add requests", {"auth.py": listing["auth.py"]})
+    fix = repo.commit("fix: a missing export", listing)
+    repo.write({"__init__.py": package(*kept)["__init__.py"]})
+    assert repo.undone() == [("undoes-fix", fix)]
+    repo.write(package(*kept))
+    assert repo.undone() == []
+
+
+def test_in_a_file_too_changed_to_align_it_points_at_the_former_line(shop, monkeypatch):
+    monkeypatch.setattr("codegraph.impact.undoing._MOST_TO_ALIGN", 0)
+    monkeypatch.setattr("difflib.SequenceMatcher", None)
+    shop.fix_monaco()
+    shop.undo_monaco()
+    assert shop.findings() == {"warning undoes-fix shop/tax.py:3"}

@@ -1,7 +1,7 @@
 """Finds the commits that a change takes back: fixes that it undoes, and reverts."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from codegraph.impact.delta import Delta
@@ -19,6 +19,9 @@ _BACK = 0.7
 _LEAST_TO_REPEAT = 8
 _LEAST_OF_A_PART = 5
 _MOST_FILES = 200
+_MOST_TO_ALIGN = (
+    20_000_000  # Differing lines times all lines, which is what difflib's time follows.
+)
 
 
 class Undone(NamedTuple):
@@ -43,6 +46,19 @@ class _Difference(NamedTuple):
         return cls(before - after, after - before)
 
 
+class _Prints(NamedTuple):
+    """The fingerprints that some pieces of a commit brought and dropped, on balance."""
+
+    brought: set[int]
+    dropped: set[int]
+
+    @classmethod
+    def of(cls, every: list[Piece]) -> "_Prints":
+        brought = {each for piece in every for each in piece.brought}
+        dropped = {each for piece in every for each in piece.dropped}
+        return cls(brought - dropped, dropped - brought)
+
+
 class Undoing:
     """`before` and `after` look at the two sides of the change."""
 
@@ -51,9 +67,8 @@ class Undoing:
         self._real = {node for node, entry in delta.changes.items() if entry.change != "cosmetic"}
         edited = {split_id(node)[0] for node in self._real}
         # Whoever deletes a whole file is not tidying away one odd line.
-        self._paths = [p for p in delta.sources if p in edited and p in delta.new.files][
-            :_MOST_FILES
-        ]
+        staying = [p for p in delta.sources if p in edited and p in delta.new.files]
+        self._paths = staying[:_MOST_FILES]
         self._differences: dict[str, _Difference] = {}
 
     def _difference(self, path: str) -> _Difference:
@@ -86,10 +101,8 @@ class Undoing:
         self, commit: str, origin: str, every: list[Piece], path: str
     ) -> Iterator[Undone]:
         former, (gone, come) = self._delta.former_path(path), self._difference(path)
-        row = self._history.row(commit)
-        brought, dropped = _net(every)
-        standing = brought & self._before.printed(former).lines.keys()
-        whole = _part(standing, gone)
+        row, whole = self._history.row(commit), _Prints.of(every)
+        share = _part(whole.brought & self._before.printed(former).lines.keys(), gone)
 
         by_symbol: dict[str, list[tuple[Piece, int]]] = {}
         for piece in every:
@@ -97,73 +110,72 @@ class Undoing:
             for node, line in self._before.symbols(spot) if spot and spot.path == former else ():
                 by_symbol.setdefault(node, []).append((piece, line))
         for node, held in by_symbol.items():
-            own = [piece for piece, _ in held]
-            if node in self._real and (fit := self._fit(node, own, every, path, whole >= _GONE)):
-                line = self._line(path, _net(own)[1] & come.keys(), held[0][1])
-                yield Undone(fit + whole, row, path, split_id(node)[1], line)
+            own = _Prints.of([piece for piece, _ in held])
+            if node not in self._real or self._only_unlists(node):
+                continue
+            if fit := self._edit(node, path).fit(own, whole, is_whole=share >= _GONE):
+                line = self._line(path, own.dropped & come.keys(), held[0][1])
+                yield Undone(fit + share, row, path, split_id(node)[1], line)
 
-        # Some commits only took code out. A revert is repeated by that code, whatever else stays.
-        if (not brought or (not row.is_fix and len(dropped) >= _LEAST_TO_REPEAT)) and (
-            _part(dropped, come) >= _GONE
-        ):
-            returning = (dropped & come.keys()) - self._leaving_other_files(path)
-            line = self._line(path, returning, 1)
-            symbol = self._after.files.outline(path).symbol_at(line)
-            if len(returning) >= _GONE * len(dropped) and node_id(path, symbol) in self._real:
-                yield Undone(len(returning) / len(dropped), row, path, symbol, line)
+        if self._is_known_by_what_it_dropped(row, origin, every, former):
+            yield from self._returning(row, whole.dropped, path)
+
+    def _is_known_by_what_it_dropped(
+        self, row: CommitRow, origin: str, every: list[Piece], former: str
+    ) -> bool:
+        """Some fixes only took code out. A revert is repeated by that code, whatever else stays."""
+        brought, dropped = _Prints.of(every)
+        if len(dropped) >= _LEAST_TO_REPEAT:
+            return not (brought and row.is_fix)
+        # So little is also the seam of a moved block, or turns up by chance in a related file.
+        only_removed = not brought and not any(piece.inner for piece in every)
+        return only_removed and self._before.home_of(origin) == former
+
+    def _returning(self, row: CommitRow, dropped: set[int], path: str) -> Iterator[Undone]:
+        come = self._difference(path).come
+        if _part(dropped, come) < _GONE:
+            return
+        returning = (dropped & come.keys()) - self._leaving_other_files(path)
+        line = self._line(path, returning, 1)
+        symbol = self._after.files.outline(path).symbol_at(line)
+        if len(returning) >= _GONE * len(dropped) and node_id(path, symbol) in self._real:
+            yield Undone(len(returning) / len(dropped), row, path, symbol, line)
 
     def _leaving_other_files(self, path: str) -> set[int]:
         others = (other for other in self._delta.sources[:_MOST_FILES] if other != path)
         moved_here = self._delta.former_path(path)
         return {each for o in others if o != moved_here for each in self._difference(o).gone}
 
-    def _fit(
-        self, node: str, own: list[Piece], every: list[Piece], path: str, is_whole: bool
-    ) -> float:
-        """How exactly the change takes back the commit's part of one symbol. 0 if it does not."""
+    def _coming_to_other_files(self, path: str) -> set[int]:
+        return {each for o in self._paths if o != path for each in self._difference(o).come}
+
+    def _only_unlists(self, node: str) -> bool:
+        """Whether top-level code loses just the names of removed symbols, as `__all__` does."""
+        path, name = split_id(node)
+        if name or path not in self._delta.new.files:
+            return False
+        departed = _departed(self._before.printed(path), self._after.printed(path))
+        removed = (each.id for each in self._delta.changes.values() if each.change == "removed")
+        return bool(departed) and departed.keys() <= {split_id(each)[1] for each in removed}
+
+    def _edit(self, node: str, path: str) -> "_Edit":
         today = self._delta.changes[node].counterpart or node
         survives = today in self._delta.new
-        old = self._before.printed_symbol(node)
-        new = self._after.printed_symbol(today) if survives else Printed([], conventions_of(""))
-        here, in_file = _Difference.between(old, new), self._difference(path)
-        # Lines that the commit only reordered are in two pieces, and cancel out.
-        all_brought, all_dropped = _net(every)
-        brought, dropped = _net(own)
-        brought, dropped = brought & all_brought, dropped & all_dropped
-        standing = brought & old.lines.keys()
-        lost = standing & here.gone.keys()
-        if not survives or _calls_something_new(old, new):
-            # What moves into a helper is not lost.
-            lost &= in_file.gone.keys()
-            lost -= {
-                each
-                for other in self._paths
-                if other != path
-                for each in self._difference(other).come
-            }
-        share = len(lost) / len(standing) if standing else _part(brought, in_file.gone)
-        back = _part(dropped, here.come + in_file.come)
-        # One part of a larger commit counts if it is a whole thought, in a symbol that stays.
-        is_enough = is_whole or (survives and len(standing) >= _LEAST_OF_A_PART)
-        # A guard that is put another way leaves its place as it was, but its tokens stay.
-        departed = (Counter(old.tokens) - Counter(new.tokens)).total()
-        growth = min(len(lost) - len(dropped), len(all_brought) - len(all_dropped))
-        restores = back >= _BACK and departed >= _BACK * growth
-        # Where much else leaves the file, or little of the commit was left, this is a redesign.
-        was_intact = is_whole or 2 * len(standing) > len(brought)
-        stands_out = was_intact and in_file.gone.total() <= 2 * len(lost) + 16
-        deletes = stands_out and (
-            (survives and not here.come) or _only_deletes(old, new, len(lost))
+        return _Edit(
+            old=self._before.printed_symbol(node),
+            new=self._after.printed_symbol(today) if survives else Printed([], conventions_of("")),
+            survives=survives,
+            in_file=self._difference(path),
+            elsewhere=lambda: self._coming_to_other_files(path),
         )
-        if share >= _GONE and is_enough and (restores or deletes):
-            return share + back
-        return 0
 
     def _line(self, path: str, returning: set[int], old_line: int) -> int:
         """Where it happens in the newer file."""
         from difflib import SequenceMatcher
 
         old, new = self._sides(path)
+        if len(set(old) ^ set(new)) * len(new) > _MOST_TO_ALIGN:
+            return min(old_line, len(new))
         edits = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
         nearest = min(
             edits, key=lambda op: max(op[1] + 1 - old_line, old_line - op[2]), default=None
@@ -176,10 +188,53 @@ class Undoing:
         return max(1, min(nearest[3] + 1 if nearest else 1, len(new) - (new[-1] == "")))
 
 
-def _net(every: list[Piece]) -> tuple[set[int], set[int]]:
-    brought = {each for piece in every for each in piece.brought}
-    dropped = {each for piece in every for each in piece.dropped}
-    return brought - dropped, dropped - brought
+class _Edit(NamedTuple):
+    """What the change does to one symbol. `elsewhere` gives what comes to the other files."""
+
+    old: Printed
+    new: Printed
+    survives: bool
+    in_file: _Difference
+    elsewhere: Callable[[], set[int]]
+
+    def fit(self, own: _Prints, whole: _Prints, *, is_whole: bool) -> float:
+        """How exactly it takes back a commit's `own` part of the symbol. 0 if it does not.
+
+        `is_whole` says that the rest of the commit leaves the file too.
+        """
+        here = _Difference.between(self.old, self.new)
+        # Lines that the commit only reordered are in two pieces, and cancel out.
+        brought, dropped = own.brought & whole.brought, own.dropped & whole.dropped
+        standing = brought & self.old.lines.keys()
+        lost = len(self._not_moved(standing & here.gone.keys()))
+        share = lost / len(standing) if standing else _part(brought, self.in_file.gone)
+        # One part of a larger commit counts if it is a whole thought, in a symbol that stays.
+        is_enough = is_whole or (self.survives and len(standing) >= _LEAST_OF_A_PART)
+        if share < _GONE or not is_enough:
+            return 0
+        back = _part(dropped, here.come + self.in_file.come)
+        # A guard that is put another way leaves its place as it was, but its tokens stay.
+        growth = min(lost - len(dropped), len(whole.brought) - len(whole.dropped))
+        restores = back >= _BACK and _departed(self.old, self.new).total() >= _BACK * growth
+        # Where little of the commit was left, this is a redesign.
+        was_intact = is_whole or 2 * len(standing) > len(brought)
+        return share + back if restores or (was_intact and self._deletes(lost, here)) else 0
+
+    def _not_moved(self, gone: set[int]) -> set[int]:
+        """What moves into a helper is not lost."""
+        if self.survives and not _calls_something_new(self.old, self.new):
+            return gone
+        return (gone & self.in_file.gone.keys()) - self.elsewhere()
+
+    def _deletes(self, lost: int, here: _Difference) -> bool:
+        """Nothing takes the place of what is lost, and little else leaves the file."""
+        if self.in_file.gone.total() > 2 * lost + 16:
+            return False
+        return (self.survives and not here.come) or _only_deletes(self.old, self.new, lost)
+
+
+def _departed(old: Printed, new: Printed) -> Counter[str]:
+    return Counter(old.tokens) - Counter(new.tokens)
 
 
 def _part(prints: set[int], among: Counter[int]) -> float:
