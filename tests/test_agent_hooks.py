@@ -239,6 +239,8 @@ def test_a_deletion_in_the_shell_is_an_edit(shop):
         ("nl -ba shop/tax.py 2>/dev/null | head; cat 'shop/cart.py'", ["tax", "cart"], []),
         ("sed -i 's/a/b/' shop/t*.py", [], ["tax"]),
         ("cat > shop/tax.py <<'END'\nrm shop/cart.py isn't run\nEND\n", [], ["tax"]),
+        ("cat shop/cart.py > > shop/tax.py >", ["cart", "tax"], []),
+        pytest.param("cat <<END" + "\n" * 200_000, [], [], id="an endless here document"),
         ("echo 'rm shop/tax.py'; grep -n rate shop/tax.py", [], []),
         (f"cat {'x' * 5000} \0; cat 'unclosed", [], []),
     ],
@@ -253,6 +255,7 @@ def test_no_failure_blocks_the_agent(shop):
     edit = host.payload("PostToolUse", **host.editing())
     wrong = [(edit,), (edit, "claud"), (edit, "claude", "--new-flag"), (b"", "claude")]
     wrong += [(b"\xff[", "claude"), ([], "claude"), (edit, "claude", "--agent")]
+    wrong += [(b"[" * 100_000, "claude")]
     for case in wrong:
         done = run(shop, *case)
         assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (0, b"", 1), case

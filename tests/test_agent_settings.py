@@ -114,6 +114,8 @@ def test_servers_in_an_inline_table_gain_one(shop):
     [
         (".gemini/settings.json", '{\n"a": 1\n"b": 2}', "line 3"),
         (".claude/settings.json", '{"hooks": []}', "hooks is not an object"),
+        pytest.param(".mcp.json", "[" * 5000 + "]" * 5000, "nested more than 100", id="deep"),
+        pytest.param(".mcp.json", "{}\n" + "/* " * 100_000, "line 2", id="an open comment"),
         (".codex/config.toml", "model = ", "cannot be read"),
     ],
 )

@@ -63,7 +63,7 @@ def parse(host: str, written: bytes, default_folder: Path) -> Call | None:
     """None for what is of no interest. Some hosts ignore matchers, and send every tool's call."""
     try:
         payload = json.loads(written)
-    except ValueError:
+    except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise UserError("standard input holds no JSON object.")
@@ -118,11 +118,10 @@ def _after_tool(call: Call, tool: str, given: object) -> Call | None:
 
 
 def _paths(fields: dict[str, Any]) -> Iterator[str]:
-    for name in _PATH_FIELDS:
-        yield from _texts(fields.get(name))
     replacements = fields.get("replacements")
-    for each in replacements if isinstance(replacements, list) else ():
-        yield from _paths(each) if isinstance(each, dict) else ()
+    for each in (fields, *(replacements if isinstance(replacements, list) else ())):
+        for name in _PATH_FIELDS if isinstance(each, dict) else ():
+            yield from _texts(each.get(name))
 
 
 def _lines(fields: dict[str, Any]) -> range | None:

@@ -3,11 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 Address = tuple[str | int, ...]
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*.*?\*/|[^\s{}\[\]:,"/\ufeff]+|\S', re.DOTALL)
+# What is never closed runs to the end, or each opening would search that far again.
+_TOKEN = re.compile(
+    r'"(?:[^"\\]|\\.)*+"?|(?P<comment>//[^\r\n]*|/\*.*?\*/|\ufeff)|/\*.*|[^\s{}\[\]:,"/\ufeff]+|\S',
+    re.DOTALL,
+)
+_DEEPEST = 100
 _SPACE = " \t\r\n"
 
 
@@ -23,9 +29,12 @@ class _Item(NamedTuple):
 
 
 def read(text: str) -> Any:
-    """Raises `json.JSONDecodeError`, with the right line."""
+    """Raises `ValueError`, with the right line."""
     plain = list(re.sub(r"[^\n]", " ", text))
     tokens = list(_tokens(text))
+    steps = ((token[0] in ("{", "[")) - (token[0] in ("}", "]")) for token in tokens)
+    if max(accumulate(steps), default=0) > _DEEPEST:
+        raise ValueError(f"it is nested more than {_DEEPEST} deep")
     for place, token in enumerate(tokens):
         following = tokens[place + 1][0] if place + 1 < len(tokens) else ""
         if token[0] != "," or following not in ("}", "]") or tokens[place - 1][0] in "{[":
@@ -80,7 +89,7 @@ def _indent_at(text: str, offset: int) -> str:
 
 
 def _tokens(text: str) -> Iterator[re.Match[str]]:
-    return (t for t in _TOKEN.finditer(text) if not t[0].startswith(("//", "/*", "\ufeff")))
+    return (t for t in _TOKEN.finditer(text) if not t["comment"])
 
 
 def _find(text: str, address: Address) -> _Item:

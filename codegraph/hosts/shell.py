@@ -5,13 +5,15 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 _READERS = ("cat", "bat", "head", "tail", "nl", "sed")
 _MOVERS = ("rm", "mv")
+_REDIRECTIONS = (">", ">>", ">&", "&>")
 _SEPARATORS = "();&|\n"
-_HERE_DOCUMENT = re.compile(r"(?s)<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2(?=\n)|\Z)")
+_HERE_DOCUMENT = re.compile(r"(?s)<<-?\s*(['\"]?)(\w++)\1([^\n]*+).*?(?:\n[ \t]*\2(?=\n)|\Z)")
 _SED_RANGE = re.compile(r"(\d{1,9}),(\d{1,9})p")
 _IN_PLACE = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
 
@@ -32,11 +34,9 @@ def files_used(command: str, folder: Path) -> Used:
     read: list[Path] = []
     written: list[Path] = []
     ranges: list[range] = []
-    for words in _simple_commands(command):
-        for place in reversed(range(len(words) - 1)):
-            if words[place] in (">", ">>", ">&", "&>"):
-                written += filter(is_file, [folder / words[place + 1]])
-                del words[place : place + 2]
+    for simple in _simple_commands(command):
+        words, targets = _without_redirections(simple)
+        written += filter(is_file, (folder / each for each in targets))
         is_git_move = words[:1] == ["git"] and words[1:2] in (["rm"], ["mv"])
         program, *arguments = words[is_git_move:] or [""]
         named = [path for word in arguments if word[:1] != "-" for path in _expanded(word, folder)]
@@ -51,6 +51,17 @@ def files_used(command: str, folder: Path) -> Used:
             spans = filter(None, map(_SED_RANGE.fullmatch, arguments))
             ranges += [range(int(span[1]), int(span[2]) + 1) for span in spans]
     return Used(read, written, ranges[0] if len(ranges) == len(read) == 1 else None)
+
+
+def _without_redirections(command: list[str]) -> tuple[list[str], list[str]]:
+    """The other words, and what the output is sent to."""
+    words, targets, rest = list[str](), list[str](), iter(command)
+    for word in rest:
+        if word in _REDIRECTIONS:
+            targets += islice(rest, 1)
+        else:
+            words.append(word)
+    return words, targets
 
 
 def _expanded(word: str, folder: Path) -> list[Path]:
