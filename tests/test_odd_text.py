@@ -14,9 +14,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from test_graph_databases import loaded
 
+from codegraph import UserError
 from codegraph.cli.main import main
 from codegraph.render.editor import Writer
 from codegraph.render.markdown import prose
+from codegraph.tools.toolbox import Toolbox, as_failure
+from codegraph.workspace.desk import Desk
+from codegraph.workspace.place import Fittings
 from support import Repo
 
 STEERING = "\x1b[31m\x1b]0;title\x07\x9b2J\u202e\r"
@@ -160,6 +164,30 @@ def test_sync_carries_it_as_text(odd, run, tmp_path):
     assert {t.intent for t in other.traces(LIBRARY)} > {t.intent for t in odd.traces(LIBRARY)}
     run("sync", "--", f"--upload-pack=touch {tmp_path}/ran", codes=(2,))
     assert not (tmp_path / "ran").exists()
+
+
+def test_answers_for_a_model(odd, run):
+    toolbox = Toolbox(Desk(str(odd.root), "qa", Fittings(), print))
+    user = f"{USER}::total"
+    link = {"source_id": user, "target_id": LIBRARY, "relationship_type": "USES", "reason": ODD}
+    said = {"intent": ODD, "action": ODD, "justification": ODD, "targets": [user]}
+    calls = [
+        *(("create_relationship", link), ("record_decision", said)),
+        ("create_entity", {"label": "Risk", "properties": {"name": ODD, "a": ODD}, "reason": ODD}),
+        ("create_entity", {"label": "CodeFile", "properties": {"path": USER}, "reason": ODD}),
+        ("write_interaction", {"summary": ODD, "targets": [USER]}),
+        *((name, {}) for name in ("impact", "check_change", "find_entities", "inspect_schema")),
+        *((name, {"target": USER}) for name in ("why", "query_relationships")),
+        ("read_context", {"task": "What happened in Monaco?", "targets": [LIBRARY, USER]}),
+        ("query_graph", {"query": "MATCH (f:CodeFile) RETURN f.id"}),
+    ]
+    answers = {name: toolbox.submit(name, given).result() for name, given in calls}
+    with pytest.raises(UserError) as refused:
+        toolbox.submit("why", {"target": USER[:-4]}).result()
+    assert not STEERS.search(as_failure(refused.value))
+    for name, text in answers.items():
+        assert not STEERS.search(text), name
+        assert "\n::error::" not in text, name
 
 
 def test_hovers(odd):

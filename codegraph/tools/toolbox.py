@@ -13,12 +13,12 @@ from codegraph.briefing import lines
 from codegraph.briefing.budget import filled
 from codegraph.errors import UserError
 from codegraph.model import Change, Constraint, Context, Trace
-from codegraph.text import count, near_matches, one_line, shortened
+from codegraph.text import count, near_matches, one_line, printable, shortened
 from codegraph.tools import answers
 from codegraph.tools.answers import Answer
 from codegraph.tools.catalogue import TOOLS, Tool
 from codegraph.workspace import Workspace
-from codegraph.workspace.desk import Desk
+from codegraph.workspace.desk import Desk, recorded_links
 from codegraph.workspace.given import kept
 
 _BUDGET, _MOST_BUDGET = 8000, 60_000
@@ -27,12 +27,16 @@ _NAMING_CODE = ("target", "targets", "to", "source_id", "target_id")
 
 
 class Toolbox:
-    """It remembers what it has told, and the next interaction that is written keeps that."""
+    """`retrieved` are the latest ids that it told, which the next written interaction keeps."""
 
     def __init__(self, desk: Desk, *, only_core: bool = False) -> None:
         self._desk = desk
         self.tools = {tool.name: tool for tool in TOOLS if tool.is_core or not only_core}
-        self.told: dict[str | None, dict[str, None]] = {}
+        self.retrieved: list[str] = []
+
+    @property
+    def told(self) -> dict[None, list[str]]:
+        return {None: self.retrieved}
 
     def submit(
         self, name: str, given: Mapping[str, Any], session: str | None = None
@@ -50,9 +54,9 @@ class Toolbox:
         own = next((self._desk.root_of(each) for each in named if os.path.isabs(each)), None)
 
         def work(workspace: Workspace) -> str:
-            told = self.told.setdefault(session, {})
-            where = f"On {workspace.branch or 'a detached HEAD'}. "
-            answer = getattr(_Calls(workspace, told, budget - len(where)), tool.name)(**arguments)
+            where = f"On {one_line(workspace.branch or 'a detached HEAD')}. "
+            calls = _Calls(workspace, self.retrieved, budget - len(where))
+            answer = getattr(calls, tool.name)(**arguments)
             if isinstance(answer, Answer) and answer.items:
                 headings = list(dict.fromkeys(item.heading for item in answer.items))
                 answer = filled(answer.items, headings, budget, where + answer.lead)
@@ -62,7 +66,7 @@ class Toolbox:
                 self._desk.notice(workspace, named, ())
                 return _cut(where + answer.lead, budget)
             self._desk.notice(workspace, named, answer.ids)
-            self.told[session] = dict.fromkeys([*told, *answer.ids][-_MOST_RETRIEVED:])
+            self.retrieved = list(dict.fromkeys([*self.retrieved, *answer.ids]))[-_MOST_RETRIEVED:]
             return str(answer.text)
 
         return self._desk.submit(work, own or directory, session)
@@ -110,14 +114,15 @@ def _as_list(value: Any) -> list[str]:
 
 def _cut(text: str, most: int) -> str:
     ending = f"\n{len(text):,} characters in all. A higher `budget` shows more."
+    text = printable(text)
     return text if len(text) <= most else text[: most - len(ending)] + ending
 
 
 class _Calls:
     """One method for each tool."""
 
-    def __init__(self, workspace: Workspace, told: dict[str, None], budget: int) -> None:
-        self._workspace, self._told, self._budget = workspace, told, budget
+    def __init__(self, workspace: Workspace, retrieved: list[str], budget: int) -> None:
+        self._workspace, self._retrieved, self._budget = workspace, retrieved, budget
 
     def impact(self, targets: Sequence[str] = (), exhaustive: bool = False) -> Answer:
         report = self._workspace.impact(targets, limit=0, quick=not exhaustive)
@@ -142,7 +147,7 @@ class _Calls:
         trace = self._workspace.record(
             constraints=typed, **{k: v for k, v in said.items() if v != []}
         )
-        places = ", ".join(anchor.id for anchor in trace.anchors[:5])
+        places = one_line(", ".join(anchor.id for anchor in trace.anchors[:5]))
         return Answer(
             f"Recorded as {trace.id}, on {places or 'no code: `targets` would name some'}."
         )
@@ -154,8 +159,8 @@ class _Calls:
         if to:
             forwards = workspace.path(target, to)
             found = forwards if forwards.found else workspace.path(to, target)
-            links = workspace.why(target).links
-            at_other_end = workspace.why(to).links if links else ()
+            links = recorded_links(workspace, target).links
+            at_other_end = recorded_links(workspace, to).links if links else ()
             direct = [link for link in links if link in at_other_end]
             lead = "A change passes along this chain." if found.chain else forwards.reason
             items = (*answers.chains("Chain", [found.chain]), *answers.links(direct, ()))
@@ -166,7 +171,7 @@ class _Calls:
             for way, reverse in ways.items()
             if direction in (way, "both")
         }
-        known = workspace.why(target)
+        known = recorded_links(workspace, target)
         found_items = (
             i
             for way, each in related.items()
@@ -194,8 +199,8 @@ class _Calls:
             )
         if correction:
             kept(correction, "correction")
-        event = workspace.note(summary, query=query, targets=targets, retrieved=list(self._told))
-        self._told.clear()
+        event = workspace.note(summary, query=query, targets=targets, retrieved=self._retrieved)
+        self._retrieved.clear()
         said = [f"Noted as {event.target}."]
         if correction:
             made = workspace.correct(correction, event.targets)
@@ -233,7 +238,9 @@ class _Calls:
         if name is None:
             raise UserError("`properties` lacks `name`.", hint='Give as in {"name": "Monaco"}.')
         entity = self._workspace.add_entity(label, name, properties=said, reason=reason)
-        lead = f"The {entity.label} {lines.quoted(entity.name, 200)} has the id {entity.id}"
+        lead = (
+            f"The {entity.label} {lines.quoted(entity.name, 200)} has the id {one_line(entity.id)}"
+        )
         if entity.similar:
             lead += f"\nIf one of these is the same thing, use it: {', '.join(entity.similar)}"
         return Answer(lead)
@@ -242,7 +249,7 @@ class _Calls:
         self, source_id: str, target_id: str, relationship_type: str, reason: str
     ) -> Answer:
         link = self._workspace.link(source_id, relationship_type, target_id, reason=reason)
-        return Answer(f"Recorded as {link.id}: {link.source} {link.type} {link.target}")
+        return Answer(one_line(f"Recorded as {link.id}: {link.source} {link.type} {link.target}"))
 
     def list_skills(self) -> Answer:
         skills = self._workspace.skills().skills
