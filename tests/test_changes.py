@@ -163,3 +163,34 @@ def test_a_conflict_in_progress_is_no_finding(shop):
         shop.commit("Raise the rate")
     assert shop.call("git", "merge", "side").returncode
     assert shop.findings() == shop.findings(Change.staged()) == set()
+
+
+def test_a_folder_that_only_moves_is_followed_without_comparing_its_symbols(shop, monkeypatch):
+    shop.commit("Add a twin", {"shop/twin.py": shop.read("shop/stars.py")})
+    shop.git("mv", "shop", "store")
+    monkeypatch.delattr("codegraph.impact.renames.Strays.words")
+    moves = {each.id: each.counterpart for each in shop.workspace.check().summary.changed}
+    old = [node for node in moves if node.startswith("shop/")]
+    assert RATE in old and "shop/twin.py::rate" in old
+    assert [moves[node] for node in old] == [node.replace("shop/", "store/") for node in old]
+
+
+def test_a_change_of_too_many_source_files_is_refused_with_the_way_out(shop, monkeypatch):
+    monkeypatch.setattr("codegraph.impact.delta.MOST_CHANGED_SOURCES", 2)
+    shop.break_rate()
+    shop.write({"gen/a.py": "", "a.txt": "", "node_modules/a/a.js": ""})
+    assert shop.findings() == {BROKEN_CALL}
+    shop.write({"gen/b.py": ""})
+    with pytest.raises(UserError, match=r"(?s)has 3 source files, and the most is 2.*exclude"):
+        shop.findings()
+    shop.write({"codegraph.toml": 'exclude = ["gen/**"]'})
+    assert shop.findings() == {BROKEN_CALL}
+
+
+def test_the_summary_of_a_large_change_follows_its_gravest_part(shop, monkeypatch):
+    monkeypatch.setattr("codegraph.impact.seeds._MOST_FOLLOWED", 1)
+    shop.edit("shop/stars.py", "sum(", "max(")
+    shop.break_rate()
+    near = shop.workspace.check().summary
+    assert (near.partial, [test.path for test in near.tests]) == (True, ["tests/test_checkout.py"])
+    assert len(shop.tests()) == 2

@@ -8,12 +8,15 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from codegraph.cli.terminal import ProgressBar, new_page, warn
 from codegraph.errors import CodegraphError, UserError
 from codegraph.hosts import HOSTS
 from codegraph.text import one_line
+
+if TYPE_CHECKING:
+    from codegraph.model import Change
 
 _HISTORY_SECONDS = 2
 _EPILOG = """\
@@ -104,7 +107,7 @@ def _should_stop(options: Namespace) -> bool:
         return False
 
     seconds = min(read_settings(workspace.root).timeout, threading.TIMEOUT_MAX)
-    watchdog = threading.Timer(seconds, _give_up, (seconds, progress))
+    watchdog = threading.Timer(seconds, _give_up, (seconds, progress, change))
     watchdog.start()
     try:
         report = workspace.check(change, history_seconds=min(_HISTORY_SECONDS, seconds / 5))
@@ -114,7 +117,7 @@ def _should_stop(options: Namespace) -> bool:
     is_commit = options.event == "pre-commit"
     stops = is_commit and report.fails()
     # By the time anyone follows a hint, a commit that was not stopped has been made.
-    flags = " --staged" if stops else f" --diff {change._revision or 'HEAD~'}"
+    flags = " --staged" if stops else _once_committed(change)
     page = new_page()
     if options.format == "json":
         page.line(json.dumps(as_json(report)))
@@ -128,9 +131,15 @@ def _should_stop(options: Namespace) -> bool:
     return stops
 
 
-def _give_up(seconds: float, progress: ProgressBar) -> None:
+def _once_committed(change: "Change") -> str:
+    """The flags that name the change to another command."""
+    return f" --diff {change._revision or 'HEAD~'}"
+
+
+def _give_up(seconds: float, progress: ProgressBar, change: "Change") -> None:
     with suppress(OSError):
         progress.clear()
-        warn(f"nothing was checked: it took over {seconds:g} s. `codegraph index` catches up.")
+        again = f"`codegraph check{_once_committed(change)}` catches up, and has no time limit"
+        warn(f"nothing was checked: it took over {seconds:g} s. {again}.")
         sys.stderr.flush()
     os._exit(0)  # What was indexed so far is committed, and the workers end with their pipes.

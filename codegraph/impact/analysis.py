@@ -185,13 +185,21 @@ def check(
     return CheckReport(
         findings=tuple(found),
         unknown=tuple(_opaque(delta)),
-        incomplete=tuple(
-            f"{spot.path}{f':{spot.line}' if spot.line else ''} was not checked ({spot.reason})"
-            for spot in lost
-        ),
+        incomplete=tuple(map(_unchecked, lost)),
         fail_on=fail_on,
         summary=summary._replace(changed=tuple(delta.changes.values())),
     )
+
+
+def _unchecked(spot: BlindSpot) -> str:
+    where = f" on line {spot.line}" if spot.line else ""
+    return f"{spot.path} was not checked ({spot.reason}{where})"
+
+
+def every_test(graph: Graph, reason: str) -> TestsReport:
+    """For a change that cannot be compared."""
+    tests = selection.with_every_test(graph, [])
+    return TestsReport(tests=tuple(tests), unknown=(), incomplete=(reason,))
 
 
 def deps(graph: Graph, nodes: Sequence[str], depth: int | None, *, reverse: bool) -> DepsReport:

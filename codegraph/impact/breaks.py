@@ -37,7 +37,7 @@ def broken_uses(
     delta: Delta, sites: Sequence[Site], is_hidden: Callable[[list[str]], bool]
 ) -> Iterator[Alarm]:
     """`is_hidden` says whether one of the paths is ignored or excluded, so may exist unseen."""
-    blind = {spot.path for spot in delta.unreadable}
+    blind = delta.blind
     found = (_fault(delta.new, s) or _left_behind(delta, s) for s in sites if s.path not in blind)
     faults = list(filter(None, found))
     # The newer text of a held file is not known, and may be just what makes a use sound.
@@ -122,22 +122,15 @@ def _left_behind(delta: Delta, site: Site) -> _Fault | None:
 
 def _caused(delta: Delta, faults: list[_Fault]) -> Iterator[_Fault]:
     """Leave out what was broken already, also where the change moves it."""
-    changed = set(delta.paths)
     edited: dict[tuple[object, ...], list[_Fault]] = defaultdict(list)
     for fault in faults:
-        if fault.site.path in changed and fault.value.kind != values.EXTERNAL:
+        if fault.site.path in delta.touched and fault.value.kind != values.EXTERNAL:
             edited[fault.likeness].append(fault)
         elif fault.value.kind == values.EXTERNAL or not _fault(delta.old, fault.site):
             yield fault
+    before = _faults_before(delta, {alike[0].site.use.name for alike in edited.values()})
     for likeness, alike in edited.items():
-        name = alike[0].site.use.name
-        earlier = [
-            (path, use.scope)
-            for path in delta.sources
-            for use in delta.old.files.uses(path, name)
-            if (old := _fault(delta.old, Site(path, use))) and old.likeness == likeness
-            if old.value.kind != values.EXTERNAL
-        ]
+        name, earlier = alike[0].site.use.name, before[likeness]
         moved = [place for place in earlier if not _still_has(delta.new, place, name)]
         for fault in alike:
             place = (fault.site.path, fault.site.use.scope)
@@ -147,6 +140,19 @@ def _caused(delta: Delta, faults: list[_Fault]) -> Iterator[_Fault]:
                 moved.pop()
             else:
                 yield fault
+
+
+def _faults_before(
+    delta: Delta, names: set[str]
+) -> dict[tuple[object, ...], list[tuple[str, str]]]:
+    """The path and scope of each old fault in the changed files that has one of these names."""
+    places: dict[tuple[object, ...], list[tuple[str, str]]] = defaultdict(list)
+    for path in delta.sources if names else ():
+        for use in delta.old.files.all_uses(path):
+            fault = _fault(delta.old, Site(path, use)) if use.name in names else None
+            if fault and fault.value.kind != values.EXTERNAL:
+                places[fault.likeness].append((path, use.scope))
+    return places
 
 
 def _still_has(graph: Graph, place: tuple[str, str], name: str) -> bool:
@@ -292,6 +298,8 @@ def _explain(missing: Value, was: Value | None, cause: Changed | None) -> str:
         return f"{name} is no longer defined or imported here"
     if missing.via == "package":
         return f"{name} no longer exists"
+    if missing.via == "export" and missing.name == facts.DEFAULT:
+        return f"{missing.path} {'no longer has a' if was else 'has no'} default export"
     if was is None:
         return f"{missing.path} has no {name} to import"
     return f"{missing.path} no longer {'exports' if missing.via == 'export' else 'has'} {name}"

@@ -1,19 +1,40 @@
 """A change, symbol by symbol."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from posixpath import basename
 
+from codegraph.errors import UserError
+from codegraph.git.snapshots import Snapshot
 from codegraph.impact.documentation import is_documentation
-from codegraph.impact.renames import Candidate, find_renames
+from codegraph.impact.renames import Strays, find_renames
 from codegraph.impact.version import Version
-from codegraph.index.files import IndexedFiles
+from codegraph.index.files import IndexedFiles, source_key
 from codegraph.index.graph import Graph
 from codegraph.index.ids import node_id, split_id
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, language_name, values
 from codegraph.manifests import ecosystem_of
 from codegraph.model import BlindSpot, Changed, ChangeKind
+
+MOST_CHANGED_SOURCES = 5000
+
+
+class TooLarge(UserError):
+    """A change that would take minutes and gigabytes to compare."""
+
+
+def changed_paths(old: Snapshot, new: Snapshot) -> list[str]:
+    """Raises `TooLarge`. A file that moves counts on both sides."""
+    paths = old.differences(new)
+    sources = sum(bool(source_key(p, new.blobs.get(p) or old.blobs.get(p))) for p in paths)
+    if sources > MOST_CHANGED_SOURCES:
+        raise TooLarge(
+            f"The change has {sources:,} source files, and the most is {MOST_CHANGED_SOURCES:,}.",
+            hint="Check it in parts, or put generated and vendored code under `exclude`.",
+        )
+    return paths
 
 
 class Delta:
@@ -25,13 +46,14 @@ class Delta:
 
     def __init__(self, before: Graph, after: Graph, merged: Graph | None) -> None:
         old, new = before.files, after.files
-        self.paths = old.snapshot.differences(new.snapshot)
+        self.paths = changed_paths(old.snapshot, new.snapshot)
+        self.touched = frozenset(self.paths)
         self.written = new
         self.unreadable = [spot for path in self.paths if (spot := _unreadable(old, new, path))]
-        parsed = (s.path for s in self.unreadable if old.outline(s.path) is not facts.UNREAD)
-        self.held = list(parsed)
+        self.blind = {spot.path for spot in self.unreadable}
+        self.held = {path for path in self.blind if old.outline(path) is not facts.UNREAD}
         self.old, self.merged = before, merged
-        kept = self.held
+        kept = sorted(self.held)
         if manifests := list(filter(ecosystem_of, self.paths)):
             # Loaded late, with the parsers of all their formats.
             from codegraph.impact.manifests import newly_broken
@@ -44,14 +66,13 @@ class Delta:
     @cached_property
     def sources(self) -> list[str]:
         """The changed files whose facts can be compared."""
-        blind = {spot.path for spot in self.unreadable}
-        return [path for path in self.paths if language_name(path) and path not in blind]
+        return [path for path in self.paths if language_name(path) and path not in self.blind]
 
     @cached_property
     def changes(self) -> dict[str, Changed]:
         found: dict[str, Changed] = {}
-        removed: list[Candidate] = []
-        added: list[Candidate] = []
+        removed: list[Strays] = []
+        added: list[Strays] = []
         for path in self.paths:
             before, after = Version(self.old.files, path), Version(self.written, path)
             kinds = dict(self._compare(before, after))
@@ -60,10 +81,13 @@ class Delta:
                 line = version.definitions[name].line if name else None
                 node = node_id(path, name)
                 found[node] = Changed(id=node, path=path, change=kind, line=line)
-                if name and kind in ("added", "removed"):
-                    (added if kind == "added" else removed).append(Candidate(version, name))
-        renames = find_renames(removed, added)
-        for pair in (renames | self._moved_files(found, renames)).items():
+            sides = (("removed", self.old.files, removed), ("added", self.written, added))
+            for fate, files, strays in sides:
+                if names := [name for name in kinds if name and kinds[name] == fate]:
+                    strays.append(Strays(files, path, names))
+        copies = self._copies()
+        renames = find_renames(removed, added, copies)
+        for pair in (renames | self._moved_files(renames, copies)).items():
             for node, other in (pair, pair[::-1]):
                 path, line = found[node].path, found[node].line
                 found[node] = Changed(
@@ -82,13 +106,9 @@ class Delta:
             for name in before.definitions:
                 if not all(part.strip() in source for part in before.text(name)):
                     yield name, "body"
-        elif path not in self.sources or self.old.files.why_skipped(path):
-            yield (
-                "",
-                "cosmetic"
-                if is_documentation(path, self.written) and not self.new.importers(path)
-                else "body",
-            )
+        elif not language_name(path) or path in self.blind or self.old.files.why_skipped(path):
+            is_prose = is_documentation(path, self.written) and not self.new.importers(path)
+            yield "", "cosmetic" if is_prose else "body"
             self.runs_differently.add(path)
         else:
             yield from self._compare_symbols(before, after)
@@ -131,25 +151,34 @@ class Delta:
         )
         return _has_effect(self.old, path, old - new) or _has_effect(self.new, path, new - old)
 
-    def _moved_files(self, changes: dict[str, Changed], renames: dict[str, str]) -> dict[str, str]:
+    def _copies(self) -> dict[str, str]:
+        """Where each removed file's very bytes went."""
+        old, new = self.old.files, self.written
+        homes: dict[str, list[str]] = defaultdict(list)
+        for path in self.paths:
+            if path not in old and path in new:
+                homes[new.snapshot.blobs[path]].append(path)
+        copies = {}
+        for path in self.paths:
+            if path not in new and path in old and (free := homes.get(old.snapshot.blobs[path])):
+                copies[path] = next((p for p in free if basename(p) == basename(path)), free[0])
+                free.remove(copies[path])
+        return copies
+
+    def _moved_files(self, renames: dict[str, str], copies: dict[str, str]) -> dict[str, str]:
         """A removed file lives on in an added one that has its bytes, or most of its symbols."""
-        gone, new = (
-            [p for p in self.paths if p in changes and changes[p].change == kind]
-            for kind in ("removed", "added")
-        )
-        by_blob = {self.written.snapshot.blobs[path]: path for path in new}
+        moved, taken = dict(copies), set(copies.values())
         flows = Counter((split_id(old)[0], split_id(to)[0]) for old, to in renames.items())
-        by_symbols = {
-            old: to
-            for (old, to), symbols in flows.items()
-            if 2 * symbols > len(self.old.files.outline(old).definitions)
-        }
-        free, moved = set(new), {}
-        for path in gone:
-            to = by_symbols.get(path) or by_blob.get(self.old.files.snapshot.blobs[path])
-            if to and to in free:
-                free.remove(to)
+        for (path, to), symbols in flows.items():
+            is_most = 2 * symbols > len(self.old.files.outline(path).definitions)
+            if (
+                is_most
+                and path not in self.written
+                and to not in self.old.files
+                and to not in taken
+            ):
                 moved[path] = to
+                taken.add(to)
         return moved
 
     def former_path(self, path: str) -> str:

@@ -1,61 +1,96 @@
 """Which removed symbols live on under another name, or in another file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import islice
+from sys import intern
 
 from codegraph.impact.version import Version
+from codegraph.index.files import IndexedFiles
 from codegraph.index.ids import node_id
 from codegraph.languages.tokens import CLOSES, OPENS
 
 _SAME_NAME_LIKENESS = 0.5
 _OTHER_NAME_LIKENESS = 0.8
 _MOST_CANDIDATES = 60
+_MARKS = (OPENS, CLOSES)
 
 
-class Candidate:
-    """A symbol that only one side of the change has."""
+class Strays:
+    """The symbols of one file that only one side of the change has."""
 
-    def __init__(self, version: Version, name: str) -> None:
-        self.version = version
-        self.definition = version.definitions[name]
-        self.id = node_id(version.path, name)
-        self.owner = node_id(version.path, self.definition.owner)
+    def __init__(self, files: IndexedFiles, path: str, names: Iterable[str]) -> None:
+        self.path, self.definitions = path, files.outline(path).definitions
+        self.names = list(names)
+        self._files = files
 
     @cached_property
-    def words(self) -> Counter[str]:
-        own = self.definition.short_name
-        found = self.version.all_tokens(self.definition.name)
-        return Counter(t for t in found if t != own and not t.startswith((OPENS, CLOSES)))
+    def words(self) -> dict[str, Counter[str]]:
+        """All at once, so that the syntax tree, which is far larger, need not be kept."""
+        version = Version(self._files, self.path)
 
-    def likeness(self, other: "Candidate") -> float:
-        shared, every = (self.words & other.words).total(), (self.words | other.words).total()
+        def count(name: str) -> Counter[str]:
+            own, found = self.definitions[name].short_name, version.all_tokens(name)
+            return Counter(intern(t) for t in found if t != own and not t.startswith(_MARKS))
+
+        return {name: count(name) for name in self.names}
+
+
+class _Candidate:
+    def __init__(self, strays: Strays, name: str) -> None:
+        self._strays, self.path = strays, strays.path
+        self.definition = strays.definitions[name]
+        self.id = node_id(self.path, name)
+        self.owner = node_id(self.path, self.definition.owner)
+
+    def likeness(self, other: "_Candidate") -> float:
+        mine, theirs = (each._strays.words[each.definition.name] for each in (self, other))
+        shared = sum(min(mine[word], theirs[word]) for word in mine.keys() & theirs.keys())
+        every = mine.total() + theirs.total() - shared
         return shared / every if every else 1
 
 
-def find_renames(removed: Iterable[Candidate], added: Iterable[Candidate]) -> dict[str, str]:
-    """The new id of each renamed or moved symbol, by its old one."""
-    free = {candidate.id: candidate for candidate in added}
-    by_name, by_owner = defaultdict(list), defaultdict(list)
-    for candidate in free.values():
-        by_name[candidate.definition.name].append(candidate)
-        by_owner[candidate.owner].append(candidate)
+def find_renames(
+    removed: Iterable[Strays], added: Iterable[Strays], copies: Mapping[str, str]
+) -> dict[str, str]:
+    """The new id of each renamed or moved symbol, by its old one.
 
-    renames: dict[str, str] = {}
-
-    def best(old: Candidate, choices: list[Candidate], least: float) -> Candidate | None:
-        alike = [c for c in choices if c.id in free and c.definition.kind == old.definition.kind]
-        scored = [(old.likeness(choice), choice) for choice in alike[:_MOST_CANDIDATES]]
-        top = max((score for score, _ in scored), default=0)
-        winners = [choice for score, choice in scored if score == top >= least]
-        return winners[0] if len(winners) == 1 else None
+    `copies` are the files that moved with all their bytes, whose symbols need no comparing.
+    """
+    gone, new = ([_Candidate(s, n) for s in side for n in s.names] for side in (removed, added))
+    free = {candidate.id: candidate for candidate in new}
+    renames = {
+        old.id: free.pop(to).id
+        for old in gone
+        if old.path in copies and (to := node_id(copies[old.path], old.definition.name)) in free
+    }
+    # By kind, and by name or by owner.
+    by_name: dict[tuple[str, str], dict[str, _Candidate]] = defaultdict(dict)
+    by_owner: dict[tuple[str, str], dict[str, _Candidate]] = defaultdict(dict)
+    for each in free.values():
+        by_name[each.definition.kind, each.definition.name][each.id] = each
+        by_owner[each.definition.kind, each.owner][each.id] = each
 
     # Owners first, so that a member can follow its class.
-    for old in sorted(removed, key=lambda candidate: candidate.definition.name.count(".")):
-        owner = renames.get(old.owner, old.owner)
-        new = free.get(f"{owner}.{old.definition.short_name}") if old.owner in renames else None
-        new = new or best(old, by_name[old.definition.name], _SAME_NAME_LIKENESS)
-        new = new or best(old, by_owner[owner], _OTHER_NAME_LIKENESS)
-        if new:
-            renames[old.id] = free.pop(new.id).id
+    for old in sorted(gone, key=lambda candidate: candidate.definition.name.count(".")):
+        if old.id in renames:
+            continue
+        kind, owner = old.definition.kind, renames.get(old.owner, old.owner)
+        to = f"{owner}.{old.definition.short_name}"
+        if found := (
+            (free.get(to) if old.owner in renames else None)
+            or _best(old, by_name[kind, old.definition.name], _SAME_NAME_LIKENESS)
+            or _best(old, by_owner[kind, owner], _OTHER_NAME_LIKENESS)
+        ):
+            renames[old.id] = free.pop(found.id).id
+            del by_name[found.definition.kind, found.definition.name][found.id]
+            del by_owner[found.definition.kind, found.owner][found.id]
     return renames
+
+
+def _best(old: _Candidate, choices: Mapping[str, _Candidate], least: float) -> _Candidate | None:
+    scored = [(old.likeness(each), each) for each in islice(choices.values(), _MOST_CANDIDATES)]
+    top = max((score for score, _ in scored), default=0)
+    winners = [choice for score, choice in scored if score == top >= least]
+    return winners[0] if len(winners) == 1 else None

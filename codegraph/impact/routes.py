@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.impact.delta import Delta
@@ -44,20 +45,21 @@ def _shape(endpoint: "Endpoint") -> tuple[str, str]:
 def _touched(delta: Delta) -> dict[str, Changed]:
     """The files with routes that the change edits, or whose constants it does."""
     touched: dict[str, Changed] = {}
+    version = lru_cache(1)(lambda path: Version(delta.old.files, path))
+
+    def may_be_path(entry: Changed) -> bool:
+        return b"/" in b"".join(version(entry.path).text(split_id(entry.id)[1]))
+
     for entry in delta.changes.values():
         if entry.change == "cosmetic":
             continue
         if delta.old.serves(entry.path) or delta.new.serves(entry.path):
             touched.setdefault(entry.path, entry)
         held = delta.old.definition(entry.id)
-        if held and held.kind == "variable" and _may_be_path(delta, entry):
+        if held and held.kind == "variable" and may_be_path(entry):
             for path in filter(delta.old.serves, delta.old.files.mentioning(held.short_name)):
                 touched.setdefault(path, entry)
     return touched
-
-
-def _may_be_path(delta: Delta, entry: Changed) -> bool:
-    return b"/" in b"".join(Version(delta.old.files, entry.path).text(split_id(entry.id)[1]))
 
 
 def _affected_by(delta: Delta, path: str) -> list[str]:
@@ -126,7 +128,7 @@ def broken_routes(delta: Delta, lost: list[Lost]) -> Iterator[Alarm]:
 
 def _was_sent(delta: Delta, path: str, request: "Request", endpoint: "Endpoint") -> bool:
     """A test that is new with the change most likely holds that the route is gone."""
-    if path not in delta.paths or not delta.new.is_test(path):
+    if path not in delta.touched or not delta.new.is_test(path):
         return True
     before = delta.old.endpoints.requests_to(endpoint)
     return any(home == path and each[:2] == request[:2] for home, each, _ in before)

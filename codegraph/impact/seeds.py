@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from codegraph.impact.delta import Delta
 from codegraph.impact.routes import Lost, edited_endpoints, lost_endpoints
@@ -16,6 +17,7 @@ from codegraph.manifests import ecosystem_of
 from codegraph.model import Certainty, Changed
 
 _WEIGHT = {"removed": 1.0, "renamed": 1.0, "signature": 1.0, "body": 0.8, "added": 0.6}
+_MOST_FOLLOWED = 500  # Of the changed symbols, in a search that has a budget.
 
 
 def of_targets(graph: Graph, nodes: Iterable[str]) -> list[Seed]:
@@ -38,19 +40,23 @@ def of_change(
         edited = (e.id for e in delta.changes.values() if e.path == path and e.change != "cosmetic")
         if origin := next(edited, None):
             hidden[origin] += upgraded_users(delta, path, budget)
-    seeds = []
-    for node, entry in delta.changes.items():
-        if entry.change == "cosmetic":
-            continue
-        weight = _WEIGHT[entry.change]
-        if node in delta.new:
-            links = [*hidden[node], *edited_endpoints(delta, entry)]
-            seeds.append(Seed(node, weight, _spreads(delta, entry), links, holds_routes=False))
-        else:
-            seeds.append(
-                Seed(node, weight, False, [*hidden[node], *_former_users(delta, node, budget)])
-            )
-    return seeds
+    real = [entry for entry in delta.changes.values() if entry.change != "cosmetic"]
+    followed = {entry.id for entry in real}
+    if budget and len(real) > _MOST_FOLLOWED:
+        budget.ran_out = True
+        gravest = sorted(real, key=lambda entry: -_WEIGHT[entry.change])[:_MOST_FOLLOWED]
+        followed = {entry.id for entry in gravest}
+
+    def seed(entry: Changed) -> Seed:
+        node, weight = entry.id, _WEIGHT[entry.change]
+        if node not in followed:
+            return Seed(node, weight, False, hidden[node])
+        if node not in delta.new:
+            return Seed(node, weight, False, [*hidden[node], *_former_users(delta, node, budget)])
+        links = [*hidden[node], *edited_endpoints(delta, entry)]
+        return Seed(node, weight, _spreads(delta, entry), links, holds_routes=False)
+
+    return list(map(seed, real))
 
 
 def _spreads(delta: Delta, entry: Changed) -> bool:
@@ -60,11 +66,10 @@ def _spreads(delta: Delta, entry: Changed) -> bool:
 
 
 def _former_users(delta: Delta, node: str, budget: Budget | None) -> Iterator[Link]:
-    changed = set(delta.paths)
     for link in delta.old.dependents(node, budget):
         if link.source not in delta.new:
             continue
-        if link.path not in changed:
+        if link.path not in delta.touched:
             # An import that fails takes its whole file down.
             yield link._replace(passive=link.passive and link.kind != "import")
         elif (before := delta.old.definition(link.source)) and (
@@ -79,7 +84,7 @@ def _rebound(delta: Delta, suspects: Sequence[Site]) -> dict[str, list[Link]]:
     The links start at the file that rebinds them.
     """
     links: dict[str, list[Link]] = defaultdict(list)
-    rebinding = [path for path in delta.paths if _is_edited(delta, path)]
+    rebinding = dict.fromkeys(path for path in delta.paths if _is_edited(delta, path))
     for path, use in suspects:
         source = node_id(path, use.scope)
         entry = delta.changes.get(source)
@@ -91,10 +96,10 @@ def _rebound(delta: Delta, suspects: Sequence[Site]) -> dict[str, list[Link]]:
         was = _former_meaning(delta, path, use)
         if was is None or was[:3] == now[:3] or _is_gone(delta, was):
             continue
-        binders = (p for p in (path, *rebinding) if p in rebinding and _binds(delta, p, use))
+        binders = (p for p in chain([path], rebinding) if p in rebinding and _binds(delta, p, use))
         symbol = node_id(was.path, was.name)
-        edited = [symbol] * (symbol in delta.changes) + rebinding  # As when it loses its `export`.
-        if origin := next(binders, edited[0] if edited else None):
+        edited = [symbol] * (symbol in delta.changes)  # As when it loses its `export`.
+        if origin := next(chain(binders, edited, rebinding), None):
             passive = use.kind == "import" and not use.scope and now.kind != values.MISSING
             certainty: Certainty = "resolved" if was.exact else "inferred"
             links[origin].append(Link(source, origin, use.kind, certainty, path, use.line, passive))

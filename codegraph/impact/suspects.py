@@ -38,13 +38,11 @@ def _new_uses(delta: Delta, path: str) -> Iterator[Site]:
 
 
 def _sites(delta: Delta, name: str, home: str, heirs: bool) -> Iterator[Site]:
-    changed = set(delta.paths)
-
     def follow(site: Site) -> bool:
         now = delta.new.linker.target(*site)
         if site.use.kind == "inherit":
             return heirs
-        return now.path in changed or now != delta.old.linker.target(*site)
+        return now.path in delta.touched or now != delta.old.linker.target(*site)
 
     return delta.new.linker.sites(name, home, follow)
 
