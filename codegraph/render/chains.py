@@ -1,5 +1,6 @@
 """Chains drawn as a tree, or as a diagram."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 from codegraph.model import Chain, Step
@@ -17,12 +18,20 @@ _HOW = {
     "co-change": "changes with it",
 }
 
+_SCRIPT = re.compile(r"(?P<stem>[^/]+?)(?:/index)?\.(?:[cm]?[jt]sx?|vue|svelte)$")
+
 Branches = dict[Step, "Branches"]
 
 
 def short_name(node: str) -> str:
-    """A symbol without its path, which the evidence beside it shows."""
-    return node.rpartition("::")[2]
+    """A symbol without its path, which the evidence beside it shows.
+
+    A default export that has no name, as a Vue component, goes by that of its file.
+    """
+    path, _, name = node.rpartition("::")
+    if name.partition(".")[0] == "default" and (file := _SCRIPT.search(path)):
+        return file["stem"] + name.removeprefix("default")
+    return name
 
 
 def draw(

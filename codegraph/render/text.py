@@ -99,21 +99,23 @@ def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int |
         start = len(page.lines)
         page.paragraph(told, "  ")
         left -= len(page.lines) - start
-        room = max(30, page.width - 10 - max(len(each.path) for each in shown))
-        page.columns(
-            [
-                (
-                    ["  ", place(f.path, f.line)],
-                    [dim(f"{f.id}  " * (not most_lines)), shortened(f.code, room)],
-                )
-                for f in shown
-            ]
-        )
+        _places(page, shown, with_ids=not most_lines)
         if kind in _QUOTING:
             page.line(dim(f"  If that is meant: codegraph dismiss {group[0].id} --reason TEXT"))
             left -= 1
     if hidden:
-        page.line(dim(f"  … and {hidden} more: codegraph check{flags} --all"))
+        page.line(dim(f"  … and {hidden:,} more: codegraph check{flags} --all"))
+
+
+def _places(page: Page, found: Sequence[Finding], *, with_ids: bool) -> None:
+    def row(each: Finding) -> tuple[list[Piece], list[Piece]]:
+        # One long path is not padded to, so it takes room from its own line alone.
+        room = max(30, page.width - 10 - max(len(each.path), min(longest, 50)))
+        code = shortened(each.code, room)
+        return ["  ", place(each.path, each.line)], [dim(f"{each.id}  " * with_ids), code]
+
+    longest = max(len(each.path) for each in found)
+    page.columns(list(map(row, found)))
 
 
 def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) -> None:
@@ -202,7 +204,13 @@ def _changed(page: Page, changed: Sequence[Changed], most: int | None) -> None:
 
 
 def _note(entry: Changed) -> list[Piece]:
-    how = f"{entry.change} ↔ {entry.counterpart}" if entry.counterpart else entry.change
+    how: str = entry.change
+    if entry.counterpart:
+        # Only the half of the other id that differs.
+        path, _, name = entry.id.rpartition("::")
+        to_path, _, to_name = entry.counterpart.rpartition("::")
+        other = to_name if to_path == path else to_path if to_name == name else entry.counterpart
+        how = f"{'moved' if to_name == name or not path else how} ↔ {other}"
     return [place(entry.path, entry.line), "  ", dim(how)] if entry.line else [dim(how)]
 
 
@@ -220,8 +228,9 @@ def worth_showing(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -
 
 def extent_of(impacted: Sequence[Impacted]) -> str:
     symbols = sum(node.path not in (node.id, None) for node in impacted)
-    files = count(len({node.path for node in impacted if node.path}), "file")
-    return f"{count(symbols, 'symbol')} in {files}" if symbols else files
+    files = len({node.path for node in impacted if node.path})
+    # Many files are reached by their imports alone.
+    return f"{count(symbols, 'symbol')} in " * (symbols >= files > 0) + count(files, "file")
 
 
 def _tree(
@@ -246,8 +255,10 @@ def _tests(
     *,
     partial: bool = False,
 ) -> None:
-    if tests or partial:
-        page.line(bold("Tests to run"))
+    if not tests:
+        page.write([f"To find the tests to run: codegraph tests{flags}"] * partial)
+        return
+    page.line(bold("Tests to run"))
     for test in tests[:most]:
         page.line("  ", place(test.path))
     if partial:
