@@ -57,6 +57,8 @@ def uninstall_command(parser: ArgumentParser) -> Action:
             done.append(
                 "Deleted all of codegraph's data." if options.purge else "Deleted the index."
             )
+        if options.purge:
+            repository.try_git("config", "--local", "--remove-section", "codegraph.fetched")
         with suppress(OSError):
             repository.data_dir.rmdir()  # Only if nothing was recorded.
         lines = done or ["codegraph was not set up here."]
