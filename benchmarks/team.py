@@ -145,9 +145,9 @@ def signed_in(database: str, urls: list[str]) -> list[Client]:
     clients = []
     with administering(database) as admin:
         for number, (tenant, agent) in enumerate(SEATS):
-            admin.change_policy(tenant, "shop", lambda _: POLICY)
             in_turn = tuple(urls[:: 1 if number % 2 else -1])
             login = Login(in_turn, admin.create_token(tenant, "shop", agent)[0])
+            admin.change_policy(tenant, "shop", lambda _: POLICY)
             clients.append(Client(tenant, agent, login, known))
     return clients
 

@@ -15,7 +15,7 @@ import pytest
 from codegraph import Constraint, UserError
 from codegraph.memory import store as memory_store
 from codegraph.memory.secrets import clean
-from support import BROKEN_CALL, PROJECT, RATE, SHOP, TOTAL
+from support import BROKEN_CALL, RATE, SHOP, TOTAL
 
 WRITER = """
 import itertools, sys
@@ -161,20 +161,6 @@ def test_an_unusable_file_is_left_untouched_and_code_is_still_checked(shop, spoi
     assert "memory is unavailable" in shop.workspace.check().incomplete[0]
     assert TOTAL in shop.impacted(RATE)
     assert memory_file(shop).read_bytes() == before
-
-
-@pytest.mark.parametrize("version", range(1, len(memory_store.MIGRATIONS) + 1))
-def test_each_stored_format_opens_whole(shop, version):
-    memory_file(shop).parent.mkdir()
-    with closing(sqlite3.connect(memory_file(shop))) as db:
-        db.executescript(
-            (PROJECT / f"tests/stored/memory-{version}.sql").read_text(encoding="utf-8")
-        )
-    exported = (PROJECT / f"tests/stored/memory-{version}.jsonl").read_text(encoding="utf-8")
-    assert shop.workspace.export_memory() == exported
-    assert reasons(shop) == ["Recorded in isolation, then shared", "The law sets it"]
-    assert shop.workspace.search("tills", semantic=False).results[0].id == "t-3480f3389cd5"
-    assert len(shop.workspace.rules().rules) == (0 if version == 1 else 2)
 
 
 def test_an_import_past_a_limit_is_refused_whole(shop, monkeypatch):

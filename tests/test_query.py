@@ -136,11 +136,11 @@ def test_a_known_name_with_no_instances_gives_no_rows():
 
 
 def test_every_name_that_codegraph_draws_is_known():
-    from codegraph.memory.names import RESERVED_LABELS
+    from codegraph.memory.names import OWN_LABELS, OWN_TYPES
 
     drawing = (PROJECT / "codegraph/sources/graph.py").read_text(encoding="utf-8")
     assert set(re.findall(r'"([A-Z_]{3,})"', drawing)) <= set(projection.TYPES)
-    assert set(RESERVED_LABELS) <= {*projection.LABELS, *projection.TYPES}
+    assert {*OWN_LABELS, *OWN_TYPES} <= {*projection.LABELS, *projection.TYPES}
 
 
 @pytest.mark.parametrize(
@@ -217,6 +217,11 @@ def test_the_worker_holds_without_the_guard(tmp_path):
 )
 def test_a_bad_query_says_how_to_ask_again(cypher, told):
     assert told in refusal(cypher)
+
+
+def test_deep_brackets_are_refused_before_the_engine_starts():
+    with pytest.raises(UserError, match="nests over 50"):
+        guard.admitted(f"RETURN {'(' * 5000}1{')' * 5000}")
 
 
 def test_rows_are_cut_at_the_limit():

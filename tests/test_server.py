@@ -70,6 +70,11 @@ def test_a_token_is_kept_hashed_and_works_until_it_is_revoked(store, shop, local
     assert not (local.root / ".git/codegraph/memory.db").exists()
 
 
+def test_a_mistyped_project_gets_no_policy(store, shop):
+    with store.admin() as admin, pytest.raises(UserError, match="Did you mean"):
+        admin.change_policy(store.tenant, "rpeo 0", lambda held: held)
+
+
 def test_no_token_or_a_wrong_one_is_401(store):
     assert httpx.get(f"{store.url}/health").json()["status"] == "ok"
     for route in ("v1/open", "v1/unknown", "mcp"):

@@ -13,6 +13,7 @@ from codegraph.learning.comparing import with_contradictions
 from codegraph.learning.rulebook import applies_to
 from codegraph.learning.skills import Skills
 from codegraph.memory.entries import Entry
+from codegraph.memory.names import OWN_LABELS, OWN_TYPES
 from codegraph.model import Context, ImpactSummary, Rule, Trace
 from codegraph.model.knowledge import Answer
 from codegraph.search.finder import Finder
@@ -26,24 +27,6 @@ _SKILLS, _SCHEMA = "Skills (load one with load_skill, or `codegraph skills show`
 _MAP, _DONE = "Known relationships", "What was done before"
 _WRITTEN = "What the documents say"
 _HEADINGS = (_RULES, _AVOID, _REASONS, _WRITTEN, _IMPACT, _MAP, _DONE, _CODE, _SKILLS, _SCHEMA)
-_LABELS = (
-    "CodeFile",
-    "Symbol",
-    "APIEndpoint",
-    "Dependency",
-    "Trace",
-    "Rule",
-    "Skill",
-    "Commit",
-    "Agent",
-    "Person",
-    "Document",
-    "Session",
-    "Query",
-    "Event",
-    "EdgeCase",
-)
-_TYPES = ("DEPENDS_ON", "IMPACTS", "DEFINES", "EXPLAINS", "HANDLES")
 _MOST_PER_NODE, _MOST_NEIGHBOURS, _MOST_UNASKED = 30, 8, 3
 _MOST_FOR_TASK, _MOST_SYMBOLS, _MOST_TESTS = 12, 5, 6
 _ANY_TASK = re.compile(r"(?i)\b(?:add|change|fix|implement|make|new|support|update|use)\b")
@@ -169,8 +152,8 @@ class Briefing:
             yield Item(_DONE, 15, ("- Nothing of that is recorded.",))
 
     def _schema_item(self) -> Item:
-        labels = dict.fromkeys((*_LABELS, *self._brain.labels))
-        types = dict.fromkeys((*_TYPES, *(link.type for link in self._brain.links)))
+        labels = dict.fromkeys((*OWN_LABELS, "EdgeCase", *self._brain.labels))
+        types = dict.fromkeys((*OWN_TYPES, *(link.type for link in self._brain.links)))
         return Item(_SCHEMA, 1, (f"Nodes: {', '.join(labels)}. Edges: {', '.join(types)}.",))
 
     def _code_items(self) -> Iterator[Item]:

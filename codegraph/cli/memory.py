@@ -76,7 +76,7 @@ def record_command(parser: ArgumentParser) -> Action:
             visible_to=options.visible_to,
         )
         if trace:
-            show(options, trace, lambda page: memory.item(page, trace))
+            show(options, trace, lambda page: memory.trace(page, trace, whole=True))
         else:
             _say(options, None, "Not kept: it adds no reason to what is known.")
 

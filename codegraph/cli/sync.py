@@ -36,11 +36,12 @@ def sync_command(parser: ArgumentParser) -> Action:
 
 
 def _draw(page: Page, report: SyncReport, options: Namespace) -> None:
-    pull, push = ("Would pull", "push") if options.dry_run else ("Pulled", "pushed")
+    pull, push = ("Would pull", "Would push") if options.dry_run else ("Pulled", "Pushed")
     if report.pulled or report.pushed:
-        pulled = f"{report.pulled:,} {'entry' if report.pulled == 1 else 'entries'}"
-        pushed = f", and {push} {report.pushed:,}" * (not options.pull)
-        page.line(f"{pull} {pulled} from {report.remote}{pushed}.")
+        for verb, number, way in ((pull, report.pulled, "from"), (push, report.pushed, "to")):
+            if number:
+                noun = "entry" if number == 1 else "entries"
+                page.line(f"{verb} {number:,} {noun} {way} {report.remote}.")
     else:
         page.line(f"{'Nothing new on' if options.pull else 'In step with'} {report.remote}.")
     shown = report.leaving[: options.limit or None]

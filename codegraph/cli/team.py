@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from codegraph import config
 from codegraph.cli.options import Action, at_least, show
-from codegraph.cli.terminal import write_json
+from codegraph.cli.terminal import warn, write_json
 from codegraph.config import AgentSettings, Settings
 from codegraph.errors import UserError
 from codegraph.model import ImportReport
@@ -71,6 +71,7 @@ def token_command(parser: ArgumentParser) -> Action:
         with _administering(options) as admin:
             if options.verb == "create":
                 token, made = admin.create_token(*place, options.agent)
+                is_first = len(admin.tokens(*place)) == 1
             elif options.verb == "list":
                 found = admin.tokens(*place)
             elif options.token:
@@ -78,6 +79,8 @@ def token_command(parser: ArgumentParser) -> Action:
             else:
                 found = admin.revoke_tokens_of(*place, options.agent)
         if token:
+            if is_first:
+                warn(f"{made.tenant}/{made.project} is a new project.")
             show(options, {"token": token, **as_json(made)}, lambda page: page.line(token))
         else:
             show(options, {"tokens": found}, lambda page: _tokens(page, found))

@@ -6,6 +6,7 @@ from codegraph.errors import UserError
 EXAMPLE = "MATCH (a:Symbol)-[:DEPENDS_ON]->(b:Symbol {name: 'User.save'}) RETURN a.id"
 
 _MOST_CHARACTERS = 20_000
+_DEEPEST = 50  # The engine's parser would use up its seconds on far deeper brackets.
 _HOW = f"Use MATCH, OPTIONAL MATCH, WHERE, WITH, UNWIND, RETURN and UNION, as in: {EXAMPLE}"
 # COPY, INSTALL, ATTACH, EXPORT and the like are whole statements, which the first word rules out.
 _FIRST_WORDS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN")
@@ -22,6 +23,8 @@ def admitted(cypher: str) -> list[Token]:
     if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in cypher):
         raise UserError("The query is not text.", hint="Write it in UTF-8, with no NUL.")
     tokens = _with_variables_quoted(tokens_of(cypher))
+    if any(token.depth > _DEEPEST for token in tokens):
+        raise UserError(f"The query nests over {_DEEPEST} brackets.", hint="Word it more simply.")
     while tokens and tokens[-1].keyword == ";":
         tokens.pop()
     if not tokens:

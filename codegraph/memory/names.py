@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from codegraph.errors import UserError
 from codegraph.text import digest
 
-RESERVED_LABELS = (
+OWN_LABELS = (
     *("CodeFile", "Symbol", "APIEndpoint", "Dependency", "Trace", "Rule", "Skill"),
-    *("Commit", "Agent", "Person", "Document", "Session", "Query", "Event", "DEFINES"),
+    *("Commit", "Agent", "Person", "Document", "Session", "Query", "Event"),
 )
+OWN_TYPES = ("DEPENDS_ON", "IMPACTS", "DEFINES", "EXPLAINS", "HANDLES")
+_RESERVED_LABELS = (*OWN_LABELS, "DEFINES")
 CHAINED = ("DEPENDS_ON", "IMPACTS")  # The types of the links that join impact chains.
-_RELATIONSHIPS = ("DEFINES", "DEPENDS_ON", "EXPLAINS", "HANDLES", "IMPACTS")
 _RESERVED_PROPERTIES = ("id", "name", "label", "path", "agent", "owner")
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _LONGEST_SLUG = 48
@@ -42,7 +43,7 @@ def entity_id(label: str, name: str) -> str:
 def as_label(written: str, known: Iterable[str]) -> str:
     """In the spelling that is in use already."""
     label = _identifier(written, "label", "EdgeCase")
-    if reserved := next((r for r in RESERVED_LABELS if label_key(r) == label_key(label)), None):
+    if reserved := next((r for r in _RESERVED_LABELS if label_key(r) == label_key(label)), None):
         raise UserError(
             f"The label {reserved} is reserved for what codegraph itself finds or records.",
             hint="Invent one, such as EdgeCase, Service or Risk. Code is linked to by its own id.",
@@ -55,9 +56,7 @@ def as_relationship(written: str, known: Iterable[str] = ()) -> str:
     """In the spelling that is in use already, so that IMPACT joins chains as IMPACTS does."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written)
     kind = _identifier(parted, "type of relationship", "HANDLES").upper()
-    spelled = {label_key(each): each for each in (*known, *_RELATIONSHIPS)} | {
-        "depend": "DEPENDS_ON"
-    }
+    spelled = {label_key(each): each for each in (*known, *OWN_TYPES)} | {"depend": "DEPENDS_ON"}
     kind = spelled.get(label_key(kind), kind)
     if kind == "DEFINES":
         raise UserError("DEFINES is reserved: it comes from the code.", hint="Invent another type.")

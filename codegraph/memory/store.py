@@ -236,9 +236,8 @@ def _erase(db: sqlite3.Connection, ids: Collection[str]) -> None:
         )
     db.execute(f"DELETE FROM entries WHERE id {AMONG}", listed)
     if db.execute(f"DELETE FROM words WHERE id {AMONG}", listed).rowcount:
-        db.execute(
-            "INSERT INTO words (words) VALUES ('optimize')"
-        )  # Until then it keeps the words.
+        # Until then it keeps the words.
+        db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
 def _key_rows(entry: Entry) -> list[tuple[str, str, str]]:

@@ -66,7 +66,11 @@ class Administration:
         self._session = session
 
     def create_token(self, tenant: str, project: str, agent: str) -> tuple[str, Token]:
-        """The token itself is returned this once. Only its hash is kept."""
+        """The token itself is returned this once. Only its hash is kept.
+
+        Nothing else makes a project, or a mistyped name would get the policy that was meant for
+        another.
+        """
         name, caller = agent_name(agent), self._caller(tenant, project, creating=True)
         token, token_id = new_token(name), f"k-{os.urandom(6).hex()}"
         self._session.execute(
@@ -124,7 +128,7 @@ class Administration:
     def change_policy(
         self, tenant: str, project: str, change: Callable[[Settings], Settings]
     ) -> Settings:
-        caller = self._caller(tenant, project, creating=True)
+        caller = self._caller(tenant, project)
         settings = change(caller.project.settings)
         self._session.execute(
             "UPDATE projects SET policy = %s WHERE id = %s",
@@ -143,7 +147,7 @@ class Administration:
 
     def import_memory(self, tenant: str, project: str, file: Path) -> tuple[int, int]:
         text = read_export(file, str(file))
-        caller = self._caller(tenant, project, creating=True)
+        caller = self._caller(tenant, project)
         memory = AdministeredMemory(self._session, caller)
         memory.lock()
         imported, skipped = import_lines(memory, text, str(file))
@@ -180,7 +184,7 @@ class Administration:
             "/".join(row) for row in self._session.execute("SELECT tenant, name FROM projects")
         )
         near = near_matches("/".join(names), known, most=1)
-        hint = f"Did you mean {near[0]}?" if near else "`codegraph token list` shows the projects."
+        hint = f"Did you mean {near[0]}?" if near else "Its first `token create` makes it."
         raise UserError(f"The tenant {tenant!r} has no project {project!r}.", hint=hint)
 
 

@@ -48,7 +48,8 @@ class Admission:
 
     def _checked(self, entry: Entry, held: Entry | None) -> Entry | None:
         if not held and not entries.is_under_own_id(entry):
-            raise Denied(f"{entry.id} is no id that {entry.owner} can have made.", 400)
+            hint = " Only `codegraph admin import` takes such an entry." * self._is_import
+            raise Denied(f"{entry.id} is no id that {entry.owner} can have made.{hint}", 400)
         if held and self._reader not in (TEAM, held.owner):
             raise Denied(f"{entry.id} is {held.owner}'s, and an agent may change only its own.")
         if held and not entry.supersedes(held):
