@@ -17,6 +17,7 @@ LABELS += ["Agent", "Person", "Document", "Session", "Query", "Event", "EdgeCase
 TYPES = ["DEPENDS_ON", "IMPACTS", "DEFINES", "EXPLAINS", "HANDLES", "SUPPORTS", "BUNDLES"]
 TYPES += ["MADE", "COMES_FROM", "DID", "LED_TO", "ASKED", "WORKED_IN", "CONTAINS", "TOUCHED"]
 TYPES += ["RETRIEVED", "MENTIONS", "LINKS_TO", "SUPERSEDED_BY", "DECIDED", "AUTHORED", "REVIEWED"]
+TYPES += ["CLOSES"]
 _NUMBERS = {"confidence": "DOUBLE"}
 
 EDGE_COLUMNS = {"kind": "STRING", "certainty": "STRING", "path": "STRING", "line": "INT64"}

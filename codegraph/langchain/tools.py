@@ -65,7 +65,7 @@ class _Tool(BaseTool):
 
 
 def _answer(text: str, toolbox: Toolbox) -> tuple[str, dict[str, list[str]]]:
-    return sendable(text), {RETRIEVED: [each for told in toolbox.told.values() for each in told]}
+    return sendable(text), {RETRIEVED: toolbox.retrieved}
 
 
 @contextmanager
