@@ -183,6 +183,10 @@ def test_other_encodings(shop, text, encoding):
     assert text in shop.workspace.export_memory()
 
 
+def test_no_break_spaces_and_loose_accents_read_like_plain_text():
+    assert stated("#\xa0A\nThe Cafe\u0301\xa0Queue uses Redis.") == ["Café Queue USES Redis 2"]
+
+
 def test_every_bad_file_is_named_and_nothing_changes(shop):
     shop.write({"docs/a.md": NOTES, "docs/b.md": b"\x89PNG\0\0\1", "docs/c.txt": "word " * 500_000})
     refusal = shop.refusal("ingest", "docs", "lost.md")

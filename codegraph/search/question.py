@@ -1,12 +1,14 @@
 """What a question is about, and what it wants to know."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from codegraph import words
 from codegraph.memory.names import name_key
 from codegraph.sources.documents.library import Library
 from codegraph.sources.documents.predicates import NEEDS, asked_in
+from codegraph.text import one_line
 
 _LONGEST, _LONGEST_NAME, _MOST_NAMESAKES, _MOST_NAMES = 1000, 5, 3, 8
 _TOKEN = re.compile(r"[\w$@](?:[\w$+#]|(?:[./-]|::?)(?=\w))*")
@@ -43,7 +45,7 @@ _ASKING = re.compile(
 
 class Question:
     def __init__(self, text: str) -> None:
-        self.text = text[:_LONGEST]
+        self.text = one_line(unicodedata.normalize("NFC", text[:_LONGEST]))
         self.subject = _ASKING.sub(" ", self.text)
         self.asks_impact = bool(_IMPACT.search(self.text))
         self.asks_who = bool(_PEOPLE.search(self.text))

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -42,7 +43,8 @@ def read_document(
     text: str, source: str, *, title: str | None = None, origin: Origin | None = None
 ) -> dict[str, Any]:
     """`source` is a path or a URL. What is fetched is read as Markdown. Secrets are taken out."""
-    body, fields = without_front_matter(printable(text))
+    plain = unicodedata.normalize("NFC", printable(text)).replace("\xa0", " ")
+    body, fields = without_front_matter(plain)
     blocks = [block._replace(text=clean(block.text)) for block in _few_enough(body, source)]
     sections = _sections(blocks)
     titles = (
