@@ -28,6 +28,8 @@ def judgement(traces: Traces, found: Entry | CommitRow, kind: str, **said: Any) 
         cites, about = [found.id], {"trace": found.id, "prints": [], "places": places}
     else:
         story, history = traces.history.story(found), traces.history
+        # A fetched issue's words would reach those who may not see it, and outlast its expiry.
+        trace = trace._replace(justification=story.justification)
         cites, about = (
             [],
             {
