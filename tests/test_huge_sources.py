@@ -58,6 +58,13 @@ def test_a_long_run_of_blank_lines_in_a_patch():
     assert len(list(pieces.pieces_of(run, conventions_of("a.py")))) == 1
 
 
+def test_a_flag_that_is_switched_to_and_fro_is_no_chain_of_reverts(shop):
+    for number in range(12):
+        code = f"def limit(order):\n    return capped(order, strict={number % 2})\n"
+        shop.commit(f"Switch strictness for release {number}", {"shop/limit.py": code})
+    assert {each.status for each in shop.traces("shop/limit.py")} == {"captured"}
+
+
 def test_a_huge_export_is_refused_by_name(shop, monkeypatch):
     monkeypatch.setattr(exports, "MOST_BYTES", 1000)
     shop.write({"all.json": json.dumps([review_comment(number) for number in range(1, 9)])})

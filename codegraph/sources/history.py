@@ -19,6 +19,7 @@ _MOST_COMMITS = 50_000
 _BATCH, _WORKER_BATCH = 50, 150
 _MOST_PLACES = 60
 _LACKING = "some commits were not read, since this clone lacks their files (clone without --filter)"
+_MOST_INVERSES = 4
 _FEW_QUESTIONS = 4
 _WORTH_KEEPING = 2000  # Git lists a shorter history about as fast as it is read back.
 
@@ -183,7 +184,7 @@ class History:
     def taken_back_by(self, row: CommitRow) -> CommitRow | None:
         """The commit that reverts this one, unless that was reverted in turn."""
         named = self.tables.naming(row.hash)
-        for later in (*named, *self.tables.with_patch(row.inverse)):
+        for later in (*named, *self._inverses(row)):
             is_after = later.story and self.reaches(later.hash) and self._follows(row, later, named)
             if is_after and not self.taken_back_by(later):
                 return later
@@ -192,10 +193,17 @@ class History:
     def takes_back(self, row: CommitRow) -> CommitRow | None:
         """The commit that this one reverts, by its message or by its content."""
         named = self.tables.commits_starting(row.reverts) if row.reverts else []
-        for earlier in (*named, *self.tables.with_patch(row.inverse)):
+        for earlier in (*named, *self._inverses(row)):
             if earlier.story and self.reaches(earlier.hash) and self._follows(earlier, row, named):
                 return earlier
         return None
+
+    def _inverses(self, row: CommitRow) -> list[CommitRow]:
+        """What is switched to and fro again and again, such as a flag, is not being reverted."""
+        found = self.tables.with_patch(row.inverse)
+        if len(found) > _MOST_INVERSES:
+            found = [each for each in found if self.reaches(each.hash)]
+        return found if len(found) <= _MOST_INVERSES else []
 
     def _follows(self, earlier: CommitRow, later: CommitRow, named: Collection[CommitRow]) -> bool:
         if earlier in named or later in named:
