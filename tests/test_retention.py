@@ -104,6 +104,14 @@ def test_a_commit_that_became_a_rule_keeps_its_issue(repo, is_fetched):
     assert entries.DOCUMENT in survivors(repo)
 
 
+def test_an_issue_goes_by_what_fetch_took(repo):
+    for name in ("12", "#12", "acme/shop#12"):
+        repo.workspace.bookmark(name)
+        assert [each.id for each in repo.workspace.bookmarks().bookmarks] == [repo.issue]
+        repo.workspace.unbookmark(name)
+    assert repo.workspace.show("acme/shop#12").id == repo.issue
+
+
 def test_what_cannot_be_bookmarked(repo):
     trace = repo.record("Rates are fixed by law", RATE)
     assert "never expires" in repo.run("bookmark", trace.id).stderr

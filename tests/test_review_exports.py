@@ -143,7 +143,7 @@ def test_a_gitlab_discussion():
         )
     )
     assert (first.thread, first.created, first.path) == (moved.thread, at(1), "shop/tax.py")
-    assert (first.is_resolved, first.is_outdated, first.is_confidential) == (True, True, False)
+    assert (first.is_outdated, first.is_confidential) == (True, False)
     assert read(note(1, internal=True))[0].is_confidential
 
 

@@ -41,7 +41,9 @@ def refresh_command(parser: ArgumentParser) -> Action:
 
 
 def bookmark_command(parser: ArgumentParser) -> Action:
-    described = "a fetched item's id or URL, or an event's id; without it, list the bookmarks"
+    described = (
+        "a fetched item's id, URL or number, or an event's id; without it, list the bookmarks"
+    )
     parser.add_argument("id", nargs="?", metavar="ID", help=described)
     parser.add_argument("--undo", action="store_true", help="let it expire again")
     add_common(parser, "d-3fa9c1d2e0b4", "acme/shop#123 --undo", "")

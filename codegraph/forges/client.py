@@ -248,7 +248,7 @@ class Client:
         if status == 404:
             return NotFound(
                 f"{self._origin} has no {path} ({answer}).",
-                hint=f"Check the project's name. If it is private, set {token_hint} "
+                hint=f"Check the project's name and any number. If it is private, set {token_hint} "
                 + _url_hint(self._service),
             )
         hint = self._service.after_failure if status >= 500 else _url_hint(self._service)

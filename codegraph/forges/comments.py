@@ -20,7 +20,6 @@ class Comment(NamedTuple):
     # GitHub does not name the base: on its old side, `commit` is the one that removed the lines.
     is_on_old_side: bool = False
     is_outdated: bool = False
-    is_resolved: bool = False
     is_confidential: bool = False  # An internal note on GitLab, which only members may read.
 
 

@@ -43,7 +43,6 @@ def from_note(note: Item, request_url: str = "") -> Comment:
         created=created,
         updated=fields.moment(note, "updated_at", created),
         url=f"{request_url}#note_{number}" if request_url else None,
-        is_resolved=fields.flag(note, "resolved"),
         is_confidential=fields.flag(note, "internal") or fields.flag(note, "confidential"),
     )
     position = fields.part(note, "position")

@@ -120,8 +120,7 @@ class Drawing:
     def add_documents(self, library: Library, people: People, traces: Iterable[Trace]) -> None:
         ids = {source: entry.id for source, entry in library.entries.items()}
         for source, entry in library.entries.items():
-            said = entry.payload
-            status = library.links.status(source) or said.get("origin", {}).get("state")
+            said, status = entry.payload, library.status(source)
             self._node(
                 entry.id, "Document", said["title"], source=source, status=status, agent=entry.owner
             )

@@ -1,5 +1,6 @@
 """The workspace's methods about what expires."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ class RetentionMethods:
     _place: Place
 
     def bookmark(self, id: str) -> None:
-        """Keep a fetched item or an event from expiry. A fetched item's URL will do as its id."""
+        """Keep a fetched item or an event from expiry. Its URL or its number will do as an id."""
         from codegraph.memory.retention import expires
 
         memory = self._place.memory()
@@ -82,10 +83,23 @@ def _named(memory: Memory, id: str) -> list[Entry]:
     """The reader's own first."""
     from codegraph.memory import filing
 
-    keys = (filing.DOCUMENT + id, filing.FETCHED + id.casefold())
-    found = [entry] if (entry := memory.get(id)) else memory.filed(keys)
+    found = [entry] if (entry := memory.get(id)) else memory.filed([filing.DOCUMENT + id])
+    found = found or _issues_called(memory, id)
     there = (each for each in found if each.kind != entries.TOMBSTONE)
     return sorted(there, key=lambda each: each.owner != memory.reader)
+
+
+def _issues_called(memory: Memory, written: str) -> list[Entry]:
+    """By `OWNER/NAME#123`, or by the number alone, as `fetch` takes it."""
+    from codegraph.memory import filing
+
+    if not re.fullmatch(r"[#!]?\d+", written):
+        return memory.filed([filing.FETCHED + written.casefold()])
+    ending = f"#{written}" if written.isdecimal() else written
+    found = memory.filed(k for k in memory.keys_starting(filing.FETCHED) if k.endswith(ending))
+    if len(names := sorted({each.payload["origin"]["resource"] for each in found})) > 1:
+        raise UserError(f"Several projects have a {ending}.", hint=f"Use {' or '.join(names)}.")
+    return found
 
 
 def _bookmark(memory: Memory, item: Entry, *, kept: bool) -> Entry:

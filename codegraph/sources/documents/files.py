@@ -15,7 +15,7 @@ _NO_PROSE = re.compile(
 )
 _USUAL = ["cp1251", "koi8_r", "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1252", "cp1253"]
 _MOST_BYTES = 2_000_000
-_MOST_IN_A_BATCH = 50_000_000
+_MOST_IN_A_BATCH = 20_000_000
 _MOST_NAMED = 10
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 

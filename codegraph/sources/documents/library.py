@@ -155,6 +155,10 @@ class Library:
         one, other = self.name_of(fact.subject), self.name_of(fact.object)
         return Hop(from_=one, type=fact.type, to=other, source=where(fact.source, fact.line))
 
+    def status(self, source: str) -> str | None:
+        """Of a decision record, an issue or a request."""
+        return self.links.status(source) or self.documents[source].get("origin", {}).get("state")
+
     def title(self, source: str) -> str:
         """A decision that does not stand says so."""
         status, title = self.links.status(source), self.documents[source]["title"]
@@ -173,8 +177,13 @@ class Library:
         ]
 
     def with_id(self, wanted: str) -> list[Entry]:
-        """The readings of the document that has this id, path or URL, the latest last."""
-        source = next((e.payload["source"] for e in self.held if e.id == wanted), wanted)
+        """The readings of the document that has this id, path, URL or resource, the latest last."""
+        named = (
+            entry.payload["source"]
+            for entry in self.held
+            if wanted in (entry.id, entry.payload.get("origin", {}).get("resource"))
+        )
+        source = next(named, wanted)
         return [entry for entry in self.held if entry.payload["source"] == source]
 
     def shown(self, wanted: str) -> Document | None:
@@ -189,7 +198,7 @@ class Library:
             agent=entry.owner,
             read=said["revised"],
             batch=said["batch"],
-            status=self.links.status(source) or said.get("origin", {}).get("state"),
+            status=self.status(source),
             superseded_by=self.links.successors.get(source),
             headings=tuple(s["heading"] for s in said["sections"] if s["heading"]),
             relationships=tuple(self.as_hop(f) for f in self.facts if f.source == source),
