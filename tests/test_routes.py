@@ -401,3 +401,61 @@ def test_a_relative_url_in_a_constant(make):
     client = 'const url = "orders/open";\nexport const one = (id) => axios.get(`${url}/${id}`);'
     repo.write({"web/orders.ts": client})
     assert served(repo)["ANY /orders/{rest...}"] == {"one"}
+
+
+def test_a_function_that_only_makes_a_url_is_followed(make):
+    repo = make(
+        """
+        #- app.py
+        @app.get("/api/tags/slug/{slug}")
+        def by_slug(slug): ...
+        @app.get("/api/tags/{key}")
+        def by_key(key): ...
+        #- client/routes.py
+        prefix = "/api/tags"
+        def slug(text):
+            "By slug."
+            return f"{prefix}/slug/{text}"
+        def key(number):
+            return f"{prefix}/{number}"
+        def either(text):
+            if text:
+                return "/elsewhere"
+            return f"{prefix}/slug/{text}"
+        #- client/use.py
+        from client import routes
+        def read(): client.get(routes.slug("x"))
+        def numbered(): client.get(routes.key(1))
+        def unsure(): client.get(routes.either("x"))
+        #- web/tags.ts
+        const tag = "/other", prefix = "/api/tags";
+        const routes = { slug: tag => `${prefix}/slug/${tag}` };
+        export const load = (text) => fetch(routes.slug(text));
+        """
+    )
+    assert served(repo) == {
+        "GET /api/tags/slug/{slug}": {"read", "load"},
+        "GET /api/tags/{key}": {"numbered"},
+    }
+
+
+def test_echo_reads_as_gin_does(make):
+    repo = make(
+        """
+        #- main.go
+        package main
+
+        import "github.com/labstack/echo/v4"
+
+        func serve() {
+            e := echo.New()
+            files := e.Group("/file")
+            files.GET("/:id", show)
+        }
+
+        func address(id string) string { return "http://localhost/file/" + id }
+
+        func load(id string) { http.Get(address(id)) }
+        """
+    )
+    assert served(repo) == {"GET /file/{id}": {"load"}}

@@ -1,5 +1,6 @@
 """The HTTP endpoints of one snapshot: where each is served, and who calls it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,7 +21,11 @@ from codegraph.routes.reader import ROOT_SETTING, Reader
 
 T = TypeVar("T")
 
-_MOST_PREFIXES = 8
+_MOST_PREFIXES, _DEEPEST_MOUNTS = 8, 20
+_LONGEST_URL_FUNCTION = 600  # In bytes, with its docstring.
+_GIVES_TEXT = re.compile(
+    rb"""(?:\A|return)[\s(]*+(?:[\w.]++ ?\+ ?|fmt\.Sprintf\()?f?["'`](?!"{2}).*"""
+)
 
 
 class Endpoint(NamedTuple):
@@ -62,6 +67,7 @@ class Endpoints:
         self._declared: dict[str, list[Endpoint]] = {}
         self._mounted: dict[Router, list[Mount]] = {}
         self._naming: dict[str, list[str]] = {}
+        self._texts: dict[str, list[tuple[str, bytes, bool]]] = {}
 
     def source(self, path: str) -> bytes:
         """Empty for a file that was skipped, which may be past what a parser can take."""
@@ -109,7 +115,7 @@ class Endpoints:
             outline.definitions[name].line in route.lines
         )
         holder = node_id(path, name)
-        for prefix in self._prefixes(*route.group, ()):
+        for prefix in self._prefixes(route.group, {}, 0):
             whole = urls.spelled(urls.joined(prefix, route.written))
             yield Endpoint(
                 route.method,
@@ -122,14 +128,24 @@ class Endpoints:
                 route.group.router,
             )
 
-    def _prefixes(self, router: Router, own: str, inside: tuple[Router, ...]) -> list[str]:
+    def _prefixes(self, group: Group, met: dict[Group, list[str] | None], depth: int) -> list[str]:
+        """`met` has None for a router on the way here, which a circle of mounts leads back to."""
+        router, own = group
+        if known := met.get(group):
+            return known
+        if depth > _DEEPEST_MOUNTS:
+            return [urls.HOLE]
+        met[group] = None
+        inside = {each.router for each, known in met.items() if known is None}
         found = [
             urls.joined(outer, mount.prefix, "" if mount.replaces else own)
             for mount in self._mounts_of(router)
-            if mount.parent.router not in (router, *inside)
-            for outer in self._prefixes(*mount.parent, (router, *inside))
+            if mount.parent.router not in inside
+            for outer in self._prefixes(mount.parent, met, depth + 1)
         ]
-        return list(dict.fromkeys(found))[:_MOST_PREFIXES] or [self._loose(router) + own]
+        prefixes = list(dict.fromkeys(found))[:_MOST_PREFIXES] or [self._loose(router) + own]
+        met[group] = prefixes
+        return prefixes
 
     def _loose(self, router: Router) -> str:
         """The prefix of a router that nothing mounts: none, unless settings name another root."""
@@ -240,23 +256,38 @@ class Endpoints:
         return may_call(self._files, caller, server, is_test=self._is_test(caller))
 
     def _files_naming(self, word: str) -> list[str]:
-        """Those with the word in a URL, and those that use a constant that has it."""
+        """Those with the word in a URL, and those that use a constant or a function that has it."""
         if word not in self._naming:
             filed = self._files.mentioning(URL_KEY + word)
             paths = set(filed)
             for path in filed if word else ():
                 for name in () if self._is_test(path) else self._constants(path, word):
                     paths.update(self._files.mentioning(name))
-            self._naming[word] = sorted(paths)
+            # A budget may not reach the last.
+            self._naming[word] = [*filed, *sorted(paths.difference(filed))]
         return self._naming[word]
 
     def _constants(self, path: str, word: str) -> Iterator[str]:
-        every = self._files.outline(path).definitions.values()
-        variables = [each for each in every if each.kind == "variable"]
-        source = self.source(path) if variables else b""
-        for each in variables:
-            if any(f"/{word}".encode() in source[span[0] : span[2]] for span in each.spans):
-                yield each.short_name
+        marks = [f"/{word}".encode()]
+        for name, text, is_variable in self._texts_in(path):
+            if marks[0] in text or (not is_variable and any(mark in text for mark in marks)):
+                marks += [name.encode()] * is_variable
+                yield name
+
+    def _texts_in(self, path: str) -> list[tuple[str, bytes, bool]]:
+        """The source of each variable, and then the strings that each short function returns."""
+        if path not in self._texts:
+            source, found = self.source(path), []
+            for each in self._files.outline(path).definitions.values():
+                if each.kind == "variable":
+                    text = b" ".join(source[span[0] : span[2]] for span in each.spans)
+                    found.append((each.short_name, text, True))
+                elif each.kind in ("function", "method") and each.spans:
+                    body = source[each.spans[0][1] : each.spans[0][2]]
+                    given = _GIVES_TEXT.findall(body) if len(body) <= _LONGEST_URL_FUNCTION else []
+                    found += [(each.short_name, text, False) for text in given]
+            self._texts[path] = sorted(found, key=lambda each: not each[2])
+        return self._texts[path]
 
     def _is_for_another(self, path: str, request: Request, endpoint: Endpoint) -> bool:
         """A test means its own route, and `/users/me` wins over `/users/{id}` beside it."""

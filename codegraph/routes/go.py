@@ -1,4 +1,4 @@
-"""Gin; `net/http` and `httptest`."""
+"""Gin and Echo; `net/http` and `httptest`."""
 
 from collections.abc import Iterator
 from typing import ClassVar

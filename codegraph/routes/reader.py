@@ -7,9 +7,10 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from tree_sitter import Node
 
+from codegraph.languages.collector import parts
 from codegraph.languages.tokens import text_of
 from codegraph.routes.declared import Group, Middleware, Mount, Request, Route, Router
-from codegraph.routes.urls import ANY, HOLE, VERBS, url_in
+from codegraph.routes.urls import ANY, HOLE, VERBS, bounded, url_in
 
 ROOT_SETTING = "ROOT_URLCONF"
 
@@ -62,13 +63,12 @@ def lines_of(node: Node) -> range:
 
 
 def children(node: Node | None) -> list[Node]:
-    return [each for each in node.named_children if not each.is_extra] if node else []
+    return parts(node) if node else []
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
+    while parent := node.parent:
+        yield (node := parent)
 
 
 class Reader:
@@ -83,6 +83,7 @@ class Reader:
         self.path, self.source, self.root, self.project = path, source, root, project
         self._scopes: dict[Node, dict[str, list[Node]]] = {}
         self._fields: dict[str, list[Node]] = {}
+        self._texts: dict[tuple[Node, int], str] = {}
 
     def declarations(self) -> Iterator[Route | Mount]:
         raise NotImplementedError
@@ -229,7 +230,8 @@ class Reader:
         if scope in self._scopes:
             return self._scopes[scope]
         names = self._scopes[scope] = {}
-        for each in children(scope.child_by_field_name("parameters")):
+        lone = scope.child_by_field_name("parameter")  # As in `id => ...`.
+        for each in [lone] if lone else children(scope.child_by_field_name("parameters")):
             names[re.split(r"\W", text_of(each))[0]] = [scope]
         waiting = children(scope)[::-1]
         while waiting:
@@ -240,15 +242,21 @@ class Reader:
                 waiting += children(node)[::-1]
         return names
 
-    def returned(self, call: Call) -> Held | None:
-        """What a factory of the project gives back."""
+    def returned(self, call: Call, *, only: bool = False) -> Held | None:
+        """What a function of the project gives back at its end, or as all that it does."""
         callee = call.node.child_by_field_name(self.CALLS[call.node.type])
         reader, function = self.follow(callee) if callee else (self, call.node)
         body = function.child_by_field_name("body") if function.type in reader.FUNCTIONS else None
-        last = children(body)[-1:]
-        if last and last[0].type == "return_statement" and children(last[0]):
-            return Held(reader, children(last[0])[0])
-        return None
+        if body and not body.type.endswith(("block", "body")):  # An arrow's.
+            return Held(reader, body)
+        statements = children(body)
+        if statements and statements[0].type == "statement_list":
+            statements = children(statements[0])
+        *before, last = statements or [function]
+        if only and any(children(each)[0].type != "string" for each in before if children(each)):
+            return None
+        is_return = last.type == "return_statement" and children(last)
+        return Held(reader, children(last)[0]) if is_return else None
 
     def group(self, node: Node, depth: int = 0) -> Group:
         reader, origin = self.follow(node)
@@ -270,26 +278,33 @@ class Reader:
         """The string that an expression gives, with a hole for each part that is not known."""
         if node is None:
             return ""
+        if depth >= _DEEPEST:
+            return HOLE
         reader, value = self.follow(node)
-        return reader._text(value, depth + 1) if depth < _DEEPEST else HOLE
+        if (value, depth) not in reader._texts:
+            reader._texts[value, depth] = bounded(reader._text(value, depth + 1))
+        return reader._texts[value, depth]
 
     def _text(self, node: Node, depth: int) -> str:
-        parts = children(node)
+        inner = children(node)
         if node.type == "concatenated_string":
-            return "".join(self._text(each, depth) for each in parts)
+            return "".join(self._text(each, depth) for each in inner)
         if node.type.endswith(_STRINGS):
-            return "".join(self._fragment(each, depth) for each in parts)
-        operator = node.child_by_field_name("operator") if len(parts) == 2 else None
+            return "".join(self._fragment(each, depth) for each in inner)
+        operator = node.child_by_field_name("operator") if len(inner) == 2 else None
         if operator and operator.type in ("+", "%"):
-            right = self.text(parts[1], depth) if operator.type == "+" else ""
-            return self.text(parts[0], depth) + right
+            right = self.text(inner[1], depth) if operator.type == "+" else ""
+            return self.text(inner[0], depth) + right
         call = self.call(node)
         if call and call.name in ("format", "Sprintf"):
             is_method = call.receiver and text_of(call.receiver) not in ("fmt", "String")
             return self.text(call.receiver if is_method else call.argument(0), depth)
         if call and call.name in ("URL", "urljoin"):
             return self.text(call.argument(call.name == "urljoin"), depth)
-        return HOLE
+        held = self.returned(call, only=True) if call else None
+        made = held.reader.text(held.node, depth) if held else HOLE
+        # What a function makes of one part of a path is a parameter like any other.
+        return made if "/" in made else HOLE
 
     def _fragment(self, node: Node, depth: int) -> str:
         if node.type in ("interpolation", "template_substitution"):

@@ -12,6 +12,9 @@ HOLE = "\x01"
 UNMOUNTED = "/{unmounted...}"
 """The prefix of a route that is served nowhere, or by a way that does not show."""
 
+LONGEST = 500
+"""In characters. A longer route or URL is cut, and ends in a hole."""
+
 ANY = "ANY"
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 
@@ -34,6 +37,10 @@ class Url(NamedTuple):
     is_open: bool
 
 
+def bounded(text: str) -> str:
+    return text if len(text) <= LONGEST else text[:LONGEST] + HOLE
+
+
 def joined(*parts: str) -> str:
     return "/" + "/".join(each for part in parts for each in part.split("/") if each)
 
@@ -49,7 +56,7 @@ def spelled(route: str) -> str:
             return f"{{{name}...}}"
         return f"{{{name}?}}" if mark == "?" else f"{{{name}}}"
 
-    path = joined(_PARAMETER.sub(parameter, route))
+    path = joined(_PARAMETER.sub(parameter, bounded(route)))
     return re.sub(rf"^/{HOLE}(?=/|$)", f"/{_UNKNOWN_PREFIX}", path).replace(HOLE, "{}")
 
 
@@ -79,31 +86,54 @@ def url_in(text: str, *, is_open: bool) -> Url | None:
 
 
 @lru_cache(maxsize=4096)
-def _matcher(route: str) -> re.Pattern[str]:
-    def part(written: str) -> str:
-        if written.endswith("...}"):
-            return "(?:/.*)?"
-        body = "[^/]+".join(map(re.escape, re.split(r"\{[^{}]*\}", written)))
-        return f"(?:/{body})?" if written.endswith("?}") else f"/{body}"
+def _segment(written: str) -> re.Pattern[str]:
+    """Each fixed piece is taken at its first place, so that nothing backtracks."""
+    first, *later = map(re.escape, re.split(r"\{[^{}]*\}", written))
+    middle = "".join(f"(?>.+?{piece})" for piece in later[:-1])
+    return re.compile(first + middle + "".join(f".+{piece}" for piece in later[-1:]), re.DOTALL)
 
+
+def _fits(path: str, route: str) -> bool:
     # What is appended to the last word is most likely a query string.
-    return re.compile("".join(map(part, route[1:].split("/"))) + f"{HOLE}?")
+    return _fits_whole(path, route) or (path.endswith(HOLE) and _fits_whole(path[:-1], route))
+
+
+def _fits_whole(path: str, route: str) -> bool:
+    given, places = path[1:].split("/"), {0}
+    for written in route[1:].split("/"):
+        if written.endswith("...}"):
+            places = set(range(min(places), len(given) + 1))
+            continue
+        fitting = _segment(written).fullmatch
+        after = {at + 1 for at in places if at < len(given) and fitting(given[at])}
+        places = after | places if written.endswith("?}") else after
+        if not places:
+            return False
+    return len(given) in places
+
+
+@lru_cache(maxsize=65_536)
+def _last_fixed(route: str) -> str:
+    return "".join(fixed_parts(route)[-1:])
 
 
 def leads_to(url: Url, route: str) -> Certainty | None:
-    if not fixed_parts(route):
+    word = _last_fixed(route)
+    if not word:
         # `/{slug}` and a catch-all would take every request.
         return "inferred" if route == url.path == "/" and not url.is_open else None
-    if _matcher(route).fullmatch(url.path):
+    if word not in url.path:
+        return None
+    if _fits(url.path, route):
         return "possible" if route.startswith(UNMOUNTED) else "inferred"
     parts = route[1:].split("/")
     for skipped in range(1, len(parts) if url.is_open else 0):
         rest = joined(*parts[skipped:])
-        if fixed_parts(rest) and _matcher(rest).fullmatch(url.path):
+        if fixed_parts(rest) and _fits(url.path, rest):
             return "inferred" if all(map(_GATEWAY.fullmatch, parts[:skipped])) else "possible"
     # A proxy in front of the server often takes `/api` off.
     first, _, rest = url.path[1:].partition("/")
-    return "possible" if first == "api" and _matcher(route).fullmatch(f"/{rest}") else None
+    return "possible" if first == "api" and _fits(f"/{rest}", route) else None
 
 
 def allows(served: str, asked: str) -> bool:
