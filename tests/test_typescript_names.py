@@ -238,3 +238,9 @@ def test_a_base_class_needs_no_constructor(make):
     repo = make({"a.ts": "export class A { constructor() {} }", "b.ts": heir})
     repo.edit("a.ts", "constructor() {}", "")
     assert repo.findings() == set()
+
+
+def test_an_ampersand_in_the_text_of_jsx_is_no_syntax_error(make):
+    repo = make({"a.tsx": "export const both = (a, b) => a && b;\n"})
+    repo.write({"b.tsx": "export const B = (c) => <p><b>&&</b> a && b {c && 1} &=\n e &</p>;\n"})
+    assert not repo.workspace.check().unknown

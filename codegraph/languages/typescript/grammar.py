@@ -48,7 +48,19 @@ def parse(source: bytes, extension: str) -> Tree:
         return tree
     # JavaScript with Flow's annotations is mostly valid TSX.
     parser = Parser(_language("tsx" if dialect == "js" else dialect))
-    return mended(parser, source, _GAPS) or tree
+    return mended(parser, _without_ampersands_in_text(source, tree), _GAPS) or tree
+
+
+def _without_ampersands_in_text(source: bytes, tree: Tree) -> bytes:
+    """In JSX the grammar takes `&` for the start of an entity, whatever follows."""
+    text, waiting = bytearray(source), [tree.root_node] if b"&" in source else []
+    for node in waiting:
+        for child in (each for each in node.children if each.has_error):
+            start, end = child.byte_range
+            if child.is_error and node.type == "jsx_element":
+                text[start:end] = source[start:end].replace(b"&", b"+")
+            waiting.append(child)
+    return bytes(text)
 
 
 def parse_fragment(source: bytes, start: int, code: bytes) -> Node | None:
