@@ -11,6 +11,8 @@ from codegraph.errors import CodegraphError
 from codegraph.index.packing import pack
 from codegraph.languages import confinement
 from codegraph.languages.confinement import CRASHED, TOO_SLOW, Overrun, confined
+from codegraph.manifests import ecosystem_of
+from codegraph.manifests.versions import versions
 from support import BROKEN_CALL, RATE, TOTAL
 
 # The grammar's scanner writes past the end of its buffer.
@@ -36,8 +38,7 @@ def child(request, monkeypatch):
         each.stop()
 
 
-def test_a_file_past_a_limit_is_skipped_and_the_rest_is_checked(shop, monkeypatch, child):
-    monkeypatch.setattr(confinement, "_LEAST_SECONDS", 0.5)
+def test_a_file_past_a_limit_is_skipped_and_the_rest_is_checked(shop, child):
     shop.write({"indented.py": INDENTED, "ambiguous.rb": AMBIGUOUS})
     shop.break_rate()
     expected = {"indented.py": CRASHED, "ambiguous.rb": TOO_SLOW}
@@ -97,3 +98,85 @@ def test_how_deep_the_caller_is_plays_no_part(child):
         return from_depth(depth - 1) if depth else pack("0.py", b"f(\n" * 300 + b")\n" * 300)
 
     assert from_depth(700).skipped == ""
+
+
+def numbered(line, count):
+    """`#` is each number, `>` the one after it, and `$` the next but one, in a circle."""
+    steps = (("#", 0), (">", 1), ("$", 2))
+    tables = ({ord(mark): str((n + step) % count) for mark, step in steps} for n in range(count))
+    return [line.translate(each) for each in tables]
+
+
+def in_one_file(path, line, count, after=""):
+    return {path: "".join(numbered(line, count)) + after}
+
+
+def in_files(path, text, count):
+    return dict(zip(numbered(path, count), numbered(text, count), strict=True))
+
+
+def nested_strings(depth):
+    lines = (f'a{n} = f"' + f"{{a{n + 1}}}" * 30 + '"\n' for n in range(depth))
+    return "".join(lines) + f'a{depth} = "/x"\n'
+
+
+HANDLER = "\ndef handler(): pass\n"
+MOUNTS = (
+    'r# = APIRouter()\nr#.include_router(r>, prefix="/a")\nr#.include_router(r>, prefix="/b")\n'
+)
+TANGLES = {
+    "results": in_one_file("a.py", "def f#():\n if a: return f>().x\n return f$().y\n", 40),
+    "aliases": in_one_file("a.py", "a# = a>.b.c.d.e.f\n", 40),
+    "bases": in_one_file("a.py", "class C#(C>, C$):\n def m(self): self.x()\n", 30),
+    "long line of bases": in_one_file("a.py", "class C#(C>): pass\n", 400, "C0().x\n"),
+    "re-exports": in_files("m#.py", "from m> import x\nfrom m$ import x\n", 35),
+    "embedded": in_one_file("a.go", "type T# struct { *T>; *T$ }\nvar v# = T#{}.X\n", 30),
+    "extends": in_files("c#.json", '{"extends": "./c>.json"}', 1100)
+    | {"tsconfig.json": '{"extends": "./c0.json"}', "a.ts": 'import "x"\n'},
+    "exports": {"package.json": '{"name": "x", "exports": %s}' % ("[" * 900 + "]" * 900)}
+    | {"a.ts": 'import "x"\n'},
+    "mounts": in_one_file("a.py", MOUNTS, 40, '@r0.get("/x")' + HANDLER),
+    "strings": {"a.py": nested_strings(11) + "@app.get(a0)" + HANDLER},
+    "parameters": {
+        "a.py": '@app.get("/x/' + "{a}-" * 30 + 'z")' + HANDLER,
+        "b.py": '@app.get("/x/' + "{a:path}/" * 30 + 'x")' + HANDLER,
+        "c.py": 'client.get("/x/' + "-" * 90 + '")\nclient.get("/x' + "/a" * 90 + '")\n',
+    },
+}
+
+
+@pytest.mark.parametrize("name", TANGLES)
+def test_what_leads_in_circles_or_branches_without_end_is_still_answered(shop, name):
+    shop.write(TANGLES[name])
+    assert TOTAL in shop.users(RATE)
+    assert not shop.workspace.status().skipped
+
+
+def test_a_long_line_of_star_imports_may_bring_any_name(make):
+    repo = make(in_files("m#.py", "from m> import *\n", 550))
+    repo.write({"user.py": "from m0 import rate\n"})
+    assert repo.findings() == set()
+
+
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("pom.xml", f'<!DOCTYPE a [<!ENTITY e0 "a">{LAUGHS}]><a>&e12;</a>', "entities"),
+        ("a.csproj", f'<!DOCTYPE a [<!ENTITY e0 "a">{LAUGHS}]><a b="&e12;"/>', "entities"),
+        ("pom.xml", "<a>" + "<!--" * 50_000, "line 1"),
+        ("pom.xml", "<a>" + " " * 100_000 + "<b>", "line 1"),
+        ("package.json", '{"a":' * 900 + "1" + "}" * 900, "too deeply"),
+        ("package.json", '{"a' + '\\"' * 50_000, "Unterminated"),
+        ("tsconfig.json", "{" + "/* " * 50_000, "Expecting"),
+        ("Cargo.toml", "a" + ".a" * 50_000 + " = 1", "too deeply"),
+        ("Cargo.toml", "a = " + "9" * 5000, "limit"),
+        ("go.mod", "\n" * 50_000 + "a." * 50_000, "no module"),
+        ("Gemfile", AMBIGUOUS, TOO_SLOW),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_a_manifest_past_a_limit_has_a_problem(name, text, problem):
+    assert problem in versions(name, text, ecosystem_of(name)).problem

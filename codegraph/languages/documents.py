@@ -6,14 +6,30 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:\\.|[^"\\\n])*"'
-_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
-_MOST_BAD_LINES = 10
+_STRING = r'(?<!\\)"(?:\\.|[^"\\\n])*+"'
+_COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+_MOST_BAD_LINES, _MOST_REREAD_CHARACTERS = 10, 1_000_000
+_DEEPEST = 100
+_DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}"""
 
 
 class Document(NamedTuple):
     content: Any
     problem: str | None = None
+
+
+_TOO_DEEP = Document(None, "it is nested too deeply")
+
+
+def _bounded(content: Any, problem: str | None = None) -> Document:
+    """So that whoever reads it may recurse."""
+    level: list[Any] = [[content]]
+    for _ in range(_DEEPEST):
+        holders = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for each in holders for item in each if isinstance(item, dict | list)]
+        if not level:
+            return Document(content, problem)
+    return _TOO_DEEP
 
 
 def table(holder: object, *keys: str) -> dict[str, Any]:
@@ -31,17 +47,17 @@ def strings(value: object) -> list[str]:
 def from_json(text: str, *, is_loose: bool = False) -> Document:
     """If it `is_loose`, comments and trailing commas are no problem."""
     with suppress(ValueError, RecursionError):
-        return Document(json.loads(text))
+        return _bounded(json.loads(text))
     for allowed in (_COMMENT, r",(?=\s*[}\]])") if is_loose else ():
         text = re.sub(f"({_STRING})|{allowed}", lambda m: m[1] or "\n" * m[0].count("\n"), text)
     try:
-        return Document(json.loads(text if text.strip() or not is_loose else "{}"))
+        return _bounded(json.loads(text if text.strip() or not is_loose else "{}"))
     except RecursionError:
-        return Document(None, "it is nested too deeply")
+        return _TOO_DEEP
     except ValueError as error:
         tokens = re.findall(rf"{_COMMENT}|({_STRING}|[][{{}}]|[\w.+-]+)", text)
         with suppress(RecursionError):
-            return Document(next(_values(filter(None, tokens)), None), str(error))
+            return _bounded(next(_values(filter(None, tokens)), None), str(error))
         return Document(None, str(error))
 
 
@@ -62,11 +78,15 @@ def from_toml(text: str) -> Document:
     """The lines that the parser trips on are left out."""
     import tomllib  # Loaded late, since a check of TypeScript or PHP needs none.
 
+    if text.count(".") >= _DEEPEST and re.search(_DEEP_KEY, text):  # It takes quadratic memory.
+        return _TOO_DEEP
     lines, problem = text.rstrip().split("\n"), None
-    for _ in range(_MOST_BAD_LINES):
+    for _ in range(min(_MOST_BAD_LINES, 1 + _MOST_REREAD_CHARACTERS // (len(text) + 1))):
         try:
-            return Document(tomllib.loads("\n".join(lines) + "\n"), problem)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            return _bounded(tomllib.loads("\n".join(lines) + "\n"), problem)
+        except RecursionError:
+            return _TOO_DEEP
+        except ValueError as error:
             problem, place = problem or str(error), re.search(r"line (\d+)", str(error))
             del lines[min(int(place[1]), len(lines)) - 1 if place else -1]
     return Document(None, problem)

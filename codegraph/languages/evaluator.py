@@ -1,7 +1,7 @@
 """Evaluates expressions across files: the part of name resolution that languages share."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, values
@@ -9,7 +9,12 @@ from codegraph.languages.facts import Definition, Signature, Use
 from codegraph.languages.protocol import Files, Rules
 from codegraph.languages.values import PLAIN, UNKNOWN, Value
 
+T = TypeVar("T")
+Key = tuple[str, str]
+"""A path, and an expression or a class's name in it."""
+
 _DEEPEST = 120
+_MOST_DEAD_ENDS = 50  # After that many, a question takes each name the way that it first did.
 _TYPES = ("class", "interface")
 _HOLDERS = ("variable", "property", "type")
 
@@ -43,10 +48,11 @@ class Evaluator:
 
     def __init__(self, files: Files, make_rules: Callable[["Evaluator"], Rules]) -> None:
         self.files = files
-        self._known: dict[tuple[str, str], Value] = {}
-        self._ancestries: dict[tuple[str, str], Ancestry] = {}
-        self._active: set[tuple[str, str]] = set()
-        self._cycles = 0
+        self._known: dict[Key, Value] = {}
+        self._ancestries: dict[Key, Ancestry] = {}
+        self._active: set[object] = set()
+        self._tentative: dict[object, object] = {}
+        self._dead_ends = 0
         self.rules = make_rules(self)
 
     def definition(self, value: Value) -> Definition:
@@ -62,24 +68,46 @@ class Evaluator:
 
     def evaluate(self, path: str, expression: str) -> Value:
         key = (path, expression)
-        value = self._known.get(key)
-        if value is not None:
-            return value
-        if key in self._active or len(self._active) > _DEEPEST:
-            self._cycles += 1
-            return UNKNOWN
-        cycles = self._cycles
-        self._active.add(key)
+        return self._known.get(key) or self._once(self._known, key, self._evaluate, UNKNOWN)
+
+    def _once(self, known: dict[Key, T], key: Key, work: Callable[[str, str], T], fallback: T) -> T:
+        """Gives the fallback where the work leads back to itself, or too far.
+
+        A result that met either depends on where the question began, so is not kept beyond it.
+        """
+        if not self._active:
+            self._dead_ends = 0
+            self._tentative.clear()
+        job = (work, key)
+        if job in self._active or len(self._active) > _DEEPEST:
+            self._dead_ends += 1
+            return fallback
+        if self._dead_ends > _MOST_DEAD_ENDS and job in self._tentative:
+            self._dead_ends += 1
+            return cast("T", self._tentative[job])
+        dead_ends = self._dead_ends
+        self._active.add(job)
         try:
-            head, joined, last = expression.rpartition(ex.STEP)
-            value = self._step(self.evaluate(path, head), last) if joined else self._root(*key)
-            if joined and value.kind != values.SYMBOL and last.isidentifier():
-                value = self.rules.extension(path, self.evaluate(path, head), last, value)
+            found = work(*key)
+        except RecursionError:
+            self._dead_ends += 1
+            found = fallback
         finally:
-            self._active.remove(key)
-        # A result that ran into a cycle depends on where the evaluation began.
-        if cycles == self._cycles:
-            self._known[key] = value
+            self._active.remove(job)
+        if dead_ends == self._dead_ends:
+            known[key] = found
+        else:
+            self._tentative[job] = found
+        return found
+
+    def _evaluate(self, path: str, expression: str) -> Value:
+        head, joined, last = expression.rpartition(ex.STEP)
+        if not joined:
+            return self._root(path, expression)
+        base = self.evaluate(path, head)
+        value = self._step(base, last)
+        if value.kind != values.SYMBOL and last.isidentifier():
+            return self.rules.extension(path, base, last, value)
         return value
 
     def _root(self, path: str, root: str) -> Value:
@@ -266,24 +294,17 @@ class Evaluator:
         if cls.name not in self.files.outline(cls.path).definitions:
             home = self.rules.home(itself)
             return self.ancestry(home) if home else Ancestry((), complete=False)
-        guard = (cls.path, f"{cls.name}{ex.STEP}{ex.SUPER}{ex.SUPER}")
-        if guard in self._active:
-            self._cycles += 1
-            return Ancestry((itself,), complete=False)
-        cycles = self._cycles
-        self._active.add(guard)
-        try:
-            lines = [self._line_of(cls.path, base) for base in self.definition(cls).bases]
-        finally:
-            self._active.remove(guard)
+        alone = Ancestry((itself,), complete=False)
+        return self._once(self._ancestries, key, self._ancestry, alone)
+
+    def _ancestry(self, path: str, name: str) -> Ancestry:
+        itself = Value(values.SYMBOL, path, name)
+        lines = [self._line_of(path, base) for base in self.definition(itself).bases]
         # Keeping the last place of each class puts a shared base after all that inherit from it.
         inherited = [owner for line in lines for owner in line.classes if owner != itself]
         ordered = reversed(dict.fromkeys(reversed(inherited)))
         outside = tuple(dict.fromkeys(each for line in lines for each in line.outside))
-        found = Ancestry((itself, *ordered), all(line.complete for line in lines), outside)
-        if cycles == self._cycles:
-            self._ancestries[key] = found
-        return found
+        return Ancestry((itself, *ordered), all(line.complete for line in lines), outside)
 
     def _line_of(self, path: str, expression: str) -> Ancestry:
         base = self.evaluate(path, expression)

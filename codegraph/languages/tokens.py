@@ -45,12 +45,23 @@ def _within(root: Node, syntax: Syntax, start: int, end: int) -> Iterator[str]:
             if spelled:
                 yield spelled
         elif node.child_count:
-            if kind not in syntax.wrappers and start <= node.start_byte and node.end_byte <= end:
+            is_within = start <= node.start_byte and node.end_byte <= end
+            if is_within and kind not in syntax.wrappers:
                 yield OPENS + kind
                 waiting.append(None)
-            waiting += node.children[::-1]
+            waiting += (node.children if is_within else _children_in(node, start, end))[::-1]
         elif kind not in _PUNCTUATION and kind not in syntax.wrappers and not node.is_extra:
             yield text_of(node)
+
+
+def _children_in(node: Node, start: int, end: int) -> list[Node]:
+    """A file may have thousands of children, and as many ranges to compare."""
+    cursor, found = node.walk(), []
+    has_more = cursor.goto_first_child_for_byte(start) is not None
+    while has_more and (child := cursor.node) and child.start_byte < end:
+        found.append(child)
+        has_more = cursor.goto_next_sibling()
+    return found
 
 
 def descendants(node: Node) -> list[Node]:

@@ -8,7 +8,7 @@ from codegraph.languages.mending import error_lines
 
 _GO_DIRECTIVES = "exclude go godebug ignore module replace require retract tool toolchain use"
 _GRADLE_PROSE = (
-    r"(\"{3}|'{3})[\s\S]*?\1|//.*|/\*[\s\S]*?\*/"
+    r"(\"{3}|'{3})[\s\S]*?\1|//.*|/\*[\s\S]*?(?:\*/|\Z)"
     r"""|'(?:\\.|[^'\\\n])*'|"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*\""""
 )
 
@@ -17,7 +17,7 @@ def in_go(name: str, text: str) -> str | None:
     code = re.sub(r"//.*", "", text)
     if code.count("(") != code.count(")"):
         return "its brackets do not match"
-    if name == "go.mod" and code.strip() and not re.search(r"(?m)^\s*module[ \t]+\S", code):
+    if name == "go.mod" and code.strip() and not re.search(r"(?m)^[ \t]*module[ \t]+\S", code):
         return "it names no module"
     starts = re.findall(r"(?m)^[ \t]*([^\s(]+)", re.sub(r"\([^()]*\)", "", code))
     unknown = (each for each in starts if each not in _GO_DIRECTIVES.split())
@@ -35,8 +35,13 @@ def in_ruby(text: str) -> str | None:
 
 
 def in_xml(text: str) -> str | None:
+    def refuse(*_: object) -> None:
+        raise ValueError("it declares entities, which are not expanded")
+
+    parser = expat.ParserCreate()
+    parser.EntityDeclHandler = refuse
     try:
-        expat.ParserCreate().Parse(text.lstrip(), True)
+        parser.Parse(text.lstrip(), True)
     except (expat.ExpatError, ValueError) as error:
         return str(error)
     return None

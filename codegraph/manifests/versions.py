@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from codegraph.languages.confinement import Overrun, confined
 from codegraph.languages.documents import Document, from_json, from_toml, strings, table
 from codegraph.manifests import faults
 
 Pairs = Iterable[tuple[str, str]]
 
-_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*((?:[\[(<>=~!;@].*)?)")
+_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*+((?:[\[(<>=~!;@].*)?)")
 _TABLE = re.compile(r"(?:ependencies|^packages|^dev-packages|^require(?:-dev)?|^overrides)$")
+_LONGEST_VARIABLE = 200
 _LISTS = ("dependencies", "optional-dependencies", "dependency-groups", "dev-dependencies")
 
 
@@ -25,12 +27,20 @@ class Versions(NamedTuple):
 
 @lru_cache(maxsize=16)
 def versions(path: str, text: str, ecosystem: str) -> Versions:
-    pairs, problem = _read(path.rpartition("/")[2], text, ecosystem)
+    name = f"{ecosystem}/{path.rpartition('/')[2]}"
+    (found,) = confined(versions_here, [(name, text.encode(errors="replace"))])
+    return Versions({}, f"it {found.reason}") if isinstance(found, Overrun) else Versions(*found)
+
+
+def versions_here(name: str, content: bytes) -> tuple[dict[str, set[str]], str | None]:
+    """The fields of `Versions`. The name is the ecosystem, a slash, and the file's own."""
+    ecosystem, _, name = name.partition("/")
+    pairs, problem = _read(name, content.decode(), ecosystem)
     wanted: dict[str, set[str]] = {}
     for package, version in pairs:
         key = re.sub(r"[-_.]+", "-", package).lower() if ecosystem == "pypi" else package
         wanted.setdefault(key, set()).add("".join(version.split()))
-    return Versions(wanted, problem)
+    return wanted, problem
 
 
 def _read(name: str, text: str, ecosystem: str) -> tuple[Pairs, str | None]:
@@ -53,7 +63,7 @@ def _read(name: str, text: str, ecosystem: str) -> tuple[Pairs, str | None]:
         return _go(text), faults.in_go(name, text)
     if name.startswith("build.gradle"):
         return _coordinates(text), faults.in_gradle(text)
-    elements = re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL)
+    elements = re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.DOTALL)
     return (_maven if ecosystem == "maven" else _nuget)(elements), faults.in_xml(text)
 
 
@@ -102,7 +112,7 @@ def _declared(holder: dict[str, Any], *, is_listing: bool = False) -> Iterator[t
 
 
 def _requirements(text: str) -> Pairs:
-    lines = (re.sub(r"\s*(?:#|--hash|\\$).*", "", line) for line in text.splitlines())
+    lines = (re.sub(r"(?:#|--hash|\\$).*", "", line) for line in text.splitlines())
     return ((found[1], found[2]) for found in map(_REQUIREMENT.fullmatch, lines) if found)
 
 
@@ -111,18 +121,21 @@ def _quoted_requirements(text: str) -> Pairs:
 
 
 def _go(text: str) -> Pairs:
-    return re.findall(r"([\w.-]+\.[\w./~-]+)[ \t]+((?:v\d|=>).*)", re.sub(r"//.*", "", text))
+    required = r"(?<![\w./~-])([\w-]++\.[\w./~-]++)[ \t]+((?:v\d|=>).*)"
+    return re.findall(required, re.sub(r"//.*", "", text))
 
 
 def _elements(text: str) -> dict[str, str]:
-    return dict(re.findall(r"<([\w.-]+)>\s*([^<]*?)\s*</\1>", text)[::-1])
+    return {
+        name: said.strip() for name, said in re.findall(r"<([\w.-]+)>([^<]*+)</\1>", text)[::-1]
+    }
 
 
 def _nuget(text: str) -> Iterator[tuple[str, str]]:
     properties = _elements(text)
-    reference = r"<(?:(?:Global)?Package(?:Reference|Version)|package)\s([^>]*)>"
+    reference = r"<(?:(?:Global)?Package(?:Reference|Version)|package)\s([^<>]*)>"
     for attributes, inner in re.findall(rf"{reference}(?:\s*<Version>([^<]*))?", text):
-        said = {k.lower(): v for k, v in re.findall(r"""(\w+)\s*=\s*["']([^"']*)""", attributes)}
+        said = {k.lower(): v for k, v in re.findall(r"""\b(\w+)\s*=\s*["']([^"']*)""", attributes)}
         version = said.get("versionoverride") or said.get("version") or inner
         if name := said.get("include") or said.get("update") or said.get("id"):
             yield name, _filled(version, properties)
@@ -130,25 +143,26 @@ def _nuget(text: str) -> Iterator[tuple[str, str]]:
 
 def _maven(text: str) -> Iterator[tuple[str, str]]:
     properties = _elements(text)
-    for _, block in re.findall(r"<(dependency|parent)>(.*?)</\1>", text, re.DOTALL):
+    for _, block in re.findall(r"<(dependency|parent)>(.*?)(?:</\1>|\Z)", text, re.DOTALL):
         said = _elements(block)
         name = f"{said.get('groupId')}:{said.get('artifactId')}"
         yield name, _filled(said.get("version", ""), properties)
 
 
 def _filled(version: str, variables: dict[str, str]) -> str:
-    return re.sub(
-        r"\$[{(]?([\w.-]+)[})]?", lambda found: variables.get(found[1], found[0]), version
-    )
+    def value(found: re.Match[str]) -> str:
+        return variables.get(found[1], found[0])[:_LONGEST_VARIABLE]
+
+    return re.sub(r"\$[{(]?([\w.-]+)[})]?", value, version)
 
 
 def _coordinates(text: str) -> Pairs:
-    variables = dict(re.findall(r"""(\w+)\s*=\s*["']([^"'\n]+)["']""", text))
+    variables = dict(re.findall(r"""\b(\w+)\s*=\s*["']([^"'\n]+)["']""", text))
     found = re.findall(r"""["']([\w.-]+:[\w.-]+):([^"'\n]+)["']""", text)
     found += [
         (f"{group}:{name}", version)
         for group, name, version in re.findall(
-            r"""group\W+([\w.-]+)\W+name\W+([\w.-]+)\W+version\s*[:=]\s*["']([^"']+)""", text
+            r"""group\W++([\w.-]++)\W++name\W++([\w.-]++)\W++version\s*[:=]\s*["']([^"']+)""", text
         )
     ]
     return ((name, _filled(version, variables)) for name, version in found)
@@ -165,6 +179,6 @@ def _catalogue(document: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _gems(text: str) -> Pairs:
-    asking = r"""^\s*(?:gem|\w+\.add_\w*dependency)[\s(]+["']([\w.-]+)["']([^#\n]*)"""
+    asking = r"""^[ \t]*(?:gem|\w+\.add_\w*dependency)[\s(]+["']([\w.-]+)["']([^#\n]*)"""
     locked = r"^ {4}([\w.-]+) \((.*)\)"
     return [pair for each in (asking, locked) for pair in re.findall(each, text, re.MULTILINE)]

@@ -16,7 +16,7 @@ from codegraph.languages.kit.uses import field
 
 _TEST_MACRO = re.compile(r"(?:^|_)(?:TEST|SCENARIO)(?:_|$)")
 _AFTER_HEADER = ("field_initializer_list", "try_statement")
-_HAS_SCOPES = re.compile(rb"::|^\s*(?:class|namespace)\b", re.MULTILINE)
+_HAS_SCOPES = re.compile(rb"::|^[ \t]*(?:class|namespace)\b", re.MULTILINE)
 _RENAMING = re.compile(rb"#\s*define +(\w+) +(\w+)\r?\n")
 _TEST_CASE = re.compile(rb"^(?:TEST_CASE|SCENARIO)\w*\(", re.MULTILINE)
 
@@ -77,7 +77,7 @@ class CppExtractor(CodeReader):
 
     def _hide_errors(self, root: Node) -> None:
         """What stands near an error may be a definition that was not read as one."""
-        waiting = [root]
+        waiting, has_scopes = [root], _HAS_SCOPES.search(self.source)
         while waiting:
             node = waiting.pop()
             inner = [child for child in node.children if child.has_error]
@@ -87,7 +87,7 @@ class CppExtractor(CodeReader):
                 depth = len(re.findall(rb"^[ \t]*", self.source[line : node.start_byte])[0])
                 outer = re.findall(rf"(?m)^[ \t]{{0,{depth}}}\S.*", self.text(node))
                 self.keys.update(map(marks.hidden_key, WORD.findall(" ".join(outer))))
-            elif node.is_error and not _HAS_SCOPES.search(self.source):
+            elif node.is_error and not has_scopes:
                 # With no class or namespace, what is indented and called is not being declared.
                 text = re.sub(r"(?m)^[ \t]+[^#\s].*", _without_calls, self.text(node))
                 self.keys.update(map(marks.hidden_key, WORD.findall(text)))

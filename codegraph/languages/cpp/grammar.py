@@ -1,8 +1,10 @@
 """Parses C or C++ without a preprocessor. Macros that the grammars trip on become comments."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 
 from tree_sitter import Node, Tree
 
@@ -16,7 +18,7 @@ _as_c, _as_cpp = parser_for("tree_sitter_c"), parser_for("tree_sitter_cpp")
 _NEAR = 200  # Bytes. An error shows close to its cause.
 _MACRO = rb"_*[A-Z][A-Z0-9]*_[A-Z0-9_]+\b"
 _ARGUMENTS = rb"(?:\((?:[^()\n]|\([^()\n]*\))*\))"
-_CPP_ONLY = re.compile(rb"^\s*(?:class\s+\w|namespace\b[\w: ]*\s*\{|template\s*<)|\w::\w", re.M)
+_CPP_ONLY = re.compile(rb"^[ \t]*(?:class\s+\w|namespace\b[\w: ]*\s*\{|template\s*<)|\w::\w", re.M)
 # These parse without an error, as functions.
 _EXPORTED_CLASS = re.compile(
     rb"\b(?:class|struct) +(%b%b?) +\w+\s*(?:final\b|:|\{)" % (_MACRO, _ARGUMENTS)
@@ -71,7 +73,7 @@ def parse(source: bytes, extension: str) -> Tree:
     tree = read(source, extension)
     errors = _errors(tree.root_node)
     for mend in _MENDS:
-        if errors and (text := mend(source, errors)) != source:
+        if errors and (text := mend(source, _outermost(errors))) != source:
             retried = read(text, extension)
             if _size(left := _errors(retried.root_node)) < _size(errors):
                 source, tree, errors = text, retried, left
@@ -96,7 +98,17 @@ def _size(errors: Ranges) -> int:
 
 
 def _is_near(start: int, end: int, errors: Ranges) -> bool:
-    return any(first - _NEAR < end and start < last + _NEAR for first, last in errors)
+    """`errors` are in order, and none holds another."""
+    at = bisect_right(errors, start - _NEAR, key=itemgetter(1))
+    return at < len(errors) and errors[at][0] - _NEAR < end
+
+
+def _outermost(errors: Ranges) -> Ranges:
+    found: Ranges = []
+    for start, end in sorted(errors, key=lambda each: (each[0], -each[1])):
+        if not found or end > found[-1][1]:
+            found.append((start, end))
+    return found
 
 
 def _mask(written: bytes) -> bytes:

@@ -10,7 +10,7 @@ from codegraph.languages.cpp import library, marks
 from codegraph.languages.paths import folders_shared, joined
 from codegraph.languages.protocol import Files
 
-_LISTED = re.compile(r"include_directories\s*\(([^)]*)\)|(?<![\w-])-I\s*(\S+)", re.IGNORECASE)
+_LISTED = re.compile(r"include_directories\s*\(([^)]*)|(?<![\w-])-I\s*(\S+)", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$[{(](\w+)[})]/?")
 
 

@@ -7,7 +7,7 @@ from posixpath import dirname
 from codegraph.languages.paths import folders_above
 from codegraph.languages.protocol import Files
 
-_USING = re.compile(r'<Using\s+Include="([\w.]+)"(?![^>]*\bAlias=)')
+_USING = re.compile(r'<Using\s+Include="([\w.]+)"(?![^<>]*\bAlias=)')
 _PACKAGE = re.compile(r'<PackageReference\s+Include="(\w+)')
 
 

@@ -310,7 +310,8 @@ class GoExtractor(Extractor):
 def _statement(spec: Node) -> Node:
     """The whole declaration, unless it is a group."""
     around = spec.parent
-    return around if around and all(each.type != "(" for each in around.children[:2]) else spec
+    start = map(around.child, range(min(2, around.child_count))) if around else ()
+    return around if around and all(each and each.type != "(" for each in start) else spec
 
 
 def _fields(struct: Node) -> list[Node]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
+from codegraph.languages.documents import from_toml, table
 from codegraph.languages.paths import joined
 from codegraph.languages.protocol import Files
 
@@ -12,7 +13,7 @@ _BUILDS = ("pyproject.toml", "setup.py", "setup.cfg")
 _ROOT_IN_TEXT = re.compile(
     r"""(?: package_dir \s*=\s* (?:\{\s*["']{2}\s*:|=) | \bwhere\s*= | \bpythonpath\s*=
           | find_(?:namespace_)?packages\( )
-        \s* (?: ["']([\w./-]+)["'] | ([\w./ -]+)$ )""",
+        \s*+ (?: ["']([\w./-]+)["'] | ([\w./ -]++)$ )""",
     re.VERBOSE | re.MULTILINE,
 )
 _ROOT_SETTINGS = (
@@ -61,12 +62,7 @@ def _roots_in_toml(text: str) -> list[str]:
     # Most manifests set no root, and importing the parser is a twentieth of a hook's run.
     if not _MAY_SET_ROOT.search(text):
         return []
-    import tomllib
-
-    try:
-        tools = tomllib.loads(text).get("tool")
-    except tomllib.TOMLDecodeError:
-        return []
+    tools = table(from_toml(text).content, "tool")
     roots = [root for setting in _ROOT_SETTINGS for root in _strings(tools, setting.split("."))]
     packages = _strings(tools, ["hatch", "build", "targets", "wheel", "packages"])
     return roots + [posixpath.dirname(package) or "." for package in packages]
@@ -84,7 +80,7 @@ def requires(files: Files, package: str) -> bool:
     """Whether a manifest or a requirements file lists the package."""
     name = re.escape(package).replace("_", "[-_.]")
     listed = re.compile(
-        rf"""^\s*{name}\s*(?:$|[\[<>=~!;@#])|(?<!name = )["']{name}\s*["'\[<>=~!;@]""",
+        rf"""^[ \t]*{name}\s*(?:$|[\[<>=~!;@#])|(?<!name = )["']{name}\s*["'\[<>=~!;@]""",
         re.IGNORECASE | re.MULTILINE,
     )
     paths = {*files.named(*_BUILDS, "requirements.txt"), *files.starting_with("requirements")}

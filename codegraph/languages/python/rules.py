@@ -18,6 +18,10 @@ from codegraph.languages.values import UNKNOWN, Value
 if TYPE_CHECKING:
     from codegraph.languages.evaluator import Evaluator
 
+_Offer = tuple[dict[str, str], bool]
+"""For each name that star imports bring, its file; and whether they may bring more."""
+
+_DEEPEST_STARS = 50
 _MODULE_ATTRIBUTES = frozenset((*dir(type(builtins)), *(n for n in BUILTINS if n[0] == "_")))
 _ENUM_MEMBERS = frozenset(("name", "value", *dir(str), *dir(int)))
 _HARMLESS_BASES = {"object", "abc.ABC", "typing.Generic", "typing.Protocol"}
@@ -45,7 +49,7 @@ class PythonRules(Rules):
         self._evaluator = evaluator
         self._files = evaluator.files
         self._modules = Modules(evaluator.files)
-        self._starred: dict[str, tuple[dict[str, str], bool]] = {}
+        self._starred: dict[str, _Offer] = {}
 
     def module(self, importer: str, specifier: str) -> Value:
         return self._modules.find(importer, specifier)
@@ -122,15 +126,14 @@ class PythonRules(Rules):
             else Value(values.MISSING, path, name, via=via)
         )
 
-    def _from_stars(self, path: str) -> tuple[dict[str, str], bool]:
-        """For each name that star imports bring, its file; and whether they may bring more."""
+    def _from_stars(self, path: str) -> _Offer:
         if path not in self._starred:
             self._starred[path] = self._gather_stars(path, {path: ({}, False)})
         return self._starred[path]
 
-    def _gather_stars(
-        self, path: str, offers: dict[str, tuple[dict[str, str], bool]]
-    ) -> tuple[dict[str, str], bool]:
+    def _gather_stars(self, path: str, offers: dict[str, _Offer], depth: int = 0) -> _Offer:
+        if depth > _DEEPEST_STARS:
+            return {}, True
         homes: dict[str, str] = {}
         is_open = False
         for star in self._files.outline(path).stars:
@@ -140,7 +143,7 @@ class PythonRules(Rules):
                 continue
             if source.path not in offers:
                 offers[source.path] = ({}, False)  # Star imports can go round in a circle.
-                offers[source.path] = self._offer(source.path, offers)
+                offers[source.path] = self._offer(source.path, offers, depth + 1)
             offered = offers[source.path][0].items()
             homes |= {n: h for n, h in offered if n not in homes or not self._takes(h, n, path)}
             is_open |= offers[source.path][1]
@@ -151,11 +154,9 @@ class PythonRules(Rules):
         bindings = self._files.outline(path).bindings.get(name, ())
         return any(self.module(path, ex.split_import(each)[0]).path == source for each in bindings)
 
-    def _offer(
-        self, path: str, offers: dict[str, tuple[dict[str, str], bool]]
-    ) -> tuple[dict[str, str], bool]:
+    def _offer(self, path: str, offers: dict[str, _Offer], depth: int = 0) -> _Offer:
         outline = self._files.outline(path)
-        inherited, is_open = self._gather_stars(path, offers)
+        inherited, is_open = self._gather_stars(path, offers, depth)
         own = (name for name in (*outline.definitions, *outline.bindings) if "." not in name)
         homes = {**dict.fromkeys(self._loaded_submodules(path), path), **inherited}
         homes |= dict.fromkeys(own, path)

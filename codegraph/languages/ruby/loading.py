@@ -14,7 +14,7 @@ from codegraph.languages.values import UNKNOWN, Value
 
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|features)/")
 _REQUIRE_PATHS = re.compile(r"\.require_paths?\s*(?:=|<<)\s*(?:%w)?([^\n#]*)")
-_DEPENDENCY = re.compile(r"""(?:^\s*gem|\.add_\w*dependency)[\s(]+(?:["']|%q.)([\w-]+)""", re.M)
+_DEPENDENCY = re.compile(r"""(?:^[ \t]*gem|\.add_\w*dependency)[\s(]+(?:["']|%q.)([\w-]+)""", re.M)
 _OF_RAILS = "rails actioncable actioncontroller actiondispatch actionmailer actionview activejob"
 _OF_RAILS += " activemodel activerecord activestorage activesupport rack i18n"
 

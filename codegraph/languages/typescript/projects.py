@@ -13,6 +13,7 @@ from codegraph.languages.protocol import Files
 
 DEPENDENCY_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("name", "main", "module", "source", "types", "typings", "exports", "imports")
+_DEEPEST_EXTENDS = 50
 _TOP = "${configDir}"
 _EXTENSION = re.compile(r"(?:\.vue|\.svelte)?(?:(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx|json))?$")
 
@@ -72,7 +73,9 @@ class Projects:
             listed = self.package(folder).get("workspaces")
             patterns += [(folder, p) for p in strings(table(listed).get("packages", listed))]
         for path in self._files.named("pnpm-workspace.yaml"):
-            items = re.findall(r"""^\s*-\s*["']?([^\s"'#]+)""", self._files.text(path) or "", re.M)
+            items = re.findall(
+                r"""^[ \t]*-\s*["']?([^\s"'#]+)""", self._files.text(path) or "", re.M
+            )
             patterns += [(dirname(path), item) for item in items]
         wanted, refused = (
             globs.matcher(
@@ -125,7 +128,7 @@ class Projects:
         forms = (stem, f"{stem}.json", joined(stem, "tsconfig.json"))
         return next((path for path in forms if path in self._files), None)
 
-    def _config(self, path: str, top: str | None = None) -> Config:
+    def _config(self, path: str, top: str | None = None, depth: int = 0) -> Config:
         """`top` is the folder of the config that extends it, for which `${configDir}` stands."""
         folder, document = dirname(path), self.document(path)
         key = path, folder if top is None else top
@@ -133,8 +136,10 @@ class Projects:
             return self._configs[key]
         config = self._configs[key] = Config()  # Configs can extend each other in a circle.
         for extended in strings(document.get("extends")):
-            parent = self._extended(folder, extended)
-            inherited = self._config(parent, key[1]) if parent else Config(is_partial=True)
+            parent = self._extended(folder, extended) if depth < _DEEPEST_EXTENDS else None
+            inherited = (
+                self._config(parent, key[1], depth + 1) if parent else Config(is_partial=True)
+            )
             given = inherited._asdict().items()
             config = config._replace(**{k: v for k, v in given if v not in (None, ())})
         config = self._configs[key] = config._replace(**_settings(document, folder, key[1]))
