@@ -1,5 +1,7 @@
 """What a name means in C and C++. Whole sets are compared."""
 
+import json
+
 import pytest
 from test_forbidden_uses import places
 
@@ -131,3 +133,14 @@ def test_a_macro_may_give_a_function_its_name(make):
     repo = make({"a.h": "int my_scan(void);\n", "use.c": use})
     repo.write({"a.h": "#define scan my_scan\nint scan(void);\n"})
     assert found(repo) == set()
+
+
+def test_compile_commands_say_which_of_two_headers_is_meant(make):
+    repo = make({"a/tax.h": "", "b c/tax.h": "", "a/src/cart.c": "#include <tax.h>\n"})
+    assert repo.imports() == {"a/src/cart.c -> a/tax.h"}
+    for entry in (
+        {"directory": "/shop/build", "file": "../a/src/cart.c", "command": 'cc -I "../b c" -c'},
+        {"file": "C:\\shop\\a\\src\\cart.c", "arguments": ["cl", "-IC:\\shop\\b c"]},
+    ):
+        repo.write({"build/compile_commands.json": json.dumps([entry])})
+        assert repo.imports() == {"a/src/cart.c -> b c/tax.h"}

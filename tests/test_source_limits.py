@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from codegraph.errors import CodegraphError
+from codegraph.index.files import IndexedFiles
 from codegraph.index.packing import pack
 from codegraph.languages import confinement
 from codegraph.languages.confinement import CRASHED, TOO_SLOW, Overrun, confined
@@ -180,3 +181,26 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 )
 def test_a_manifest_past_a_limit_has_a_problem(name, text, problem):
     assert problem in versions(name, text, ecosystem_of(name)).problem
+
+
+@pytest.mark.parametrize(
+    ("files", "edited"),
+    [
+        ({"a.rb": 'require "b"\ndef f; G.new; end\n', "lib/b.rb": "class G; end\n"}, "lib/b.rb"),
+        ({"A.cs": "class A : G {}\n", "G.cs": "class G {}\n", "a.csproj": ""}, "G.cs"),
+        ({"a.c": '#include <z.h>\n#include "g.h"\nG g;\n', "include/g.h": "struct G {};\n"}, "a.c"),
+        ({"a.go": "package a\nvar a = G\n", "go.mod": "module a\n", "NOTES.md": "G\n"}, "NOTES.md"),
+    ],
+    ids=["ruby", "csharp", "c", "data"],
+)
+def test_a_check_does_not_go_through_every_file(make, monkeypatch, files, edited):
+    def starting_with(self, prefix):
+        assert prefix
+        return listed(self, prefix)
+
+    repo, listed = make(files), IndexedFiles.starting_with
+    repo.workspace.index()
+    repo.edit(edited, "G", "H")
+    monkeypatch.setattr(IndexedFiles, "starting_with", starting_with)
+    monkeypatch.delattr(IndexedFiles, "paths")
+    assert not repo.workspace.check().incomplete

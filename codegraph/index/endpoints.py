@@ -21,6 +21,7 @@ from codegraph.routes.reader import ROOT_SETTING, Reader
 
 T = TypeVar("T")
 
+_NEXT_ENDINGS = (".js", ".jsx", ".mjs", ".ts", ".tsx")
 _MOST_PREFIXES, _DEEPEST_MOUNTS = 8, 20
 _LONGEST_URL_FUNCTION = 600  # In bytes, with its docstring.
 _GIVES_TEXT = re.compile(
@@ -101,7 +102,7 @@ class Endpoints:
 
     @cached_property
     def serving(self) -> list[str]:
-        by_name = (path for path in self._files.parsed if "pages/api/" in path)
+        by_name = (p for p in self._files.ending_with(*_NEXT_ENDINGS) if "pages/api/" in p)
         return sorted(filter(self._serves, {*self._files.mentioning(SERVES_KEY), *by_name}))
 
     def every(self) -> Iterator[Endpoint]:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from posixpath import basename, splitext
 from typing import NamedTuple
 
 from codegraph.index.files import IndexedFiles
@@ -176,11 +176,14 @@ class Linker:
         """One file of each language that can import this one. Any may import data."""
         if language_name(path):
             return [path]
-        return self._one_of_each_language
-
-    @cached_property
-    def _one_of_each_language(self) -> list[str]:
-        return list({language_name(source): source for source in self.files.parsed}.values())
+        name = basename(path)
+        keys = (facts.IMPORTS_KEY + each for each in (name, splitext(name)[0]))
+        found = [importer for key in keys for importer in self.files.mentioning(key)]
+        # An alias or a package's entry may lead to it under any name.
+        has_aliases = self.files.named("package.json", "tsconfig.json", "jsconfig.json")
+        return {
+            language_name(each): each for each in (*found, *["a.ts"] * bool(has_aliases))
+        }.values()
 
     def sites(
         self,

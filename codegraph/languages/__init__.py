@@ -12,7 +12,11 @@ __all__: list[str] = []
 # Each language's module, with its extensions, its grammars, and the files that say where its
 # imports lead.
 _REGISTRY = {
-    "cpp": ("c h cc cpp cxx hh hpp hxx inl ipp tpp", "c cpp", "CMakeLists.txt Makefile*"),
+    "cpp": (
+        "c h cc cpp cxx hh hpp hxx inl ipp tpp",
+        "c cpp",
+        "CMakeLists.txt Makefile* compile_commands.json",
+    ),
     "csharp": ("cs", "c_sharp", "*.csproj Directory.Build.props"),
     "go": ("go", "go", "go.mod go.work"),
     "java": ("java", "java", ""),

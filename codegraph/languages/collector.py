@@ -11,7 +11,7 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.facts import Definition, Facts, Outline, Signature, Span, Use
-from codegraph.languages.mending import error_lines
+from codegraph.languages.parsing import error_lines
 
 _FIELDS = attrgetter(*Definition._fields)
 
@@ -119,6 +119,10 @@ class Collector:
                 if not waiting:
                     return
                 left = waiting.pop()
+
+    def inner_value(self, node: Node) -> str:
+        """Parentheses and `await` hand on the value inside."""
+        return self.visit(part_of(node))
 
     def visit_branch(self, nodes: list[Node]) -> None:
         """Code that may not run: afterwards, a variable that it changed may hold either value."""

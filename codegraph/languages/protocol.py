@@ -24,6 +24,8 @@ class Files(Protocol):
 
     def starting_with(self, prefix: str) -> Sequence[str]: ...
 
+    def ending_with(self, *endings: str) -> list[str]: ...
+
     def named(self, *names: str) -> list[str]:
         """The paths of the files with one of these base names."""
 
@@ -32,6 +34,8 @@ class Files(Protocol):
     def outline(self, path: str) -> Outline: ...
 
     def mentioning(self, key: str) -> list[str]: ...
+
+    def mentions(self, path: str, key: str, /) -> bool: ...
 
 
 class Implied(NamedTuple):

@@ -1,5 +1,6 @@
 """What an expression turns out to mean, once other files are known."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 SYMBOL = "symbol"  # The definition `name` in `path`.
@@ -40,3 +41,10 @@ class Value(NamedTuple):
 
 UNKNOWN = Value("unknown", exact=False)
 PLAIN = Value(EXTERNAL)
+
+
+def together(meanings: Sequence[Value]) -> Value | None:
+    """The first, with the rest as its `others`."""
+    if len(meanings) > 1:
+        return meanings[0]._replace(others=tuple(meanings[1:]))
+    return meanings[0] if meanings else None

@@ -4,7 +4,7 @@ import re
 from xml.parsers import expat
 
 from codegraph.languages import language_for
-from codegraph.languages.mending import error_lines
+from codegraph.languages.parsing import error_lines
 
 _GO_DIRECTIVES = "exclude go godebug ignore module replace require retract tool toolchain use"
 _GRADLE_PROSE = (

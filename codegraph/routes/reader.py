@@ -334,5 +334,5 @@ class Reader:
         if not text or ("/" not in text and not base.strip(HOLE)):
             return None
         is_whole = "://" in text or not base or (base == HOLE and text.startswith(f"{HOLE}/"))
-        found = url_in(text if is_whole else f"{base}/{text.lstrip('/')}", is_open=False)
+        found = url_in(text if is_whole else f"{base}/{text.lstrip('/')}")
         return Request(method, found, line) if found else None

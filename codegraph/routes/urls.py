@@ -69,9 +69,9 @@ def fixed_parts(route: str) -> list[str]:
     return [part for part in route.split("/") if part and "{" not in part]
 
 
-def url_in(text: str, *, is_open: bool) -> Url | None:
+def url_in(text: str) -> Url | None:
     """None for what is no path, or is on somebody else's host."""
-    text = re.split(r"[?#]", text)[0]
+    text, is_open = re.split(r"[?#]", text)[0], False
     if origin := _ORIGIN.match(text):
         if not _OWN_HOST.fullmatch(origin[1]):
             return None

@@ -31,4 +31,4 @@ def is_test(path: str, files: Files) -> bool:
     has_main = "main" in files.outline(path).definitions
     if _TEST_NAME.search(path) or (has_main and _TEST_FOLDER.search(path)):
         return True
-    return path in files.mentioning(marks.HAS_TESTS)
+    return files.mentions(path, marks.HAS_TESTS)

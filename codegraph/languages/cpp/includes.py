@@ -1,46 +1,37 @@
 """Which file an `#include` means. Build files give hints, and the end of a path does the rest."""
 
-import re
-from collections import defaultdict
 from functools import cached_property
 from posixpath import basename, dirname
 
 from codegraph.languages import expressions as ex
 from codegraph.languages.cpp import library, marks
-from codegraph.languages.paths import folders_shared, joined
+from codegraph.languages.cpp.builds import searched_folders
+from codegraph.languages.paths import folders_above, folders_shared, joined
 from codegraph.languages.protocol import Files
 
-_LISTED = re.compile(r"include_directories\s*\(([^)]*)|(?<![\w-])-I\s*(\S+)", re.IGNORECASE)
-_VARIABLE = re.compile(r"\$[{(](\w+)[})]/?")
+_USUAL = ("include", "inc")
 
 
 class Includes:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._found: dict[tuple[str, str], str | None] = {}
+        self._by_name: dict[str, dict[str, list[str]]] = {}
         self._direct: dict[str, list[str]] = {}
         self._reached: dict[str, dict[str, None]] = {}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self._files.starting_with(""):
-            found[path.rpartition("/")[2]].append(path)
-        return dict(found)
-
-    @cached_property
     def folders(self) -> set[str]:
-        """Those that CMake's files and makefiles put on the search path."""
-        found = set()
-        for name in ("CMakeLists.txt", "Makefile", "Makefile.am"):
-            for path in self._by_name.get(name, ()):
-                for listed, flagged in _LISTED.findall(self._files.text(path) or ""):
-                    for word in re.findall(r'[^\s"<>:]+', listed or flagged):
-                        is_from_top = bool(re.search(r"CMAKE_SOURCE_DIR|top_srcdir", word))
-                        folder = "" if is_from_top else dirname(path)
-                        is_source = "$" not in word or re.search(r"(?i)source_dir|srcdir", word)
-                        found |= {joined(folder, _VARIABLE.sub("", word))} if is_source else set()
-        return found
+        return searched_folders(self._files)
+
+    def _named(self, name: str) -> list[str]:
+        """Only the files with its extension are listed, and only for a header not found sooner."""
+        ending = name[name.rfind(".") :] if "." in name else name
+        if ending not in self._by_name:
+            by_name = self._by_name[ending] = {}
+            for path in self._files.ending_with(ending):
+                by_name.setdefault(path.rpartition("/")[2], []).append(path)
+        return self._by_name[ending].get(name, [])
 
     def file(self, importer: str, specifier: str) -> str | None:
         key = (dirname(importer), specifier)
@@ -52,24 +43,25 @@ class Includes:
         header, is_quoted = specifier.removeprefix(marks.QUOTED), specifier[:1] == marks.QUOTED
         if is_quoted and (beside := joined(dirname(importer), header)) in self._files:
             return beside
-        namesakes = self._by_name.get(basename(header), ())
-        roots = [p[: -len(header)].rstrip("/") for p in namesakes if f"/{p}".endswith(f"/{header}")]
-        if header.removesuffix(".h") in library.HEADERS or header.startswith("sys/"):
-            roots = [root for root in roots if root in self.folders]
-        elif not is_quoted and "/" not in header:
-            roots = [root for root in roots if self._is_searched(root) or "." in header]
+        is_standard = header.removesuffix(".h") in library.HEADERS or header.startswith("sys/")
+        usual = (joined(above, each) for above in folders_above(importer) for each in _USUAL)
+        searched = self.folders if is_standard else self.folders.union(usual)
+        roots = [root for root in searched if joined(root, header) in self._files]
+        if not (roots or is_standard or (header in library.CPP_HEADERS and not is_quoted)):
+            ending = (p for p in self._named(basename(header)) if f"/{p}".endswith(f"/{header}"))
+            roots = [path[: -len(header)].rstrip("/") for path in ending]
+            if not (is_quoted or "/" in header or "." in header):
+                roots = [root for root in roots if basename(root) in _USUAL]
 
         def rank(root: str) -> tuple[bool, int, int]:
-            return self._is_searched(root), folders_shared(f"{root}/", importer), -len(root)
+            is_searched = root in self.folders or basename(root) in _USUAL
+            return is_searched, folders_shared(f"{root}/", importer), -len(root)
 
-        return joined(max(roots, key=rank), header) if roots else None
-
-    def _is_searched(self, folder: str) -> bool:
-        return folder in self.folders or basename(folder) in ("include", "inc")
+        return joined(max(sorted(roots), key=rank), header) if roots else None
 
     def is_generated(self, specifier: str) -> bool:
         name = basename(specifier.removeprefix(marks.QUOTED))
-        return any(name + ending in self._by_name for ending in (".in", ".cmake", ".cmake.in"))
+        return any(self._named(name + ending) for ending in (".in", ".cmake", ".cmake.in"))
 
     def reached(self, path: str) -> dict[str, None]:
         """The file and all that it includes, the nearest first."""

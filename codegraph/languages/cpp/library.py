@@ -1,4 +1,4 @@
-"""What the C library and POSIX have, of the names that projects also define for themselves."""
+"""The headers of the standard libraries and POSIX, and their names that projects define too."""
 
 from codegraph.languages.kit.table import words
 
@@ -7,6 +7,14 @@ HEADERS = words(
     inttypes io limits link locale malloc math memory netdb poll process pthread regex sched search
     semaphore signal stdarg stdatomic stdbool stddef stdint stdio stdlib string strings syslog
     termios threads time unistd utime wchar windows"""
+)
+CPP_HEADERS = words(
+    """algorithm any array atomic bit bitset cassert cctype cerrno cfloat charconv chrono cinttypes
+    climits cmath concepts condition_variable cstdarg cstddef cstdint cstdio cstdlib cstring ctime
+    deque exception filesystem format fstream functional future initializer_list iomanip ios iosfwd
+    iostream istream iterator list map mutex new numeric optional ostream queue random ranges set
+    span sstream stack stdexcept string_view system_error thread tuple type_traits typeinfo
+    unordered_map unordered_set utility variant vector version"""
 )
 NAMES = words(
     """abort abs accept accept4 access asprintf assert atexit atof atoi atol bind bool bsearch

@@ -127,7 +127,7 @@ class CppRules(PackageRules):
             self._opened[path] = [each.name for each in opened if each.kind == values.FOLDER]
         return self._opened[path]
 
-    def _namesakes(self, path: str, package: str, name: str) -> list[Value]:
+    def _in_namespace(self, path: str, package: str, name: str) -> list[Value]:
         """Every declaration and definition of a namespace's member."""
         found = [
             Value(values.SYMBOL, home, name)
@@ -144,7 +144,7 @@ class CppRules(PackageRules):
         self, path: str, package: str, name: Name, *, may_guess: bool = False
     ) -> Value | None:
         every, dotted = (
-            self._namesakes(path, package, name.text),
+            self._in_namespace(path, package, name.text),
             f"{package}.{name.text}".lstrip("."),
         )
         # `struct stat` and `stat()` live side by side.
@@ -215,7 +215,7 @@ class CppRules(PackageRules):
             return self.evaluator.member(home, name)
         package = self._namespace(path, package, holder) if holder else package
         reached = self._includes.reached(path)
-        found = [each for each in self._namesakes(path, package, name) if each.path in reached]
+        found = [each for each in self._in_namespace(path, package, name) if each.path in reached]
         declared = [each for each in found if each.path != path and not self._is_defined(each)]
         return self._joined(declared) if declared else UNKNOWN
 
@@ -250,7 +250,9 @@ class CppRules(PackageRules):
             f"{each.name}.operator->" in self.files.outline(each.path).definitions for each in line
         ):
             return True
-        named = (self.evaluator.definition(each) for each in self._namesakes(owner.path, "", name))
+        named = (
+            self.evaluator.definition(each) for each in self._in_namespace(owner.path, "", name)
+        )
         return any(marks.MACRO in each.fields for each in named)
 
     def overload(self, called: Value, arguments: Arguments) -> Value:
@@ -279,22 +281,18 @@ class CppRules(PackageRules):
         if self.filed(target.path, marks.hidden_key(called.short_name)):
             return None
         # A declaration may have the default arguments, and a macro may stand in front.
-        namesakes = (
-            Value(values.SYMBOL, path, each.name)
-            for path in self.filed(target.path, facts.DEFINES_KEY + called.short_name)
-            for each in self.files.outline(path).definitions.values()
-            if each.short_name == called.short_name and self._is_rival(target, path, each)
-        )
-        return problem if all(self._problem(each, arguments) for each in namesakes) else None
+        namesakes = self.namesakes(target.path, called.short_name)
+        rivals = (each for each in namesakes if self._is_rival(target, each))
+        return problem if all(self._problem(each, arguments) for each in rivals) else None
 
-    def _is_rival(self, target: Value, path: str, other: Definition) -> bool:
-        called = self.evaluator.definition(target)
+    def _is_rival(self, target: Value, namesake: Value) -> bool:
+        called, other = map(self.evaluator.definition, (target, namesake))
         if marks.MACRO in other.fields:
             return True
         if called.owner:
             return other.owner.rpartition(".")[2] == called.owner.rpartition(".")[2]
-        is_hidden = other.flags & facts.STATIC and path != target.path and not marks.is_header(path)
-        return not other.owner and not is_hidden
+        is_elsewhere = namesake.path != target.path and not marks.is_header(namesake.path)
+        return not other.owner and not (other.flags & facts.STATIC and is_elsewhere)
 
     def is_implicit(self, member: Definition) -> bool:
         return member.short_name in ("delete", "begin", "end") or member.short_name.startswith(

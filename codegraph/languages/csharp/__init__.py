@@ -25,7 +25,7 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    if any(path in files.mentioning(f"{mark}Attribute") for mark in _TEST_MARKS):
+    if any(files.mentions(path, f"{mark}Attribute") for mark in _TEST_MARKS):
         return True
     # With no attribute of its own, a class can only inherit its tests.
     definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()

@@ -13,18 +13,12 @@ _PACKAGE = re.compile(r'<PackageReference\s+Include="(\w+)')
 
 class Projects:
     def __init__(self, files: Files) -> None:
-        self.folders: set[str] = set()
         self.usings: dict[str, list[str]] = defaultdict(list)
         self.vendors: set[str] = set()  # The first parts of the names of NuGet packages.
-        for path in files.starting_with(""):
-            if path.endswith((".csproj", "Directory.Build.props")):
-                text = files.text(path) or ""
-                self.folders.update([dirname(path)] * path.endswith(".csproj"))
-                self.usings[dirname(path)] += _USING.findall(text)
-                self.vendors.update(_PACKAGE.findall(text))
-
-    def folder_of(self, path: str) -> str:
-        return next((each for each in folders_above(path) if each in self.folders), "")
+        for path in files.ending_with(".csproj", "Directory.Build.props"):
+            text = files.text(path) or ""
+            self.usings[dirname(path)] += _USING.findall(text)
+            self.vendors.update(_PACKAGE.findall(text))
 
     def usings_of(self, path: str) -> list[str]:
         return [each for folder in folders_above(path) for each in self.usings.get(folder, ())]

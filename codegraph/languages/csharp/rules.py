@@ -28,6 +28,7 @@ GLOBAL_USING = "global using"
 
 class CSharpRules(ExtensionRules):
     sees_outer_packages = True
+    build_files = (".csproj",)
     runtime_packages = words("System Microsoft Windows")
     builtins = words(
         """Action ArgumentException ArgumentNullException Array Attribute CancellationToken Console
@@ -107,7 +108,7 @@ class CSharpRules(ExtensionRules):
 
     def _global(self, path: str, binding: str, *, anywhere: bool = False) -> Iterator[str]:
         for home in self.filed(path, GLOBAL_USING):
-            if anywhere or self._projects.folder_of(home) == self._projects.folder_of(path):
+            if anywhere or self.builds.folder_of(home) == self.builds.folder_of(path):
                 yield from self.files.outline(home).bindings.get(binding, ())
 
     def stars(self, path: str) -> Iterable[str]:
@@ -146,23 +147,13 @@ class CSharpRules(ExtensionRules):
             return self.in_package(path, name) or found
         return found
 
-    def _twins(self, owner: Value) -> list[Value]:
-        """A partial type's other parts, and namesakes with other type parameters."""
-        top = owner.name.partition(".")[0]
-        homes = self.filed(owner.path, names.declares_key(self.package_of(owner.path, top), top))
-        return [
-            Value(values.SYMBOL, home, owner.name)
-            for home in homes
-            if home != owner.path and owner.name in self.files.outline(home).definitions
-        ]
-
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
         if not self.files.mentioning(facts.DEFINES_KEY + name):
             return None
-        twins = self._twins(owner)
+        twins = self.twins(owner)
         inherited = (each for twin in twins for each in self.evaluator.ancestry(twin).classes)
         found = self._members(twins, name) or self._members(inherited, name)
-        return found[0]._replace(others=tuple(found[1:])) if found else None
+        return values.together(found)
 
     def _members(self, owners: Iterable[Value], name: str) -> list[Value]:
         members = dict.fromkeys(each._replace(name=f"{each.name}.{name}") for each in owners)
@@ -197,12 +188,11 @@ class CSharpRules(ExtensionRules):
         sources = (self.evaluator.evaluate(path, star) for star in self.stars(path))
         opened = {"", *names.outwards(self.package_of(path)), *(each.name for each in sources)}
         for home in self.filed(path, extension_key(name)):
-            for each in self.files.outline(home).definitions.values():
-                is_meant = each.short_name == name and is_extension(each)
-                if is_meant and not opened.isdisjoint(
-                    (each.owner, self.package_of(home, each.name))
-                ):
-                    yield Value(values.SYMBOL, home, each.name)
+            for each in self.named_in(home, name):
+                definition = self.evaluator.definition(each)
+                holders = {definition.owner, self.package_of(home, each.name)}
+                if is_extension(definition) and opened & holders:
+                    yield each
 
     def misfit(self, target: Value, arguments: Arguments) -> str | None:
         definition = self.evaluator.definition(target)
@@ -210,7 +200,7 @@ class CSharpRules(ExtensionRules):
         owner = target if is_class else Value(values.SYMBOL, target.path, definition.owner)
         if target.via == EXTENSION:
             return self._problem(target, (arguments[0] + 1, arguments[1]))
-        if not owner.name or any(map(self._twins, self.evaluator.ancestry(owner).classes)):
+        if not owner.name or any(map(self.twins, self.evaluator.ancestry(owner).classes)):
             return None
         # A call that fits no member falls to an extension, or to an overload in a subclass.
         is_extended = self.filed(target.path, extension_key(definition.short_name))

@@ -134,12 +134,6 @@ class CSharpUses(ExtensionExtractor):
         self._initialize(made, child(node, "initializer_expression"))
         return made
 
-    def construct(self, cls: str, node: Node, arguments: Arguments | None) -> None:
-        """A call to a constructor that does not spell its type."""
-        last = names.Name.of(cls.rpartition(ex.STEP)[2]).text.lstrip(ex.DEFINITION)
-        if ex.is_known(cls):
-            self.use(last.rpartition(".")[2], cls, node, "call", 0, arguments)
-
     def _initialize(self, made: str, initializer: Node | None) -> None:
         for each in parts(initializer) if initializer else ():
             left, right = field(each, "left"), field(each, "right")

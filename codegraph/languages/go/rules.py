@@ -13,6 +13,7 @@ from codegraph.languages.go.modules import Modules
 from codegraph.languages.kit import names
 from codegraph.languages.kit.names import Name
 from codegraph.languages.kit.rules import PackageRules
+from codegraph.languages.kit.table import words
 from codegraph.languages.protocol import Implied
 from codegraph.languages.values import Value
 
@@ -23,20 +24,20 @@ if TYPE_CHECKING:
 class GoRules(PackageRules):
     constructors = ()
     implicit_this = overloads = False
-    builtins = frozenset(
+    builtins = words(
         """any append bool byte cap clear close comparable complex complex64 complex128 copy delete
         error float32 float64 imag int int8 int16 int32 int64 len make max min new panic print
         println real recover rune string uint uint8 uint16 uint32 uint64
-        uintptr""".split()  # noqa: SIM905
+        uintptr"""
     )
-    runtime_packages = frozenset(
+    runtime_packages = words(
         """bufio bytes context crypto encoding errors flag fmt io ioutil log maps math net os path
         reflect regexp runtime slices sort strconv strings sync syscall testing time
-        unsafe""".split()  # noqa: SIM905
+        unsafe"""
     )
-    implicit_members = frozenset(
+    implicit_members = words(
         """Close Error Format Is Len Less MarshalJSON MarshalText Read RoundTrip Scan ServeHTTP
-        String Swap UnmarshalJSON UnmarshalText Unwrap Write""".split()  # noqa: SIM905
+        String Swap UnmarshalJSON UnmarshalText Unwrap Write"""
     )
 
     def __init__(self, evaluator: "Evaluator") -> None:
@@ -48,7 +49,7 @@ class GoRules(PackageRules):
         return other.endswith(".go") and path.rpartition("/")[0] == other.rpartition("/")[0]
 
     def _files_in(self, folder: str) -> list[str]:
-        below = self.files.starting_with(f"{folder}/" if folder else "")
+        below = self.files.starting_with(f"{folder}/") if folder else self.files.ending_with(".go")
         return [path for path in below if path.endswith(".go") and dirname(path) == folder]
 
     def _package_in(self, folder: str) -> Value | None:

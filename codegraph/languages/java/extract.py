@@ -8,15 +8,14 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import Draft, part_of, parts
-from codegraph.languages.kit import names
 from codegraph.languages.kit.extractor import Extractor
-from codegraph.languages.kit.table import Table
+from codegraph.languages.kit.table import Table, words
 from codegraph.languages.kit.uses import field, instance_of
 
 _DOTTED = ("identifier", "scoped_identifier")
-_LISTS = frozenset(
+_LISTS = words(
     """ArrayDeque ArrayList Collection Deque HashSet Iterable Iterator LinkedHashSet LinkedList List
-    Optional Queue Set SortedSet Supplier ThreadLocal TreeSet""".split()  # noqa: SIM905
+    Optional Queue Set SortedSet Supplier ThreadLocal TreeSet"""
 )
 _MAPS = ("ConcurrentHashMap", "ConcurrentMap", "HashMap", "LinkedHashMap", "Map", "TreeMap")
 
@@ -66,12 +65,7 @@ class JavaExtractor(Extractor):
         else:
             specifier, _, name = dotted.rpartition(".")
             self.add_import(node, specifier, name, name)
-        # The types on the way are named too, and must be found when one of them goes.
-        steps = dotted.split(".")
-        for position, step in enumerate(steps[: None if "*" in self.text(node) else -1]):
-            if position and step[:1].isupper():
-                on_the_way = ex.imported(".".join(steps[:position]), step)
-                self.use(step, on_the_way, node, "import", facts.QUALIFIER)
+        self.use_types_in(node, dotted.split(".")[: None if "*" in self.text(node) else -1])
         return ex.UNKNOWN
 
     def _dotted(self, node: Node) -> str:
@@ -100,7 +94,7 @@ class JavaExtractor(Extractor):
             self.visit_rest(node, "name", "body", "arguments")
             if draft:
                 draft.hold(instance_of(enum))
-                self.use(self.enclosing.rpartition(".")[2], enum, node, "call", 0, arguments)
+                self.construct(enum, node, arguments)
             if body:
                 self.unnamed_class(body, enum)
         return ex.UNKNOWN
@@ -111,8 +105,7 @@ class JavaExtractor(Extractor):
         if own and called and not self.first:
             made = own.bases[:1] if called.type == "super" else (ex.DEFINITION + own.name,)
             for each in made:
-                last = names.Name.of(each.rpartition(ex.STEP)[2]).text.lstrip(ex.DEFINITION)
-                self.use(last.rpartition(".")[2], each, node, "call", 0, arguments)
+                self.construct(each, node, arguments)
         return ex.UNKNOWN
 
     def creation(self, node: Node) -> str:

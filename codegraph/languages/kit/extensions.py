@@ -6,7 +6,7 @@ from typing import Any
 from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
-from codegraph.languages import facts, values
+from codegraph.languages import values
 from codegraph.languages.collector import Draft
 from codegraph.languages.facts import Definition
 from codegraph.languages.kit import names
@@ -43,16 +43,6 @@ class ExtensionExtractor(Extractor):
         self.use(self.text(name), expression, name, kind, flags, detail)
         return expression
 
-    def sought(self, name: str, wanted: str, node: Node, kind: str, flags: int, detail: Any) -> str:
-        """As `name`, for a grammar whose nodes do not say what kind of name they hold."""
-        if (held := self.local(name)) is not None:
-            return held
-        root = names.Name(name, wanted, self.enclosing, self.first).root
-        bound = self.bindings.get(name)
-        filed = (ex.split_import(bound[0])[1] if bound else "") or name
-        self.use(filed, root, node, kind, flags, detail)
-        return root
-
 
 class ExtensionRules(PackageRules):
     def extensions_in_scope(self, path: str, name: str) -> Iterable[Value]:
@@ -62,13 +52,6 @@ class ExtensionRules(PackageRules):
         if name.scope.endswith(AMONG_BASES) and name.wanted == names.TYPE:
             name = name._replace(scope=name.scope.removesuffix(AMONG_BASES).rpartition(".")[0])
         return super()._holders(path, name)
-
-    def namesakes(self, path: str, name: str) -> Iterator[Value]:
-        """Every symbol of this name."""
-        for home in self.filed(path, facts.DEFINES_KEY + name):
-            for each in self.files.outline(home).definitions.values():
-                if each.short_name == name:
-                    yield Value(values.SYMBOL, home, each.name)
 
     def is_member_too(self, path: str, name: str) -> bool:
         definitions = map(self.evaluator.definition, self.namesakes(path, name))

@@ -50,6 +50,13 @@ class Extractor(UseReader):
         self.use_import(ex.imported(specifier), node, "", facts.STAR)
         self.keys.add(facts.IMPORTS_KEY + specifier.rpartition(".")[2])
 
+    def use_types_in(self, node: Node, steps: list[str]) -> None:
+        """The types on an import's way are named too, and must be found when one of them goes."""
+        for position, step in enumerate(steps):
+            if position and step[:1].isupper():
+                on_the_way = ex.imported(".".join(steps[:position]), step)
+                self.use(step, on_the_way, node, "import", facts.QUALIFIER)
+
     def declare(
         self, name: str, kind: str, whole: Node, at: Node, body: Node | None, owner: str = ""
     ) -> Draft | None:

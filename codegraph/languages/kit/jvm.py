@@ -76,6 +76,7 @@ class JvmRules(PackageRules):
 
     language: str
     other_extension: str
+    build_files = ("pom.xml", "build.gradle", "build.gradle.kts")
 
     @cached_property
     def _other(self) -> "JvmRules":
@@ -120,7 +121,7 @@ class JvmRules(PackageRules):
 
 
 def has_tests(path: str, files: Files, test_name: re.Pattern[str]) -> bool:
-    if any(path in files.mentioning(mark) for mark in _TEST_MARKS):
+    if any(files.mentions(path, mark) for mark in _TEST_MARKS):
         return True
     # Inherited tests, and those of JUnit 3, Kotest and Spek, have no annotation but a base class.
     definitions = files.outline(path).definitions.values() if test_name.search(path) else ()

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tree_sitter import Language, Node, Parser, Tree
+from tree_sitter import Node, Tree
 
 from codegraph.languages.facts import Facts
 from codegraph.languages.kit.names import outwards
-from codegraph.languages.mending import mended
+from codegraph.languages.parsing import Gaps, grammar, parsed
 from codegraph.languages.paths import folders_above
 from codegraph.languages.tokens import Syntax, text_of
 
@@ -19,19 +18,9 @@ if TYPE_CHECKING:
 
 
 def parser_for(
-    grammar: str, function: str = "language", gaps: Sequence[tuple[bytes, bytes]] = ()
+    module: str, function: str = "language", gaps: Gaps = ()
 ) -> Callable[[bytes, str], Tree]:
-    """The grammar loads at the first parse. `gaps` are as in `mended`."""
-
-    @cache
-    def parser() -> Parser:
-        return Parser(Language(getattr(import_module(grammar), function)()))
-
-    def parse(source: bytes, extension: str) -> Tree:
-        tree = parser().parse(source)
-        return (gaps and tree.root_node.has_error and mended(parser(), source, gaps)) or tree
-
-    return parse
+    return lambda source, extension: parsed(grammar(module, function), source, gaps)
 
 
 def extractor_for(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from codegraph.languages import calls, facts, language_name, values
 from codegraph.languages import expressions as ex
+from codegraph.languages.builds import Builds
 from codegraph.languages.facts import Arguments, Definition
 from codegraph.languages.kit import names
 from codegraph.languages.kit.names import Name
@@ -26,6 +27,7 @@ class PackageRules(Rules):
 
     constructors: tuple[str, ...] = ("new",)
     foreign_instance = PLAIN
+    build_files: tuple[str, ...] = ()  # How the names of the files end that start a project.
     builtins: frozenset[str] = frozenset()
     runtime_packages: frozenset[str] = frozenset()  # By the first part of their names.
     implicit_members: frozenset[str] = frozenset()  # The runtime or its library calls these.
@@ -36,6 +38,8 @@ class PackageRules(Rules):
 
     def __init__(self, evaluator: "Evaluator") -> None:
         self.evaluator, self.files = evaluator, evaluator.files
+        self.builds = Builds(self.files, self.build_files)
+        self._by_short_name: dict[str, dict[str, list[Value]]] = {}
 
     def external(self, importer: str, specifier: str) -> Value:
         """What an import means that leads out of the repository."""
@@ -48,7 +52,8 @@ class PackageRules(Rules):
     def nearest(self, path: str, homes: list[str]) -> list[str]:
         """Of the files that define one name, those that share most folders with this one."""
         shared = {home: folders_shared(path, home) for home in homes}
-        return [home for home in homes if shared[home] == max(shared.values())]
+        most = max(shared.values(), default=0)
+        return [home for home in homes if shared[home] == most]
 
     def filed(self, path: str, key: str) -> list[str]:
         return [other for other in self.files.mentioning(key) if self.sees(path, other)]
@@ -59,8 +64,37 @@ class PackageRules(Rules):
 
     def declared(self, path: str, package: str, name: str) -> Value | None:
         """A package's top-level symbol. Its `others` are twins, or the parts of a partial type."""
-        homes = self.nearest(path, self.filed(path, names.declares_key(package, name)))
-        return _one_of([Value(values.SYMBOL, home, name) for home in homes])
+        return self.chosen(path, name, self.filed(path, names.declares_key(package, name)))
+
+    def chosen(self, path: str, name: str, homes: list[str]) -> Value | None:
+        """The symbol that a file means, of those that these files define under one name."""
+        homes, is_sure = self.builds.meant(path, homes)
+        nearest = self.nearest(path, homes)
+        return values.together([Value(values.SYMBOL, home, name, is_sure) for home in nearest])
+
+    def twins(self, symbol: Value) -> list[Value]:
+        """The same symbol in the package's other files, as the parts of a partial type are."""
+        top = symbol.name.partition(".")[0]
+        homes = self.filed(symbol.path, names.declares_key(self.package_of(symbol.path, top), top))
+        return [
+            Value(values.SYMBOL, home, symbol.name)
+            for home in homes
+            if home != symbol.path and symbol.name in self.files.outline(home).definitions
+        ]
+
+    def namesakes(self, path: str, name: str) -> list[Value]:
+        """Every symbol of this short name that the file can see."""
+        homes = self.filed(path, facts.DEFINES_KEY + name)
+        return [each for home in homes for each in self.named_in(home, name)]
+
+    def named_in(self, path: str, name: str) -> list[Value]:
+        """A file's symbols of this short name."""
+        if path not in self._by_short_name:
+            by_name = self._by_short_name[path] = {}
+            for each in self.files.outline(path).definitions.values():
+                symbol = Value(values.SYMBOL, path, each.name)
+                by_name.setdefault(each.short_name, []).append(symbol)
+        return self._by_short_name[path].get(name, [])
 
     def package_of(self, path: str, symbol: str = "") -> str:
         packages = self.files.outline(path).packages
@@ -128,7 +162,7 @@ class PackageRules(Rules):
             return Value(values.SYMBOL, path, name.text)
         bound = [self.evaluator.evaluate(path, e) for e in outline.bindings.get(name.text, ())]
         # A broken import speaks for the uses of its name.
-        return _one_of([each for each in bound if each.kind != values.MISSING]) or (
+        return values.together([each for each in bound if each.kind != values.MISSING]) or (
             UNKNOWN if bound else None
         )
 
@@ -207,12 +241,9 @@ class PackageRules(Rules):
             if self._is_part_of(Value(values.SYMBOL, path, short), owner)
         ]
         if self.evaluator.definition(owner).flags & facts.PARTIAL:
-            top = owner.name.partition(".")[0]
-            key = names.declares_key(self.package_of(owner.path, top), top)
-            homes = (p for p in self.filed(owner.path, key) if p != owner.path)
-            parts = (p for p in homes if nested in self.files.outline(p).definitions)
-            found += [Value(values.SYMBOL, path, nested) for path in parts]
-        return _one_of(found)
+            parts = (twin._replace(name=nested) for twin in self.twins(owner))
+            found += [each for each in parts if nested in self.files.outline(each.path).definitions]
+        return values.together(found)
 
     def _is_part_of(self, part: Value, owner: Value) -> bool:
         home = self.home(part)
@@ -271,18 +302,14 @@ class PackageRules(Rules):
 
     def _fits_a_namesake(self, method: Value, arguments: Arguments) -> bool:
         """A receiver may inherit it from a second base."""
-        short = method.name.rpartition(".")[2]
-        owner = self.files.outline(method.path).definitions.get(method.name.rpartition(".")[0])
-        if not owner or owner.kind != "interface":
-            return False
-        return any(
-            not self._problem(Value(values.SYMBOL, path, name), arguments)
-            for path in self.filed(method.path, facts.DEFINES_KEY + short)
-            for name, each in self.files.outline(path).definitions.items()
-            if each.short_name == short
-            and (holder := self.files.outline(path).definitions.get(each.owner))
-            and holder.kind == "interface"
+        return self._is_required(method) and any(
+            self._is_required(each) and not self._problem(each, arguments)
+            for each in self.namesakes(method.path, method.name.rpartition(".")[2])
         )
+
+    def _is_required(self, method: Value) -> bool:
+        owner = self.files.outline(method.path).definitions.get(method.name.rpartition(".")[0])
+        return owner is not None and owner.kind == "interface"
 
     def _misfit_of_creation(self, cls: Value, arguments: Arguments) -> str | None:
         """Constructors are not inherited. A class's own signatures are a record's."""
@@ -312,9 +339,3 @@ class PackageRules(Rules):
 
     def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]:
         return ()
-
-
-def _one_of(found: list[Value]) -> Value | None:
-    if len(found) > 1:
-        return found[0]._replace(others=tuple(found[1:]))
-    return found[0] if found else None

@@ -50,6 +50,10 @@ class UseReader(Collector):
         wanted = names.TYPE if among(node.type, self.table.type_names) else names.ANY
         if kind == "call" and not wanted and self.table.calls_skip_variables:
             wanted = names.CALLABLE
+        return self.sought(name, wanted, node, kind, flags, detail)
+
+    def sought(self, name: str, wanted: str, node: Node, kind: str, flags: int, detail: Any) -> str:
+        """As `name`, where the kind of name is known."""
         held = self.local(name + ex.CALL if wanted == names.CALLABLE else name)
         if held is not None:
             return held
@@ -115,6 +119,12 @@ class UseReader(Collector):
         arguments = self.arguments(field(node, "arguments"))
         made = self.reference(field(node, self.table.creations[node.type]), "call", 0, arguments)
         return ex.step(made, ex.SELF)
+
+    def construct(self, cls: str, node: Node, arguments: Arguments | None) -> None:
+        """A call to a constructor that does not spell its type."""
+        last = names.Name.of(cls.rpartition(ex.STEP)[2]).text.lstrip(ex.DEFINITION)
+        if ex.is_known(cls):
+            self.use(last.rpartition(".")[2], cls, node, "call", 0, arguments)
 
     def cast(self, node: Node) -> str:
         written = field(node, self.table.casts[node.type])

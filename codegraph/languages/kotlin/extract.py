@@ -58,11 +58,7 @@ class KotlinExtractor(KotlinUses):
                 self.add_import(node, specifier, name, self.text(alias) if alias else name)
             else:  # It can go without harm, so the name must not rest on it.
                 self.use_import(ex.imported(specifier, name), node, name)
-        # The types on the way are named too, and must be found when one of them goes.
-        for position, step in enumerate(steps):
-            if position and step[:1].isupper():
-                on_the_way = ex.imported(".".join(steps[:position]), step)
-                self.use(step, on_the_way, node, "import", facts.QUALIFIER)
+        self.use_types_in(node, steps)
         return ex.UNKNOWN
 
     def _modifiers(self, node: Node) -> set[str]:
@@ -180,7 +176,7 @@ class KotlinExtractor(KotlinUses):
             arguments = self.arguments(child(node, "value_arguments"))
             if draft:
                 draft.hold(instance_of(enum))
-                self.use(self.enclosing.rpartition(".")[2], enum, node, "call", 0, arguments)
+                self.construct(enum, node, arguments)
             if body := child(node, "class_body"):
                 self.unnamed_class(body, enum)
         return ex.UNKNOWN
@@ -225,9 +221,7 @@ class KotlinExtractor(KotlinUses):
         arguments = self.arguments(child(node, "value_arguments"))
         own = self.definitions.get(self.enclosing)
         if own and not self.first and child(node, "this"):
-            self.use(
-                own.name.rpartition(".")[2], ex.DEFINITION + own.name, node, "call", 0, arguments
-            )
+            self.construct(ex.DEFINITION + own.name, node, arguments)
         return ex.UNKNOWN
 
     def parameters(self, node: Node | None) -> tuple[Parameter, ...]:

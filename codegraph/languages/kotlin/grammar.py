@@ -10,7 +10,7 @@ from codegraph.languages.kit.language import parser_for
 _GAPS = (
     (rb"(?<=[^\s{;,])( )(?=\})", b";"),  # It wants a class's last member to end its line.
     # It takes these names for modifiers at the start of a statement.
-    (rb"^\s*(?:inlin|ope|inne|dat|valu|actua|expec|fina|externa|operato)(\w)(?= ?[=.(])", b"_"),
+    (rb"^[ \t]*(?:inlin|ope|inne|dat|valu|actua|expec|fina|externa|operato)(\w)(?= ?[=.(])", b"_"),
     (rb'[=(,] *(\${2,})"', b" "),  # A string with its own mark for templates.
 )
 # It may take a primary constructor on a line of its own for the start of something else.

@@ -52,6 +52,13 @@ class KotlinRules(ExtensionRules, JvmRules):
         """All of them: overloads are spread over files, and `actual` twins over folders."""
         return sorted(homes, key=lambda home: home != path)
 
+    def chosen(self, path: str, name: str, homes: list[str]) -> Value | None:
+        """A function's overloads may be spread over projects too."""
+        every = [Value(values.SYMBOL, home, name) for home in self.nearest(path, homes)]
+        if len(every) > 1 and any(self._is_only_function(each, name) for each in every):
+            return values.together(every)
+        return super().chosen(path, name, homes)
+
     def spellings_abroad(self, name: str) -> Iterable[str]:
         return accessors_of(name)
 
@@ -115,15 +122,10 @@ class KotlinRules(ExtensionRules, JvmRules):
         is_root = not specifier
         return Value(values.FOLDER, importer) if is_root else super().module(importer, specifier)
 
-    def _twins(self, owner: Value) -> list[Value]:
-        top = owner.name.partition(".")[0]
-        homes = self.filed(owner.path, names.declares_key(self.package_of(owner.path), top))
-        return [owner._replace(path=home) for home in homes if home != owner.path]
-
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
         """An `actual` class may have more than the `expect` one."""
         nested = f"{owner.name}.{name}"
-        homes = (t.path for t in self._twins(owner))
+        homes = (t.path for t in self.twins(owner))
         home = next((p for p in homes if nested in self.files.outline(p).definitions), None)
         return Value(values.SYMBOL, home, nested, exact=False) if home else None
 
@@ -141,8 +143,7 @@ class KotlinRules(ExtensionRules, JvmRules):
 
     def extensions_in_scope(self, path: str, name: str) -> Iterable[Value]:
         outline = self.files.outline(path)
-        own = (n for n, each in outline.definitions.items() if each.short_name == name)
-        found = [Value(values.SYMBOL, path, each) for each in own]
+        found = [*self.named_in(path, name)]
         for binding in outline.bindings.get(name, ()):
             found.append(self.evaluator.evaluate(path, binding))
         found.append(self.declared(path, self.package_of(path), name) or UNKNOWN)

@@ -31,6 +31,7 @@ class PhpRules(PackageRules):
     implicit_this = False
     overloads = False
     constructors = ("__construct",)
+    build_files = ("composer.json",)
     builtins = words(
         """ArrayAccess Attribute Closure Countable DateTime DateTimeImmutable Error Exception
         InvalidArgumentException Iterator IteratorAggregate JsonException JsonSerializable
@@ -79,8 +80,7 @@ class PhpRules(PackageRules):
             included = {joined(dirname(path), s) for s in specifiers if s.startswith(FILE)}
             for chosen in ({path}, included, autoloaded):
                 homes = [each for each in homes if each in chosen] or homes
-        found = [Value(values.SYMBOL, home, name) for home in self.nearest(path, homes)]
-        return found[0]._replace(others=tuple(found[1:])) if found else None
+        return self.chosen(path, name, homes)
 
     def module(self, importer: str, specifier: str) -> Value:
         if specifier.startswith(FILE):

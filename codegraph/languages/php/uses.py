@@ -81,9 +81,8 @@ class PhpUses(Extractor):
         text = self.text(node)
         if wanted == names.TYPE and text.lower() in ("self", "static", "parent"):
             cls = self.parent_class if text.lower() == "parent" else self.own_class
-            if kind == "call" and ex.is_known(cls):
-                short = names.Name.of(cls.rpartition(ex.STEP)[2]).text.lstrip(ex.DEFINITION)
-                self.use(short, cls, node, kind, flags, None if text == "static" else detail)
+            if kind == "call":
+                self.construct(cls, node, None if text == "static" else detail)
             return cls
         outer, self.wanted = self.wanted, wanted
         found = self.name(text, node, kind, flags, detail) if text else ex.UNKNOWN

@@ -1,28 +1,17 @@
 """Parsing Python, and what in it is only appearance."""
 
-from functools import cache
+from tree_sitter import Node, Tree
 
-from tree_sitter import Language, Node, Parser, Tree
-
-from codegraph.languages.mending import mended
+from codegraph.languages.parsing import grammar, parsed
 from codegraph.languages.tokens import Syntax, descendants, text_of, unquoted
 
 # The grammar does not know defaults for type parameters.
-_GAPS = ((rb"^\s*(?:async def|def|class|type) \w+(\[[^\n()=]*=[^\n()]*?\])(?=[(:]| =)", b" "),)
+_GAPS = ((rb"^[ \t]*(?:async def|def|class|type) \w+(\[[^\n()=]*=[^\n()]*?\])(?=[(:]| =)", b" "),)
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 
 
-@cache
-def _language() -> Language:
-    import tree_sitter_python
-
-    return Language(tree_sitter_python.language())
-
-
 def parse(source: bytes, extension: str) -> Tree:
-    parser = Parser(_language())
-    tree = parser.parse(source)
-    return (tree.root_node.has_error and mended(parser, source, _GAPS)) or tree
+    return parsed(grammar("tree_sitter_python"), source, _GAPS)
 
 
 def syntax() -> Syntax:

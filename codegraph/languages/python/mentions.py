@@ -2,10 +2,10 @@
 
 import keyword
 import sys
-from itertools import accumulate
 
 from tree_sitter import Node
 
+from codegraph.languages.kit.names import outwards
 from codegraph.languages.mentions import Recorder, Vocabulary
 from codegraph.languages.python.extract import Extractor
 from codegraph.languages.python.names import BUILTINS
@@ -17,9 +17,7 @@ class _Recorder(Recorder, Extractor):
 
 
 def _packages(module: str) -> list[str]:
-    if module.startswith("."):
-        return []
-    return list(accumulate(module.split("."), "{}.{}".format))[::-1]
+    return [] if module.startswith(".") else outwards(module)
 
 
 VOCABULARY = Vocabulary(

@@ -5,9 +5,10 @@ from functools import cached_property
 from posixpath import dirname, join
 
 from codegraph.languages import values
+from codegraph.languages.builds import Builds
 from codegraph.languages.paths import folders_above
 from codegraph.languages.protocol import Files
-from codegraph.languages.python.projects import Project, projects
+from codegraph.languages.python.projects import BUILDS, Project, projects
 from codegraph.languages.values import UNKNOWN, Value
 
 _FORMS = ("/__init__.py", "/__init__.pyi", ".py", ".pyi")
@@ -22,7 +23,8 @@ class Modules:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._found: dict[tuple[str, str], Value] = {}
-        self._roots: dict[str, list[str]] = {}
+        self._near_roots: dict[str, list[str]] = {}
+        self._builds = Builds(files, BUILDS)
 
     @cached_property
     def projects(self) -> list[Project]:
@@ -68,7 +70,8 @@ class Modules:
         for root in self._roots_of(importer):
             found = self._at(join(root, relative), importer, specifier)
             if found and found.kind == values.MODULE and found.path != importer:
-                return found
+                is_near = root in self._roots_near(importer)
+                return found if is_near else self._in_another_project(importer, relative)
             if self._file(join(root, top)) not in (None, importer):
                 owner = root
                 if self._file(join(root, top), packages_only=True) and not found:
@@ -80,6 +83,16 @@ class Modules:
         if owner is not None:
             return self._missing(join(owner, relative), specifier)
         return Value(values.EXTERNAL, f"pkg:pypi/{top}", specifier)
+
+    def _in_another_project(self, importer: str, relative: str) -> Value:
+        """Several may have a module of one name. Which is installed is then a guess."""
+        homes = (self._file(join(root, relative)) for root in self._roots_of(importer))
+        meant, is_sure = self._builds.meant(importer, [h for h in homes if h and h != importer])
+        first, *others = (
+            Value(values.MODULE, each, exact=is_sure and not each.endswith(".pyi"))
+            for each in meant
+        )
+        return first._replace(others=() if is_sure else tuple(others))
 
     def _at(
         self, stem: str, importer: str, specifier: str, *, packages_only: bool = False
@@ -110,14 +123,17 @@ class Modules:
 
     def _roots_of(self, importer: str) -> list[str]:
         """Where the file's absolute imports may start, likeliest first."""
+        elsewhere = (root for project in self.projects for root in project.roots)
+        return list(dict.fromkeys((*self._roots_near(importer), *elsewhere)))
+
+    def _roots_near(self, importer: str) -> list[str]:
         folder = dirname(importer)
-        if folder not in self._roots:
+        if folder not in self._near_roots:
             above = list(folders_above(importer))
             plain = [f for f in above if join(f, "__init__.py") not in self._files]
             # A folder without `__init__.py` inside a package may be a namespace or hold scripts.
             own = dirname(self._top_package(importer) or importer)
             around = [p for f in above for p in self.projects if p.folder == f]
-            nearest = [own, *(root for project in around for root in project.roots), *plain]
-            elsewhere = [root for project in self.projects for root in project.roots]
-            self._roots[folder] = list(dict.fromkeys((*nearest, *elsewhere)))
-        return self._roots[folder]
+            declared = (root for project in around for root in project.roots)
+            self._near_roots[folder] = [own, *declared, *plain]
+        return self._near_roots[folder]

@@ -226,11 +226,6 @@ class Names(Collector):
     def none(self, node: Node) -> str:
         return ""
 
-    def inner_value(self, node: Node) -> str:
-        """Parentheses and `await` hand on the value inside."""
-        inner = parts(node)
-        return self.visit(inner[0]) if inner else ex.UNKNOWN
-
     def either(self, node: Node) -> str:
         """`a or b`, and `a if test else b`."""
         inner = parts(node)

@@ -8,7 +8,7 @@ from codegraph.languages.documents import from_toml, table
 from codegraph.languages.paths import joined
 from codegraph.languages.protocol import Files
 
-_BUILDS = ("pyproject.toml", "setup.py", "setup.cfg")
+BUILDS = ("pyproject.toml", "setup.py", "setup.cfg")
 # In `setup.py`, `setup.cfg` and pytest's ini files, which are read as text and never run.
 _ROOT_IN_TEXT = re.compile(
     r"""(?: package_dir \s*=\s* (?:\{\s*["']{2}\s*:|=) | \bwhere\s*= | \bpythonpath\s*=
@@ -40,11 +40,11 @@ class Project(NamedTuple):
 def projects(files: Files) -> list[Project]:
     """Each folder with a manifest, and the repository's root in any case."""
     declared: dict[str, list[str]] = {"": []}
-    for path in files.named(*_BUILDS, "pytest.ini", "tox.ini"):
+    for path in files.named(*BUILDS, "pytest.ini", "tox.ini"):
         folder, name = posixpath.split(path)
         text = files.text(path) or ""
         roots = _roots_in_toml(text) if name.endswith(".toml") else _roots_in_text(text)
-        if roots or name in _BUILDS:
+        if roots or name in BUILDS:
             declared.setdefault(folder, []).extend(roots)
     found = []
     for folder, written in sorted(declared.items()):
@@ -83,5 +83,5 @@ def requires(files: Files, package: str) -> bool:
         rf"""^[ \t]*{name}\s*(?:$|[\[<>=~!;@#])|(?<!name = )["']{name}\s*["'\[<>=~!;@]""",
         re.IGNORECASE | re.MULTILINE,
     )
-    paths = {*files.named(*_BUILDS, "requirements.txt"), *files.starting_with("requirements")}
+    paths = {*files.named(*BUILDS, "requirements.txt"), *files.starting_with("requirements")}
     return any(listed.search(files.text(path) or "") for path in paths)

@@ -37,5 +37,5 @@ def is_test(path: str, files: Files) -> bool:
     if not _TEST_NAME.search(path):
         return False
     # A library may have a `test_case.rb` or an `api_spec.rb` of its own.
-    is_marked = "lib/" not in path and any(path in files.mentioning(m) for m in _TEST_MARKS)
+    is_marked = "lib/" not in path and any(files.mentions(path, m) for m in _TEST_MARKS)
     return is_test_code(path) or is_marked

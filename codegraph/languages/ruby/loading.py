@@ -1,12 +1,12 @@
 """Which file a `require` loads, and which names gems may supply."""
 
 import re
-from collections import defaultdict
 from functools import cached_property
 from posixpath import basename, dirname
 
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, values
+from codegraph.languages.kit.names import squashed
 from codegraph.languages.paths import folders_above, joined
 from codegraph.languages.protocol import Files
 from codegraph.languages.ruby.runtime import LIBRARIES
@@ -24,11 +24,6 @@ def is_test_code(path: str) -> bool:
     return found is not None and "lib" not in path[: found.start()].split("/")
 
 
-def squashed(name: str) -> str:
-    """The same for `HTTPClient`, `http_client` and `http-client`."""
-    return name.lower().replace("_", "").replace("-", "")
-
-
 def import_key(specifier: str) -> str:
     return squashed(basename(specifier).removesuffix(".rb"))
 
@@ -36,20 +31,13 @@ def import_key(specifier: str) -> str:
 class LoadPath:
     def __init__(self, files: Files) -> None:
         self._files = files
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self._files.starting_with(""):
-            if path.endswith((".rb", ".gemspec", "Gemfile")):
-                found[".gemspec" if path.endswith(".gemspec") else basename(path)].append(path)
-        return dict(found)
+        self._found: dict[tuple[str, str], Value] = {}
 
     @cached_property
     def roots(self) -> list[str]:
         """The folders that the repository's gems put on the load path."""
         found = []
-        for spec in self._by_name.get(".gemspec", ()):
+        for spec in self._files.ending_with(".gemspec"):
             written = " ".join(_REQUIRE_PATHS.findall(self._files.text(spec) or ""))
             listed = re.findall(r"[\w./-]+", written.replace(".freeze", ""))
             found += [joined(dirname(spec), each) for each in (*listed, "lib")]
@@ -58,13 +46,19 @@ class LoadPath:
     @cached_property
     def _gems(self) -> set[str]:
         """Their names, whole and in parts: `rack-session` gives `rack/session`."""
-        manifests = (*self._by_name.get(".gemspec", ()), *self._by_name.get("Gemfile", ()))
+        manifests = self._files.ending_with(".gemspec", "Gemfile")
         names = {n for path in manifests for n in _DEPENDENCY.findall(self._files.text(path) or "")}
         names.update(_OF_RAILS.split() if names & {"rails", "railties"} else ())
         return {squashed(part) for name in names for part in (name, *name.split("-"))}
 
     def find(self, importer: str, specifier: str) -> Value:
         """A specifier that starts with a dot is relative to the importer."""
+        key = (dirname(importer), specifier)
+        if key not in self._found:
+            self._found[key] = self._search(importer, specifier)
+        return self._found[key]
+
+    def _search(self, importer: str, specifier: str) -> Value:
         file = specifier.removesuffix(".rb") + ".rb"
         if specifier.startswith("."):
             path = joined(dirname(importer), file)
@@ -73,19 +67,18 @@ class LoadPath:
             # It may be built from a grammar or from C. With no path, only a loss is reported.
             is_built = self._files.starting_with(path.removesuffix("rb"))
             return UNKNOWN if is_built else Value(values.MISSING, "", specifier, via="module")
-        if basename(file) in self._by_name:
-            own = ("lib", "test", "spec") if is_test_code(importer) else ("lib",)
-            near = [joined(above, each) for above in folders_above(importer) for each in own]
-            for root in (*near, *self.roots):
-                if joined(root, file) in self._files:
-                    return Value(values.MODULE, joined(root, file))
+        own = ("lib", "test", "spec") if is_test_code(importer) else ("lib",)
+        near = [joined(above, each) for above in folders_above(importer) for each in own]
+        for root in (*near, *self.roots):
+            if joined(root, file) in self._files:
+                return Value(values.MODULE, joined(root, file))
         top = specifier.partition("/")[0]
         return Value(values.EXTERNAL, "" if top in LIBRARIES else f"pkg:gem/{top}", specifier)
 
     def may_load(self, specifier: str) -> bool:
         """Whether a gem, or a folder that is added to the load path at run time, may have it."""
         file = f"/{specifier.removesuffix('.rb')}.rb"
-        if any(f"/{path}".endswith(file) for path in self._by_name.get(basename(file), ())):
+        if any(f"/{path}".endswith(file) for path in self._files.named(basename(file))):
             return True
         return any(squashed(part) in self._gems for part in specifier.split("/"))
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from codegraph.languages import calls, facts, language_name, values
 from codegraph.languages.facts import Arguments, Definition, Parameter
 from codegraph.languages.kit import names
-from codegraph.languages.kit.names import Name
+from codegraph.languages.kit.names import Name, squashed
 from codegraph.languages.kit.rules import PackageRules
 from codegraph.languages.paths import folders_shared
 from codegraph.languages.protocol import Implied
 from codegraph.languages.ruby import runtime
 from codegraph.languages.ruby.extract import AROUND_KEY, INCLUDES_KEY, MAY_DEFINE_KEY, OPENS_KEY
-from codegraph.languages.ruby.loading import LoadPath, import_key, is_test_code, squashed
+from codegraph.languages.ruby.loading import LoadPath, import_key, is_test_code
 from codegraph.languages.ruby.uses import BASE, MODULE
 from codegraph.languages.values import UNKNOWN, Value
 
@@ -188,11 +188,10 @@ class RubyRules(PackageRules):
     def _named(self, name: str) -> list[Value]:
         if name not in self._namesakes:
             self._namesakes[name] = [
-                Value(values.SYMBOL, path, each.name)
+                each
                 for path in self.files.mentioning(facts.DEFINES_KEY + name)
                 if language_name(path) == "ruby"
-                for each in self.files.outline(path).definitions.values()
-                if each.short_name == name
+                for each in self.named_in(path, name)
             ]
         return self._namesakes[name]
 

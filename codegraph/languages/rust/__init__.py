@@ -23,7 +23,7 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    if path in files.mentioning(marks.HAS_TESTS):
+    if files.mentions(path, marks.HAS_TESTS):
         return True
     # A project's own macro may write the attribute.
-    return "/tests/" in f"/{path}" and path in files.mentioning(marks.EXPANDS_ITEMS)
+    return "/tests/" in f"/{path}" and files.mentions(path, marks.EXPANDS_ITEMS)

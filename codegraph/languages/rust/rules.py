@@ -58,8 +58,7 @@ class RustRules(PackageRules):
         return (self._macro_in(homes[0], name) if homes else None) or UNKNOWN
 
     def _macro_in(self, path: str, name: str) -> Value | None:
-        named = (d for d in self.files.outline(path).definitions.values() if d.short_name == name)
-        return next((Value(values.SYMBOL, path, each.name, exact=False) for each in named), None)
+        return next((each.guessed() for each in self.named_in(path, name)), None)
 
     def _in_scope(self, here: Value, name: str, *, starts_path: bool = False) -> Value:
         found = self._own(here, name, starts_path=starts_path) or self._crate(here.path, name)
@@ -243,16 +242,15 @@ class RustRules(PackageRules):
         return Value(values.SYMBOL, found.path, found.name) if is_type else None
 
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
+        key = names.extends_key(owner.name.rpartition(".")[2], name)
         found = [
-            Value(values.SYMBOL, path, each.name)
-            for path in self.filed(
-                owner.path, names.extends_key(owner.name.rpartition(".")[2], name)
-            )
-            for each in self.files.outline(path).definitions.values()
-            if each.short_name == name and each.owner
-            if (home := self.home(Value(values.SYMBOL, path, each.owner))) and home[:3] == owner[:3]
+            each
+            for path in self.filed(owner.path, key)
+            for each in self.named_in(path, name)
+            if (holder := each.name.rpartition(".")[0])
+            if (home := self.home(each._replace(name=holder))) and home[:3] == owner[:3]
         ]
-        return found[0]._replace(others=tuple(found[1:])) if found else None
+        return values.together(found)
 
     def may_hide(self, owner: Value, name: str) -> bool:
         short = owner.name.rpartition(".")[2]

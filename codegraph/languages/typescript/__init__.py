@@ -38,7 +38,7 @@ def is_test(path: str, files: Files) -> bool:
         return True
     # Such a folder also holds helpers and fixtures, which declare no test.
     return bool(_TEST_FOLDER.search(path)) and any(
-        path in files.mentioning(name) for name in ("describe", "it", "test", "suite")
+        files.mentions(path, name) for name in ("describe", "it", "test", "suite")
     )
 
 

@@ -1,11 +1,10 @@
 """Parsing TypeScript and JavaScript, and what in them is only appearance."""
 
 import re
-from functools import cache
 
 from tree_sitter import Language, Node, Parser, Range, Tree
 
-from codegraph.languages.mending import mended
+from codegraph.languages.parsing import grammar, mended
 from codegraph.languages.tokens import Syntax, text_of, unquoted
 from codegraph.languages.typescript.markup import COMPONENTS, markup_of, markup_tokens
 
@@ -27,15 +26,11 @@ _GAPS = (
 )
 
 
-@cache
 def _language(dialect: str) -> Language:
     if dialect == "js":
-        import tree_sitter_javascript
-
-        return Language(tree_sitter_javascript.language())
-    import tree_sitter_typescript as typed
-
-    return Language(typed.language_tsx() if dialect == "tsx" else typed.language_typescript())
+        return grammar("tree_sitter_javascript")
+    function = "language_tsx" if dialect == "tsx" else "language_typescript"
+    return grammar("tree_sitter_typescript", function)
 
 
 def parse(source: bytes, extension: str) -> Tree:
@@ -47,8 +42,8 @@ def parse(source: bytes, extension: str) -> Tree:
     if not tree.root_node.has_error:
         return tree
     # JavaScript with Flow's annotations is mostly valid TSX.
-    parser = Parser(_language("tsx" if dialect == "js" else dialect))
-    return mended(parser, _without_ampersands_in_text(source, tree), _GAPS) or tree
+    language = _language("tsx" if dialect == "js" else dialect)
+    return mended(language, _without_ampersands_in_text(source, tree), _GAPS) or tree
 
 
 def _without_ampersands_in_text(source: bytes, tree: Tree) -> bytes:
@@ -109,7 +104,7 @@ def _spell(node: Node) -> str | None:
         return text_of(node).lower().replace("_", "")
     if kind == "jsx_text":
         # A space counts, unless a line break is next to it.
-        return re.sub(r"\s+", " ", re.sub(r"^\s*\n\s*|\s*\n\s*$", "", text_of(node)))
+        return re.sub(r"\s+", lambda gap: " " * _counts(gap), text_of(node))
     if kind == ",":  # Only a hole in an array.
         return kind if node.prev_sibling and node.prev_sibling.type in (",", "[") else ""
     if kind == "empty_statement":
@@ -129,6 +124,11 @@ def _spell(node: Node) -> str | None:
     is_top_level = node.parent is not None and node.parent.type == "program"
     held = [declarator.child_by_field_name("value") for declarator in node.named_children]
     return "" if is_top_level and all(value and required(value) for value in held) else None
+
+
+def _counts(gap: re.Match[str]) -> bool:
+    is_at_an_end = gap.start() == 0 or gap.end() == len(gap.string)
+    return not (is_at_an_end and "\n" in gap[0])
 
 
 def string_value(node: Node | None) -> str | None:

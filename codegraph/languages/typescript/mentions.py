@@ -10,16 +10,17 @@ from tree_sitter import Node
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts
 from codegraph.languages.collector import parts
+from codegraph.languages.kit.table import words
 from codegraph.languages.mentions import Recorder, Vocabulary
 from codegraph.languages.typescript.extract import Extractor
 from codegraph.languages.typescript.runtime import GLOBALS, NODE_MODULES
 
-_KEYWORDS = frozenset(
+_KEYWORDS = words(
     """abstract any as async await boolean break case catch class const continue debugger declare
     default delete do else enum export extends false finally for function if implements import in
     infer instanceof interface keyof let namespace never new null number object override private
     protected public readonly require return satisfies static string super switch symbol this throw
-    true try type typeof undefined unknown using var void while with yield""".split()  # noqa: SIM905
+    true try type typeof undefined unknown using var void while with yield"""
 )
 _OFTEN_FORBIDDEN_GLOBALS = {"alert", "confirm", "eval", "open", "print", "prompt"}
 _LABELLED = ("index_signature", "optional_parameter", "required_parameter")

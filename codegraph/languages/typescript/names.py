@@ -357,10 +357,6 @@ class Names(Collector):
     def nothing(self, node: Node) -> str:
         return ""
 
-    def inner_value(self, node: Node) -> str:
-        inner = parts(node)
-        return self.visit(inner[0]) if inner else ex.UNKNOWN
-
     def cast(self, node: Node) -> str:
         """`x as T`, `x as const` and `x satisfies T`."""
         source, *written = parts(node)

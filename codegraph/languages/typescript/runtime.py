@@ -2,15 +2,17 @@
 
 import re
 
-NODE_MODULES = frozenset(
+from codegraph.languages.kit.table import words
+
+NODE_MODULES = words(
     """assert async_hooks buffer child_process cluster console constants crypto dgram
     diagnostics_channel dns domain events fs http http2 https inspector module net os path
     perf_hooks process punycode querystring readline repl stream string_decoder sys timers tls
-    trace_events tty url util v8 vm wasi worker_threads zlib bun""".split()  # noqa: SIM905
+    trace_events tty url util v8 vm wasi worker_threads zlib bun"""
 )
 
 # Code that drops its own definition of one of these still runs, so that is never an error.
-GLOBALS = frozenset(
+GLOBALS = words(
     """AbortController AbortSignal AggregateError Array ArrayBuffer ArrayLike AsyncGenerator
     AsyncIterable AsyncIterator Awaited BigInt Blob BodyInit Boolean Buffer BufferSource Bun Cache
     CloseEvent Comment Crypto CryptoKey CustomEvent DOMException DataView Date Deno Disposable
@@ -28,7 +30,7 @@ GLOBALS = frozenset(
     encodeURI encodeURIComponent escape event expect exports fetch global globalThis history
     isFinite isNaN it jest localStorage location module navigator parseFloat parseInt performance
     process queueMicrotask requestAnimationFrame requestIdleCallback require self sessionStorage
-    setImmediate setInterval setTimeout structuredClone test unescape vi window""".split()  # noqa: SIM905
+    setImmediate setInterval setTimeout structuredClone test unescape vi window"""
 )
 # The browser has hundreds more, most of them in these families.
 WEB_TYPES = re.compile(

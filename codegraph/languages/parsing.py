@@ -1,20 +1,33 @@
-"""Parses valid code that a grammar does not know, by overwriting what it trips on."""
+"""Parses source, also valid code that a grammar does not know."""
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib import import_module
 
-from tree_sitter import Node, Parser, Tree
+from tree_sitter import Language, Node, Parser, Tree
+
+Gaps = Iterable[tuple[bytes, bytes]]
+"""Patterns whose group 1 is overwritten with a filler, so that no position moves."""
 
 _MOST_SYNTAX_ERRORS = 20
 
 
-def mended(parser: Parser, source: bytes, gaps: Iterable[tuple[bytes, bytes]]) -> Tree | None:
-    """A tree without errors, if there is one to be had.
+@cache
+def grammar(module: str, function: str = "language") -> Language:
+    """It loads at the first call. Threads may share it, though not a parser."""
+    return Language(getattr(import_module(module), function)())
 
-    Each gap is a pattern whose group 1 is overwritten with a filler, so that no position moves.
-    One is kept only if it leaves fewer errors.
-    """
-    tree = parser.parse(source)
+
+def parsed(language: Language, source: bytes, gaps: Gaps = ()) -> Tree:
+    tree = Parser(language).parse(source)
+    return (tree.root_node.has_error and mended(language, source, gaps, tree)) or tree
+
+
+def mended(language: Language, source: bytes, gaps: Gaps, tree: Tree | None = None) -> Tree | None:
+    """A tree without errors, if there is one to be had. A gap is kept if it leaves fewer."""
+    parser = Parser(language)
+    tree = tree or parser.parse(source)
     for pattern, filler in gaps:
         errors = list(error_lines(tree.root_node))
         if not errors:
