@@ -411,6 +411,7 @@ async def test_a_remote_agent_uses_the_memory_tools(store, shop):
             assert "The law sets it" in told and "A hole" not in told
         told = await use("read_context", task="Change the laws")
         assert "The law sets it" in told and "`eval`" in told and "A hole" not in told
+        assert "safety" in told and "safety" in await use("list_skills")
         assert "Do not use `exec`" in await use("load_skill", name="safety")
 
         said = {"intent": "Round", "action": "Rounded", "justification": "Tills want cents"}
@@ -419,10 +420,14 @@ async def test_a_remote_agent_uses_the_memory_tools(store, shop):
         await use("record_decision", **said, agent="team", fails=True)
         voting = {"summary": "Rounded", "correction": "Never use `moment`.", "outcome": "success"}
         assert "Nothing has" in await use("write_interaction", **voting, trace=hidden, fails=True)
-        assert "0.6" in await use("write_interaction", **voting, trace=known)
+        told = await use("write_interaction", **voting, trace=known)
+        assert "0.6" in told and "is candidate" in told
         await use("create_entity", label="Risk", properties={"name": "Monaco"}, reason="No law")
         ends = {"source_id": RATE, "target_id": "entity:risk/monaco"}
         await use("create_relationship", **ends, relationship_type="HANDLES", reason="It does")
+        await use(
+            "create_entity", label="CodeFile", properties={"path": "a"}, reason="b", fails=True
+        )
         assert "Monaco" in await use("find_entities", text="mon")
     (trace,) = shop.traces(TOTAL)
     assert (trace.agent, trace.justification, trace.unmerged) == ("qa", "Tills want cents", False)

@@ -242,6 +242,17 @@ def test_an_agents_word_of_a_revert_condemns_nothing_for_others(shop, wire):
         assert "AVOID" not in shop.as_agent(reader).context().text
 
 
+def test_a_real_revert_is_pruned_for_an_agent_and_then_for_the_team(shop):
+    fix = shop.fix_monaco()
+    for evidence in ("one", "two"):
+        trace = shop.workspace.validate(fix, success=True, evidence=evidence).id
+    assert shop.workspace.evolve().promoted == (trace,)
+    shop.git("revert", "--no-edit", fix)
+    assert shop.as_agent("qa").evolve().pruned == (trace,)
+    assert (shop.workspace.rules().rules, shop.workspace.show(fix).status) == ((), "anti-pattern")
+    assert [shop.workspace.evolve().pruned for _ in range(2)] == [(trace,), ()]
+
+
 def test_what_is_large_or_dense_is_refused_before_it_is_parsed(wire):
     for content in (b" " * 33_000_000, b"[" + b"[]," * 3_000_000):
         assert wire.ask("qa", "write", content)[0] == 413

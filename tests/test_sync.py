@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codegraph import UserError, Workspace
+from forge_server import PROJECT, ForgeServer
 from support import RATE, SHOP, Repo
 
 REF = "refs/codegraph/memory"
@@ -250,6 +251,28 @@ def test_ingested_documents_travel_with_their_decisions_and_later_states(team):
         team.settle()
         assert [trace.intent for trace in second.traces(RATE)] == left
     assert "cents" not in team.tip()
+
+
+def test_no_word_of_a_fetched_item_leaves(team):
+    workspace = team.first.workspace
+    fix = team.first.fix_monaco(message="Mend the rate, fixes #12")
+    with ForgeServer() as forge:
+        forge.set_issue(12, "A zebra is charged too little", "The Zebra Ledger depends on `rate`.")
+        issue = workspace.fetch("github", f"{PROJECT}#12", api_url=forge.github_url).id
+    assert "zebra" in workspace.show(fix).justification
+    for evidence in ("one", "two"):
+        workspace.validate(fix, success=True, evidence=evidence)
+    workspace.evolve()
+    workspace.confirm_rule(workspace.rules().rules[0].id)
+    workspace.bookmark(issue)
+    workspace.forget(workspace.entities("ledger").entities[0].id)
+    workspace.sync()
+    assert [json.loads(line)["kind"] for line in team.tip().splitlines()].count("vote") == 2
+    workspace.forget(issue)
+    workspace.sync()
+    assert "zebra" not in team.history().casefold()
+    assert "charged" not in workspace.export_memory()
+    assert issue not in team.tip()
 
 
 def test_what_a_reader_is_told_does_not_count_the_hidden(team):

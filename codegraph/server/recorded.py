@@ -54,6 +54,7 @@ class RecordedTraces(Traces):
             created=entry.created,
             votes=tuple(votes),
             quotes=tuple(Quote(author=c["author"], text=c["body"]) for c in said.get("thread", ())),
+            rule=said.get("lesson", {}).get("id"),
         )
 
     def at(self, targets: Iterable[str]) -> list[Trace]:

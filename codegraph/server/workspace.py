@@ -1,0 +1,145 @@
+"""The methods of a `Workspace` that the memory tools call, for a server that has no code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from codegraph.config import Settings
+from codegraph.index.ids import ENTITY_PREFIX, split_id
+from codegraph.learning import catalogue, commented, lifecycle
+from codegraph.learning.rulebook import Rulebook, applies_to
+from codegraph.learning.skills import Skills
+from codegraph.learning.understanding import understand
+from codegraph.memory import entries
+from codegraph.memory.entries import Entry
+from codegraph.memory.events import as_event
+from codegraph.model import (
+    Constraint,
+    Correction,
+    EntitiesReport,
+    Entity,
+    Event,
+    Quote,
+    Relationship,
+    SkillsReport,
+    Trace,
+    WhyReport,
+)
+from codegraph.server.recorded import RecordedTraces, anchor_on, anchors_on, node_of
+from codegraph.server.served import ServedMemory
+from codegraph.sources.brain import Brain
+from codegraph.workspace import drafts
+from codegraph.workspace.given import kept, unknown_id
+
+
+class ServedWorkspace:
+    """For one call, which is one transaction."""
+
+    def __init__(self, memory: ServedMemory) -> None:
+        self.memory, self.traces = memory, RecordedTraces(memory)
+        self._brain = Brain(memory, lambda node: True, lambda: self.traces)
+        self._rulebook = Rulebook(Settings(), memory)
+
+    def why(self, target: str) -> WhyReport:
+        return self.known([target])
+
+    def known(self, targets: Sequence[str], more: Iterable[Trace] = ()) -> WhyReport:
+        """Without targets, every rule holds."""
+        nodes = [kept(target, "target", 500) for target in targets]
+        paths = [split_id(node)[0] for node in nodes]
+        traces = {trace.id: trace for trace in (*self.traces.at(nodes), *more)}
+        rules, links = catalogue.active_rules(self._rulebook), self._brain.touching(nodes)
+        return WhyReport(
+            traces=tuple(traces.values()),
+            rules=tuple(rule for rule in rules if not paths or applies_to(rule, paths)),
+            links=tuple(links),
+            entities=tuple(self._brain.ends_of(links)),
+        )
+
+    def show(self, id: str) -> Trace:
+        return self.traces.of_entry(self._recorded(id))
+
+    def _recorded(self, id: str) -> Entry:
+        if not isinstance(found := self.traces.find(id), Entry):
+            raise unknown_id(id, "Give a recorded trace's id. The server has no commits.")
+        return found
+
+    def record(
+        self,
+        *,
+        intent: str,
+        action: str,
+        justification: str,
+        constraints: Sequence[Constraint] = (),
+        targets: Sequence[str] = (),
+        concepts: Sequence[str] = (),
+        visible_to: Sequence[str] | None = None,
+    ) -> Trace:
+        said = drafts.decision(intent, action, justification, constraints, concepts)
+        return self._keep("record", said, targets, drafts.audience(self.memory, visible_to))
+
+    def correct(self, text: str, targets: Sequence[str] = ()) -> Correction:
+        """The rule that it states is a candidate, whoever's the token is."""
+        quote, moment = (
+            Quote(author=self.memory.reader, text=kept(text, "correction")),
+            entries.now(),
+        )
+        comment = {"key": "", "author": quote.author, "body": quote.text}
+        said = understand([quote], "Gave a correction", None).said | {
+            "source": {"kind": "correction", "ref": None},
+            "thread": [comment | {"created": moment, "updated": moment}],
+            "asked": commented.as_asked([], None, None),
+        }
+        trace = self._keep("correct", said, targets, None)
+        rule = catalogue.rule_for(self._rulebook, trace.rule) if trace.rule else None
+        return Correction(trace=trace, rule=rule)
+
+    def _keep(
+        self, action: str, said: dict[str, Any], targets: Sequence[str], audience: list[str] | None
+    ) -> Trace:
+        where = {"anchors": anchors_on(list(map(node_of, targets))), "branch": None, "head": None}
+        entry = self.memory.new(entries.TRACE, said | where, audience=audience)
+        self.memory.write(action, entry.id, entry)
+        return self.traces.of_entry(entry)
+
+    def note(
+        self, summary: str, *, query: str, targets: Sequence[str], retrieved: Sequence[str]
+    ) -> Event:
+        """Nothing is ever `retrieved`, since a server remembers no earlier call."""
+        nodes = list(map(node_of, targets[: drafts.MOST_TARGETS]))
+        said = drafts.interaction(summary, query) | {"targets": nodes}
+        entry = self.memory.new(entries.INTERACTION, said)
+        (event,) = self.memory.write("interaction", entry.id, entry)
+        return as_event(self.memory, event, ())
+
+    def validate(self, id: str, *, success: bool) -> Trace:
+        found = self._recorded(id)
+        vote = lifecycle.judgement(self.traces, found, entries.VOTE, success=success, evidence=None)
+        self.memory.write("validate", id, vote)
+        return RecordedTraces(self.memory).of(found)
+
+    def entities(self, text: str, *, label: str) -> EntitiesReport:
+        found = drafts.entities_matching(self._brain.recorded.values(), text, label)
+        return EntitiesReport(entities=tuple(found))
+
+    def add_entity(
+        self, label: str, name: str, *, properties: Mapping[str, str], reason: str
+    ) -> Entity:
+        return drafts.keep_entity(self.memory, self._brain, label, name, properties, reason)
+
+    def link(self, source: str, type: str, target: str, *, reason: str) -> Relationship:
+        def find(given: str) -> str:
+            return given if given.startswith(ENTITY_PREFIX) else node_of(given)
+
+        linking = drafts.Linking(self.memory, self._brain, find, anchor_on)
+        return linking.keep(source, type, target, reason)
+
+    @cached_property
+    def _skills(self) -> Skills:
+        return Skills(self._rulebook.active(), self.memory)
+
+    def skills(self) -> SkillsReport:
+        return SkillsReport(skills=tuple(self._skills.listed()))
+
+    def skill(self, name: str) -> str:
+        return self._skills.text(self._skills.named(name), self.traces)
