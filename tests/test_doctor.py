@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import sys
@@ -188,3 +189,42 @@ def test_a_team_server_that_is_down_or_refuses_the_token(shop, monkeypatch):
         server.shutdown()
     assert "token is refused" in refusal
     assert "token create" in refusal
+
+
+def test_a_package_that_is_required_and_missing(shop, monkeypatch, tmp_path):
+    required = ["httpx>=0.27", "No.Such-package[fast]<2", 'absent; extra == "server"']
+    listed = "".join(f"Requires-Dist: {each}\n" for each in required)
+    Repo(tmp_path).write({"site/codegraph_context-9.dist-info/METADATA": listed})
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    (fault,) = faults(installation.packages, shop)
+    assert "are missing: No.Such-package. Install" in fault
+
+
+def test_hooks_that_call_another_installation(shop):
+    install(shop)
+    script(shop, "other/python", f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    shop.edit(".git/codegraph/hook", sys.executable, f"'{shop.root}/other/python'")
+    (fault,) = faults(hooks.examine, shop)
+    assert fault.startswith("note: The hooks call another installation")
+
+
+def test_a_clone_without_old_files_is_mended_by_what_it_says(shop, tmp_path):
+    fix = shop.fix_monaco()
+    shop.git("config", "uploadpack.allowFilter", "true")
+    shop.git("clone", "-q", "--filter=blob:none", shop.root.as_uri(), tmp_path / "thin")
+    thin = Repo(tmp_path / "thin")
+    assert thin.commits_on(RATE) == []
+    (fault,) = faults(installation.git, thin)
+    for command in re.findall(r"`git (.*?)`", fault):
+        thin.git(*command.split())
+    thin.workspace.index()
+    assert (faults(installation.git, thin), thin.commits_on(RATE)) == ([], [fix])
+
+
+def test_init_switches_its_own_hook_on_again_and_sets_nothing_aside(shop):
+    install(shop)
+    (shop.root / HOOK).chmod(0o644)
+    install(shop)
+    assert faults(hooks.examine, shop) == []
+    git_hooks.uninstall(Repository.discover(shop.root))
+    assert [f.name for f in shop.root.glob(f"{HOOK}*") if f.suffix != ".sample"] == []

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -61,6 +62,12 @@ def _launcher_faults(repository: Repository, launcher: Path) -> Iterator[Fault]:
     if done.returncode:
         cause = shortened(one_line(as_text(done.stderr).strip().rpartition("\n")[2]), 200)
         yield Fault(f"The hooks call {python}, which cannot start codegraph: {cause}", _INIT)
+    elif Path(python).parent.resolve() != Path(sys.executable).parent.resolve():
+        yield Fault(
+            f"The hooks call another installation, {python}, which was not examined.",
+            "Run `codegraph init` to have them call this one.",
+            breaks=False,
+        )
 
 
 def _cut_in(repository: Repository, folder: Path, event: str) -> Fault | None:
@@ -95,7 +102,7 @@ def _lost(repository: Repository, folder: Path, event: str) -> Fault:
             return Fault(f"core.hooksPath has git look in {now}, and not in {then}.", _INIT)
     where = hooks.shown(repository, folder)
     if (folder / event).exists():
-        return Fault(f"what stands in {where} lacks codegraph's lines.", _INIT)
+        return Fault(f"the script in {where} lacks codegraph's lines.", _INIT)
     return Fault(f"git finds no such file in {where}.", _INIT)
 
 

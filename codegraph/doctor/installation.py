@@ -1,25 +1,17 @@
 """Git, the clone, and the packages that codegraph needs."""
 
 import re
+import shlex
 from collections.abc import Iterator
-from importlib.util import find_spec
+from importlib import metadata
 
 from codegraph.doctor.problems import REINSTALL, Fault
-from codegraph.git.repository import UNSHALLOW
+from codegraph.git.repository import UNSHALLOW, Repository
 from codegraph.search import vectors
 from codegraph.workspace.place import Place
 
 _OLDEST_GIT, _GIT_FOR_MERGES = (2, 29), (2, 38)
-# Those that only some commands import, so that their lack would show late.
-_NEEDED_BY = {
-    "httpx": "imports from GitHub and GitLab",
-    "jsonschema": "the agents' tools",
-    "ladybug": "`query`",
-    "mcp": "the MCP server",
-    "networkx": "`view`",
-    "pygls": "the language server",
-    "tomlkit": "`rules confirm --write`",
-}
+_DISTRIBUTION = "codegraph-context"
 
 
 def git(place: Place) -> Iterator[Fault]:
@@ -33,6 +25,21 @@ def git(place: Place) -> Iterator[Fault]:
         )
     if place.repository.is_shallow:
         yield Fault("This clone is shallow, so older fixes are unknown.", UNSHALLOW, breaks=False)
+    yield from _without_old_files(place.repository)
+
+
+def _without_old_files(repository: Repository) -> Iterator[Fault]:
+    filters = repository.try_git("config", "--get-regexp", r"^remote\..*\.partialclonefilter$")
+    for key, remote in re.findall(r"(?m)^(remote\.(.+)\.\w+) (?:blob:none|tree:)", filters or ""):
+        unset, fetch = (
+            f"config --unset {shlex.quote(key)}",
+            f"fetch --refetch {shlex.quote(remote)}",
+        )
+        yield Fault(
+            "This clone lacks the files of older commits, so their fixes are unknown.",
+            f"Run `git {unset}`, `git {fetch}` and `codegraph index`.",
+            breaks=False,
+        )
 
 
 def _dotted(version: tuple[int, ...]) -> str:
@@ -40,11 +47,18 @@ def _dotted(version: tuple[int, ...]) -> str:
 
 
 def packages(place: Place) -> Iterator[Fault]:
-    for name, use in _NEEDED_BY.items():
-        if find_spec(name) is None:
-            yield Fault(f"The package {name} is missing, which {use} cannot do without.", REINSTALL)
+    # Most are imported by a few commands alone, so their lack would show late.
+    if missing := [name for name in _required() if not any(metadata.distributions(name=name))]:
+        yield Fault(f"Packages that codegraph needs are missing: {', '.join(missing)}.", REINSTALL)
     model = place.repository.preference("embedding", "model")
     if model != "off" and (model or place.vectors.exists()) and not vectors.is_installed():
         off = "Or switch it off: git config codegraph.embedding.model off"
         message = "Search by meaning is set up here, but the extra `semantic` is not installed."
         yield Fault(message, f"{vectors.INSTALL} {off}")
+
+
+def _required() -> list[str]:
+    """Without the extras. Empty where codegraph runs from its source, uninstalled."""
+    own = next(iter(metadata.distributions(name=_DISTRIBUTION)), None)
+    asked = (own and own.requires) or []
+    return [re.split(r"[^\w.-]", each)[0] for each in asked if ";" not in each]

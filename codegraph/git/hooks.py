@@ -126,9 +126,10 @@ def _add_block(script: Path, event: str) -> None:
     script.parent.mkdir(parents=True, exist_ok=True)
     content = _BLOCK.sub(b"", content_of(script))
     mode = 0o755
-    if script.is_symlink() or (script.exists() and not _can_hold_block(script, content)):
+    is_users = script.exists() and content != _SHEBANG
+    if script.is_symlink() or (is_users and not _can_hold_block(script, content)):
         content = _SHEBANG + _hand_over(script, _set_aside(script, content))
-    elif script.exists():
+    elif is_users:
         mode = mode_of(script)
     else:
         content = _SHEBANG
