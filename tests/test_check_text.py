@@ -2,6 +2,7 @@
 
 import pytest
 
+from codegraph.cli.main import main
 from codegraph.render import text
 from codegraph.render.page import Page
 
@@ -58,3 +59,16 @@ def test_a_summary_that_was_cut_before_any_test_says_how_to_find_them(shop, monk
 def test_a_syntax_error_leaves_its_whole_file_unchecked(shop):
     shop.edit("shop/tax.py", "def label(country)", "def label(country")
     assert "shop/tax.py was not checked (syntax error on line 5)" in said(shop)
+
+
+def test_a_person_at_a_terminal_is_told_that_nothing_was_found(shop, monkeypatch, capsys):
+    def told(is_terminal):
+        monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+        main(["-C", str(shop.root), "check"])
+        return capsys.readouterr().err
+
+    assert "there is no change to check" in told(True)
+    shop.edit("shop/tax.py", "tax in", "VAT in")
+    assert (told(True), told(False)) == ("codegraph: nothing is found to break.\n", "")
+    shop.break_rate()
+    assert told(True) == ""

@@ -95,6 +95,33 @@ async def test_a_hubs_answer_keeps_to_its_budget_and_counts_the_rest(shop):
             answer = await agent.use("impact", **asked, exhaustive=True, budget=budget)
             left_out = int(re.search(r"(\d+) more left out", answer)[1])
             assert (len(answer) <= budget, answer.count("\n- ") + left_out) == (True, 522)
+        shop.write({f"shop/{'long_' * 30}{n}.py": user for n in range(300)})
+        answer = await agent.use("impact", **asked, exhaustive=True, budget=10**9)
+        assert 50_000 < len(answer) <= 60_000
+        shop.edit("shop/stars.py", "(votes):", "(votes, year):")
+        for tool, arguments in {
+            "check_change": {},
+            "query_graph": {"query": "MATCH (n:CodeFile) RETURN n.id"},
+            "query_relationships": {"target": "shop/stars.py::rate"},
+            "read_context": asked,
+        }.items():
+            assert 500 < len(await agent.use(tool, **arguments)) <= 8000, tool
+        assert len(await agent.error("why", target="use")) <= 2000
+
+
+def test_the_dependents_of_a_handler_are_also_its_callers_over_http(make):
+    repo = make("""
+        #- api.py
+        from flask import Flask
+        app = Flask(__name__)
+        @app.get("/api/users")
+        def users(): ...
+        #- web.ts
+        export const load = () => fetch("/api/users");
+    """)
+    with closing(Desk(repo.root, "qa", Fittings())) as desk:
+        answer = Toolbox(desk).submit("query_relationships", {"target": "users"}).result()
+    assert "users -> http:GET /api/users -> load (web.ts:1" in answer
 
 
 async def test_each_answer_is_about_the_worktree_that_is_named(shop, make, tmp_path):

@@ -291,3 +291,15 @@ def test_in_a_file_too_changed_to_align_it_points_at_the_former_line(shop, monke
     shop.fix_monaco()
     shop.undo_monaco()
     assert shop.findings() == {"warning undoes-fix shop/tax.py:3"}
+
+
+def test_past_the_most_files_it_says_what_it_left_out(shop, monkeypatch):
+    monkeypatch.setattr("codegraph.impact.undoing._MOST_FILES", 1)
+    fix = shop.fix_monaco()
+    shop.undo_monaco()
+    shop.git("mv", "shop/stars.py", "shop/a.py")
+    report = shop.workspace.check()
+    assert (fix in [each.commit for each in report.findings], report.incomplete) == (True, ())
+    shop.edit("shop/cart.py", "sum(", "max(")
+    (gap,) = shop.workspace.check().incomplete
+    assert gap == "only 1 of 2 edited files were searched for undone fixes"

@@ -39,6 +39,9 @@ def check_command(parser: ArgumentParser) -> Action:
         else:
             flags = subject_words(options)
             show(options, report, lambda p: text.check(p, report, flags, everything=options.all))
+            # Silence suits a script. A person who asked cannot tell it from a check of nothing.
+            if options.format == "text" and sys.stderr.isatty() and not report.findings:
+                warn(text.verdict(report))
         if options.strict and report.incomplete:
             warn(f"--strict, and the result is incomplete: {report.incomplete[0]}.")
             return 3

@@ -10,6 +10,7 @@ from codegraph.impact.delta import Delta
 from codegraph.impact.findings import Alarm, findings
 from codegraph.impact.routes import broken_routes, lost_endpoints
 from codegraph.impact.suspects import suspects
+from codegraph.impact.undoing import left_out
 from codegraph.impact.walk import Reached, Seed
 from codegraph.index.files import IndexedFiles
 from codegraph.index.graph import Graph
@@ -18,6 +19,7 @@ from codegraph.index.linker import Budget, Link
 from codegraph.languages import facts, language_name
 from codegraph.model import (
     BlindSpot,
+    Chain,
     Changed,
     CheckReport,
     DepsReport,
@@ -185,7 +187,7 @@ def check(
     return CheckReport(
         findings=tuple(found),
         unknown=tuple(_opaque(delta)),
-        incomplete=tuple(map(_unchecked, lost)),
+        incomplete=(*map(_unchecked, lost), *left_out(delta)),
         fail_on=fail_on,
         summary=summary._replace(changed=tuple(delta.changes.values())),
     )
@@ -205,11 +207,17 @@ def every_test(graph: Graph, reason: str) -> TestsReport:
 def deps(graph: Graph, nodes: Sequence[str], depth: int | None, *, reverse: bool) -> DepsReport:
     starts = seeds.of_targets(graph, nodes)
     if reverse:
-        reached = walk.reach(graph, starts, depth, named_only=True)
+        reached = walk.reach(graph, starts, depth, only=walk.is_named)
     else:
         reached = walk.needs(graph, (seed.node for seed in starts), depth)
     related = (Related(id=r.node, path=path_of(r.node), chain=r.chain()) for r in reached)
     return DepsReport(deps=tuple(related))
+
+
+def over_http(graph: Graph, nodes: Sequence[str]) -> list[Chain]:
+    serving = [node for node in nodes if (path := path_of(node)) and graph.serves(path)]
+    reached = walk.reach(graph, seeds.of_targets(graph, serving), 2, only=walk.is_http)
+    return [each.chain() for each in reached]
 
 
 def path_between(graph: Graph, sources: Sequence[str], goals: Sequence[str]) -> PathReport:

@@ -85,9 +85,8 @@ class Delta:
             for fate, files, strays in sides:
                 if names := [name for name in kinds if name and kinds[name] == fate]:
                     strays.append(Strays(files, path, names))
-        copies = self._copies()
-        renames = find_renames(removed, added, copies)
-        for pair in (renames | self._moved_files(renames, copies)).items():
+        renames = find_renames(removed, added, self.copies)
+        for pair in (renames | self._moved_files(renames)).items():
             for node, other in (pair, pair[::-1]):
                 path, line = found[node].path, found[node].line
                 found[node] = Changed(
@@ -151,7 +150,8 @@ class Delta:
         )
         return _has_effect(self.old, path, old - new) or _has_effect(self.new, path, new - old)
 
-    def _copies(self) -> dict[str, str]:
+    @cached_property
+    def copies(self) -> dict[str, str]:
         """Where each removed file's very bytes went."""
         old, new = self.old.files, self.written
         homes: dict[str, list[str]] = defaultdict(list)
@@ -165,9 +165,9 @@ class Delta:
                 free.remove(copies[path])
         return copies
 
-    def _moved_files(self, renames: dict[str, str], copies: dict[str, str]) -> dict[str, str]:
+    def _moved_files(self, renames: dict[str, str]) -> dict[str, str]:
         """A removed file lives on in an added one that has its bytes, or most of its symbols."""
-        moved, taken = dict(copies), set(copies.values())
+        moved, taken = dict(self.copies), set(self.copies.values())
         flows = Counter((split_id(old)[0], split_id(to)[0]) for old, to in renames.items())
         for (path, to), symbols in flows.items():
             is_most = 2 * symbols > len(self.old.files.outline(path).definitions)

@@ -59,16 +59,27 @@ class _Prints(NamedTuple):
         return cls(brought - dropped, dropped - brought)
 
 
+def _edited(delta: Delta) -> list[str]:
+    """The files that stay. Whoever deletes a whole one is not tidying away one odd line."""
+    real = {entry.path for entry in delta.changes.values() if entry.change != "cosmetic"}
+    real -= set(delta.copies.values())
+    return [path for path in delta.sources if path in real and path in delta.new.files]
+
+
+def left_out(delta: Delta) -> list[str]:
+    """What `Undoing` does not look at, for `incomplete`."""
+    edited = len(_edited(delta))
+    said = f"only {_MOST_FILES} of {edited:,} edited files were searched for undone fixes"
+    return [said] * (edited > _MOST_FILES)
+
+
 class Undoing:
     """`before` and `after` look at the two sides of the change."""
 
     def __init__(self, delta: Delta, history: History, before: Locator, after: Locator) -> None:
         self._delta, self._history, self._before, self._after = delta, history, before, after
         self._real = {node for node, entry in delta.changes.items() if entry.change != "cosmetic"}
-        edited = {split_id(node)[0] for node in self._real}
-        # Whoever deletes a whole file is not tidying away one odd line.
-        staying = [p for p in delta.sources if p in edited and p in delta.new.files]
-        self._paths = staying[:_MOST_FILES]
+        self._paths = _edited(delta)[:_MOST_FILES]
         self._differences: dict[str, _Difference] = {}
 
     def _difference(self, path: str) -> _Difference:

@@ -62,7 +62,7 @@ def reach(
     depth: int | None = None,
     budget: Budget | None = None,
     *,
-    named_only: bool = False,
+    only: Callable[[Link], bool] | None = None,
 ) -> Iterator[Reached]:
     """Everything that a change to the seeds can break, best score first, each node once."""
     by_node = {seed.node: seed for seed in seeds}
@@ -82,10 +82,18 @@ def reach(
             links += graph.declared_by(seed.node, budget) if seed.holds_routes else ()
         if here.node.startswith(ENDPOINT_PREFIX):
             return links  # A request names its endpoint.
-        named = (k for k in links if (k.kind in NAMED_KINDS and k.line) or k.kind == "recorded")
-        return list(named) if named_only else links
+        return list(filter(only, links)) if only else links
 
     return _best_first(graph, seeds, onward, depth, backwards=False)
+
+
+def is_named(link: Link) -> bool:
+    """Whether the source says so, or someone who recorded it."""
+    return bool(link.kind in NAMED_KINDS and link.line) or link.kind == "recorded"
+
+
+def is_http(link: Link) -> bool:
+    return link.kind == "http"
 
 
 def needs(graph: Graph, nodes: Iterable[str], depth: int | None) -> Iterator[Reached]:

@@ -110,10 +110,8 @@ class Commands:
         return text
 
     async def dismiss(self, given: Mapping[str, Any]) -> None:
-        finding, reason = (
-            self._finding(given),
-            str(given.get("reason") or "Dismissed in the editor"),
-        )
+        finding = self._finding(given)
+        reason = str(given.get("reason") or "Dismissed in the editor")
         await self._run(
             lambda e, scene: e.workspace(scene).dismiss(finding.id, reason, change=scene.change)
         )

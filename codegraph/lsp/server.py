@@ -53,9 +53,8 @@ def serve(agent: str | None) -> int:
     gc.freeze()
     logging.getLogger("pygls").setLevel(logging.ERROR)  # It warns of each late cancellation.
     gc.set_threshold(20_000, 20, 100)
-    sys.setswitchinterval(
-        0.001
-    )  # A quick answer needs the interpreter back after each system call.
+    # A quick answer needs the interpreter back after each system call.
+    sys.setswitchinterval(0.001)
     protocol, sys.stdout = sys.stdout.buffer, sys.stderr
     server.start_io(stdout=open(protocol.fileno(), "wb", closefd=False))  # noqa: SIM115
     return 0 if server.protocol._shutdown else 1

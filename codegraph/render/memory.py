@@ -208,4 +208,4 @@ def agents(page: Page, report: AgentsReport) -> None:
         for hidden in agent.hidden:
             page.line(f"  not {hidden.name}", dim(f": {hidden.reason}"))
     page.gap()
-    page.line(dim(f"Agents that codegraph.toml does not list are {report.default}."))
+    page.line(dim(f"Any other agent is {report.default}."))

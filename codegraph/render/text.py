@@ -59,6 +59,14 @@ def check(
     _more(page, len(gaps), most)
 
 
+def verdict(report: CheckReport) -> str:
+    """Of a check without findings."""
+    if not report.summary.changed:
+        return "there is no change to check. --diff HEAD~ checks the last commit."
+    is_whole = not (not_checked(report) or report.conflicts)
+    return f"nothing{'' if is_whole else ' else'} is found to break."
+
+
 def not_checked(report: CheckReport) -> list[str]:
     """With the changed source in other languages. Data and settings would be too many."""
     unread = (spot for spot in report.unknown if spot.reason.endswith(UNREAD_LANGUAGE))
@@ -189,14 +197,15 @@ def _files(paths: Sequence[str]) -> str:
 def _changed(page: Page, changed: Sequence[Changed], most: int | None) -> None:
     by_id = {entry.id: entry for entry in changed}
     order = ("removed", "renamed", "signature", "body", "added")
-    listed: list[Changed] = []
+    shown: dict[str, Changed] = {}
     for entry in changed:
         # A new or removed class or file stands for all that it holds.
         path, _, name = entry.id.rpartition("::")
         owner = by_id.get(f"{path}::{name.rpartition('.')[0]}" if "." in name else path)
-        if not (owner and owner.change == entry.change and entry.change in (*order[:2], "added")):
-            listed += [entry] * (entry.counterpart not in {each.id for each in listed[-200:]})
-    listed.sort(key=lambda entry: order.index(entry.change))
+        is_held = owner and owner.change == entry.change and entry.change in (*order[:2], "added")
+        if not is_held and entry.counterpart not in shown:
+            shown[entry.id] = entry
+    listed = sorted(shown.values(), key=lambda entry: order.index(entry.change))
     if listed:
         page.line(bold("Changed"))
     page.columns([(["  ", chains.short_name(each.id)], _note(each)) for each in listed[:most]])

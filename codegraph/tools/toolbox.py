@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from itertools import chain
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -18,8 +19,9 @@ from codegraph.tools import answers
 from codegraph.tools.answers import Answer
 from codegraph.tools.catalogue import TOOLS, Tool
 from codegraph.workspace import Workspace
-from codegraph.workspace.desk import Desk, recorded_links
+from codegraph.workspace.desk import Desk
 from codegraph.workspace.given import kept
+from codegraph.workspace.relations import callers_over_http, recorded_links
 
 _BUDGET, _MOST_BUDGET = 8000, 60_000
 _MOST_RETRIEVED, _LONGEST_ERROR, _LONGEST_CALL = 100, 2000, 60_000
@@ -33,10 +35,6 @@ class Toolbox:
         self._desk = desk
         self.tools = {tool.name: tool for tool in TOOLS if tool.is_core or not only_core}
         self.retrieved: list[str] = []
-
-    @property
-    def told(self) -> dict[None, list[str]]:
-        return {None: self.retrieved}
 
     def submit(
         self, name: str, given: Mapping[str, Any], session: str | None = None
@@ -155,30 +153,30 @@ class _Calls:
     def query_relationships(
         self, target: str, to: str = "", direction: str = "both", depth: int = 1
     ) -> Answer:
-        workspace = self._workspace
         if to:
-            forwards = workspace.path(target, to)
-            found = forwards if forwards.found else workspace.path(to, target)
-            links = recorded_links(workspace, target).links
-            at_other_end = recorded_links(workspace, to).links if links else ()
-            direct = [link for link in links if link in at_other_end]
-            lead = "A change passes along this chain." if found.chain else forwards.reason
-            items = (*answers.chains("Chain", [found.chain]), *answers.links(direct, ()))
-            return Answer(lead or "One is part of the other.", items)
-        ways = {"dependents": True, "dependencies": False}
-        related = {
-            way: workspace.deps(target, reverse=reverse, depth=int(depth)).deps
-            for way, reverse in ways.items()
-            if direction in (way, "both")
-        }
-        known = recorded_links(workspace, target)
-        found_items = (
-            i
-            for way, each in related.items()
-            for i in answers.chains(way.capitalize(), (r.chain for r in each))
-        )
+            return self._connection(target, to)
+        workspace, related = self._workspace, {}
+        for way, reverse in (("dependents", True), ("dependencies", False)):
+            if direction in (way, "both"):
+                found = workspace.deps(target, reverse=reverse, depth=int(depth)).deps
+                related[way] = [each.chain for each in found]
+        if "dependents" in related:
+            related["dependents"][:0] = callers_over_http(workspace, target)
         lead = ", ".join(f"{way}: {len(each)}" for way, each in related.items()).capitalize()
-        return Answer(f"{lead}.", (*found_items, *answers.links(known.links, known.entities)))
+        chains = (answers.chains(way.capitalize(), each) for way, each in related.items())
+        links = answers.links(*recorded_links(workspace, target))
+        return Answer(f"{lead}.", tuple(chain(*chains, links)))
+
+    def _connection(self, one: str, other: str) -> Answer:
+        workspace = self._workspace
+        forwards = workspace.path(one, other)
+        found = forwards if forwards.found else workspace.path(other, one)
+        links = recorded_links(workspace, one).links
+        at_other_end = recorded_links(workspace, other).links if links else ()
+        direct = [link for link in links if link in at_other_end]
+        lead = "A change passes along this chain." if found.chain else forwards.reason
+        items = (*answers.chains("Chain", [found.chain]), *answers.links(direct, ()))
+        return Answer(lead or "One is part of the other.", items)
 
     def write_interaction(
         self,

@@ -5,40 +5,19 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.index.shelf import Stock
-from codegraph.model import Entity, Relationship
 from codegraph.workspace import Workspace
 from codegraph.workspace.attention import LAST_SECONDS, Attention
 from codegraph.workspace.place import Fittings
-from codegraph.workspace.readings import TreeReading
 from codegraph.workspace.warm import WarmPlace
 
 T = TypeVar("T")
 
 _MOST_WORKTREES = 4
-
-
-class Recorded(NamedTuple):
-    """Links, and the entities at their ends."""
-
-    links: list[Relationship]
-    entities: list[Entity]
-
-
-def recorded_links(workspace: Workspace, target: str) -> Recorded:
-    """Those that `why` shows, without its search of history."""
-
-    def work(reading: TreeReading) -> Recorded:
-        found, is_a_line = reading.targets.find(target), reading.targets.place(target)
-        nodes = found if is_a_line else [n for node in found for n in reading.graph.within(node)]
-        links = reading.brain.touching(nodes)
-        return Recorded(links, reading.brain.ends_of(links))
-
-    return workspace._place.on_tree(work)
 
 
 class Desk:
