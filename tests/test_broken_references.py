@@ -240,3 +240,36 @@ def test_a_file_that_cannot_be_read_removes_nothing_and_says_so(shop, broken):
     assert [spot.path for spot in report.unknown] == ["shop/tax.py"]
     assert "shop/tax.py" in report.incomplete[0]
     assert "removed" not in shop.changes().values()
+
+
+def test_a_renamed_fixture_is_missed_and_a_removed_one_may_come_from_a_plugin(make):
+    repo = make("""
+        #- tests/conftest.py
+        import pytest
+        @pytest.fixture
+        def client():
+            return connect("localhost", 8000)
+        #- tests/test_a.py
+        def test_a(client, tmp_path):
+            assert client.get("/")
+    """)
+    repo.edit("tests/conftest.py", "def client", "def browser")
+    assert repo.findings() == {"warning broken-reference tests/test_a.py:1"}
+    repo.edit("tests/conftest.py", "fixture", 'fixture(name="client")')
+    assert repo.findings() == set()
+    repo.write({"tests/conftest.py": ""})
+    assert repo.findings() == set()
+
+
+def test_what_super_no_longer_finds_is_said_of_the_bases(make):
+    repo = make("""
+        #- a.py
+        class Base:
+            def save(self): ...
+        class User(Base):
+            def save(self):
+                super().save()
+    """)
+    repo.edit("a.py", "User(Base)", "User")
+    (finding,) = repo.workspace.check().findings
+    assert finding.message == "no base class has `save` any more"

@@ -92,9 +92,10 @@ def _fault(graph: Graph, site: Site) -> _Fault | None:
 
 
 def _left_behind(delta: Delta, site: Site) -> _Fault | None:
-    """A renamed symbol's old name, where a base or a library that is not seen could supply it."""
+    """A renamed symbol's old name, where an unseen base, library or plugin could supply it."""
     path, use = site
-    if use.kind not in ("call", "reference") or use.flags & (facts.GUARDED | facts.STORE):
+    is_plain = use.kind in ("call", "reference") and not use.flags & (facts.GUARDED | facts.STORE)
+    if not is_plain and use.kind != "fixture":
         return None
     if _meaning(delta.new, path, use) is not values.UNKNOWN:
         return None
@@ -234,7 +235,7 @@ def _broken_reference(
         level="error" if missing.exact else "warning",
         path=path,
         line=use.line,
-        message=_explain(missing, was, cause),
+        message=_explain(use, missing, was, cause),
         subject=(use.scope, missing.name),
         name=use.name,
         cause=cause or _cause(delta, missing.path),
@@ -280,7 +281,7 @@ def _cause(delta: Delta, node: str) -> Changed | None:
     return entry if entry and entry.change != "cosmetic" else None
 
 
-def _explain(missing: Value, was: Value | None, cause: Changed | None) -> str:
+def _explain(use: facts.Use, missing: Value, was: Value | None, cause: Changed | None) -> str:
     name = f"`{missing.name}`"
     if cause and cause.change in ("removed", "renamed"):
         path, symbol = split_id(cause.id)
@@ -296,6 +297,8 @@ def _explain(missing: Value, was: Value | None, cause: Changed | None) -> str:
         return f"the module {name} {'can no longer' if was else 'cannot'} be found"
     if missing.via in ("name", "type"):
         return f"{name} is no longer defined or imported here"
+    if ex.SUPER in use.expression.split(ex.STEP)[-2:]:
+        return f"no base class has `{use.name}` any more"
     if missing.via == "package":
         return f"{name} no longer exists"
     if missing.via == "export" and missing.name == facts.DEFAULT:
