@@ -7,64 +7,60 @@ The names in `__all__` are the public API. Every submodule is private.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from codegraph.errors import CodegraphError, UserError
-    from codegraph.model import (
-        AgentsReport,
-        AgentView,
-        Anchor,
-        BlindSpot,
+    from codegraph.model.agents import AgentsReport, AgentView, Event, Hidden, LogReport
+    from codegraph.model.brain import EntitiesReport, Entity, QueryResult, Relationship, Schema
+    from codegraph.model.changes import (
         Change,
         Changed,
         CheckReport,
-        Constraint,
-        Context,
-        Correction,
-        DepsReport,
-        Edge,
-        EntitiesReport,
-        Entity,
-        Event,
-        EvolveReport,
         Expert,
         Finding,
-        GraphExport,
-        GuardingTest,
-        Hidden,
         Impacted,
         ImpactReport,
         ImpactSummary,
-        ImportReport,
-        Issue,
-        LogReport,
-        Match,
-        Node,
         Partner,
-        PathReport,
-        QueryResult,
-        Quote,
-        Related,
-        Relationship,
-        Rule,
-        RulesReport,
-        Schema,
-        SearchReport,
         SelectedTest,
-        Skill,
-        SkillsReport,
+        TestsReport,
+    )
+    from codegraph.model.fetching import Connector, Fetched, FetchRequest, RefreshReport, Resource
+    from codegraph.model.graph import (
+        BlindSpot,
+        DepsReport,
+        Edge,
+        GraphExport,
+        Node,
+        PathReport,
+        Related,
         Skipped,
-        Source,
         Status,
         Step,
-        TestsReport,
-        Trace,
         Unsupported,
+    )
+    from codegraph.model.knowledge import Answer, Document, Hop, IngestReport, Theme
+    from codegraph.model.learning import (
+        Correction,
+        EvolveReport,
+        Rule,
+        RulesReport,
+        Skill,
+        SkillsReport,
+    )
+    from codegraph.model.people import Lookalike, PeopleReport, Person
+    from codegraph.model.retention import BookmarksReport, ExpiryReport, Perishable
+    from codegraph.model.search import Context, Match, SearchReport
+    from codegraph.model.sync import Leaving, SyncReport
+    from codegraph.model.traces import (
+        Anchor,
+        Constraint,
+        GuardingTest,
+        ImportReport,
+        Issue,
+        Quote,
+        Source,
+        Trace,
         Vote,
         WhyReport,
     )
-    from codegraph.model.fetching import Connector, Fetched, FetchRequest, RefreshReport, Resource
-    from codegraph.model.knowledge import Answer, Document, Hop, IngestReport, Theme
-    from codegraph.model.people import Lookalike, PeopleReport, Person
-    from codegraph.model.retention import BookmarksReport, ExpiryReport, Perishable
-    from codegraph.model.sync import Leaving, SyncReport
     from codegraph.record import as_json
     from codegraph.workspace import Workspace
 
@@ -150,18 +146,10 @@ def __getattr__(name: str) -> object:
     # Lazy, so that `--help` and the indexing workers load only what they use.
     if name in __all__:
         from importlib import import_module
+        from pkgutil import iter_modules
 
-        for home in (
-            "errors",
-            "record",
-            "model",
-            "model.fetching",
-            "model.knowledge",
-            "model.people",
-            "model.retention",
-            "model.sync",
-            "workspace",
-        ):
+        models = iter_modules(import_module("codegraph.model").__path__, "model.")
+        for home in ("errors", "record", *(each.name for each in models), "workspace"):
             module = import_module(f"codegraph.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -1,5 +1,7 @@
 """The errors that codegraph raises on purpose."""
 
+import sys
+
 
 class CodegraphError(Exception):
     """codegraph could not do its work. `hint` says what to try."""
@@ -15,3 +17,9 @@ class CodegraphError(Exception):
 
 class UserError(CodegraphError):
     """The input is wrong: an unknown target, a bad revision, unreadable settings."""
+
+
+def how_to_install(extra: str) -> str:
+    """It names this Python, since under pipx or uv the `pip` on the PATH is another one's."""
+    package = f'"codegraph-context[{extra}]"'
+    return f"Install the `{extra}` extra: {sys.executable} -m pip install {package}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from codegraph import Change, UserError
+from codegraph import Change, UserError, Workspace
 from support import BROKEN_CALL, RATE, SHOP, TOTAL, Repo, files_in
 
 SOURCES = files_in("""
@@ -185,6 +185,16 @@ def test_a_change_of_too_many_source_files_is_refused_with_the_way_out(shop, mon
         shop.findings()
     shop.write({"codegraph.toml": 'exclude = ["gen/**"]'})
     assert shop.findings() == {BROKEN_CALL}
+
+
+def test_for_a_change_that_is_too_large_every_test_is_listed(shop, monkeypatch):
+    monkeypatch.setattr("codegraph.impact.delta.MOST_CHANGED_SOURCES", 0)
+    shop.write({"tests/test_apart.py": "def test_it(): pass\n"})
+    shop.commit()
+    shop.break_rate()
+    report = Workspace.open(shop.root).tests()
+    assert "tests/test_apart.py" in [test.path for test in report.tests]
+    assert report.incomplete == ("the change has 1 source files, and the most is 0",)
 
 
 def test_the_summary_of_a_large_change_follows_its_gravest_part(shop, monkeypatch):

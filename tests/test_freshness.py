@@ -12,7 +12,7 @@ from codegraph import Workspace
 from codegraph.git import listing
 from codegraph.git.repository import Repository
 from codegraph.index import indexer, store
-from codegraph.model import Change
+from codegraph.model.changes import Change
 from codegraph.workspace.warm import WarmPlace
 from support import RATE, TOTAL, Repo
 

@@ -8,7 +8,7 @@ from importlib import import_module
 import codegraph
 import codegraph.langchain
 from codegraph.cli.main import _COMMANDS
-from codegraph.model import FINDING_KINDS
+from codegraph.model.changes import FINDING_KINDS
 from codegraph.tools.catalogue import TOOLS
 from support import PROJECT
 

@@ -9,7 +9,7 @@ import pytest
 from codegraph.cypher import engine, guard, projection
 from codegraph.cypher.worker import Job, Limits
 from codegraph.errors import UserError
-from codegraph.model import Edge, GraphExport, Node
+from codegraph.model.graph import Edge, GraphExport, Node
 from support import PAY, PROJECT, RATE, TOTAL
 
 

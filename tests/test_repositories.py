@@ -7,7 +7,7 @@ import pytest
 
 from codegraph import Workspace
 from codegraph.git.repository import Repository
-from codegraph.model import Change
+from codegraph.model.changes import Change
 from codegraph.workspace.warm import WarmPlace
 from support import BROKEN_CALL, MONACO, RATE, SHOP, TOTAL, Repo
 

@@ -14,8 +14,11 @@ from codegraph.learning.rulebook import applies_to
 from codegraph.learning.skills import Skills
 from codegraph.memory.entries import Entry
 from codegraph.memory.names import OWN_LABELS, OWN_TYPES
-from codegraph.model import Context, ImpactSummary, Rule, Trace
+from codegraph.model.changes import ImpactSummary
 from codegraph.model.knowledge import Answer
+from codegraph.model.learning import Rule
+from codegraph.model.search import Context
+from codegraph.model.traces import Trace
 from codegraph.search.finder import Finder
 from codegraph.sources.brain import Brain
 from codegraph.sources.traces import Traces

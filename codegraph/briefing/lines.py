@@ -6,8 +6,11 @@ from collections.abc import Container, Sequence
 from codegraph.briefing.activity import places_of
 from codegraph.index.ids import split_id
 from codegraph.memory.entries import Entry
-from codegraph.model import Chain, Entity, Relationship, Rule, Trace
+from codegraph.model.brain import Entity, Relationship
+from codegraph.model.graph import Chain
 from codegraph.model.knowledge import Hop, Theme
+from codegraph.model.learning import Rule
+from codegraph.model.traces import Trace
 from codegraph.text import one_line, shortened
 
 _LONG, _SHORT, _SHORTEST = 500, 160, 60

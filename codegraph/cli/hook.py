@@ -16,7 +16,7 @@ from codegraph.hosts import HOSTS
 from codegraph.text import one_line
 
 if TYPE_CHECKING:
-    from codegraph.model import Change
+    from codegraph.model.changes import Change
 
 _HISTORY_SECONDS = 2
 _EPILOG = """\
@@ -87,7 +87,7 @@ def _should_stop(options: Namespace) -> bool:
     from codegraph.config import read_settings
     from codegraph.git import merges
     from codegraph.git.repository import Repository
-    from codegraph.model import Change
+    from codegraph.model.changes import Change
     from codegraph.record import as_json
     from codegraph.render import text
     from codegraph.workspace import Workspace

@@ -16,7 +16,7 @@ from codegraph.cli.options import (
 )
 from codegraph.cli.terminal import write_json
 from codegraph.errors import UserError
-from codegraph.model import CONSTRAINT_TYPES, Constraint
+from codegraph.model.traces import CONSTRAINT_TYPES, Constraint
 from codegraph.render import memory
 
 _DAYS_IN = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}

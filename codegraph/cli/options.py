@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 from codegraph.cli.terminal import ProgressBar, new_page, warn, write_json
-from codegraph.model import Change
+from codegraph.model.changes import Change
 from codegraph.record import as_json
 from codegraph.render.page import Page
 from codegraph.workspace import Workspace

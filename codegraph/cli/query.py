@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from codegraph.cli.options import Action, add_common, at_least, open_workspace, show
-from codegraph.model import QueryResult
+from codegraph.model.brain import QueryResult
 from codegraph.render.page import Page, bold, dim
 from codegraph.text import count, one_line
 

@@ -12,8 +12,8 @@ from codegraph import config
 from codegraph.cli.options import Action, at_least, show
 from codegraph.cli.terminal import warn, write_json
 from codegraph.config import AgentSettings, Settings
-from codegraph.errors import UserError
-from codegraph.model import ImportReport
+from codegraph.errors import UserError, how_to_install
+from codegraph.model.traces import ImportReport
 from codegraph.record import as_json
 from codegraph.render.page import Page, bold, dim
 
@@ -236,8 +236,7 @@ def _read(options: Namespace) -> bytes:
 
 def _url(options: Namespace) -> str:
     if not all(map(find_spec, ("psycopg", "psycopg_pool", "starlette", "uvicorn"))):
-        hint = "Install the `server` extra: pip install 'codegraph-context[server]'."
-        raise UserError("The team server is not installed.", hint=hint)
+        raise UserError("The team server is not installed.", hint=how_to_install("server"))
     url = os.environ.get("CODEGRAPH_DATABASE") if options.database is None else options.database
     if not url:
         raise UserError("Name the database, with --database URL or $CODEGRAPH_DATABASE.")

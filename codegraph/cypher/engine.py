@@ -12,7 +12,8 @@ from codegraph.cypher.tokens import Token
 from codegraph.cypher.values import plain
 from codegraph.cypher.worker import Answer, Job, Limits
 from codegraph.errors import CodegraphError, UserError
-from codegraph.model import GraphExport, QueryResult
+from codegraph.model.brain import QueryResult
+from codegraph.model.graph import GraphExport
 from codegraph.text import shortened
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; import codegraph.cypher.worker as w; w.serve()"

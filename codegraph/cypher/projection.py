@@ -9,7 +9,7 @@ from itertools import chain, count
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from codegraph.model import Edge, GraphExport, Node
+from codegraph.model.graph import Edge, GraphExport, Node
 
 # These can be asked for even where the graph has none of them.
 LABELS = ["CodeFile", "Symbol", "APIEndpoint", "Dependency", "Trace", "Rule", "Skill", "Commit"]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from codegraph.doctor.problems import REINSTALL, Fault
+from codegraph.errors import how_to_install
 from codegraph.git.repository import UNSHALLOW, Repository
 from codegraph.search import vectors
 from codegraph.workspace.place import Place
@@ -52,9 +53,9 @@ def packages(place: Place) -> Iterator[Fault]:
         yield Fault(f"Packages that codegraph needs are missing: {', '.join(missing)}.", REINSTALL)
     model = place.repository.preference("embedding", "model")
     if model != "off" and (model or place.vectors.exists()) and not vectors.is_installed():
-        off = "Or switch it off: git config codegraph.embedding.model off"
+        off = "To do without it, run `git config codegraph.embedding.model off`."
         message = "Search by meaning is set up here, but the extra `semantic` is not installed."
-        yield Fault(message, f"{vectors.INSTALL} {off}")
+        yield Fault(message, f"{off} {how_to_install('semantic')}")
 
 
 def _required() -> list[str]:

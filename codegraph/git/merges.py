@@ -2,7 +2,7 @@
 
 from codegraph.git.history import is_ancestor
 from codegraph.git.repository import Repository
-from codegraph.model import Change
+from codegraph.model.changes import Change
 
 
 def just_merged(repository: Repository) -> Change | None:

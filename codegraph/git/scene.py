@@ -7,7 +7,7 @@ from functools import cached_property
 from codegraph.git.blobs import MAX_FILE_BYTES
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Comparison, Snapshot, Snapshots, blob_hash, hash_name_of
-from codegraph.model import Change
+from codegraph.model.changes import Change
 
 
 class Scene(Snapshots):

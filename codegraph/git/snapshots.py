@@ -11,7 +11,7 @@ from codegraph.errors import CodegraphError, UserError
 from codegraph.git.blobs import MAX_FILE_BYTES, TooLarge
 from codegraph.git.listing import MARK_OF_MODE, Blobs, Listing
 from codegraph.git.repository import Repository
-from codegraph.model import Change
+from codegraph.model.changes import Change
 
 _EMPTY_BLOBS = (
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",

@@ -9,7 +9,8 @@ from codegraph.hosts import background, wording
 from codegraph.hosts.calls import Call
 from codegraph.hosts.said import Said
 from codegraph.hosts.worktrees import paths_in
-from codegraph.model import Changed, Trace
+from codegraph.model.changes import Changed
+from codegraph.model.traces import Trace
 from codegraph.workspace import Workspace
 from codegraph.workspace.attention import Attention, is_expiry_due
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from codegraph.briefing.budget import PREAMBLE
 from codegraph.briefing.lines import quoted, rule_forms, trace_forms
-from codegraph.model import Changed, Finding, Rule, Trace
+from codegraph.model.changes import Changed, Finding
+from codegraph.model.learning import Rule
+from codegraph.model.traces import Trace
 from codegraph.text import count, one_line, shortened
 
 _MOST_CAUSES, _MOST_PLACES, _MOST_MESSAGE, _MOST_SUMMARY = 6, 5, 500, 200

@@ -17,21 +17,17 @@ from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of, split_id
 from codegraph.index.linker import Budget, Link
 from codegraph.languages import facts, language_name
-from codegraph.model import (
-    BlindSpot,
-    Chain,
+from codegraph.model.changes import (
     Changed,
     CheckReport,
-    DepsReport,
     FailOn,
     Impacted,
     ImpactReport,
     ImpactSummary,
     Partner,
-    PathReport,
-    Related,
     TestsReport,
 )
+from codegraph.model.graph import BlindSpot, Chain, DepsReport, PathReport, Related
 from codegraph.text import count
 
 # What keeps a check's cost in step with the change, and not with the repository.

@@ -14,7 +14,7 @@ from codegraph.index.linker import Site
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, language_name, values
 from codegraph.languages.values import Value
-from codegraph.model import Changed
+from codegraph.model.changes import Changed
 
 # Other names are for files that a build makes or a bundler pretends: `_version`, `./$types`.
 _HAND_WRITTEN = r"[^\W_][\w-]*(?:\.(?:py|[cm]?[jt]sx?))?"

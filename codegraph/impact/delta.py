@@ -16,7 +16,8 @@ from codegraph.index.ids import node_id, split_id
 from codegraph.languages import expressions as ex
 from codegraph.languages import facts, language_name, values
 from codegraph.manifests import ecosystem_of
-from codegraph.model import BlindSpot, Changed, ChangeKind
+from codegraph.model.changes import Changed, ChangeKind
+from codegraph.model.graph import BlindSpot
 
 MOST_CHANGED_SOURCES = 5000
 

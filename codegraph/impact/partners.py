@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Iterator
 
-from codegraph.model import Partner
+from codegraph.model.changes import Partner
 
 RECENT_COMMITS = 2000
 

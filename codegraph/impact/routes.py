@@ -11,7 +11,7 @@ from codegraph.impact.version import Version
 from codegraph.index.graph import Graph
 from codegraph.index.ids import node_id, split_id
 from codegraph.index.linker import Link
-from codegraph.model import Changed
+from codegraph.model.changes import Changed
 
 if TYPE_CHECKING:
     from codegraph.index.endpoints import Endpoint

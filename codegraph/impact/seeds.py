@@ -14,7 +14,8 @@ from codegraph.languages import facts, values
 from codegraph.languages.expressions import STEP
 from codegraph.languages.values import Value
 from codegraph.manifests import ecosystem_of
-from codegraph.model import Certainty, Changed
+from codegraph.model.changes import Changed
+from codegraph.model.graph import Certainty
 
 _WEIGHT = {"removed": 1.0, "renamed": 1.0, "signature": 1.0, "body": 0.8, "added": 0.6}
 _MOST_FOLLOWED = 500  # Of the changed symbols, in a search that has a budget.

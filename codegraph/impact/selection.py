@@ -12,7 +12,8 @@ from codegraph.index.graph import Graph
 from codegraph.index.ids import split_id
 from codegraph.languages import language_name
 from codegraph.manifests import ecosystem_of
-from codegraph.model import UNREAD_LANGUAGE, BlindSpot, SelectedTest
+from codegraph.model.changes import SelectedTest
+from codegraph.model.graph import UNREAD_LANGUAGE, BlindSpot
 
 _TEST_WORDS = re.compile(r"^(?:test_?|_+)|[._-](?:test|spec)\b.*|\.\w+$")
 _LOADED_BY_TOOLS = re.compile(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from codegraph.index.graph import NAMED_KINDS, Graph
 from codegraph.index.ids import ENDPOINT_PREFIX
 from codegraph.index.linker import Budget, Link
-from codegraph.model import Chain, Step
+from codegraph.model.graph import Chain, Step
 
 _CERTAINTY = {"resolved": 1.0, "inferred": 0.85, "possible": 0.3}
 _KIND = {"call": 0.7, "inherit": 0.7, "reference": 0.6, "import": 0.3, "member": 0.5, "http": 0.9}

@@ -13,7 +13,7 @@ from codegraph.index.ids import ENDPOINT_PREFIX, node_id, split_id
 from codegraph.index.linker import Budget, Link, Linker
 from codegraph.languages import facts
 from codegraph.languages.source import as_source
-from codegraph.model import Certainty
+from codegraph.model.graph import Certainty
 from codegraph.routes import urls
 from codegraph.routes.declared import Group, Mount, Request, Route, Router
 from codegraph.routes.project import Readers

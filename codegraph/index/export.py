@@ -6,7 +6,8 @@ from codegraph.index.graph import NAMED_KINDS, Graph
 from codegraph.index.ids import PACKAGE_PREFIX, label_of, node_id, path_of, split_id
 from codegraph.index.linker import Link
 from codegraph.index.packing import dump, load
-from codegraph.model import Edge, ExportLevel, GraphExport, Node, Progress
+from codegraph.model import Progress
+from codegraph.model.graph import Edge, ExportLevel, GraphExport, Node
 
 _WORTH_KEEPING = 200  # Fewer files are linked in a moment.
 _RANK = {"resolved": 0, "inferred": 1, "possible": 2}

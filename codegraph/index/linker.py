@@ -11,7 +11,7 @@ from codegraph.languages import expressions as ex
 from codegraph.languages import facts, family_of, language_name, language_of, values
 from codegraph.languages.evaluator import Evaluator
 from codegraph.languages.facts import Definition, Use
-from codegraph.model import Certainty
+from codegraph.model.graph import Certainty
 
 
 class Link(NamedTuple):

@@ -6,9 +6,10 @@ The names in `__all__` are the public API. Every submodule is private.
 try:
     from langchain.agents.middleware import ExtendedModelResponse as _  # noqa: F401
 except ImportError as error:
+    from codegraph.errors import how_to_install
+
     raise ImportError(
-        "codegraph.langchain needs LangChain 1.7 or later. "
-        "Install the extra: pip install 'codegraph-context[langchain]'"
+        f"codegraph.langchain needs LangChain 1.7 or later. {how_to_install('langchain')}"
     ) from error
 
 from codegraph.langchain.config import ContextGraphConfig, EmbeddingConfig

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from codegraph.model import Trace
+from codegraph.model.traces import Trace
 from codegraph.workspace import Workspace
 from codegraph.workspace.desk import Desk
 

@@ -27,7 +27,7 @@ from langgraph.types import Command
 from codegraph.langchain import messages
 from codegraph.langchain.config import ContextGraphConfig
 from codegraph.langchain.tools import in_session, sendable
-from codegraph.model import Context
+from codegraph.model.search import Context
 from codegraph.text import one_line, shortened
 from codegraph.workspace import Workspace, runs
 from codegraph.workspace.desk import Desk

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from codegraph.languages.facts import Arguments, Definition, Facts, Outline
 from codegraph.languages.values import UNKNOWN, Value
-from codegraph.model import Certainty
+from codegraph.model.graph import Certainty
 
 if TYPE_CHECKING:
     from tree_sitter import Tree

@@ -11,8 +11,8 @@ from codegraph import words
 from codegraph.learning import grounding
 from codegraph.memory.lessons import is_name
 from codegraph.memory.secrets import clean
-from codegraph.model import CONSTRAINT_TYPES, Quote
 from codegraph.model.knowledge import Hop
+from codegraph.model.traces import CONSTRAINT_TYPES, Quote
 from codegraph.prose.statements import Statement
 from codegraph.sources.documents.sentences import Sentence
 from codegraph.sources.documents.statements import Statement as Stated

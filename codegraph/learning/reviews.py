@@ -14,7 +14,8 @@ from codegraph.learning.understanding import opens_thread, understand
 from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.secrets import clean
-from codegraph.model import Progress, Quote
+from codegraph.model import Progress
+from codegraph.model.traces import Quote
 from codegraph.prose.remarks import read_remark
 from codegraph.sources.traces import Traces
 from codegraph.text import decode, one_line

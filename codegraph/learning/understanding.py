@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from codegraph.errors import UserError
 from codegraph.memory.lessons import Lesson, is_name
-from codegraph.model import Quote
+from codegraph.model.traces import Quote
 from codegraph.prose.places import excepted_paths_in
 from codegraph.prose.remarks import Remark, read_remark
 from codegraph.prose.statements import stated_rule

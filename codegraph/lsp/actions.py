@@ -16,7 +16,7 @@ from codegraph.lsp.client import Client
 from codegraph.lsp.navigation import SHOW
 from codegraph.lsp.places import saved_text
 from codegraph.lsp.project import Project
-from codegraph.model import Finding
+from codegraph.model.changes import Finding
 from codegraph.render.chains import short_name
 from codegraph.render.editor import Writer
 from codegraph.text import digest

@@ -14,7 +14,7 @@ from codegraph.lsp import diagnostics
 from codegraph.lsp.client import Client
 from codegraph.lsp.lanes import Lane
 from codegraph.lsp.places import Places, saved_text
-from codegraph.model import CheckReport, Finding
+from codegraph.model.changes import CheckReport, Finding
 from codegraph.workspace.editing import Editing, Worktree
 
 T = TypeVar("T")

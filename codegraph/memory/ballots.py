@@ -7,7 +7,7 @@ from codegraph.config import TEAM
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.lessons import Lesson
-from codegraph.model import Vote
+from codegraph.model.traces import Vote
 
 # In hundredths, so that thresholds are met exactly.
 _START, _SUCCESS, _FAILURE = 50, 10, -15

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
-from codegraph.model import Event
+from codegraph.model.agents import Event
 
 _WITHOUT_TARGET = {
     "import": "Imported memory",

@@ -7,7 +7,7 @@ from codegraph.memory import entries, names
 from codegraph.memory.entries import Entry
 from codegraph.memory.policy import agent_name
 from codegraph.memory.secrets import clean
-from codegraph.model import CONSTRAINT_TYPES
+from codegraph.model.traces import CONSTRAINT_TYPES
 
 FORMAT = 2  # A line names the first format that can hold it.
 _KINDS_OF_FORMAT_2 = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codegraph.model import EntitiesReport, Entity, Relationship, Schema
+from codegraph.model.brain import EntitiesReport, Entity, Relationship, Schema
 from codegraph.render.page import Page, Styled, bold, dim
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from codegraph.model import Chain, Step
+from codegraph.model.graph import Chain, Step
 from codegraph.render.graphs import mermaid_label
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 

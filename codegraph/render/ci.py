@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from codegraph import __version__
-from codegraph.model import FINDING_KINDS, CheckReport, Finding
+from codegraph.model.changes import FINDING_KINDS, CheckReport, Finding
 from codegraph.render import chains, text
 from codegraph.render.markdown import code, prose
 from codegraph.text import digest, one_line, printable

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from codegraph.cypher.projection import EDGE_COLUMNS, properties_of
 from codegraph.database import storable
-from codegraph.model import Edge, GraphExport, Node
+from codegraph.model.graph import Edge, GraphExport, Node
 
 _BATCH = 1000
 _UNSEEN = r"\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from codegraph.model import Chain, Finding, ImpactSummary, Trace
+from codegraph.model.changes import Finding, ImpactSummary
+from codegraph.model.graph import Chain
+from codegraph.model.traces import Trace
 from codegraph.render.chains import short_name
 from codegraph.render.markdown import prose
 from codegraph.text import count, one_line, shortened

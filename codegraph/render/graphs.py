@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codegraph.model import Edge, GraphExport
+from codegraph.model.graph import Edge, GraphExport
 from codegraph.text import one_line
 
 

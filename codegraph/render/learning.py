@@ -2,16 +2,9 @@
 
 from collections.abc import Callable
 
-from codegraph.model import (
-    Correction,
-    EvolveReport,
-    ImportReport,
-    Rule,
-    RulesReport,
-    SearchReport,
-    SkillsReport,
-    Trace,
-)
+from codegraph.model.learning import Correction, EvolveReport, Rule, RulesReport, SkillsReport
+from codegraph.model.search import SearchReport
+from codegraph.model.traces import ImportReport, Trace
 from codegraph.render import memory
 from codegraph.render.page import Page, Styled, bold, dim, place
 from codegraph.text import count, one_line, shortened

@@ -3,17 +3,11 @@
 import shlex
 from collections.abc import Sequence
 
-from codegraph.model import (
-    AgentsReport,
-    Entity,
-    Issue,
-    LogReport,
-    Relationship,
-    Rule,
-    Trace,
-    WhyReport,
-)
+from codegraph.model.agents import AgentsReport, LogReport
+from codegraph.model.brain import Entity, Relationship
 from codegraph.model.knowledge import Document
+from codegraph.model.learning import Rule
+from codegraph.model.traces import Issue, Trace, WhyReport
 from codegraph.render import brain, knowledge
 from codegraph.render.chains import short_name
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place

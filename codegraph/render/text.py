@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 
-from codegraph.model import (
-    UNREAD_LANGUAGE,
-    BlindSpot,
+from codegraph.model.changes import (
     Changed,
     CheckReport,
-    DepsReport,
     Expert,
     Finding,
     Impacted,
     ImpactReport,
     ImpactSummary,
     Partner,
-    PathReport,
     SelectedTest,
-    Status,
 )
+from codegraph.model.graph import UNREAD_LANGUAGE, BlindSpot, DepsReport, PathReport, Status
 from codegraph.render import chains, memory
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 from codegraph.text import count, shortened

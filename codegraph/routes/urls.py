@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from codegraph.model import Certainty
+from codegraph.model.graph import Certainty
 
 HOLE = "\x01"
 """Stands in a text for a part that is only known when the code runs."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from codegraph.index.graph import Graph
-from codegraph.model import Trace
 from codegraph.model.knowledge import Answer, Hop
+from codegraph.model.traces import Trace
 from codegraph.search.finder import Finder
 from codegraph.search.passages import Fits, Passages
 from codegraph.search.paths import Walk

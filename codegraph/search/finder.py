@@ -7,7 +7,9 @@ from codegraph import words
 from codegraph.database import Unstorable
 from codegraph.index.ids import split_id
 from codegraph.index.story_words import StoryWords
-from codegraph.model import Entity, Match, Rule
+from codegraph.model.brain import Entity
+from codegraph.model.learning import Rule
+from codegraph.model.search import Match
 from codegraph.search import keywords
 from codegraph.search.embedding import ModelUnavailable
 from codegraph.search.findable import Findable, Findables, of_entity, of_rule

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from codegraph.model import Trace
 from codegraph.model.knowledge import Hop
+from codegraph.model.traces import Trace
 from codegraph.search.passages import Fit, Fits, Passages
 from codegraph.search.question import Question
 from codegraph.search.ways import IMPACT, SAYS, Node, Way

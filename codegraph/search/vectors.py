@@ -16,7 +16,6 @@ from codegraph.search.embedding import Embedder, ModelUnavailable, ProvidedEmbed
 from codegraph.search.findable import Findable
 from codegraph.text import count, digest
 
-INSTALL = "Install the `semantic` extra: pip install 'codegraph-context[semantic]'."
 _LIBRARIES = ("lancedb", "onnxruntime", "tokenizers", "huggingface_hub")
 _TABLE = "vectors"
 _BATCH = 250

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from codegraph.model import Trace
 from codegraph.model.knowledge import Hop
+from codegraph.model.traces import Trace
 from codegraph.search.passages import Fit
 from codegraph.text import one_line, shortened
 

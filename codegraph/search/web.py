@@ -6,8 +6,9 @@ from functools import cached_property
 from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of, split_id
 from codegraph.index.linker import Budget, Link
-from codegraph.model import Relationship, Trace
+from codegraph.model.brain import Relationship
 from codegraph.model.knowledge import Hop
+from codegraph.model.traces import Trace
 from codegraph.search.passages import Fit, Fits, Passages
 from codegraph.search.question import Question
 from codegraph.search.ways import (

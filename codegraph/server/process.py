@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import uvicorn
 
-from codegraph.errors import UserError
+from codegraph.errors import UserError, how_to_install
 from codegraph.search.embedding import DEFAULT_MODEL
 from codegraph.server.access import Limits
 from codegraph.server.preparation import prepared
@@ -50,6 +50,5 @@ def _model(named: str | None) -> str | None:
     if named is None:
         return DEFAULT_MODEL if is_installed else None
     if named != "off" and not is_installed:
-        hint = "Install the `semantic` extra: pip install 'codegraph-context[semantic]'."
-        raise UserError("Search by meaning is not installed.", hint=hint)
+        raise UserError("Search by meaning is not installed.", hint=how_to_install("semantic"))
     return None if named == "off" else named

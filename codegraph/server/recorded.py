@@ -11,7 +11,7 @@ from codegraph.index.ids import split_id
 from codegraph.memory import entries, filing
 from codegraph.memory.ballots import confidence
 from codegraph.memory.entries import Entry
-from codegraph.model import Anchor, Constraint, Quote, Source, Trace
+from codegraph.model.traces import Anchor, Constraint, Quote, Source, Trace
 from codegraph.search import keywords
 from codegraph.search.findable import Findable
 from codegraph.server.served import ServedMemory

@@ -13,18 +13,10 @@ from codegraph.learning.understanding import understand
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.events import as_event
-from codegraph.model import (
-    Constraint,
-    Correction,
-    EntitiesReport,
-    Entity,
-    Event,
-    Quote,
-    Relationship,
-    SkillsReport,
-    Trace,
-    WhyReport,
-)
+from codegraph.model.agents import Event
+from codegraph.model.brain import EntitiesReport, Entity, Relationship
+from codegraph.model.learning import Correction, SkillsReport
+from codegraph.model.traces import Constraint, Quote, Trace, WhyReport
 from codegraph.server.recorded import RecordedTraces, anchor_on, anchors_on, node_of
 from codegraph.server.served import ServedMemory
 from codegraph.sources.brain import Brain

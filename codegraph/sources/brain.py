@@ -8,7 +8,8 @@ from codegraph.memory import entries, filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.names import entity_id, label_key
-from codegraph.model import Entity, Relationship, Trace
+from codegraph.model.brain import Entity, Relationship
+from codegraph.model.traces import Trace
 from codegraph.sources.traces import Traces
 from codegraph.text import near_matches
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from codegraph.index.files import IndexedFiles
 from codegraph.memory.entries import timestamp
-from codegraph.model import Expert
+from codegraph.model.changes import Expert
 from codegraph.model.people import Person
 from codegraph.sources import handles
 from codegraph.sources.history import History

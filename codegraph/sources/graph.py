@@ -3,7 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from codegraph.index.ids import label_of, path_of
-from codegraph.model import Edge, Entity, Event, GraphExport, Node, Relationship, Rule, Skill, Trace
+from codegraph.model.agents import Event
+from codegraph.model.brain import Entity, Relationship
+from codegraph.model.graph import Edge, GraphExport, Node
+from codegraph.model.learning import Rule, Skill
+from codegraph.model.traces import Trace
 from codegraph.sources.brain import edge_case
 from codegraph.sources.documents.authors import credits_of
 from codegraph.sources.documents.library import Library

@@ -11,7 +11,7 @@ from codegraph.git.repository import Repository
 from codegraph.memory import filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
-from codegraph.model import Issue
+from codegraph.model.traces import Issue
 from codegraph.sources.reasons import adds_to, whole_sentences
 from codegraph.sources.story import Story
 

@@ -6,7 +6,7 @@ from typing import Any
 from codegraph.index.history import CommitRow
 from codegraph.index.ids import split_id
 from codegraph.memory.entries import Entry
-from codegraph.model import GuardingTest, Vote
+from codegraph.model.traces import GuardingTest, Vote
 from codegraph.sources import pieces
 from codegraph.sources.anchors import RECORDED_PRINTS, Locator, share_in
 from codegraph.sources.history import History

@@ -16,7 +16,8 @@ from codegraph.memory.ballots import confidence, is_reverted
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.judgements import Judgements, carries
-from codegraph.model import Anchor, Constraint, Finding, Quote, Source, Trace, Vote
+from codegraph.model.changes import Finding
+from codegraph.model.traces import Anchor, Constraint, Quote, Source, Trace, Vote
 from codegraph.sources.anchors import Locator
 from codegraph.sources.corrections import Rewrites
 from codegraph.sources.history import History

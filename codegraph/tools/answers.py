@@ -6,20 +6,10 @@ from typing import NamedTuple
 
 from codegraph.briefing import lines
 from codegraph.briefing.budget import Item, falling
-from codegraph.model import (
-    UNREAD_LANGUAGE,
-    Chain,
-    CheckReport,
-    Entity,
-    Finding,
-    Impacted,
-    ImpactReport,
-    QueryResult,
-    Relationship,
-    SelectedTest,
-    Trace,
-    WhyReport,
-)
+from codegraph.model.brain import Entity, QueryResult, Relationship
+from codegraph.model.changes import CheckReport, Finding, Impacted, ImpactReport, SelectedTest
+from codegraph.model.graph import UNREAD_LANGUAGE, Chain
+from codegraph.model.traces import Trace, WhyReport
 from codegraph.render.text import knowledge, not_checked
 from codegraph.text import count, one_line, shortened
 

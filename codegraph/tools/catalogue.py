@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from codegraph.model import CONSTRAINT_TYPES
+from codegraph.model.traces import CONSTRAINT_TYPES
 
 Schema = dict[str, Any]
 

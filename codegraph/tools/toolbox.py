@@ -13,7 +13,9 @@ from jsonschema.exceptions import best_match
 from codegraph.briefing import lines
 from codegraph.briefing.budget import filled
 from codegraph.errors import UserError
-from codegraph.model import Change, Constraint, Context, Trace
+from codegraph.model.changes import Change
+from codegraph.model.search import Context
+from codegraph.model.traces import Constraint, Trace
 from codegraph.text import count, near_matches, one_line, printable, shortened
 from codegraph.tools import answers
 from codegraph.tools.answers import Answer

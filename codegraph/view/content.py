@@ -1,6 +1,8 @@
 """What a page holds. Its script reads these as JSON, where a number names a place in a list."""
 
-from codegraph.model import BlindSpot, Certainty, ChangeKind, Constraint, Finding
+from codegraph.model.changes import ChangeKind, Finding
+from codegraph.model.graph import BlindSpot, Certainty
+from codegraph.model.traces import Constraint
 from codegraph.record import Record
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from codegraph.index.files import IndexedFiles
-from codegraph.model import Anchor, Trace
+from codegraph.model.traces import Anchor, Trace
 from codegraph.text import shortened
 from codegraph.view.content import Note
 

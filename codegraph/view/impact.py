@@ -12,7 +12,9 @@ from codegraph.index.ids import (
     path_of,
     split_id,
 )
-from codegraph.model import Chain, Finding, Impacted, ImpactReport, Step, Trace
+from codegraph.model.changes import Finding, Impacted, ImpactReport
+from codegraph.model.graph import Chain, Step
+from codegraph.model.traces import Trace
 from codegraph.sources.traces import Traces
 from codegraph.view.content import ChainNode, Impact, Link, PlacedFinding, PlacedTest
 from codegraph.view.evidence import Notebook, SourceLines

@@ -8,7 +8,8 @@ from codegraph.impact.analysis import blind_spots
 from codegraph.index import linker
 from codegraph.index.export import links_at
 from codegraph.index.graph import Graph
-from codegraph.model import Progress, Trace
+from codegraph.model import Progress
+from codegraph.model.traces import Trace
 from codegraph.sources.traces import Traces
 from codegraph.view import structure
 from codegraph.view.content import Community, Cycle, FileNode, Link, Overview

@@ -24,8 +24,6 @@ from codegraph.workspace.sharing import SharingMethods
 from codegraph.workspace.sync import SyncMethods
 from codegraph.workspace.view import ViewMethods
 
-__all__ = ["Workspace"]
-
 
 class Workspace(
     ActivityMethods,

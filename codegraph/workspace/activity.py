@@ -12,7 +12,7 @@ from codegraph.index.ids import node_id, path_of, split_id
 from codegraph.memory import entries
 from codegraph.memory.policy import agent_name
 from codegraph.memory.secrets import clean
-from codegraph.model import Event, LogReport
+from codegraph.model.agents import Event, LogReport
 from codegraph.text import one_line
 from codegraph.workspace import drafts
 from codegraph.workspace.given import listed

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from codegraph.errors import UserError
 from codegraph.index.ids import ENTITY_PREFIX
 from codegraph.memory import names
-from codegraph.model import EntitiesReport, Entity, Relationship, Schema
+from codegraph.model.brain import EntitiesReport, Entity, Relationship, Schema
 from codegraph.workspace import drafts
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading

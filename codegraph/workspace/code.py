@@ -5,31 +5,25 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TypeVar, get_args
 
-from codegraph import globs
 from codegraph.errors import UserError
 from codegraph.impact import analysis
 from codegraph.impact.analysis import Spread
-from codegraph.impact.regressions import undone_commits
+from codegraph.impact.delta import TooLarge
 from codegraph.impact.unsupported import unsupported_language
 from codegraph.index.graph import Graph
 from codegraph.index.ids import path_of
-from codegraph.learning.rulebook import Rulebook
-from codegraph.manifests import ecosystem_of
-from codegraph.model import (
-    Change,
-    CheckReport,
+from codegraph.model.changes import Change, CheckReport, ImpactReport, Partner, TestsReport
+from codegraph.model.graph import (
     DepsReport,
     ExportLevel,
     GraphExport,
-    ImpactReport,
-    Partner,
     PathReport,
     Skipped,
     Status,
-    TestsReport,
-    Trace,
     Unsupported,
 )
+from codegraph.model.traces import Trace
+from codegraph.workspace.checking import check, warn_of_manifests
 from codegraph.workspace.given import require_depth
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import ChangeReading, TreeReading
@@ -58,7 +52,7 @@ class CodeMethods:
                 rmtree(self._place.vectors, ignore_errors=True)
             reading.indexer.store.forget_overruns()
             files = reading.graph.files
-            _warn_of_manifests(reading)
+            warn_of_manifests(reading)
             for gap in reading.history.gaps:
                 self._place.warn(f"{gap}.")
             if reading.indexer.store.file is None:
@@ -74,11 +68,11 @@ class CodeMethods:
         from codegraph.index.export import links_at
 
         def work(reading: TreeReading) -> Status:
-            self._spare_memory(reading)
+            reading.spare_memory()
             files = reading.graph.files
             reasons = ((path, files.why_skipped(path)) for path in files.paths)
             unread = Counter(filter(None, map(unsupported_language, files.paths)))
-            _warn_of_manifests(reading)
+            warn_of_manifests(reading)
             return Status(
                 files=sum(1 for _ in files.sources()),
                 symbols=sum(len(files.outline(path).definitions) for path in files.sources()),
@@ -157,7 +151,11 @@ class CodeMethods:
         depth: int | None = None,
     ) -> TestsReport:
         """The test files worth running, likeliest to fail first."""
-        return self._on_spread(targets, change, depth, lambda spread, _: spread.tests())
+        try:
+            return self._on_spread(targets, change, depth, lambda spread, _: spread.tests())
+        except TooLarge as error:
+            reason = error.message[0].lower() + error.message[1:].rstrip(".")
+        return self._place.on_tree(lambda reading: analysis.every_test(reading.graph, reason))
 
     def check(
         self, change: Change | None = None, *, history_seconds: float | None = None
@@ -170,12 +168,8 @@ class CodeMethods:
             change or Change.working(), lambda reading: check(reading, history_seconds)
         )
 
-    def _spare_memory(self, reading: TreeReading | ChangeReading) -> None:
-        if problem := reading.do_without_broken_memory():
-            self._place.warn(problem)
-
     def _linked(self, reading: TreeReading) -> Graph:
-        self._spare_memory(reading)
+        reading.spare_memory()
         return reading.linked
 
     def _on_spread(
@@ -193,58 +187,21 @@ class CodeMethods:
             raise UserError("Give either targets or a change, not both.")
 
         def of_change(reading: ChangeReading) -> T:
-            self._spare_memory(reading)
+            reading.spare_memory()
             reading.add_recorded_links()
-            _warn_of_manifests(reading)
+            warn_of_manifests(reading)
             return work(Spread.of_change(reading.delta, depth, quick=quick), reading)
 
         def of_targets(reading: TreeReading) -> T:
             graph = self._linked(reading)
             nodes = [node for target in named for node in reading.targets.find(target)]
             if not quick:
-                _warn_of_manifests(reading)
+                warn_of_manifests(reading)
             return work(Spread.of_targets(graph, nodes, depth, quick=quick), reading)
 
         if named:
             return self._place.on_tree(of_targets)
         return self._place.on_change(change or Change.working(), of_change)
-
-
-def check(reading: ChangeReading, history_seconds: float | None = None) -> CheckReport:
-    settings, history = reading.checking, reading.history
-
-    def is_hidden(paths: list[str]) -> bool:
-        excluded = any(map(globs.matcher(settings.exclude), paths))
-        return excluded or reading.place.repository.ignores_any(paths)
-
-    problem = reading.do_without_broken_memory()
-    history.catch_up(history_seconds)
-    reading.add_recorded_links()
-    _warn_of_manifests(reading)
-    raised = [*undone_commits(reading.delta, reading.before, reading.after.locator)]
-    if rules := Rulebook(settings, reading.memory).enforced():
-        from codegraph.impact.breaches import broken_rules
-
-        raised += broken_rules(reading.delta, rules, reading.memory)
-    report = analysis.check(reading.delta, settings.ignore, settings.fail_on, is_hidden, raised)
-    return report._replace(
-        conflicts=reading.conflicts,
-        findings=tuple(each for each in report.findings if not reading.before.is_dismissed(each)),
-        incomplete=(*report.incomplete, *history.gaps, *filter(None, [problem])),
-    )
-
-
-def _warn_of_manifests(reading: TreeReading | ChangeReading) -> None:
-    """A change speaks of its own alone, which keeps its cost and its output in step with it."""
-    if isinstance(reading, ChangeReading):
-        files, paths = reading.delta.written, reading.delta.paths
-    else:
-        files, paths = reading.graph.files, reading.graph.files.paths
-    if manifests := list(filter(ecosystem_of, paths)):
-        from codegraph.impact.manifests import broken_manifests
-
-        for warning in broken_manifests(files, manifests):
-            reading.place.warn(warning)
 
 
 def _partners(reading: TreeReading | ChangeReading, origins: list[str]) -> list[Partner]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from codegraph.learning.observer import Observer
 from codegraph.memory.secrets import clean
-from codegraph.model import Constraint, Quote
+from codegraph.model.traces import Constraint, Quote
 from codegraph.prose.markdown import read_markdown
 from codegraph.prose.reasons import reason_in
 from codegraph.prose.sentences import LONGEST_QUOTE, is_question, sentences_of

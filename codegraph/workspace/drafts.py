@@ -11,7 +11,8 @@ from codegraph.memory import entries, names
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import agent_name
-from codegraph.model import CONSTRAINT_TYPES, Constraint, Entity, Relationship
+from codegraph.model.brain import Entity, Relationship
+from codegraph.model.traces import CONSTRAINT_TYPES, Constraint
 from codegraph.sources.brain import Brain
 from codegraph.text import one_line
 from codegraph.workspace.given import kept, listed, unknown_id

@@ -17,7 +17,9 @@ from codegraph.index.linker import Budget, Link
 from codegraph.index.shelf import Stock
 from codegraph.index.warm import Interrupted as Interrupted
 from codegraph.languages.facts import DEFAULT
-from codegraph.model import Change, ImpactSummary, Progress, Trace
+from codegraph.model import Progress
+from codegraph.model.changes import Change, ImpactSummary
+from codegraph.model.traces import Trace
 from codegraph.workspace import Workspace
 from codegraph.workspace.attention import Attention
 from codegraph.workspace.logins import logins_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from codegraph.git.remotes import home_of
 from codegraph.index.files import IndexedFiles
 from codegraph.index.ids import path_of
-from codegraph.model import Expert, Impacted
+from codegraph.model.changes import Expert, Impacted
 from codegraph.sources.evidence import is_test_file
 from codegraph.sources.experts import experts
 from codegraph.sources.owners import LOCATIONS, MOST_LINES, CodeOwners

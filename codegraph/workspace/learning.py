@@ -12,16 +12,15 @@ from codegraph.errors import UserError
 from codegraph.memory import entries
 from codegraph.memory.lessons import Lesson
 from codegraph.memory.secrets import clean
-from codegraph.model import (
+from codegraph.model.learning import (
     Correction,
     EvolveReport,
-    Quote,
     Rule,
     RulesReport,
     Skill,
     SkillsReport,
-    Trace,
 )
+from codegraph.model.traces import Quote, Trace
 from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading

@@ -11,20 +11,13 @@ from codegraph.learning.rulebook import applies_to
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.judgements import JUDGED_PRINTS, Judgements
-from codegraph.model import (
-    Change,
-    Constraint,
-    Entity,
-    Finding,
-    ImportReport,
-    Relationship,
-    Rule,
-    Trace,
-    WhyReport,
-)
+from codegraph.model.brain import Entity, Relationship
+from codegraph.model.changes import Change, Finding
+from codegraph.model.learning import Rule
+from codegraph.model.traces import Constraint, ImportReport, Trace, WhyReport
 from codegraph.sources.prints import sample
 from codegraph.workspace import drafts
-from codegraph.workspace.code import check
+from codegraph.workspace.checking import check
 from codegraph.workspace.given import find_trace, kept, places, unknown_id
 from codegraph.workspace.knowledge import forgetting
 from codegraph.workspace.place import Place

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from codegraph.config import SHARING, TEAM, AgentSettings
 from codegraph.database import taking_turns
-from codegraph.errors import UserError
+from codegraph.errors import UserError, how_to_install
 from codegraph.learning.observer import Chat, Observer, Unanswered
 from codegraph.memory.policy import agent_name
 from codegraph.saving import save
@@ -56,7 +56,9 @@ def observer(name: str, chat: Chat, seconds: float, warn: Callable[[str], None])
 
 def embedder(name: str, provider: Provider, dimensions: int, seconds: float) -> ProvidedEmbedder:
     if not vectors.can_store():
-        raise UserError("`embedding` needs LanceDB, to keep vectors in.", hint=vectors.INSTALL)
+        raise UserError(
+            "`embedding` needs LanceDB, to keep vectors in.", hint=how_to_install("semantic")
+        )
     return ProvidedEmbedder(
         name,
         dimensions,

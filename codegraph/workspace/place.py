@@ -15,7 +15,8 @@ from codegraph.index.indexer import Indexer, with_index
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import Policy, agent_name
 from codegraph.memory.protocol import Outage
-from codegraph.model import Change, Progress
+from codegraph.model import Progress
+from codegraph.model.changes import Change
 from codegraph.workspace.logins import logins_of
 from codegraph.workspace.readings import ChangeReading, TreeReading
 

@@ -3,7 +3,7 @@
 import os
 
 from codegraph.errors import UserError
-from codegraph.model import QueryResult
+from codegraph.model.brain import QueryResult
 from codegraph.workspace.place import Place
 
 

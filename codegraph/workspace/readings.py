@@ -9,14 +9,14 @@ from codegraph.config import Settings
 from codegraph.errors import UserError
 from codegraph.git.blobs import Unreadable
 from codegraph.git.snapshots import Comparison, Snapshots
-from codegraph.impact.delta import Delta
+from codegraph.impact.delta import Delta, changed_paths
 from codegraph.index.files import IndexedFiles
 from codegraph.index.graph import Graph
 from codegraph.index.indexer import Indexer
 from codegraph.index.targets import Targets
 from codegraph.languages import language_name
 from codegraph.learning.rulebook import Rulebook
-from codegraph.model import Change
+from codegraph.model.changes import Change
 from codegraph.sources.anchors import Locator
 from codegraph.sources.brain import Brain
 from codegraph.sources.history import History
@@ -41,6 +41,12 @@ class _Reading:
             self.memory = self.place.memory(self.settings, empty=True)
             return f"recorded memory is unavailable: {problem}"
         return None
+
+    def spare_memory(self) -> str | None:
+        """The same, with a warning."""
+        if problem := self.do_without_broken_memory():
+            self.place.warn(problem)
+        return problem
 
     def _history(self, head: str | None) -> History:
         history = History(self.place.repository, self.indexer, head)
@@ -156,8 +162,10 @@ class ChangeReading(_Reading):
         super().__init__(place, settings, indexer)
         # With the older side's settings, a change cannot switch off its own check.
         self.checking = _settings_of(sides, indexer) if change._form == "diff" else settings
-        snapshots = [sides.old, sides.new, *filter(None, [sides.merged])]
-        old, new, *merged = indexer.graphs(*(s.without(self.checking.exclude) for s in snapshots))
+        whole = [sides.old, sides.new, *filter(None, [sides.merged])]
+        snapshots = [each.without(self.checking.exclude) for each in whole]
+        changed_paths(*snapshots[:2])  # A change that is too large is refused before it is parsed.
+        old, new, *merged = indexer.graphs(*snapshots)
         self.delta = Delta(old, new, merged[0] if merged else None)
         self.history, self.conflicts = self._history(sides.old_commit), sides.conflicts
 

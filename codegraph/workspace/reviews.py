@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from codegraph.errors import UserError
-from codegraph.model import ImportReport
+from codegraph.model.traces import ImportReport
 from codegraph.text import count, digest
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading

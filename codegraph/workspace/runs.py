@@ -13,7 +13,8 @@ from codegraph.index.ids import node_id, path_of
 from codegraph.languages import facts
 from codegraph.memory import entries
 from codegraph.memory.secrets import clean
-from codegraph.model import Change, Context
+from codegraph.model.changes import Change
+from codegraph.model.search import Context
 from codegraph.text import shortened
 from codegraph.workspace import Workspace
 from codegraph.workspace.distilling import Decision, Transcript

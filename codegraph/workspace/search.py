@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from codegraph.errors import UserError
-from codegraph.model import Context, SearchReport
+from codegraph.errors import UserError, how_to_install
+from codegraph.model.search import Context, SearchReport
 from codegraph.workspace.given import listed
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
@@ -32,8 +32,7 @@ class SearchMethods:
             raise UserError(f"The limit is {limit}, but must be 1 or more.")
 
         def work(reading: TreeReading) -> SearchReport:
-            if problem := reading.do_without_broken_memory():
-                self._place.warn(problem)
+            reading.spare_memory()
             finder = _finder(reading, _vectors(reading, semantic))
             best = finder.ranked(text, limit, _passages(reading))[:limit]
             return SearchReport(results=tuple(finder.match(*each) for each in best))
@@ -55,8 +54,7 @@ class SearchMethods:
             raise UserError(f"The budget is {budget}, but must be 1 or more.")
 
         def work(reading: TreeReading) -> Context:
-            if problem := reading.do_without_broken_memory():
-                self._place.warn(problem)
+            reading.spare_memory()
             nodes = [node for target in listed(targets) for node in reading.targets.find(target)]
             finder, rules = _finder(reading, _vectors(reading, semantic)), reading.rulebook.active()
             is_asked = task.strip() and reading.library.documents
@@ -128,7 +126,7 @@ def _vectors(
     if provided := place.fittings.embedder:  # Whoever gave it wants it used, in every ranking.
         return vectors.Vectors(place.vectors, provided, reading.indexer.progress, place.warn)
     if wanted and not vectors.is_installed():
-        raise UserError("Search by meaning is not installed.", hint=vectors.INSTALL)
+        raise UserError("Search by meaning is not installed.", hint=how_to_install("semantic"))
     if wanted is False or not vectors.is_installed():
         return None
     model = place.repository.preference("embedding", "model")

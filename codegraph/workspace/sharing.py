@@ -4,7 +4,7 @@ from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.memory import entries
 from codegraph.memory.policy import agent_name
-from codegraph.model import AgentsReport, AgentView, Hidden
+from codegraph.model.agents import AgentsReport, AgentView, Hidden
 from codegraph.saving import save
 from codegraph.workspace.given import unknown_id
 from codegraph.workspace.place import Place

@@ -5,9 +5,9 @@ from posixpath import commonpath
 
 from codegraph.errors import UserError
 from codegraph.impact.analysis import Spread
-from codegraph.model import Change
+from codegraph.model.changes import Change
 from codegraph.text import count
-from codegraph.workspace.code import check
+from codegraph.workspace.checking import check
 from codegraph.workspace.given import require_depth
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import ChangeReading, TreeReading
@@ -62,7 +62,7 @@ def _targets_page(reading: TreeReading, targets: Sequence[str], depth: int | Non
     from codegraph.view.impact import impact_content
     from codegraph.view.page import html
 
-    caveats = [*_spare_memory(reading), *reading.history.gaps, *_depth_caveat(depth)]
+    caveats = [*_memory_caveat(reading), *reading.history.gaps, *_depth_caveat(depth)]
     found = [reading.targets.find(target) for target in targets]
     spread = Spread.of_targets(reading.linked, [node for nodes in found for node in nodes], depth)
     # By what was found, since what was typed may be a path on this machine.
@@ -87,7 +87,7 @@ def _change_page(reading: ChangeReading, change: Change, depth: int | None) -> s
     from codegraph.view.impact import impact_content
     from codegraph.view.page import html
 
-    caveats = _spare_memory(reading)
+    caveats = _memory_caveat(reading)
     checked, pages = check(reading), _earlier_pages(reading)
     spread = Spread.of_change(reading.delta, depth)
     report = spread.impact(0)
@@ -108,7 +108,7 @@ def _overview_page(reading: TreeReading) -> str:
     from codegraph.view.overview import overview_content
     from codegraph.view.page import html
 
-    caveats = [*_spare_memory(reading), *reading.history.gaps]
+    caveats = [*_memory_caveat(reading), *reading.history.gaps]
     head = reading.history.head
     title = f"The repository at {head[:7]}" if head else "The repository"
     progress = reading.place.progress
@@ -136,12 +136,9 @@ def _earlier_pages(reading: ChangeReading) -> set[str]:
     }
 
 
-def _spare_memory(reading: TreeReading | ChangeReading) -> list[str]:
+def _memory_caveat(reading: TreeReading | ChangeReading) -> list[str]:
     """The cause names a file on this machine, so it is told as a warning and not on the page."""
-    problem = reading.do_without_broken_memory()
-    if problem:
-        reading.place.warn(problem)
-    return ["recorded memory could not be read"] * bool(problem)
+    return ["recorded memory could not be read"] if reading.spare_memory() else []
 
 
 def _depth_caveat(depth: int | None) -> list[str]:

@@ -3,7 +3,7 @@
 from codegraph.index.export import export
 from codegraph.learning.skills import skills_of
 from codegraph.memory.events import events
-from codegraph.model import GraphExport
+from codegraph.model.graph import GraphExport
 from codegraph.sources.graph import Drawing
 from codegraph.workspace.readings import TreeReading
 

@@ -11,7 +11,7 @@ from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.names import entity_id, name_key
-from codegraph.model import Entity
+from codegraph.model.brain import Entity
 from codegraph.model.knowledge import Document, Hop
 from codegraph.sources.documents.code import CodeNames
 from codegraph.sources.documents.links import Links

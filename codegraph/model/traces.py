@@ -1,0 +1,117 @@
+"""Decision traces: why code is as it is."""
+
+from codegraph.model.brain import Entity, Relationship
+from codegraph.model.learning import Rule
+from codegraph.record import Record
+
+CONSTRAINT_TYPES = ("blocker", "permission", "pivot")
+
+
+class Constraint(Record):
+    """`type` is blocker, permission or pivot."""
+
+    type: str
+    text: str
+
+
+class Source(Record):
+    """`ref` is a mined trace's commit, a review's URL, or the commit on which one was recorded."""
+
+    kind: str
+    ref: str | None
+
+
+class Anchor(Record):
+    id: str
+    path: str
+    line: int | None
+
+
+class GuardingTest(Record):
+    path: str
+    name: str
+    line: int
+
+
+class Vote(Record):
+    """`kind` is vote, or one of the repository's, which have no voter: revert, test, followed."""
+
+    kind: str
+    voter: str | None
+    success: bool
+    evidence: str | None
+
+
+class Quote(Record):
+    """A review comment or a correction, in its author's words."""
+
+    author: str
+    text: str
+
+
+class Issue(Record):
+    """One that a commit `closes`, or else the request that it came from, as the commit names it.
+
+    It is a stub, with no `document`, until `fetch(connector, name)` fills it.
+    """
+
+    name: str
+    closes: bool
+    connector: str
+    document: str | None = None
+    title: str | None = None
+    url: str | None = None
+
+
+class Trace(Record):
+    """A decision. `reason_from` is where a commit gave its justification.
+
+    `followed` says whether the code that a correction was about then changed, where that is known.
+    `observer` names the model that worded the trace from its `quotes`, if one did.
+    `rule` is the id of the rule that they state.
+    """
+
+    id: str
+    intent: str
+    constraints: tuple[Constraint, ...]
+    action: str
+    justification: str | None
+    concepts: tuple[str, ...]
+    source: Source
+    agent: str
+    status: str
+    confidence: float
+    anchors: tuple[Anchor, ...]
+    created: str
+    reason_from: str | None = None
+    is_fix: bool = False
+    edge_case: str | None = None
+    tests: tuple[GuardingTest, ...] = ()
+    branch: str | None = None
+    unmerged: bool = False
+    visible_to: tuple[str, ...] | None = None
+    votes: tuple[Vote, ...] = ()
+    followed: bool | None = None
+    quotes: tuple[Quote, ...] = ()
+    observer: str | None = None
+    rule: str | None = None
+    issues: tuple[Issue, ...] = ()
+
+    @property
+    def is_mined(self) -> bool:
+        """Whether it comes from a commit, whose hash is then `source.ref`."""
+        return self.id.startswith("c-")
+
+
+class WhyReport(Record):
+    """`entities` are those at the ends of the `links`."""
+
+    traces: tuple[Trace, ...]
+    rules: tuple[Rule, ...]
+    links: tuple[Relationship, ...] = ()
+    entities: tuple[Entity, ...] = ()
+
+
+class ImportReport(Record):
+    imported: int
+    skipped: int
