@@ -37,16 +37,10 @@ if TYPE_CHECKING:
         Unsupported,
     )
     from codegraph.model.knowledge import Answer, Document, Hop, IngestReport, Theme
-    from codegraph.model.learning import (
-        Correction,
-        EvolveReport,
-        Rule,
-        RulesReport,
-        Skill,
-        SkillsReport,
-    )
+    from codegraph.model.learning import Correction, EvolveReport, Skill, SkillsReport
     from codegraph.model.people import Lookalike, PeopleReport, Person
     from codegraph.model.retention import BookmarksReport, ExpiryReport, Perishable
+    from codegraph.model.rules import Rule, RulesReport
     from codegraph.model.search import Context, Match, SearchReport
     from codegraph.model.sync import Leaving, SyncReport
     from codegraph.model.traces import (

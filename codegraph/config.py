@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, get_args
 
 from codegraph.errors import UserError
-from codegraph.model.changes import FINDING_KINDS, FailOn, Level
+from codegraph.model.changes import FINDING_KINDS, FailOn
+from codegraph.model.rules import Level
 from codegraph.text import decode, near_matches
 
 FILE_NAME = "codegraph.toml"

@@ -190,7 +190,7 @@ def test_a_change_of_too_many_source_files_is_refused_with_the_way_out(shop, mon
 def test_for_a_change_that_is_too_large_every_test_is_listed(shop, monkeypatch):
     monkeypatch.setattr("codegraph.impact.delta.MOST_CHANGED_SOURCES", 0)
     shop.write({"tests/test_apart.py": "def test_it(): pass\n"})
-    shop.commit()
+    shop.commit("Add a test")
     shop.break_rate()
     report = Workspace.open(shop.root).tests()
     assert "tests/test_apart.py" in [test.path for test in report.tests]

@@ -6,7 +6,7 @@ import pytest
 
 from codegraph import Change
 from codegraph.impact.forbidden import forbidden_uses
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from support import files_in
 
 MARK = "HERE"

@@ -16,7 +16,7 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.names import OWN_LABELS, OWN_TYPES
 from codegraph.model.changes import ImpactSummary
 from codegraph.model.knowledge import Answer
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.model.search import Context
 from codegraph.model.traces import Trace
 from codegraph.search.finder import Finder

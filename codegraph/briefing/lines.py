@@ -9,7 +9,7 @@ from codegraph.memory.entries import Entry
 from codegraph.model.brain import Entity, Relationship
 from codegraph.model.graph import Chain
 from codegraph.model.knowledge import Hop, Theme
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Trace
 from codegraph.text import one_line, shortened
 

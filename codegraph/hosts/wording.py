@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from codegraph.briefing.budget import PREAMBLE
 from codegraph.briefing.lines import quoted, rule_forms, trace_forms
 from codegraph.model.changes import Changed, Finding
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Trace
 from codegraph.text import count, one_line, shortened
 

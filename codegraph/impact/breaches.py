@@ -8,7 +8,7 @@ from codegraph.impact.forbidden import forbidden_uses
 from codegraph.impact.naming import last_word
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.text import one_line
 
 

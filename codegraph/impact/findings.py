@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from codegraph.index.files import IndexedFiles
 from codegraph.languages import language_name, language_of
-from codegraph.model.changes import Changed, Finding, Level
+from codegraph.model.changes import Changed, Finding
+from codegraph.model.rules import Level
 from codegraph.text import digest
 
 _SILENCER = r"codegraph:\s*ignore\[([^\]]*)\]"

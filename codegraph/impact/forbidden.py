@@ -14,7 +14,7 @@ from codegraph.index.ids import node_id
 from codegraph.languages import expressions as ex
 from codegraph.languages import language_of
 from codegraph.languages.mentions import Mention, mentions
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 
 
 class ForbiddenUse(NamedTuple):

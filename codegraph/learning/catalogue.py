@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from codegraph.learning.comparing import united, with_contradictions
 from codegraph.learning.rulebook import Rulebook, as_rule
 from codegraph.memory.lessons import Lesson
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.sources.traces import Traces
 
 _ORDER = ("active", "candidate", "rejected")

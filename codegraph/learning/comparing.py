@@ -7,7 +7,7 @@ from math import ceil
 from codegraph import globs, words
 from codegraph.learning.rulebook import merged
 from codegraph.memory.lessons import Stance
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 
 _SAME_TOPIC = 0.6
 

@@ -12,7 +12,8 @@ from codegraph.memory.ballots import Ballots, sighted, would_promote
 from codegraph.memory.entries import Entry
 from codegraph.memory.judgements import JUDGED_PRINTS
 from codegraph.memory.lessons import Lesson
-from codegraph.model.learning import EvolveReport, Rule
+from codegraph.model.learning import EvolveReport
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Trace, Vote
 from codegraph.sources.prints import sample
 from codegraph.sources.traces import Traces

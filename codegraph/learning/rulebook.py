@@ -10,8 +10,7 @@ from codegraph.memory.ballots import Ballots
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.lessons import Lesson
-from codegraph.model.changes import Level
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Level, Rule
 from codegraph.sources.recorded import one_of_each
 
 

@@ -11,7 +11,7 @@ from codegraph.database import taking_turns
 from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.memory.lessons import Lesson
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.saving import save
 from codegraph.text import decode
 

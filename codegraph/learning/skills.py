@@ -9,7 +9,8 @@ from pathlib import Path
 from codegraph.errors import UserError
 from codegraph.learning.comparing import with_contradictions
 from codegraph.memory.gate import Memory
-from codegraph.model.learning import Rule, Skill
+from codegraph.model.learning import Skill
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Trace
 from codegraph.saving import save
 from codegraph.sources.traces import Traces

@@ -3,11 +3,11 @@
 from typing import Literal, Self
 
 from codegraph.model.graph import BlindSpot, Chain
+from codegraph.model.rules import Level
 from codegraph.model.traces import Trace
 from codegraph.record import Record
 
 ChangeKind = Literal["added", "removed", "renamed", "signature", "body", "cosmetic"]
-Level = Literal["error", "warning"]
 FailOn = Literal["never", "error", "warning"]
 FINDING_KINDS = {
     "broken-reference": "Code names something that the change removes or renames.",

@@ -1,33 +1,8 @@
-"""Rules and skills, and what a correction yields."""
+"""What a correction yields, and the skills that traces become."""
 
-from codegraph.model.changes import Level
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Trace
 from codegraph.record import Record
-
-
-class Rule(Record):
-    """`check` reports what breaks a rule only if it is `enforced`. `contradicts` are rules' ids.
-
-    An active rule that is not `confirmed` was promoted, and falls with its trace.
-    """
-
-    id: str
-    text: str
-    status: str
-    forbid: str | None
-    prefer: str | None
-    paths: tuple[str, ...]
-    level: Level
-    agent: str
-    traces: tuple[str, ...]
-    enforced: bool = False
-    confirmed: bool = False
-    concepts: tuple[str, ...] = ()
-    contradicts: tuple[str, ...] = ()
-
-
-class RulesReport(Record):
-    rules: tuple[Rule, ...]
 
 
 class Correction(Record):

@@ -1,7 +1,7 @@
 """Decision traces: why code is as it is."""
 
 from codegraph.model.brain import Entity, Relationship
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.record import Record
 
 CONSTRAINT_TYPES = ("blocker", "permission", "pivot")

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from codegraph.model.learning import Correction, EvolveReport, Rule, RulesReport, SkillsReport
+from codegraph.model.learning import Correction, EvolveReport, SkillsReport
+from codegraph.model.rules import Rule, RulesReport
 from codegraph.model.search import SearchReport
 from codegraph.model.traces import ImportReport, Trace
 from codegraph.render import memory

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from codegraph.model.agents import AgentsReport, LogReport
 from codegraph.model.brain import Entity, Relationship
 from codegraph.model.knowledge import Document
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Issue, Trace, WhyReport
 from codegraph.render import brain, knowledge
 from codegraph.render.chains import short_name

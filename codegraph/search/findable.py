@@ -13,7 +13,7 @@ from codegraph.languages import facts
 from codegraph.memory.entries import Entry
 from codegraph.memory.filing import Wording, wording_of_trace
 from codegraph.model.brain import Entity
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.sources.evidence import is_test_file
 from codegraph.sources.recorded import one_of_each
 from codegraph.sources.traces import Traces

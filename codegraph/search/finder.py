@@ -8,7 +8,7 @@ from codegraph.database import Unstorable
 from codegraph.index.ids import split_id
 from codegraph.index.story_words import StoryWords
 from codegraph.model.brain import Entity
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.model.search import Match
 from codegraph.search import keywords
 from codegraph.search.embedding import ModelUnavailable

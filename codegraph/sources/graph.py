@@ -6,7 +6,8 @@ from codegraph.index.ids import label_of, path_of
 from codegraph.model.agents import Event
 from codegraph.model.brain import Entity, Relationship
 from codegraph.model.graph import Edge, GraphExport, Node
-from codegraph.model.learning import Rule, Skill
+from codegraph.model.learning import Skill
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Trace
 from codegraph.sources.brain import edge_case
 from codegraph.sources.documents.authors import credits_of

@@ -12,14 +12,8 @@ from codegraph.errors import UserError
 from codegraph.memory import entries
 from codegraph.memory.lessons import Lesson
 from codegraph.memory.secrets import clean
-from codegraph.model.learning import (
-    Correction,
-    EvolveReport,
-    Rule,
-    RulesReport,
-    Skill,
-    SkillsReport,
-)
+from codegraph.model.learning import Correction, EvolveReport, Skill, SkillsReport
+from codegraph.model.rules import Rule, RulesReport
 from codegraph.model.traces import Quote, Trace
 from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
 from codegraph.workspace.place import Place

@@ -13,7 +13,7 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.judgements import JUDGED_PRINTS, Judgements
 from codegraph.model.brain import Entity, Relationship
 from codegraph.model.changes import Change, Finding
-from codegraph.model.learning import Rule
+from codegraph.model.rules import Rule
 from codegraph.model.traces import Constraint, ImportReport, Trace, WhyReport
 from codegraph.sources.prints import sample
 from codegraph.workspace import drafts
