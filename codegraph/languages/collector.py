@@ -240,9 +240,9 @@ class Collector:
             yield facts.BLIND_KEY
 
 
-def parts(node: Node) -> list[Node]:
+def parts(node: Node | None) -> list[Node]:
     """The named children, without the comments that may stand between any two."""
-    return [child for child in node.named_children if not child.is_extra]
+    return [child for child in node.named_children if not child.is_extra] if node else []
 
 
 def part_of(node: Node, position: int = 0) -> Node | None:

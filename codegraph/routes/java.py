@@ -6,9 +6,10 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from codegraph.languages.collector import parts
 from codegraph.languages.tokens import text_of
 from codegraph.routes.declared import Group, Mount, Request, Route, Router
-from codegraph.routes.reader import Reader, ancestors, children, line_of, lines_of
+from codegraph.routes.reader import Reader, ancestors, line_of, lines_of
 from codegraph.routes.urls import ANY, HOLE, VERBS
 
 _VERBS = "|".join(VERBS)
@@ -65,15 +66,15 @@ class JavaReader(Reader):
 
 
 def _annotations(declaration: Node) -> dict[str, Node]:
-    modifiers = (each for each in children(declaration) if each.type == "modifiers")
-    every = (each for listed in modifiers for each in children(listed) if children(each))
-    return {text_of(children(each)[0]): each for each in every}
+    modifiers = (each for each in parts(declaration) if each.type == "modifiers")
+    every = (each for listed in modifiers for each in parts(listed) if parts(each))
+    return {text_of(parts(each)[0]): each for each in every}
 
 
 def _values(annotation: Node, *keys: str) -> list[Node]:
-    for each in children(annotation.child_by_field_name("arguments")):
+    for each in parts(annotation.child_by_field_name("arguments")):
         is_named = each.type == "element_value_pair"
         if (text_of(each.children[0]) if is_named else "value") in keys:
             value = each.children[-1] if is_named else each
-            return children(value) if value.type == "element_value_array_initializer" else [value]
+            return parts(value) if value.type == "element_value_array_initializer" else [value]
     return []

@@ -7,9 +7,10 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
+from codegraph.languages.collector import parts
 from codegraph.languages.tokens import text_of
 from codegraph.routes.declared import Group, Middleware, Mount, Request, Route, Router
-from codegraph.routes.reader import Call, Held, Reader, children, line_of, lines_of
+from codegraph.routes.reader import Call, Held, Reader, line_of, lines_of
 from codegraph.routes.urls import ANY, HOLE, VERBS, joined
 
 _VERBS = "|".join(VERBS)
@@ -195,4 +196,4 @@ class JavaScriptReader(Reader):
 
 
 def _listed(node: Node) -> list[Node]:
-    return children(node) if node.type == "array" else [node]
+    return parts(node) if node.type == "array" else [node]

@@ -7,17 +7,10 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from codegraph.languages import expressions as ex
+from codegraph.languages.collector import parts
 from codegraph.languages.tokens import text_of
 from codegraph.routes.declared import Group, Mount, Request, Route, Router
-from codegraph.routes.reader import (
-    ROOT_SETTING,
-    Call,
-    Reader,
-    ancestors,
-    children,
-    line_of,
-    lines_of,
-)
+from codegraph.routes.reader import ROOT_SETTING, Call, Reader, ancestors, line_of, lines_of
 from codegraph.routes.urls import ANY, HOLE, VERBS, joined
 
 _VERBS = "|".join(VERBS)
@@ -60,7 +53,7 @@ class PythonReader(Reader):
             return
         if listed := call.keywords.get("methods"):
             reader, methods = self.follow(listed)
-            named = [reader.method(each) for each in children(methods)] or [ANY]
+            named = [reader.method(each) for each in parts(methods)] or [ANY]
         elif call.name in VERBS:
             named = [call.name.upper()]
         else:
@@ -94,7 +87,7 @@ class PythonReader(Reader):
         own = Router(self.path, 0, _PATTERNS)
         for leaf in self.words(rf"{_PATTERNS}(?=\s*(?:[+:].*?)?=|\.extend)"):
             statement = next((a for a in ancestors(leaf) if a.type.endswith("statement")), leaf)
-            for each in self._operands(children(statement)[0] if children(statement) else leaf):
+            for each in self._operands(parts(statement)[0] if parts(statement) else leaf):
                 if (child := self._included(each)) and child != own:
                     yield Mount(Group(own), child, "", line_of(each))
         if (home := self.project.home_of(self.path, [_PATTERNS])) and home[0] != self.path:
@@ -106,7 +99,7 @@ class PythonReader(Reader):
         if self.steps(node):
             yield node
         elif not (call and call.name in _DJANGO):
-            for each in call.arguments if call else children(node):
+            for each in call.arguments if call else parts(node):
                 yield from self._operands(each)
 
     def is_unmounted(self, router: Router, settings: Iterable[Reader]) -> bool:
@@ -134,8 +127,8 @@ class PythonReader(Reader):
         return Group(Router(self.path, 0, name), prefix)
 
     def _included(self, node: Node) -> Router | None:
-        if node.type == "tuple" and children(node):
-            return self._included(children(node)[0])
+        if node.type == "tuple" and parts(node):
+            return self._included(parts(node)[0])
         steps = [ex.imported(self.text(node))] if node.type == "string" else self.steps(node)
         if home := steps and self.project.home_of(self.path, steps):
             return Router(home[0], 0, home[1] or _PATTERNS)

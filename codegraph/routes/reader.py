@@ -62,10 +62,6 @@ def lines_of(node: Node) -> range:
     return range(line_of(node), node.end_point[0] + 2)
 
 
-def children(node: Node | None) -> list[Node]:
-    return parts(node) if node else []
-
-
 def ancestors(node: Node) -> Iterator[Node]:
     while parent := node.parent:
         yield (node := parent)
@@ -147,10 +143,10 @@ class Reader:
         if callee is None:
             return None
         # With type arguments, the TypeScript grammar takes `await` for a part of the callee.
-        callee = children(callee)[0] if callee.type == "await_expression" else callee
+        callee = parts(callee)[0] if callee.type == "await_expression" else callee
         receiver, name = self._member(callee) or (node.child_by_field_name("object"), callee)
         positional, keywords = [], {}
-        for each in children(node.child_by_field_name("arguments")):
+        for each in parts(node.child_by_field_name("arguments")):
             if each.type == "keyword_argument":
                 keywords[text_of(each.children[0])] = each.children[-1]
             else:
@@ -171,7 +167,7 @@ class Reader:
     def entries(self, node: Node) -> dict[str, Node]:
         """What an object or a dictionary holds, by key."""
         found = {}
-        for each in children(node) if node.type in ("object", "dictionary") else ():
+        for each in parts(node) if node.type in ("object", "dictionary") else ():
             key = each.children[0] if each.type == "pair" else each
             found[text_of(key).strip("\"'")] = each.child_by_field_name("value") or each
         return found
@@ -182,8 +178,8 @@ class Reader:
         return held.reader.follow(held.node, depth + 1) if held else Held(self, node)
 
     def _one_step(self, node: Node, depth: int) -> Held | None:
-        if node.type in _WRAPPERS and children(node):
-            return Held(self, children(node)[0])
+        if node.type in _WRAPPERS and parts(node):
+            return Held(self, parts(node)[0])
         if node.type in ("identifier", "shorthand_property_identifier"):
             value = self._bound(node)
             return Held(self, value) if value else self.project.value_of(self.path, [text_of(node)])
@@ -231,15 +227,15 @@ class Reader:
             return self._scopes[scope]
         names = self._scopes[scope] = {}
         lone = scope.child_by_field_name("parameter")  # As in `id => ...`.
-        for each in [lone] if lone else children(scope.child_by_field_name("parameters")):
+        for each in [lone] if lone else parts(scope.child_by_field_name("parameters")):
             names[re.split(r"\W", text_of(each))[0]] = [scope]
-        waiting = children(scope)[::-1]
+        waiting = parts(scope)[::-1]
         while waiting:
             node = waiting.pop()
             if pair := self._binding(node):
                 names.setdefault(text_of(pair[0]), []).append(pair[1])
             elif node.type.endswith(_CONTAINERS) and node.type not in self.FUNCTIONS:
-                waiting += children(node)[::-1]
+                waiting += parts(node)[::-1]
         return names
 
     def returned(self, call: Call, *, only: bool = False) -> Held | None:
@@ -249,14 +245,14 @@ class Reader:
         body = function.child_by_field_name("body") if function.type in reader.FUNCTIONS else None
         if body and not body.type.endswith(("block", "body")):  # An arrow's.
             return Held(reader, body)
-        statements = children(body)
+        statements = parts(body)
         if statements and statements[0].type == "statement_list":
-            statements = children(statements[0])
+            statements = parts(statements[0])
         *before, last = statements or [function]
-        if only and any(children(each)[0].type != "string" for each in before if children(each)):
+        if only and any(parts(each)[0].type != "string" for each in before if parts(each)):
             return None
-        is_return = last.type == "return_statement" and children(last)
-        return Held(reader, children(last)[0]) if is_return else None
+        is_return = last.type == "return_statement" and parts(last)
+        return Held(reader, parts(last)[0]) if is_return else None
 
     def group(self, node: Node, depth: int = 0) -> Group:
         reader, origin = self.follow(node)
@@ -286,7 +282,7 @@ class Reader:
         return reader._texts[value, depth]
 
     def _text(self, node: Node, depth: int) -> str:
-        inner = children(node)
+        inner = parts(node)
         if node.type == "concatenated_string":
             return "".join(self._text(each, depth) for each in inner)
         if node.type.endswith(_STRINGS):
@@ -308,7 +304,7 @@ class Reader:
 
     def _fragment(self, node: Node, depth: int) -> str:
         if node.type in ("interpolation", "template_substitution"):
-            return self.text(children(node)[0], depth) if children(node) else HOLE
+            return self.text(parts(node)[0], depth) if parts(node) else HOLE
         return "" if node.type in ("string_start", "string_end") else text_of(node)
 
     def method(self, node: Node | None) -> str:

@@ -117,7 +117,7 @@ class CodeReader(Extractor):
             last = inner
         name, listed = field(last, "name"), field(last, "arguments")
         written, short = self.reference(node), self.text(name) if name else ""
-        if listed and parts(listed) and short in _POINTERS + _LISTS:
+        if parts(listed) and short in _POINTERS + _LISTS:
             held = self.typed(parts(listed)[0])
             return ex.step(held, ex.LIST_OF) if short in _LISTS else held
         return written
@@ -134,10 +134,10 @@ class CodeReader(Extractor):
             callee = field(callee, "name")
         listed = callee and field(callee, "arguments")
         is_maker = callee and re.match(r"(?:\w+_cast|make_unique|make_shared)<", self.text(callee))
-        return self.typed(parts(listed)[0]) if listed and parts(listed) and is_maker else result
+        return self.typed(parts(listed)[0]) if parts(listed) and is_maker else result
 
     def arguments(self, node: Node | None) -> Arguments | None:
-        counted, given = super().arguments(node), parts(node) if node else []
+        counted, given = super().arguments(node), parts(node)
         # A macro may stand for several arguments.
         heads = (field(each, "function") or each for each in given)
         has_macro = any(e.type == "identifier" and is_macro_name(self.text(e)) for e in heads)

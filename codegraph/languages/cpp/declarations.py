@@ -127,7 +127,7 @@ class CppExtractor(CodeReader):
     def on_template_declaration(self, node: Node) -> str:
         listed = field(node, "parameters")
         with self.inside(prefix=self.scope.prefix):
-            for each in parts(listed) if listed else ():
+            for each in parts(listed):
                 declared = unwrap(field(each, "declarator")).name or field(each, "name")
                 name = declared or next(
                     (p for p in parts(each) if p.type == "type_identifier"), None
@@ -298,7 +298,7 @@ class CppExtractor(CodeReader):
             over, held = self.visit(field(node, "right")), self.typed(written)
             is_auto = written is not None and written.type == "placeholder_type_specifier"
             self.bind(name, ex.step(over, ex.EACH) if is_auto else held)
-            for each in parts(name) if name else ():
+            for each in parts(name):
                 self.bind(each, ex.UNKNOWN)
             self.visit(field(node, "body"))
         return ex.UNKNOWN

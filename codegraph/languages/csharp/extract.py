@@ -108,7 +108,7 @@ class CSharpExtractor(CSharpUses):
     def _header(self, node: Node) -> None:
         """Attributes and type parameters. Each of those stands for its first constraint."""
         listed = child(node, "type_parameter_list")
-        for each in parts(listed) if listed else ():
+        for each in parts(listed):
             self.bind(field(each, "name"), ex.UNKNOWN)
         for each in parts(node):
             if each.type == _CONSTRAINTS:
@@ -154,7 +154,7 @@ class CSharpExtractor(CSharpUses):
                 draft.hold(component[3])
 
     def _inherit(self, draft: Draft, listed: Node | None) -> None:
-        for each in parts(listed) if listed else ():
+        for each in parts(listed):
             given = each if each.type == "argument_list" else child(each, "argument_list")
             if each != given:
                 around, self.enclosing = self.enclosing, draft.name + AMONG_BASES

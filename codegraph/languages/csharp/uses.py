@@ -89,7 +89,7 @@ class CSharpUses(ExtensionExtractor):
         return found
 
     def arguments(self, node: Node | None) -> Arguments | None:
-        given = [each for each in parts(node) if each.type == "argument"] if node else []
+        given = [each for each in parts(node) if each.type == "argument"]
         self.visit_all(given)
         labels = [field(each, "name") for each in given]
         keywords = tuple(self.text(each) for each in labels if each)
@@ -135,7 +135,7 @@ class CSharpUses(ExtensionExtractor):
         return made
 
     def _initialize(self, made: str, initializer: Node | None) -> None:
-        for each in parts(initializer) if initializer else ():
+        for each in parts(initializer):
             left, right = field(each, "left"), field(each, "right")
             if each.type == "assignment_expression" and left and left.type == "identifier":
                 held = self.member(made, left, "reference")

@@ -81,10 +81,10 @@ class GoExtractor(Extractor):
         return ex.UNKNOWN if name == "_" else super().name(name, node, kind, flags, detail)
 
     def bind_type_parameters(self, node: Node | None) -> None:
-        for each in parts(node) if node else ():
+        for each in parts(node):
             for name in named_in(each):
                 self.bind(name, ex.UNKNOWN)
-        for each in parts(node) if node else ():
+        for each in parts(node):
             bound = self.visit(field(each, "type"))
             for name in named_in(each):
                 self.bind(name, bound)
@@ -195,7 +195,7 @@ class GoExtractor(Extractor):
 
     def on_var_spec(self, node: Node) -> str:
         declared, written, given = named_in(node), field(node, "type"), field(node, "value")
-        values = parts(given) if given else []
+        values = parts(given)
         if self.scope.prefix is None and written is None:
             self._assign(declared, values)
             return ex.UNKNOWN
@@ -278,7 +278,7 @@ class GoExtractor(Extractor):
         """`written` is the type, as far as this literal spells it out."""
         is_container = written is not None and written.type in _CONTAINERS
         inner = written and (field(written, "element") or field(written, "value"))
-        for each in parts(body) if body else ():
+        for each in parts(body):
             *keys, value = [part_of(p) for p in parts(each)] if _is_keyed(each) else [part_of(each)]
             for key in filter(None, keys):
                 if key.type == "identifier" and not is_container:
@@ -293,7 +293,7 @@ class GoExtractor(Extractor):
                 self.visit(value)
 
     def arguments(self, node: Node | None) -> Arguments | None:
-        counted, given = super().arguments(node), parts(node) if node else []
+        counted, given = super().arguments(node), parts(node)
         # A lone call may give several results.
         return None if [each.type for each in given] == ["call_expression"] else counted
 

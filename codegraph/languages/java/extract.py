@@ -154,7 +154,7 @@ class JavaExtractor(Extractor):
 
     def on_annotation(self, node: Node) -> str:
         annotation, given = self.reference(field(node, "name")), field(node, "arguments")
-        for each in parts(given) if given else ():
+        for each in parts(given):
             if key := field(each, "key"):
                 self.member(annotation, key, "reference")
             self.visit(field(each, "value") if key else each)

@@ -141,9 +141,7 @@ class Extractor(UseReader):
     def bind_type_parameters(self, node: Node | None) -> None:
         """Each stands for its first bound, whose members it has."""
         declared = [
-            parts(each)
-            for each in (parts(node) if node else ())
-            if among(each.type, self.table.type_parameters)
+            parts(each) for each in parts(node) if among(each.type, self.table.type_parameters)
         ]
         spelled = f"{self.table.names} {self.table.type_names}"
         named = [

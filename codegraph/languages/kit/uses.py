@@ -99,7 +99,7 @@ class UseReader(Collector):
 
     def arguments(self, node: Node | None) -> Arguments | None:
         """Reads a call's arguments, and counts them if they can be counted."""
-        given = parts(node) if node else []
+        given = parts(node)
         self.visit_all(given)
         is_spread = any(among(each.type, self.table.spreads) for each in given)
         return None if is_spread else (len(given), ())

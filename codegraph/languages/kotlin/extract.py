@@ -41,8 +41,7 @@ class KotlinExtractor(KotlinUses):
         return super().finish(root)
 
     def _dotted(self, node: Node) -> list[str]:
-        written = child(node, "qualified_identifier")
-        return [self.text(each) for each in parts(written)] if written else []
+        return [self.text(each) for each in parts(child(node, "qualified_identifier"))]
 
     def on_package_header(self, node: Node) -> str:
         self.enter_package(".".join(self._dotted(node)))
@@ -62,8 +61,7 @@ class KotlinExtractor(KotlinUses):
         return ex.UNKNOWN
 
     def _modifiers(self, node: Node) -> set[str]:
-        listed = child(node, "modifiers")
-        return {self.text(each) for each in parts(listed)} if listed else set()
+        return {self.text(each) for each in parts(child(node, "modifiers"))}
 
     def _header(self, node: Node) -> None:
         self.visit(child(node, "modifiers"))
@@ -113,7 +111,7 @@ class KotlinExtractor(KotlinUses):
                     at = child(each, "identifier") or each
                     if made := self.declare(text, "variable", each, at, None):
                         made.hold(ex.step(held, ex.LIST_OF) if way == facts.REST else held)
-                for each in parts(body) if body else ():
+                for each in parts(body):
                     sees_them = each.type in ("property_declaration", "anonymous_initializer")
                     scope.names = {n: held for n, held in plain.items() if held and sees_them}
                     self.visit(each)
@@ -127,7 +125,7 @@ class KotlinExtractor(KotlinUses):
 
     def _inherit(self, node: Node, kind: str = "inherit") -> Iterator[str]:
         listed = child(node, "delegation_specifiers")
-        for each in parts(listed) if listed else ():
+        for each in parts(listed):
             holder = child(each, "constructor_invocation", "explicit_delegation") or each
             written = child(holder, "user_type")
             if holder.type == "constructor_invocation":
@@ -227,7 +225,7 @@ class KotlinExtractor(KotlinUses):
     def parameters(self, node: Node | None) -> tuple[Parameter, ...]:
         found: list[Parameter] = []
         way = facts.EITHER
-        for each in parts(node) if node else ():
+        for each in parts(node):
             if each.type not in ("parameter", "class_parameter"):
                 self.visit(each)  # A default value, or modifiers.
                 continue
@@ -278,5 +276,4 @@ class KotlinExtractor(KotlinUses):
 
 
 def _declared(components: Node | None) -> list[Node]:
-    listed = parts(components) if components else ()
-    return [each for each in listed if each.type in ("parameter", "class_parameter")]
+    return [each for each in parts(components) if each.type in ("parameter", "class_parameter")]

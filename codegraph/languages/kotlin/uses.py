@@ -101,7 +101,7 @@ class KotlinUses(ExtensionExtractor):
         return ex.UNKNOWN
 
     def arguments(self, node: Node | None) -> Arguments | None:
-        given = parts(node) if node else []
+        given = parts(node)
         labels = [part_of(each) if child(each, "=") else None for each in given]
         for each, label in zip(given, labels, strict=True):
             self.visit_all(parts(each)[bool(label) :])
@@ -150,7 +150,7 @@ class KotlinUses(ExtensionExtractor):
             declared = child(node, "lambda_parameters")
             if declared is None:
                 scope.names["it"] = ex.guess(it)
-            for each in parts(declared) if declared else ():
+            for each in parts(declared):
                 self.bind_pattern(each, it)
             self.visit_all([each for each in parts(node) if each != declared])
         self.in_lambda = outer

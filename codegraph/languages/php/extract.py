@@ -64,11 +64,11 @@ class PhpExtractor(PhpUses):
     def _inherit(self, node: Node, kind: str) -> tuple[str, ...]:
         """In the order of lookup: traits, the parent, interfaces."""
         body = field(node, "body")
-        traits = [each for each in parts(body) if each.type == "use_declaration"] if body else []
+        traits = [each for each in parts(body) if each.type == "use_declaration"]
         found: list[str] = []
         self.parent_class = ex.UNKNOWN
         for clause in (*traits, child(node, "base_clause"), child(node, "class_interface_clause")):
-            for each in parts(clause) if clause else ():
+            for each in parts(clause):
                 if each.type in NAMES:
                     found.append(self.named(each, names.TYPE, kind))
                     if clause and clause.type == "base_clause":
@@ -92,7 +92,7 @@ class PhpExtractor(PhpUses):
             if draft:
                 draft.bases += bases
                 self.enter_type(draft.name)
-            self.visit_all(parts(body) if body else [])
+            self.visit_all(parts(body))
         self.own_class, self.parent_class, self.in_trait = outer
         return ex.UNKNOWN
 
@@ -118,7 +118,7 @@ class PhpExtractor(PhpUses):
         if name.lower() in _CATCH_ALLS:
             self._open()
         written = field(node, "parameters")
-        for each in parts(written) if written else ():
+        for each in parts(written):
             if each.type == "property_promotion_parameter":
                 self._field(field(each, "name"), each, None)
         with self.inside(draft.name if draft else None) as scope, self.guarded_by(body):
@@ -143,7 +143,7 @@ class PhpExtractor(PhpUses):
 
     def parameters(self, node: Node | None) -> tuple[Parameter, ...]:
         found: list[Parameter] = []
-        for each in parts(node) if node else ():
+        for each in parts(node):
             name, held = field(each, "name"), self.typed(field(each, "type"))
             self.visit_rest(each, "name", "type")
             text = self.text(name).lstrip("&$ ") if name else ""

@@ -147,7 +147,7 @@ class PhpUses(Extractor):
         return ex.UNKNOWN
 
     def arguments(self, node: Node | None) -> Arguments | None:
-        given = parts(node) if node else []
+        given = parts(node)
         for each in given:
             self.visit_rest(each, "name")
         if any(each.type != "argument" or child(each, "variadic_unpacking") for each in given):

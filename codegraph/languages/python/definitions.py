@@ -187,9 +187,7 @@ class Definitions(Names):
         self._decorate(decorators or [], draft)
         self._enter_type_parameters(node)
         listed, body = node.child_by_field_name("superclasses"), node.named_children[-1]
-        bases = [
-            base for written in (parts(listed) if listed else ()) if (base := self._base(written))
-        ]
+        bases = [base for written in parts(listed) if (base := self._base(written))]
 
         self.scope = Scope(around, self.symbol, f"{draft.name}." if draft else None)
         self.scope.is_class = True

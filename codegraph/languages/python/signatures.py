@@ -28,7 +28,7 @@ class Written(NamedTuple):
 def parameters(listed: Node | None) -> list[Written]:
     found: list[Written] = []
     way = facts.EITHER
-    for node in parts(listed) if listed else ():
+    for node in parts(listed):
         shape = node.type
         if shape == "identifier":
             found.append(Written(text_of(node), way, node, None, None))

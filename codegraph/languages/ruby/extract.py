@@ -227,7 +227,7 @@ class RubyExtractor(Uses):
     def on_call(self, node: Node) -> str:
         receiver, method = field(node, "receiver"), field(node, "method")
         name, listed = self.text(method) if method else "", field(node, "arguments")
-        given = parts(listed) if listed else []
+        given = parts(listed)
         if receiver is None and given and name in ("require", "require_relative", "autoload"):
             self._require(name, given[-1])
             return ex.UNKNOWN

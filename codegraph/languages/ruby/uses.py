@@ -141,7 +141,7 @@ class Uses(Extractor):
         return ex.step(called, ex.CALL)
 
     def arguments(self, node: Node | None) -> Arguments | None:
-        given = [each for each in parts(node) if each.type != "block_argument"] if node else []
+        given = [each for each in parts(node) if each.type != "block_argument"]
         self.visit_all(node.named_children if node else [])
         keys = [field(each, "key") for each in given if each.type == "pair"]
         keywords = [k for k in keys if k and k.type in ("hash_key_symbol", "simple_symbol")]
@@ -177,7 +177,7 @@ class Uses(Extractor):
 
     def parameters(self, node: Node | None) -> tuple[Parameter, ...]:
         found: list[Parameter] = []
-        for each in parts(node) if node else ():
+        for each in parts(node):
             default, way = field(each, "value"), _WAYS.get(each.type, facts.POSITIONAL)
             named = field(each, "name") or each
             self.visit(default)

@@ -109,7 +109,7 @@ class CodeReader(Extractor):
     def on_generic_type(self, node: Node) -> str:
         base, listed = field(node, "type"), field(node, "type_arguments")
         written = self.reference(base)
-        given = [self.typed(p) for p in (parts(listed) if listed else ()) if p.type != "lifetime"]
+        given = [self.typed(p) for p in parts(listed) if p.type != "lifetime"]
         short = self.text(base).rpartition("::")[2] if base else ""
         if given and short in library.CONTAINERS:
             return ex.step(given[0], ex.LIST_OF)
@@ -131,7 +131,7 @@ class CodeReader(Extractor):
     def on_struct_expression(self, node: Node) -> str:
         written, body = field(node, "name"), field(node, "body")
         made = ex.step(self.reference(written), ex.INSTANCE)
-        for each in parts(body) if body else ():
+        for each in parts(body):
             is_short = each.type == "shorthand_field_initializer"
             key = parts(each)[-1] if is_short else field(each, "field")
             if key:
@@ -200,7 +200,7 @@ class CodeReader(Extractor):
 
     def on_match_expression(self, node: Node) -> str:
         subject, body = self.visit(field(node, "value")), field(node, "body")
-        for arm in parts(body) if body else ():
+        for arm in parts(body):
             with self.inside():
                 self.context |= facts.GUARDED * any(p.type == "attribute_item" for p in parts(arm))
                 if tested := field(arm, "pattern"):
@@ -213,7 +213,7 @@ class CodeReader(Extractor):
     def on_closure_expression(self, node: Node) -> str:
         listed = field(node, "parameters")
         with self.inside():
-            for each in parts(listed) if listed else ():
+            for each in parts(listed):
                 if each.type == "parameter":
                     self.on_let_declaration(each)
                 else:

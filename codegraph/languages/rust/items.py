@@ -80,7 +80,7 @@ class RustExtractor(CodeReader):
         for each in declared:
             name, listed = field(each, "name") or field(each, "left"), field(each, "bounds")
             self.visit_all([p for p in parts(each) if p != listed])
-            for bound in map(self.visit, parts(listed) if listed else ()):
+            for bound in map(self.visit, parts(listed)):
                 is_telling = ex.is_known(bound) and bound.split()[0] not in library.PRELUDE
                 if name and self.text(name) in bounds and is_telling:
                     bounds[self.text(name)] = ex.one_of(bounds[self.text(name)], bound)
@@ -118,7 +118,7 @@ class RustExtractor(CodeReader):
             self.context |= facts.DEFERRED
             self._generics(node)
             result = self.typed(field(node, "return_type"))
-            written = parts(listed) if listed else []
+            written = parts(listed)
             taken = [each for each in written if not _is_receiver(each)]
             parameters = tuple(self._parameter(each, n) for n, each in enumerate(taken, 1))
             if draft:
@@ -141,7 +141,7 @@ class RustExtractor(CodeReader):
         with self.holding(draft):
             self._enter(ex.DEFINITION + draft.name if draft else ex.UNKNOWN)
             self._generics(node)
-            listed = [each for each in (parts(bounds) if bounds else ()) if each.type != "lifetime"]
+            listed = [each for each in parts(bounds) if each.type != "lifetime"]
             bases = tuple(self.reference(each, "inherit") for each in listed)
             if draft:
                 draft.bases += bases
@@ -152,7 +152,7 @@ class RustExtractor(CodeReader):
             else:
                 self._members(body, draft.name if draft else "")
         if node.type == "trait_item":
-            members = (field(each, "name") for each in (parts(body) if body else ()))
+            members = (field(each, "name") for each in parts(body))
             self.keys.update(marks.supplies_key(self.text(each)) for each in members if each)
         return ex.UNKNOWN
 
@@ -161,7 +161,7 @@ class RustExtractor(CodeReader):
     def _members(self, body: Node | None, owner: str) -> list[Draft]:
         """Reads them all, and returns the methods."""
         methods, short = [], owner.rpartition(".")[2]
-        for each in parts(body) if body else ():
+        for each in parts(body):
             if each.type.startswith("function_"):
                 methods.append(self._function(each, "method"))
             else:

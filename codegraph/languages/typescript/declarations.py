@@ -193,7 +193,7 @@ class Declarations(Names):
 
     def _members(self, body: Node | None, owner: Draft | None, cls: str) -> None:
         instance = self.scope.this
-        for member in parts(body) if body else ():
+        for member in parts(body):
             shape = member.type
             named = member.child_by_field_name("name") or member.child_by_field_name("property")
             marks = {child.type for child in member.children}
@@ -224,7 +224,7 @@ class Declarations(Names):
     def _parameter_properties(self, constructor: Node, owner: Draft, draft: Draft) -> None:
         listed = constructor.child_by_field_name("parameters")
         types = {name: written for name, _, _, written in draft.signatures[-1][0]}
-        for parameter in parts(listed) if listed else ():
+        for parameter in parts(listed):
             pattern = parameter.child_by_field_name("pattern")
             if pattern and any(child.type in _PROPERTY_MARKS for child in parameter.children):
                 owner.fields[self.text(pattern)] = types.get(self.text(pattern), "")

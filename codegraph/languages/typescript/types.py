@@ -88,7 +88,7 @@ def _generic(names: "Names", head: Node, arguments: list[Node]) -> str:
 def bind_type_parameters(names: "Names", node: Node, scope: Scope) -> None:
     """A type parameter stands for its constraint."""
     listed = node.child_by_field_name("type_parameters")
-    for parameter in parts(listed) if listed else ():
+    for parameter in parts(listed):
         if named := parameter.child_by_field_name("name"):
             scope.names[names.text(named)] = ex.UNKNOWN
             bound = promised(names, parameter.child_by_field_name("constraint"))
