@@ -158,6 +158,11 @@ class Collector:
         draft.spans += ((start, body.start_byte if body else start, whole.end_byte, *lines),)
         return draft
 
+    def add_shape(self, signature: Signature) -> str:
+        """An expression for a function of this type."""
+        self.shapes.append(signature)
+        return f"{ex.SHAPE}{len(self.shapes) - 1}"
+
     def use(
         self, name: str, expression: str, node: Node, kind: str, flags: int = 0, detail: Any = None
     ) -> None:

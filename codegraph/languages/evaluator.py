@@ -36,11 +36,10 @@ def _any_of(choices: list[Value]) -> Value:
     meant = [each for each in choices if each.kind != values.MISSING]
     if len({each.guessed() for each in meant}) == 1:
         return meant[0].guessed()
-    every = (one for each in meant for one in (each._replace(others=()), *each.others))
-    distinct = list(dict.fromkeys(one.guessed() for one in every))
-    if not meant or any(each.kind not in (values.SYMBOL, values.INSTANCE) for each in meant):
+    if any(each.kind not in (values.SYMBOL, values.INSTANCE) for each in meant):
         return UNKNOWN
-    return distinct[0]._replace(others=tuple(distinct[1:]))
+    distinct = dict.fromkeys(one.guessed() for each in meant for one in each.meanings)
+    return values.together(list(distinct)) or UNKNOWN
 
 
 class Evaluator:
@@ -131,8 +130,7 @@ class Evaluator:
         if base is UNKNOWN or base.kind == values.MISSING:
             return UNKNOWN
         if base.others and base.kind != values.MANY and not base.exact and step != ex.GUESS:
-            each = (base._replace(others=()), *base.others)
-            return _any_of([self._step(one, step) for one in each])
+            return _any_of([self._step(each, step) for each in base.meanings])
         if step == ex.GUESS:
             return base.guessed()
         if step == ex.CALL:

@@ -92,6 +92,7 @@ class Rules(Protocol):
 
     def whole(self, module: Value) -> Value:
         """What a module stands for when it is called or passed on."""
+        return module
 
     def imported(self, importer: str, specifier: str, name: str) -> Value:
         """The module that an import statement loads."""
@@ -110,14 +111,18 @@ class Rules(Protocol):
 
     def is_harmless_base(self, external: Value) -> bool:
         """Whether a base class from outside adds no members and calls none."""
+        return False
 
     def may_inherit(self, external: Value, name: str) -> bool:
         """Whether a base class from outside may have this member."""
+        return True
 
     def is_implicit(self, member: Definition) -> bool:
         """Whether the language itself calls this member."""
 
-    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]: ...
+    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]:
+        """What depends on this symbol, or with None on the file, though no line shows it."""
+        return ()
 
     def misfit(self, target: Value, arguments: Arguments) -> str | None:
         """What is wrong with a call, if something certainly is."""

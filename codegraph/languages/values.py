@@ -34,6 +34,11 @@ class Value(NamedTuple):
         return self._replace(exact=False) if self.exact else self
 
     @property
+    def meanings(self) -> tuple["Value", ...]:
+        """Itself alone, and then its `others`. `together` is the reverse."""
+        return (self._replace(others=()), *self.others)
+
+    @property
     def is_local(self) -> bool:
         """Whether it is something in this repository."""
         return self.kind in (SYMBOL, MODULE, FOLDER, FIELD)

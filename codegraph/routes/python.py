@@ -153,7 +153,8 @@ class PythonReader(Reader):
             if call.name in VERBS:
                 method = call.name.upper()
             else:
-                method = self.method(call.argument(0 if names_method else 9, "method"))
+                given = call.argument(0, "method") if names_method else call.keywords.get("method")
+                method = self.method(given)
             yield self.request(method, url, call.line, self._base(call.receiver))
 
     def _base(self, client: Node) -> str:

@@ -67,6 +67,11 @@ def ancestors(node: Node) -> Iterator[Node]:
         yield (node := parent)
 
 
+def _halves(node: Node, table: Mapping[str, tuple[str, str]]) -> tuple[Node, Node] | None:
+    fields = [node.child_by_field_name(each) for each in table.get(node.type, ())]
+    return (fields[0], fields[1]) if fields and fields[0] and fields[1] else None
+
+
 class Reader:
     """One file. The tables give the fields of each type of node that has such a part."""
 
@@ -144,7 +149,10 @@ class Reader:
             return None
         # With type arguments, the TypeScript grammar takes `await` for a part of the callee.
         callee = parts(callee)[0] if callee.type == "await_expression" else callee
-        receiver, name = self._member(callee) or (node.child_by_field_name("object"), callee)
+        receiver, name = _halves(callee, self.MEMBERS) or (
+            node.child_by_field_name("object"),
+            callee,
+        )
         positional, keywords = [], {}
         for each in parts(node.child_by_field_name("arguments")):
             if each.type == "keyword_argument":
@@ -153,13 +161,9 @@ class Reader:
                 positional.append(each)
         return Call(node, receiver, text_of(name), positional, keywords, line_of(name))
 
-    def _member(self, node: Node) -> tuple[Node, Node] | None:
-        fields = [node.child_by_field_name(each) for each in self.MEMBERS.get(node.type, ())]
-        return (fields[0], fields[1]) if fields and fields[0] and fields[1] else None
-
     def steps(self, node: Node) -> list[str]:
         """The names of `a.b.c`, or nothing for any other expression."""
-        if member := self._member(node):
+        if member := _halves(node, self.MEMBERS):
             owner = self.steps(member[0])
             return [*owner, text_of(member[1])] if owner else []
         return [text_of(node)] if node.type in ("identifier", "this") else []
@@ -183,7 +187,7 @@ class Reader:
         if node.type in ("identifier", "shorthand_property_identifier"):
             value = self._bound(node)
             return Held(self, value) if value else self.project.value_of(self.path, [text_of(node)])
-        member, steps = self._member(node), self.steps(node)
+        member, steps = _halves(node, self.MEMBERS), self.steps(node)
         if not member or not steps:
             return None
         if steps[0] in ("self", "this", "cls") and len(steps) == 2:
@@ -205,14 +209,10 @@ class Reader:
                 continue
             if around.type in self.FUNCTIONS and around.child_by_field_name("name") == leaf:
                 yield around
-            elif (pair := self._binding(around)) and pair[0] == named:
+            elif (pair := _halves(around, self.BINDINGS)) and pair[0] == named:
                 yield pair[1]
             elif leaf.type == "default" and (value := around.child_by_field_name("value")):
                 yield value
-
-    def _binding(self, node: Node) -> tuple[Node, Node] | None:
-        fields = [node.child_by_field_name(each) for each in self.BINDINGS.get(node.type, ())]
-        return (fields[0], fields[1]) if fields and fields[0] and fields[1] else None
 
     def _bound(self, use: Node) -> Node | None:
         for scope in ancestors(use):
@@ -232,7 +232,7 @@ class Reader:
         waiting = parts(scope)[::-1]
         while waiting:
             node = waiting.pop()
-            if pair := self._binding(node):
+            if pair := _halves(node, self.BINDINGS):
                 names.setdefault(text_of(pair[0]), []).append(pair[1])
             elif node.type.endswith(_CONTAINERS) and node.type not in self.FUNCTIONS:
                 waiting += parts(node)[::-1]

@@ -60,8 +60,8 @@ class CppRules(PackageRules):
             if found.kind == values.SYMBOL:
                 return found
             is_sure &= found.kind == values.MISSING
-        if holder and self._namespace(path, package, holder):
-            package = self._namespace(path, package, holder)
+        if holder:
+            package = self._namespace(path, package, holder) or package
         around = [*names.outwards(package), ""]
         for each in around:
             if outer := self._declared(path, each, sought):
@@ -75,11 +75,10 @@ class CppRules(PackageRules):
         return self._missing(path, sought.text) if is_sure else UNKNOWN
 
     def _missing(self, path: str, name: str) -> Value:
-        keys = (marks.hidden_key(name), facts.DEFINES_KEY + name)
-        if name.isupper() or name.startswith("__") or self.filed(path, keys[0]):
+        if name.isupper() or name.startswith("__") or self.filed(path, marks.hidden_key(name)):
             return UNKNOWN
         # Macros may open a namespace, so a namesake in any may be the one.
-        for home in self.filed(path, keys[1]):
+        for home in self.filed(path, facts.DEFINES_KEY + name):
             if name in self.files.outline(home).definitions:
                 may_share = marks.is_header(path) or marks.is_header(home)
                 if may_share or not self._is_private(Value(values.SYMBOL, home, name)):

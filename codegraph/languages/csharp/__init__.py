@@ -4,7 +4,13 @@ import re
 
 from codegraph.languages.csharp.extract import CSharpExtractor
 from codegraph.languages.csharp.rules import CSharpRules as rules
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for, vocabulary_for
+from codegraph.languages.kit.language import (
+    extractor_for,
+    has_tests,
+    parser_for,
+    syntax_for,
+    vocabulary_for,
+)
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.protocol import Files
 
@@ -25,8 +31,4 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    if any(files.mentions(path, f"{mark}Attribute") for mark in _TEST_MARKS):
-        return True
-    # With no attribute of its own, a class can only inherit its tests.
-    definitions = files.outline(path).definitions.values() if _TEST_NAME.search(path) else ()
-    return any(each.bases and not each.owner for each in definitions)
+    return has_tests(path, files, [f"{mark}Attribute" for mark in _TEST_MARKS], _TEST_NAME)

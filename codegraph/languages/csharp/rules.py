@@ -27,7 +27,7 @@ GLOBAL_USING = "global using"
 
 
 class CSharpRules(ExtensionRules):
-    sees_outer_packages = True
+    sees_outer_packages = spreads_symbols = True
     build_files = (".csproj",)
     runtime_packages = words("System Microsoft Windows")
     builtins = words(
@@ -140,13 +140,6 @@ class CSharpRules(ExtensionRules):
         other = short if short != name.text else f"{short}Attribute"
         return name.wanted == names.TYPE and bool(self.filed(path, facts.DEFINES_KEY + other))
 
-    def in_file(self, path: str, name: Name) -> Value | None:
-        found = super().in_file(path, name)
-        if found and found.path == path and found.name == name.text:
-            # The file may hold several namespaces, and a type may have parts elsewhere.
-            return self.in_package(path, name) or found
-        return found
-
     def member_elsewhere(self, owner: Value, name: str) -> Value | None:
         if not self.files.mentioning(facts.DEFINES_KEY + name):
             return None
@@ -162,8 +155,7 @@ class CSharpRules(ExtensionRules):
     def overload(self, called: Value, arguments: Arguments) -> Value:
         if called.via == EXTENSION:
             with_receiver = (arguments[0] + 1, arguments[1])
-            every = (called._replace(others=()), *called.others)
-            fitting = [each for each in every if not self._problem(each, with_receiver)]
+            fitting = [each for each in called.meanings if not self._problem(each, with_receiver)]
             if not fitting:
                 return called
             return fitting[0]._replace(exact=False, via=EXTENSION, others=tuple(fitting[1:]))

@@ -91,13 +91,9 @@ class CSharpUses(ExtensionExtractor):
     def arguments(self, node: Node | None) -> Arguments | None:
         given = [each for each in parts(node) if each.type == "argument"]
         self.visit_all(given)
-        labels = [field(each, "name") for each in given]
-        keywords = tuple(self.text(each) for each in labels if each)
-        by_position = len(given) - len(keywords)
-        # Each branch of an `#if` in the list would be counted.
-        if any(labels[:by_position]) or (node and has_directive(node)):
+        if node and has_directive(node):  # Each branch of an `#if` would be counted.
             return None
-        return by_position, keywords
+        return self.counted([field(each, "name") for each in given])
 
     def on_argument(self, node: Node) -> str:
         self.visit_rest(node, "name")

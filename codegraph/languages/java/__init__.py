@@ -4,8 +4,14 @@ import re
 
 from codegraph.languages.java.extract import JavaExtractor
 from codegraph.languages.java.rules import JavaRules as rules
-from codegraph.languages.kit.jvm import has_tests
-from codegraph.languages.kit.language import extractor_for, parser_for, syntax_for, vocabulary_for
+from codegraph.languages.kit.jvm import TEST_MARKS
+from codegraph.languages.kit.language import (
+    extractor_for,
+    has_tests,
+    parser_for,
+    syntax_for,
+    vocabulary_for,
+)
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.protocol import Files
 
@@ -24,4 +30,4 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    return "src/main/" not in path and has_tests(path, files, _TEST_NAME)
+    return "src/main/" not in path and has_tests(path, files, TEST_MARKS, _TEST_NAME)

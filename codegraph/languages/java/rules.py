@@ -81,11 +81,8 @@ class JavaRules(jvm.JvmRules):
         """Kotlin's top-level functions and properties need their facade."""
         found = super().in_package(path, name)
         if found and found.kind == values.SYMBOL and self.is_foreign(found.path):
-            every = (found._replace(others=()), *found.others)
-            types = (
-                e for e in every if self.evaluator.definition(e).kind in ("class", "interface")
-            )
-            return next(types, None)
+            kinds = ((each, self.evaluator.definition(each).kind) for each in found.meanings)
+            return next((each for each, kind in kinds if kind in ("class", "interface")), None)
         return found
 
     def member(self, module: Value, name: str) -> Value:

@@ -190,10 +190,7 @@ class Extractor(UseReader):
             result = self.result(field(node, self.table.result), None)
             self.parameters(field(node, "parameters"))
             self.visit(field(node, "body"))
-        if not ex.is_known(result):
-            return ex.UNKNOWN
-        self.shapes.append(((), result))
-        return f"{ex.SHAPE}{len(self.shapes) - 1}"
+        return self.add_shape(((), result)) if ex.is_known(result) else ex.UNKNOWN
 
     def parameters(self, node: Node | None) -> tuple[Parameter, ...]:
         """Binds them too, once all the types are read: `url url.URL` hides its own package."""

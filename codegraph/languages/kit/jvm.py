@@ -10,7 +10,6 @@ from codegraph.languages import family_of, language_for, language_name, values
 from codegraph.languages.kit.names import Name
 from codegraph.languages.kit.rules import PackageRules
 from codegraph.languages.kit.table import among, words
-from codegraph.languages.protocol import Files
 from codegraph.languages.values import Value
 
 # Both import these unasked.
@@ -45,7 +44,7 @@ _MEMBERS = {
     "java.io.Flushable": "flush",
     "Runnable": "run",
 }
-_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
+TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "RunWith")
 _ACCESSOR = re.compile(r"[gs]et([A-Z]\w*)")
 
 
@@ -118,11 +117,3 @@ class JvmRules(PackageRules):
         return Value(
             values.EXTERNAL, "" if is_runtime else f"pkg:maven/{'.'.join(package)}", specifier
         )
-
-
-def has_tests(path: str, files: Files, test_name: re.Pattern[str]) -> bool:
-    if any(files.mentions(path, mark) for mark in _TEST_MARKS):
-        return True
-    # Inherited tests, and those of JUnit 3, Kotest and Spek, have no annotation but a base class.
-    definitions = files.outline(path).definitions.values() if test_name.search(path) else ()
-    return any(each.bases and not each.owner for each in definitions)

@@ -1,5 +1,6 @@
 """Makes the parts of `protocol.Language` that follow from a grammar and an extractor."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from codegraph.languages.facts import Facts
 from codegraph.languages.kit.names import outwards
 from codegraph.languages.parsing import Gaps, grammar, parsed
 from codegraph.languages.paths import folders_above
+from codegraph.languages.protocol import Files
 from codegraph.languages.tokens import Syntax, text_of
 
 if TYPE_CHECKING:
@@ -73,6 +75,14 @@ def names_of_path(specifier: str) -> list[str]:
     """`a/b/c`, `a/b`, `a`, and `c`, which is the name that code and people use."""
     around = [specifier, *filter(None, folders_above(specifier))]
     return around + [specifier.rpartition("/")[2]] * (len(around) > 1)
+
+
+def has_tests(path: str, files: Files, marks: Sequence[str], test_name: re.Pattern[str]) -> bool:
+    """`marks` are the annotations of tests. A class without one may still inherit its tests."""
+    if any(files.mentions(path, mark) for mark in marks):
+        return True
+    definitions = files.outline(path).definitions.values() if test_name.search(path) else ()
+    return any(each.bases and not each.owner for each in definitions)
 
 
 def never_expects_error(lines: Sequence[str], line: int) -> bool:

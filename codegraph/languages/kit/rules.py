@@ -10,7 +10,7 @@ from codegraph.languages.facts import Arguments, Definition
 from codegraph.languages.kit import names
 from codegraph.languages.kit.names import Name
 from codegraph.languages.paths import folders_shared
-from codegraph.languages.protocol import Implied, Rules
+from codegraph.languages.protocol import Rules
 from codegraph.languages.values import PLAIN, UNKNOWN, Value
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class PackageRules(Rules):
     sees_outer_packages = False  # Code in `a.b` sees the names of `a`, as in C# and C++.
     methods_need_a_call = False  # A bare name that is not called never means a method.
     overloads = True  # A method adds to the inherited ones of its name, and hides none.
+    spreads_symbols = False  # What a file defines may have parts or overloads in other files.
 
     def __init__(self, evaluator: "Evaluator") -> None:
         self.evaluator, self.files = evaluator, evaluator.files
@@ -159,7 +160,8 @@ class PackageRules(Rules):
         """What the file itself defines or imports by name."""
         outline = self.files.outline(path)
         if name.text in outline.definitions:
-            return Value(values.SYMBOL, path, name.text)
+            whole = self.in_package(path, name) if self.spreads_symbols else None
+            return whole or Value(values.SYMBOL, path, name.text)
         bound = [self.evaluator.evaluate(path, e) for e in outline.bindings.get(name.text, ())]
         # A broken import speaks for the uses of its name.
         return values.together([each for each in bound if each.kind != values.MISSING]) or (
@@ -205,9 +207,6 @@ class PackageRules(Rules):
             return Value(values.FOLDER, module.path, dotted)
         return Value(values.MISSING, "", dotted, via="package")
 
-    def whole(self, module: Value) -> Value:
-        return module
-
     def imported(self, importer: str, specifier: str, name: str) -> Value:
         source = self.evaluator.evaluate(importer, ex.imported(specifier))
         if source.kind == values.FOLDER and name:
@@ -252,7 +251,7 @@ class PackageRules(Rules):
         # Twins for different platforms share the methods that a third file gives them.
         twins = self.declared(part.path, self.package_of(part.path, part.name), part.name)
         return home.path != part.path and bool(
-            twins and any(each.path == owner.path for each in (twins, *twins.others))
+            twins and any(each.path == owner.path for each in twins.meanings)
         )
 
     def overload(self, called: Value, arguments: Arguments) -> Value:
@@ -328,14 +327,5 @@ class PackageRules(Rules):
     def is_supplied(self, path: str, external: Value) -> bool:
         return external.name.replace("/", ".").partition(".")[0] in self.runtime_packages
 
-    def is_harmless_base(self, external: Value) -> bool:
-        return False
-
-    def may_inherit(self, external: Value, name: str) -> bool:
-        return True
-
     def is_implicit(self, member: Definition) -> bool:
         return member.short_name in self.implicit_members
-
-    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]:
-        return ()

@@ -104,6 +104,12 @@ class UseReader(Collector):
         is_spread = any(among(each.type, self.table.spreads) for each in given)
         return None if is_spread else (len(given), ())
 
+    def counted(self, labels: list[Node | None]) -> Arguments | None:
+        """From each argument's label, if any. One without may not follow one with."""
+        keywords = tuple(self.text(each) for each in labels if each)
+        by_position = len(labels) - len(keywords)
+        return None if any(labels[:by_position]) else (by_position, keywords)
+
     def call(self, node: Node) -> str:
         receiver_field, callee_field = self.table.calls[node.type]
         receiver = field(node, receiver_field) if receiver_field else None

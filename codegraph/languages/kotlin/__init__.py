@@ -2,8 +2,8 @@
 
 import re
 
-from codegraph.languages.kit.jvm import has_tests
-from codegraph.languages.kit.language import extractor_for, syntax_for, vocabulary_for
+from codegraph.languages.kit.jvm import TEST_MARKS
+from codegraph.languages.kit.language import extractor_for, has_tests, syntax_for, vocabulary_for
 from codegraph.languages.kit.language import never_expects_error as expects_error
 from codegraph.languages.kotlin.extract import KotlinExtractor
 from codegraph.languages.kotlin.grammar import parse
@@ -25,4 +25,4 @@ syntax = syntax_for(
 
 
 def is_test(path: str, files: Files) -> bool:
-    return not _MAIN.search(path) and has_tests(path, files, _TEST_NAME)
+    return not _MAIN.search(path) and has_tests(path, files, TEST_MARKS, _TEST_NAME)

@@ -19,6 +19,7 @@ BEFORE_DOT = "."  # After either, or after nothing: it is not called, so is no f
 
 class KotlinRules(ExtensionRules, JvmRules):
     language, other_extension = "kotlin", "java"
+    spreads_symbols = True
     runtime_packages = words("java javax jdk kotlin sun")
     builtins = JAVA_LANG | words(
         """AbstractCollection AbstractList AbstractMap AbstractMutableList AbstractMutableMap
@@ -87,8 +88,9 @@ class KotlinRules(ExtensionRules, JvmRules):
         sought = sought._replace(wanted=names.ANY) if in_lambda or is_qualifier else sought
         found = super().own_lookup(path, sought.root)
         if is_qualifier and found.kind == values.SYMBOL:
-            every = (found, *found.others)
-            held = [each for each in every if not self._is_only_function(each, sought.text)]
+            held = [
+                each for each in found.meanings if not self._is_only_function(each, sought.text)
+            ]
             if not held:
                 return UNKNOWN
             found = held[0]._replace(others=tuple(held[1:]))
@@ -111,12 +113,6 @@ class KotlinRules(ExtensionRules, JvmRules):
         is_merged = definition.flags & (facts.UNCHECKED | facts.FIELD_TOO)
         is_getter = definition.short_name != name and self.is_foreign(symbol.path)
         return definition.kind in ("function", "method") and not (is_merged or is_getter)
-
-    def in_file(self, path: str, name: Name) -> Value | None:
-        found = super().in_file(path, name)
-        if found and found.path == path and found.name == name.text:
-            return self.in_package(path, name) or found
-        return found
 
     def module(self, importer: str, specifier: str) -> Value:
         is_root = not specifier
@@ -149,9 +145,7 @@ class KotlinRules(ExtensionRules, JvmRules):
         found.append(self.declared(path, self.package_of(path), name) or UNKNOWN)
         for star in outline.stars:
             found.append(self.evaluator.member(self.evaluator.evaluate(path, star), name))
-        every = (
-            one for each in found if each.kind == values.SYMBOL for one in (each, *each.others)
-        )
+        every = (one for each in found if each.kind == values.SYMBOL for one in each.meanings)
         plain = dict.fromkeys(Value(*each[:3]) for each in every)
         return [each for each in plain if is_extension(self.evaluator.definition(each))]
 
@@ -165,8 +159,7 @@ class KotlinRules(ExtensionRules, JvmRules):
         return [Implied(each, "reference", "possible") for each in seeing if each != path]
 
     def overload(self, called: Value, arguments: Arguments) -> Value:
-        every = (called._replace(others=()), *called.others)
-        fitting = [each for each in every if not self._problem(each, arguments)]
+        fitting = [each for each in called.meanings if not self._problem(each, arguments)]
         if called.others and fitting:
             return fitting[0]._replace(exact=called.exact, others=tuple(fitting[1:]))
         return super().overload(called, arguments)

@@ -105,11 +105,8 @@ class KotlinUses(ExtensionExtractor):
         labels = [part_of(each) if child(each, "=") else None for each in given]
         for each, label in zip(given, labels, strict=True):
             self.visit_all(parts(each)[bool(label) :])
-        keywords = tuple(self.text(each) for each in labels if each)
-        by_position = len(given) - len(keywords)
-        if any(labels[:by_position]) or any(child(each, "spread_expression") for each in given):
-            return None
-        return by_position, keywords
+        is_spread = any(child(each, "spread_expression") for each in given)
+        return None if is_spread else self.counted(labels)
 
     def on_call_expression(self, node: Node) -> str:
         trailing, call = child(node, "annotated_lambda"), node

@@ -152,8 +152,7 @@ class PhpUses(Extractor):
             self.visit_rest(each, "name")
         if any(each.type != "argument" or child(each, "variadic_unpacking") for each in given):
             return None
-        keywords = tuple(self.text(name) for each in given if (name := field(each, "name")))
-        return len(given) - len(keywords), keywords
+        return self.counted([field(each, "name") for each in given])
 
     def _member(self, owner: str, name: Node | None, kind: str, flags: int, detail: Any) -> str:
         if name is None or name.type != "name":

@@ -140,8 +140,8 @@ class Names(Collector):
         if not _EXTRAS.isdisjoint(kinds):
             given = parts(listed)
             kinds = [argument.type for argument in given]
-        shape = None if node.has_error else self._shape(given, kinds)
-        callee = self.reference(function, "call", 0, shape)
+        arguments = None if node.has_error else self._counted(given, kinds)
+        callee = self.reference(function, "call", 0, arguments)
         name = callee.rpartition(ex.STEP)[2]
         if name in _SPECIAL_CALLS or "__dict__" in callee:
             return self._special_call(node, callee, name, given)
@@ -176,7 +176,7 @@ class Names(Collector):
             self._open_up("self")
         return ex.step(callee, ex.CALL)
 
-    def _shape(self, given: list[Node], kinds: list[str]) -> facts.Arguments | None:
+    def _counted(self, given: list[Node], kinds: list[str]) -> facts.Arguments | None:
         if _NOT_POSITIONAL.isdisjoint(kinds):
             return len(given), ()
         if "list_splat" in kinds or "dictionary_splat" in kinds:

@@ -54,9 +54,6 @@ class PythonRules(Rules):
     def module(self, importer: str, specifier: str) -> Value:
         return self._modules.find(importer, specifier)
 
-    def whole(self, module: Value) -> Value:
-        return module
-
     def lookup(self, path: str, name: str) -> Value:
         if name.startswith(ex.PROVIDED):
             return testing.fixture(self._evaluator, path, name[1:])

@@ -219,7 +219,7 @@ class Names(Collector):
 
         self.later(scope, visit_body)
         typed = ex.is_known(result) or any(ex.is_known(written) for *_, written in parameters)
-        return self._shape(signature) if typed and not draft and not expected else ex.UNKNOWN
+        return self.add_shape(signature) if typed and not draft and not expected else ex.UNKNOWN
 
     def signature(self, node: Node, expected: str = "", first: str = "") -> facts.Signature:
         """Read a function's header, and bind its parameters in the current scope."""
@@ -263,17 +263,13 @@ class Names(Collector):
         return generic or _MAY_BE_LEFT_OUT.search(written) is not None
 
     def function_type(self, node: Node) -> str:
-        return self._shape(self.bare_signature(node))
+        return self.add_shape(self.bare_signature(node))
 
     def bare_signature(self, node: Node) -> facts.Signature:
         outer, self.scope = self.scope, Scope(self.scope, self.symbol)
         signature = self.signature(node)
         self.scope = outer
         return signature
-
-    def _shape(self, signature: facts.Signature) -> str:
-        self.shapes.append(signature)
-        return f"{ex.SHAPE}{len(self.shapes) - 1}"
 
     def hoist(self, block: Node) -> list[Node]:
         statements = block.named_children

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from codegraph.languages import calls, extension_of, facts, language_name, values
 from codegraph.languages import expressions as ex
 from codegraph.languages.facts import Arguments, Definition
-from codegraph.languages.protocol import Implied, Rules
+from codegraph.languages.protocol import Rules
 from codegraph.languages.typescript.grammar import ADDS_KEY, TYPED
 from codegraph.languages.typescript.modules import Modules
 from codegraph.languages.typescript.projects import split_package
@@ -130,17 +130,11 @@ class TypeScriptRules(Rules):
         name = split_package(external.path.removeprefix("pkg:npm/"))[0]
         return not name or self._modules.projects.version_wanted(path, name) is not None
 
-    def is_harmless_base(self, external: Value) -> bool:
-        return False
-
     def may_inherit(self, external: Value, name: str) -> bool:
         return external.name != "Error" or name in _ERROR_MEMBERS
 
     def is_implicit(self, member: Definition) -> bool:
         return member.short_name in _CALLED_BY_THE_RUNTIME
-
-    def implied(self, path: str, definition: Definition | None) -> Iterable[Implied]:
-        return ()
 
     def misfit(self, target: Value, arguments: Arguments) -> str | None:
         evaluator = self._evaluator
