@@ -264,3 +264,47 @@ def test_a_forgotten_commit_stays_so_when_the_index_is_rebuilt(shop):
     shop.workspace.forget(shop.fix_monaco())
     shop.workspace.index(rebuild=True)
     assert shop.traces(RATE) == ()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Fix the rate\n\n```\nA log without its end\n\n{signed}",
+        "Fix the rate\n\n<!-- A template without its end\n\n{signed}",
+        "Squashed commit of the following:\n\ncommit {hash}\nDate: x\n\n    Tidy\n\n"
+        "    {signed}\n\ncommit {hash}\nDate: x\n\n    Fix the rate",
+    ],
+)
+def test_no_shape_of_message_hides_whose_commit_it_is(shop, message):
+    policy = '[agents.qa]\nsharing = "isolated"\nemails = ["qa@example.com"]\n'
+    shop.commit("Set it", {"codegraph.toml": policy})
+    signed = "Co-authored-by: QA <QA@example.com>"
+    shop.fix_monaco(message=message.format(signed=signed, hash="a" * 40))
+    assert shop.traces(RATE) == ()
+    assert [trace.agent for trace in shop.traces(RATE, "qa")] == ["qa"]
+
+
+@pytest.mark.parametrize("mark", ["```", "<!--"])
+def test_a_mark_that_is_only_spoken_of_hides_nothing(mark):
+    reason = f"Answers that start with {mark} broke the parser."
+    message = parse_message(f"Fix it\n\n{reason}\n\nConstraint: no network")
+    assert (message.paragraphs, message.constraints) == ([reason], [("blocker", "no network")])
+
+
+def test_a_division_is_no_comment(shop):
+    shop.edit("shop/tax.py", "0.2 if", "levy // months + surcharge if")
+    shop.commit("Fix the rate")
+    assert [trace.justification for trace in shop.traces(RATE)] == [None]
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["Монако входит в таможенный союз.", "モナコには独自の税法がないため請求できません。"],
+)
+def test_a_reason_may_be_in_any_script(shop, reason):
+    assert mined(shop, f"Treat MC as FR\n\n{reason}").justification == reason
+
+
+def test_a_long_reason_without_spaces_keeps_its_start(shop):
+    reason = "モナコには独自の税法がないため請求できません。" * 30
+    assert mined(shop, f"Treat MC as FR\n\n{reason}").justification == f"{reason[:419]}…"

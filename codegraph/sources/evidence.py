@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from codegraph import words
 from codegraph.git.history import Hunk
 from codegraph.languages.conventions import Conventions, conventions_of
 from codegraph.memory.secrets import clean
@@ -27,7 +28,8 @@ _NOT_PROSE = re.compile(
     r"""(?ix)\s*(?: \# | [-=~^]{3,} | \.\.\  | version\ \d | (?:un)?released
                   | ["'][\w@/-]+["']:\ \w+$ )"""
 )
-_COMMENT = re.compile(r"(?:^|\s\s?)(?:#|//) (.*)")
+# By the language's own mark: in Python `//` divides.
+_COMMENTS = {"#": re.compile(r"(?:^|\s\s?)# (.*)"), "/": re.compile(r"(?:^|\s\s?)// (.*)")}
 _DIRECTIVE = re.compile(
     r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|todo|fixme"
     r"|[cv]8 ignore|@|copyright|-\*-|.*[;{}=]$|\w[\w.]*+(?:\(.*\)$| = )"
@@ -37,6 +39,12 @@ _DIRECTIVE = re.compile(
 class ChangelogLine(NamedTuple):
     text: str
     is_among_fixes: bool
+
+
+def word_count(text: str) -> int:
+    """In a script without spaces, each two neighbouring signs count as a word."""
+    foreign = () if text.isascii() else [w for w in words.split(text) if not w.isascii()]
+    return max(len(text.split()), len(foreign))
 
 
 def is_changelog(path: str) -> bool:
@@ -57,8 +65,8 @@ def changelog_lines(patches: Mapping[str, list[Hunk]]) -> Iterator[ChangelogLine
                 for section, item in _items(hunk):
                     text = clean(" ".join(_MARKUP.sub("", item).replace("``", "`").split()))
                     # An entry that was only moved, or reworded, is not this commit's.
-                    words = set(re.findall(r"\w+", item))
-                    if len(text.split()) >= 4 and len(words & earlier) < 0.6 * len(words):
+                    own = set(re.findall(r"\w+", item))
+                    if word_count(text) >= 4 and len(own & earlier) < 0.6 * len(own):
                         yield ChangelogLine(text, bool(_FOR_FIXES.search(f"{section} {path}")))
 
 
@@ -80,7 +88,7 @@ def _items(hunk: Hunk) -> list[tuple[str, str]]:
     return [(section, " ".join(" ".join(rest).split())[:_LONGEST_ITEM]) for section, *rest in items]
 
 
-def added_comments(hunks: list[Hunk]) -> Iterator[str]:
+def added_comments(hunks: list[Hunk], style: Conventions) -> Iterator[str]:
     """Comments that it wrote, and did not just move."""
     earlier = _squeezed(" ".join(_lines(hunks, "-")))
     if len(earlier) > _MOST_REMOVED:  # Each added comment would be looked for in all of that.
@@ -89,7 +97,7 @@ def added_comments(hunks: list[Hunk]) -> Iterator[str]:
         block: list[str] = []
         is_whole = True  # Half of an older comment is no sentence.
         for line in (*hunk.lines, " "):
-            found = _COMMENT.search(line[1:]) if line[0] != "-" else None
+            found = _COMMENTS[style.comment_mark].search(line[1:]) if line[0] != "-" else None
             if (
                 found
                 and not _DIRECTIVE.match(found[1])
@@ -98,8 +106,8 @@ def added_comments(hunks: list[Hunk]) -> Iterator[str]:
                 block.append(found[1])
                 is_whole &= line[0] == "+" and _squeezed(found[1]) not in earlier
             elif line[0] != "-":
-                if is_whole and len(words := " ".join(block).split()) >= 4:
-                    yield clean(" ".join(words))
+                if block and is_whole and word_count(text := " ".join(block)) >= 4:
+                    yield clean(" ".join(text.split()))
                 block, is_whole = [], True
 
 

@@ -12,6 +12,7 @@ from codegraph.memory import filing
 from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.model.traces import Issue
+from codegraph.sources.evidence import word_count
 from codegraph.sources.reasons import adds_to, whole_sentences
 from codegraph.sources.story import Story
 
@@ -128,6 +129,6 @@ def _reason(said: dict[str, Any], intent: str, own: str | None) -> str | None:
             break
         passages = (" ".join(each["text"].split()) for each in section["passages"])
         if not _FORM.search(section["heading"]):
-            texts += (p for p in passages if len(p.split()) >= 3 and not _NO_PROSE.match(p))
+            texts += (p for p in passages if word_count(p) >= 3 and not _NO_PROSE.match(p))
     new = [text for text in texts[:6] if adds_to(f"{intent} {own or ''}", text)]
     return whole_sentences(new) if new else None

@@ -14,6 +14,7 @@ def _words(alternatives: str) -> re.Pattern[str]:
 _CHORE_TYPES = frozenset(
     ("build", "ci", "deps", "doc", "docs", "release", "style", "test", "tests")
 )
+_CHORE_SCOPES = (_CHORE_TYPES - {"build"}) | {"jsdoc", "lint"}
 _FIX_TYPES = frozenset(("bugfix", "fix", "hotfix", "security"))
 _TOOLING = _words(
     r"""typos?|formatter|reformat\w*|^format(?:ting)?$|format(?:ted)?\ (?:code|with|using|files?)
@@ -91,10 +92,7 @@ def is_housekeeping(message: Message) -> bool:
     """Formatting, documentation, releases: never a decision, whatever it touches."""
     if message.type == "revert" or message.constraints:
         return False
-    if message.type in _CHORE_TYPES or message.scope in _CHORE_TYPES - {"build"} | {
-        "lint",
-        "jsdoc",
-    }:
+    if message.type in _CHORE_TYPES or message.scope in _CHORE_SCOPES:
         return True
     # "Fix a crash when the docs are missing" is about more than docs.
     topic = re.split(r"\b(?:when|if|so that|because|and)\b", message.subject)[0].strip()

@@ -59,6 +59,10 @@ _CLOSES = re.compile(
 _BREAKS_OFF = re.compile(r"(?i)(?:,|\b(?:an?|and|by|for|in|of|on|that|the|this|to|when|with))$")
 _SECOND_SENTENCE = re.compile(r"(?<=[a-z]{3}\.) +(?=[A-Z][a-z]+ )")
 _BULLET = re.compile(r"\* (.+)")
+# A mark that is never closed opens nothing in the middle of a line, where it is only spoken of.
+_CODE_OR_HIDDEN = re.compile(r"(?ms)^<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|```.*?```|^```.*")
+_CO_AUTHORS = re.compile(r"(?im)^[ \t]*co-authored-by:(.{0,1000})")
+_SIGNATURE = re.compile(r"([^<>\0]{0,200})<([^<>\s]{1,200})>")
 
 
 class Message(NamedTuple):
@@ -73,11 +77,7 @@ class Message(NamedTuple):
     reverts: str | None
     closes_issue: bool
     issues: list[tuple[str, bool]]
-
-    @property
-    def co_authors(self) -> list[str]:
-        signed = " ".join(self.trailers.get("co-authored-by", ()))
-        return [email.casefold() for email in re.findall(r"<([^<>\s]+)>", signed)]
+    co_authors: list[str]
 
     @property
     def constraints(self) -> list[tuple[str, str]]:
@@ -101,12 +101,21 @@ def conventional(subject: str) -> tuple[str, str, str]:
     return (found[1].lower(), (found[2] or "").lower(), found[3]) if found else ("", "", subject)
 
 
+def co_signers(message: str) -> list[tuple[str, str]]:
+    """Names and addresses. They say who may see the commit, so no markup hides them."""
+    lines = _CO_AUTHORS.findall(message)
+    return [
+        (name.strip(", \t"), email) for each in lines for name, email in _SIGNATURE.findall(each)
+    ]
+
+
 def parse_message(raw: str) -> Message:
     text = clean(abridged(raw)).strip()
+    co_authors = [email.casefold() for _, email in co_signers(text)]
     if text.startswith("Squashed commit of the following:"):
         text = _main_step(text)
     first, _, body = text.partition("\n")
-    body = re.sub(r"(?s)<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", "", body)
+    body = _CODE_OR_HIDDEN.sub("", body)
     blocks = re.split(r"\n\s*\n", body)
     # A subject that was wrapped is long or breaks off, and goes on without a blank line.
     if blocks[0][:1].islower() and (len(first) > 60 or _BREAKS_OFF.search(first)):
@@ -144,6 +153,7 @@ def parse_message(raw: str) -> Message:
             re.search(r"(?i)\bfix(?:e[sd])?:? +(?:issue )?(?:\S*#\d|https?://)", text)
         ),
         issues=_issues(text.partition("\n")[0], body),
+        co_authors=co_authors,
     )
 
 

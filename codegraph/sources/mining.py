@@ -21,7 +21,7 @@ from codegraph.index.ids import node_id
 from codegraph.languages import language_name
 from codegraph.languages.conventions import conventions_of
 from codegraph.sources import evidence, judging, pieces, reasons
-from codegraph.sources.messages import Message, parse_message
+from codegraph.sources.messages import Message, co_signers, parse_message
 from codegraph.sources.pieces import Run
 from codegraph.sources.prints import line_tokens
 from codegraph.sources.story import Story
@@ -38,7 +38,6 @@ _MOST_LITERAL_RUNS = 3
 _MOST_FAILURES = 24
 _LEAST_TOKENS_TO_MATCH = 8
 _WEIGHT_OF_WRITING, _WEIGHT_OF_CHORE = 3, 0.2
-_CO_AUTHOR = re.compile(r"(?im)^[ \t]*co-authored-by:([^<>\n\0]{0,200})<([^<>\s]{1,200})>")
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|vendor|docs?|dist|\w+_dist|site-packages)/|\.min\.js$"
 )
@@ -101,7 +100,7 @@ def _only_renames(commit: Commit) -> Edits:
 
 def _work(commit: Commit, is_chore: bool) -> Work:
     """To write a file says most of knowing it, and to sweep over many says least."""
-    signers = [(commit.name, commit.email), *_CO_AUTHOR.findall(commit.message)]
+    signers = [(commit.name, commit.email), *co_signers(commit.message)]
     signed = "\n".join(f"{name.strip()} <{email}>" for name, email in signers)
     is_bulk = len(commit.files) > _MOST_FILES_READ
     share = (_WEIGHT_OF_CHORE if is_chore else 1) / (1 + len(commit.files) / _MOST_FILES)
@@ -230,7 +229,7 @@ def _story(
     comments = [
         comment
         for path in (edited if size <= _MOST_LINES_FOR_COMMENT else ())
-        for comment in evidence.added_comments(patches[path])
+        for comment in evidence.added_comments(patches[path], conventions_of(path))
     ]
     tests = [
         (path, name)

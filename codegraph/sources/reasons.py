@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from codegraph.sources.evidence import ChangelogLine
+from codegraph import words
+from codegraph.sources.evidence import ChangelogLine, word_count
 from codegraph.sources.messages import Message, conventional
+from codegraph.text import shortened
 
 _LONGEST = 420
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s+(?=[A-Z`\"'(])")
@@ -26,7 +28,9 @@ _PERMITS = re.compile(
 
 
 def _significant(text: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"[a-z0-9]{3,}", text.lower())}
+    lower = text.lower()
+    every = re.findall(r"[a-z0-9]+", lower) if lower.isascii() else words.split(lower)
+    return {word[:5] for word in every if len(word) >= (3 if word.isascii() else 2)}
 
 
 def adds_to(intent: str, text: str) -> bool:
@@ -55,7 +59,7 @@ def reason(
     sentences = [
         s for s in map(test_in_words, tests) if len(re.findall(r"\b[A-Za-z]+(?: |$)", s)) > 3
     ]
-    prose = [each for each in message.paragraphs if len(each.split()) >= 3]
+    prose = [each for each in message.paragraphs if word_count(each) >= 3]
     offered = (
         ("message", [each for each in prose if not _CHATTER.match(each)][:3]),
         ("changelog", [line.text for line in changelog[:2]]),
@@ -75,13 +79,13 @@ def test_in_words(name: str) -> str:
 
 
 def whole_sentences(texts: Sequence[str]) -> str:
-    ended = [text if text[-1] in ".!?:" else f"{text}." for text in texts[:-1]]
+    ended = [text if text[-1] in ".!?:\u3002" else f"{text}." for text in texts[:-1]]
     first, *rest = _SENTENCE_END.split(" ".join((*ended, texts[-1]))[: 4 * _LONGEST])
     for sentence in rest:
         if len(first) + len(sentence) >= _LONGEST:
             break
         first = f"{first} {sentence}"
-    return first if len(first) <= _LONGEST else f"{first[:_LONGEST].rpartition(' ')[0]}…"
+    return shortened(first, _LONGEST)
 
 
 def stated_constraints(justification: str | None) -> Iterator[tuple[str, str]]:
