@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from forge_server import review_comment
+from forge_server import ForgeServer, review_comment
 from support import RATE
 
 TEXT = "Ugh, shelve again? Its files got corrupted twice last year. Everything went to sqlite3."
@@ -104,6 +104,20 @@ def test_if_it_is_wrong_or_slow_the_heuristics_serve(
     assert (done.returncode, done.stderr.count("observer"), len(model.asked)) == (0, 1, calls)
     assert "our-key" not in done.stderr
     assert len(shop.workspace.rules(all=True).rules[0].traces) == 6
+
+
+def test_a_model_on_this_machine_is_not_asked_through_a_proxy(shop, model, monkeypatch):
+    with ForgeServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        monkeypatch.setenv("no_proxy", "")
+        assert shop.workspace.correct(TEXT).trace.observer == "small"
+
+
+def test_with_unusable_settings_the_heuristics_serve(shop, model, monkeypatch, tmp_path):
+    monkeypatch.setenv("CODEGRAPH_OBSERVER_URL", f"https://127.0.0.1:{model.server_port}/v1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing"))
+    done = shop.run("correct", TEXT)
+    assert (done.returncode, "certificate settings" in done.stderr) == (0, True)
 
 
 def test_no_read_and_no_hook_asks_it(shop, model):

@@ -1,6 +1,5 @@
 """Requests to one forge's REST API. No request leaves its origin, and so no token does."""
 
-import ipaddress
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -13,8 +12,8 @@ import httpx
 
 from codegraph.errors import UserError
 from codegraph.forges import fields, rate_limits
-from codegraph.forges.bodies import ACCEPTED, read_body
 from codegraph.forges.fields import Item, Malformed
+from codegraph.forges.transport import client_for, is_loopback, is_sendable, read_body, web_url
 from codegraph.text import count, one_line
 
 PAGE_SIZE = 100
@@ -25,7 +24,6 @@ LONGEST_WAIT_SECONDS = 60
 _BACKOFF_SECONDS = (0.5, 1, 2)
 _PASSING_FAILURES = (408, 500, 502, 503, 504)
 _MOST_REDIRECTS = 5
-UNUSABLE_SETTINGS = (OSError, ValueError, ImportError, httpx.InvalidURL)
 
 
 class Service(NamedTuple):
@@ -55,32 +53,17 @@ class NeedsToken(UserError):
     """The server gives this to nobody who is anonymous."""
 
 
-def unusable_settings() -> UserError:
-    return UserError(
-        "The proxy or certificate settings in the environment cannot be used.",
-        hint="Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. SOCKS needs httpx[socks].",
-    )
-
-
 @contextmanager
 def connect(service: Service, api_url: str, warn: Callable[[str], None]) -> Iterator["Client"]:
     """Inside the block, `Malformed` is put down to the server."""
     base = _base_url(service, api_url)
     variable, token = _token(service)
-    headers = {"Accept": "application/json", "User-Agent": "codegraph", **ACCEPTED}
-    is_plain, is_local = base.scheme == "http", is_loopback(base.host)
+    headers = {"Accept": "application/json"}
     if token:
         headers[service.token_header] = service.token_prefix + token
-        if is_plain and not is_local:
+        if base.scheme == "http" and not is_loopback(base.host):
             warn(f"{variable} goes to {_origin(base)} unencrypted. Use https if the server has it.")
-    try:
-        # A proxy cannot reach this machine's loopback, and would get to read the token.
-        http = httpx.Client(
-            headers=headers, timeout=TIMEOUT_SECONDS, trust_env=not (is_plain and is_local)
-        )
-    except UNUSABLE_SETTINGS:
-        raise unusable_settings() from None
-    with http:
+    with client_for(base, headers, TIMEOUT_SECONDS) as http:
         try:
             yield Client(service, base, http, variable, token, warn)
         except Malformed as error:
@@ -136,7 +119,7 @@ class Client:
 
     def one(self, path: str, etag: str | None) -> tuple[Item, str | None] | None:
         """An object with its ETag, or None if it still has this `etag`."""
-        headers = {"If-None-Match": etag} if etag and _is_sendable(etag) else {}
+        headers = {"If-None-Match": etag} if etag and is_sendable(etag) else {}
         response = self._get(self._url(path, {}), headers)
         if response.status_code == 304 and headers:
             return None
@@ -260,16 +243,6 @@ class Client:
         return (line.replace(self._token, "[token]") if self._token else line)[:200]
 
 
-def web_url(written: str) -> httpx.URL | None:
-    """None unless it is an http or https address."""
-    try:
-        url = httpx.URL(written.strip())
-        is_web = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
-    except (httpx.InvalidURL, ValueError):
-        return None
-    return url if is_web else None
-
-
 def _base_url(service: Service, api_url: str) -> httpx.URL:
     """No error repeats the URL, which may hold a password."""
     if (url := web_url(api_url)) is None:
@@ -303,24 +276,13 @@ def _origin(url: httpx.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode('ascii')}"
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _is_about_certificate(error: Exception) -> bool:
     return "CERTIFICATE_VERIFY_FAILED" in str(error)
 
 
 def _etag(response: httpx.Response) -> str | None:
     etag: str = response.headers.get("etag", "")
-    return etag if etag and _is_sendable(etag) else None
-
-
-def _is_sendable(header: str) -> bool:
-    return header.isascii() and header.isprintable()
+    return etag if is_sendable(etag) else None
 
 
 def _json(response: httpx.Response) -> object:

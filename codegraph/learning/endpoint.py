@@ -34,18 +34,17 @@ def configured_observer(repository: Repository, warn: Callable[[str], None]) -> 
 def _ask(url: str, model: str, key: str | None, seconds: float, task: str, data: str) -> str:
     import httpx
 
-    from codegraph.forges.bodies import ACCEPTED, read_body
+    from codegraph.forges.transport import client_for, read_body
 
     messages = [{"role": "system", "content": task}, {"role": "user", "content": data}]
+    headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
     deadline = time.monotonic() + seconds
     try:
-        with httpx.stream(
-            "POST",
-            f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions",
-            json={"model": model, "messages": messages},
-            headers=ACCEPTED | ({"Authorization": f"Bearer {key.strip()}"} if key else {}),
-            timeout=seconds,
-        ) as response:
+        where = httpx.URL(f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions")
+        with (
+            client_for(where, headers, seconds) as http,
+            http.stream("POST", where, json={"model": model, "messages": messages}) as response,
+        ):
             if response.status_code != 200:
                 raise Unanswered(f"HTTP {response.status_code}")
             received = read_body(response, "its answer", _MOST_BYTES, deadline)

@@ -11,19 +11,14 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from codegraph.errors import UserError
-from codegraph.forges.bodies import ACCEPTED, read_body
-from codegraph.forges.client import UNUSABLE_SETTINGS, is_loopback, unusable_settings, web_url
+from codegraph.forges.transport import client_for, is_loopback, read_body, web_url
 from codegraph.sources.connectors.addresses import Guard
 from codegraph.text import one_line, shortened
 
 MOST_BYTES = 5_000_000
 MOST_SECONDS = 30.0
 MOST_REDIRECTS = 5
-_HEADERS = {
-    "User-Agent": "codegraph",
-    "Accept": "text/html, text/markdown, text/plain;q=0.9, application/xhtml+xml;q=0.8",
-    **ACCEPTED,
-}
+_ACCEPT = "text/html, text/markdown, text/plain;q=0.9, application/xhtml+xml;q=0.8"
 
 
 class Page(NamedTuple):
@@ -91,12 +86,8 @@ class _Download:
                 addresses.append(details["return_value"].get_extra_info("server_addr")[0])
                 self._admitted(url, addresses)
 
-        try:
-            http = httpx.Client(timeout=self._seconds_left(), trust_env=not is_loopback(url.host))
-        except UNUSABLE_SETTINGS:
-            raise unusable_settings() from None
-        headers, traced = {**_HEADERS, **self._conditions}, {"trace": on_connection}
-        with http, http.stream("GET", url, headers=headers, extensions=traced) as response:
+        http = client_for(url, {"Accept": _ACCEPT, **self._conditions}, self._seconds_left())
+        with http, http.stream("GET", url, extensions={"trace": on_connection}) as response:
             self._guard.passed(addresses)
             if response.status_code == 304 and self._conditions:
                 return None

@@ -6,6 +6,7 @@ from email.message import Message
 from typing import Any
 
 from codegraph.errors import UserError
+from codegraph.forges.transport import is_sendable
 from codegraph.model.fetching import FetchRequest, Resource
 from codegraph.sources.connectors.addresses import Guard
 from codegraph.sources.connectors.download import Page, checked_url, download
@@ -21,7 +22,9 @@ _MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 def fetch(request: FetchRequest) -> Resource | None:
     url, held = checked_url(request.resource), _read_cursor(request.cursor)
     guard = Guard(was_public=bool(held.get("public")))
-    conditions = {sent: held[got] for got, sent in _CONDITIONS.items() if _is_plain(held.get(got))}
+    conditions = {
+        sent: held[got] for got, sent in _CONDITIONS.items() if is_sendable(held.get(got))
+    }
     page = download(url, conditions, guard)
     if page is None:
         return None
@@ -39,10 +42,6 @@ def _read_cursor(cursor: str | None) -> dict[str, Any]:
         if isinstance(held := json.loads(cursor or "{}"), dict):
             return held
     return {}
-
-
-def _is_plain(value: object) -> bool:
-    return isinstance(value, str) and value.isascii() and value.isprintable() and bool(value)
 
 
 def _read(page: Page) -> tuple[str | None, str]:
