@@ -166,6 +166,24 @@ def test_a_pull_request_comes_with_all_that_people_said(hosted, forge):
     assert not any(text in kept for text in ("Coverage fell", "ghp_", "u001b"))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "```rate()``` is wrong.",
+        "~~~\nA log",
+        "````\n```\nA log\n```",
+        "- Run:\n  ```\n  rate",
+        "<!-- Describe the bug.",
+        "<pre>\nA log",
+        "```\nA log\n```",
+    ],
+)
+def test_no_text_swallows_the_comments_after_it(hosted, forge, body):
+    forge.set_issue(7, "Round once", body, issue_comment(1, "Keep money in cents."))
+    hosted.workspace.fetch("github", "7")
+    assert "Keep money in cents." in held(hosted)
+
+
 def test_gitlab_counts_issues_and_merge_requests_apart(hosted, forge):
     notes = (
         note(1, "Seen in March."),

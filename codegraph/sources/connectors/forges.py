@@ -11,10 +11,10 @@ from codegraph.forges import github, gitlab
 from codegraph.forges.client import Client, NotFound, connect
 from codegraph.forges.issues import Forge, Issue, Reference, recently_changed
 from codegraph.model.fetching import FetchRequest, Resource
+from codegraph.sources.documents.markdown import closed
 from codegraph.sources.issues import COMMENT_HEADING, ISSUE_URL, sign_of
 
 _WRITTEN = re.compile(r"(?:(?P<project>[\w.+/-]*)(?P<sign>[#!]))?(?P<number>[0-9]{1,12})")
-_FENCE = re.compile(r"^ {0,3}```", re.MULTILINE)
 
 
 class ForgeConnector:
@@ -119,19 +119,14 @@ class ForgeConnector:
 
 
 def _as_markdown(issue: Issue) -> str:
-    parts = [_closed(issue.body)]
+    parts = [closed(issue.body)]
     for comment in sorted(issue.comments or (), key=lambda each: each.created):
         if comment.body.strip() and not (comment.is_automatic or comment.is_confidential):
             author = f"@{comment.author}" if comment.author else "a deleted account"
             place = f" on {comment.path}" if comment.path else ""
             heading = f"# {COMMENT_HEADING}{author}{place}, {comment.created[:10]}"
-            parts += [heading, _closed(comment.body)]
+            parts += [heading, closed(comment.body)]
     return "\n\n".join(parts)
-
-
-def _closed(body: str) -> str:
-    """A code fence that is left open would swallow the comments after it."""
-    return body + "\n```" * (len(_FENCE.findall(body)) % 2)
 
 
 GITHUB = ForgeConnector(github, "github.com")

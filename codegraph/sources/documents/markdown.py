@@ -38,6 +38,7 @@ _INLINE = re.compile(
 )
 _HEADING_ID = re.compile(r"\s\{\s?#([\w-]+)\s?\}$")
 _NO_PROSE = re.compile(r"\s*<(?:!--|(?:script|style|pre)\b)")
+_ENDS_OF_HTML = "<!-- </pre> ?> ]]> -->"  # One line that ends each kind of block, and says nothing.
 
 
 class _Tokens(list[Token]):
@@ -80,6 +81,16 @@ def blocks(text: str, *, plain: bool = False) -> Iterator[Block]:
             yield heading._replace(kind="heading", level=int(before.tag[1]))
         else:
             yield from _texts(token.content, line, references)
+
+
+def closed(text: str) -> str:
+    """With the end of a code fence or of hidden HTML, which would swallow any text put after it."""
+    parser, tokens = _parser(plain=False), list[Token]()
+    parser.block.parse(f"{text}\n\n#", parser, {}, tokens)
+    last = tokens[-1]
+    if last.type == "fence":
+        return f"{text}\n{last.markup}"
+    return f"{text}\n{_ENDS_OF_HTML}" if last.type == "html_block" else text
 
 
 def _texts(text: str, line: int, references: Mapping[str, str]) -> Iterator[Block]:
