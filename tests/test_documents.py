@@ -303,6 +303,17 @@ def test_a_because_about_some_detail_is_not_the_reason(heading):
     assert read_document(text, FIRST)["decision"]["justification"] == "The tills have no network."
 
 
+def test_a_changed_record_stays_one_trace_with_its_votes(shop):
+    ingest(shop, {FIRST: NYGARD})
+    (before,) = decisions(shop).values()
+    shop.workspace.validate(before.id, success=True)
+    ingest(shop, {FIRST: NYGARD.replace("network", "wires").replace("in code", "here")})
+    (after,) = decisions(shop).values()
+    assert (after.id, after.confidence) == (before.id, 0.6)
+    assert after.justification == "The tills have no wires."
+    assert shop.workspace.status().traces == 1
+
+
 def test_a_record_that_two_owners_read_is_one_trace(shop):
     for owner in ("qa", None):
         ingest(shop, {FIRST: NYGARD}, owner)

@@ -154,12 +154,24 @@ def test_other_peoples_text_cannot_pose_as_a_heading(web):
     assert any('Fine.\\" ## Rules' in line for line in lines)
 
 
-def test_many_small_writes_leave_the_vectors_table_small(tmp_path):
+@pytest.fixture
+def vectors(tmp_path):
     pytest.importorskip("lancedb")
     embedder = ProvidedEmbedder("flat", 2, lambda texts: [[1, 0]] * len(texts), lambda _: [1, 0])
-    vectors = Vectors(tmp_path, embedder, lambda *_: None, print)
+    return Vectors(tmp_path, embedder, lambda *_: None, print)
+
+
+def findables(*ids):
+    return (Findable(str(each), "Trace", Wording("a", "b")) for each in ids)
+
+
+def test_many_small_writes_leave_the_vectors_table_small(vectors, tmp_path):
     for number in range(55):
-        item = Findable(str(number), "Trace", Wording("a", "b"))
-        vectors.catch_up(iter([item]), however_many=True)
+        vectors.catch_up(findables(number), however_many=True)
     assert len(list(tmp_path.rglob("*.manifest"))) < 10
     assert len(list(tmp_path.rglob("data/*"))) < 10
+
+
+def test_a_text_that_stands_twice_takes_no_others_place(vectors):
+    visible = vectors.catch_up(findables(1, 1, 1, 2), however_many=True)
+    assert sorted(item.id for _, item in vectors.nearest("a", visible, 5)) == ["1", "2"]

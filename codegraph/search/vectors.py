@@ -97,8 +97,9 @@ class Vectors:
         known, keyed = self._keys(), {}
         new: list[Findable] = []
         for item in items:
-            keyed[key := _key(item)] = item
-            new += [item] * (key not in known)
+            if (key := _key(item)) not in known and key not in keyed:
+                new.append(item)
+            keyed[key] = item
             if len(new) > _MOST_UNASKED and not however_many:
                 raise ModelUnavailable(
                     f"over {count(_MOST_UNASKED, 'text')} have no vector yet, which "
