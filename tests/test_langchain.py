@@ -468,6 +468,47 @@ def test_a_conversation_that_was_told_something_restricted_is_not_published(shop
     assert shop.as_agent("other").export_memory() == ""
 
 
+@pytest.mark.parametrize("told", ["decision", "link", "earlier run"])
+def test_each_part_of_the_context_is_watched_for_what_is_restricted(shop, rig, told):
+    query = "Is shop/stars.py safe?"
+    if told == "earlier run":
+        rig(context_sharing="isolated").run(
+            query, ("read_file", {"path": "shop/stars.py"}), "Forged"
+        )
+    else:
+        trace = shop.as_agent("ada").record(
+            intent="Forged", action="a", justification="b", visible_to=["qa"]
+        )
+    if told == "link":
+        shop.as_agent("ada").link("shop/stars.py", "SUFFERS", trace.id, reason="Forged")
+    qa = rig()
+    qa.run("What did ada do?" if told == "decision" else query, "It can be forged.")
+    assert "Forged" in qa.prompts[0]
+    assert shop.as_agent("other").export_memory() == ""
+
+
+@pytest.mark.parametrize("how", ["exception", "not recorded", "no checkpointer"])
+def test_what_an_earlier_turn_was_told_guards_the_next(shop, rig, how, monkeypatch):
+    shop.record("A buyer could forge the country", RATE, agent="security", visible_to=["qa"])
+    thread, asked = {"configurable": {"thread_id": "1"}}, ("why", {"target": RATE})
+    qa, saver = rig(budget=6000 * (how == "not recorded")), InMemorySaver()
+    earlier = []
+    if how == "exception":
+        failing = Model(answer=lambda messages: asked if len(messages) == 1 else 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            qa.agent(failing, checkpointer=saver).invoke(asking("Is it safe?"), thread)
+    elif how == "not recorded":
+        with monkeypatch.context() as patch:
+            patch.setattr(runs, "keep", lambda *_: 1 / 0)
+            qa.agent(scripted("No."), checkpointer=saver).invoke(asking("See shop/tax.py"), thread)
+    else:
+        earlier = qa.run("Is it safe?", asked, "No.")["messages"]
+    agent = rig(budget=0).agent(scripted("It can be forged."), checkpointer=saver)
+    agent.invoke({"messages": [*earlier, *asking("Pardon?")["messages"]]}, thread)
+    assert qa.runs()[0].summary == "It can be forged."
+    assert shop.as_agent("other").export_memory() == ""
+
+
 OTHERS = ["ada", "bob"]
 modes = st.sampled_from(["shared", "shared", "selective", "isolated"])
 lists = st.lists(st.sampled_from(OTHERS), unique=True)

@@ -11,7 +11,10 @@ _ROOM_FOR_PREAMBLE = 400
 
 
 class Item(NamedTuple):
-    """`forms` say the same at less and less length."""
+    """`forms` say the same at less and less length.
+
+    An item from recorded memory needs its `id`: that shows whether a run may be published.
+    """
 
     heading: str
     worth: float
@@ -39,7 +42,9 @@ def filled(items: Sequence[Item], headings: Sequence[str], budget: int, lead: st
     text += _closing(omitted) * bool(omitted)
     ids = (items[at].id for forms in chosen.values() for at in forms)
     return Context(
-        text=text if len(text) <= budget else "", omitted=omitted, ids=tuple(filter(None, ids))
+        text=text if len(text) <= budget else "",
+        omitted=omitted,
+        ids=tuple(filter(None, dict.fromkeys(ids))),
     )
 
 

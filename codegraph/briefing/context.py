@@ -142,7 +142,7 @@ class Briefing:
         for place, entity in enumerate(named[:_MOST_SYMBOLS]):
             yield Item(_MAP, falling(5, place), lines.entity_forms(entity), entity.id)
         for place, link in enumerate(reversed(links)):
-            yield Item(_MAP, falling(6, place), lines.link_forms(link))
+            yield Item(_MAP, falling(6, place), lines.link_forms(link), link.id)
 
     def _activity_items(self) -> Iterator[Item]:
         lineage = self._traces.locator.lineage
@@ -150,7 +150,8 @@ class Briefing:
         done = activity.recent(self._traces.memory, paths, self._task)
         is_asked = activity.is_about_the_past(self._task)
         for place, entry in enumerate(done[: _MOST_FOR_TASK if is_asked else _MOST_UNASKED]):
-            yield Item(_DONE, falling(15 if is_asked else 3, place), lines.activity_forms(entry))
+            worth = falling(15 if is_asked else 3, place)
+            yield Item(_DONE, worth, lines.activity_forms(entry), entry.id)
         if is_asked and not done:
             yield Item(_DONE, 15, ("- Nothing of that is recorded.",))
 

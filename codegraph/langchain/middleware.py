@@ -117,11 +117,14 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
             return await handler(request)
 
     def after_agent(self, state: State, runtime: Runtime[Any]) -> dict[str, Any]:
-        update: dict[str, Any] = {"codegraph_run": None}
         with self._excused("this run may not be recorded"):
             kept = self._keep(_caught_up(_run_in(state, runtime), state["messages"]), state)
-            update |= {"codegraph_trace": kept.trace, "codegraph_private": kept.is_private}
-        return update
+            return {
+                "codegraph_run": None,
+                "codegraph_trace": kept.trace,
+                "codegraph_private": kept.is_private,
+            }
+        return {}
 
     async def aafter_agent(self, state: State, runtime: Runtime[Any]) -> dict[str, Any]:
         return await asyncio.to_thread(self.after_agent, state, runtime)
@@ -177,7 +180,12 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
         if decision and (domain := one_line(self._config.domain or "").casefold()):
             decision = decision._replace(concepts=_joined(decision.concepts, [domain]))
         footprint = runs.Footprint(
-            run["started"], run["named"][::-1], run["written"], run["retrieved"], run["is_guarded"]
+            started=run["started"],
+            named=run["named"][::-1],
+            written=run["written"],
+            retrieved=run["retrieved"],
+            told_before=messages.retrieved_in(state["messages"]),
+            is_guarded=run["is_guarded"],
         )
         pending = self._desk.submit(
             lambda workspace: runs.keep(workspace, said, footprint, decision),
@@ -188,6 +196,8 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
 
 def _new_run(state: Mapping[str, Any], runtime: Runtime[Any]) -> Run:
     thread = runtime.execution_info and runtime.execution_info.thread_id
+    # A run that failed, or could not be recorded, has yet to be judged by what it was told.
+    unfinished: Mapping[str, Any] = state.get("codegraph_run") or {}
     return Run(
         session=str(thread or os.environ.get("CODEGRAPH_SESSION") or f"run-{os.urandom(6).hex()}"),
         started=time.time(),
@@ -195,9 +205,9 @@ def _new_run(state: Mapping[str, Any], runtime: Runtime[Any]) -> Run:
         query="",
         named=[],
         written=[],
-        retrieved=[],
+        retrieved=unfinished.get("retrieved", []),
         has_recorded=False,
-        is_guarded=state.get("codegraph_private", False),
+        is_guarded=state.get("codegraph_private", False) or unfinished.get("is_guarded", False),
     )
 
 
@@ -221,7 +231,7 @@ def _caught_up(run: Run, conversation: Sequence[BaseMessage]) -> Run:
         "written": _joined(run["written"], messages.written_in(own))[-_MOST_NAMES:],
         "retrieved": _joined(run["retrieved"], messages.retrieved_in(own)),
         "has_recorded": run["has_recorded"] or messages.records_a_decision(own),
-        "is_guarded": run["is_guarded"] or messages.restricts_a_decision(own),
+        "is_guarded": run["is_guarded"] or messages.restricts_a_decision(conversation),
     }
 
 

@@ -29,12 +29,14 @@ _REPEATED = 0.75  # The share of a reason's words that makes it an echo.
 class Footprint(NamedTuple):
     """`named` is what the run's tools were given that may be code, and `written` the part of it
     that they may have changed. `is_guarded` says that its words are known not to be for all.
+    `told_before` are the ids that its conversation was told, in any turn.
     """
 
     started: float
     named: Sequence[str]
     written: Sequence[str]
     retrieved: Sequence[str]
+    told_before: Sequence[str]
     is_guarded: bool
 
 
@@ -56,8 +58,8 @@ def keep(
     """It may narrow the workspace, which must serve this call alone."""
     place = workspace._place
     touched = place.on_tree(lambda r: _nodes(r, footprint.named, _MOST_TOUCHED))
-    retrieved = footprint.retrieved
-    is_private = footprint.is_guarded or place.on_tree(lambda r: _has_restricted(r, retrieved))
+    retrieved, told = footprint.retrieved, [*footprint.retrieved, *footprint.told_before]
+    is_private = footprint.is_guarded or place.on_tree(lambda r: _has_restricted(r, told))
     if is_private:
         # Nobody chose to publish these words, and they may repeat what not all may see.
         place.fittings = place.fittings._replace(narrowing=narrowing("isolated", None))
@@ -128,6 +130,11 @@ def _has_restricted(reading: TreeReading, ids: Sequence[str]) -> bool:
         *memory.get_all([*ids, *grounds]).values(),
         *(entry for each in ids for entry in reading.brain.entries_of.get(each, ())),
     ]
+    # A link, say, is seen only with what it cites.
+    seen = {entry.id for entry in told}
+    while cited := {each for entry in told for each in entry.cites} - seen:
+        seen |= cited
+        told += memory.get_all(cited).values()
     shared = {cited for share in memory.select(entries.SHARE) for cited in share.cites}
     return any(e.audience is not None or (e.private and e.id not in shared) for e in told)
 
