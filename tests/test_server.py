@@ -418,6 +418,8 @@ async def test_a_remote_agent_uses_the_memory_tools(store, shop):
         await use("record_decision", **said, targets=[TOTAL])
         await use("record_decision", **said, targets=["total"], fails=True)
         await use("record_decision", **said, agent="team", fails=True)
+        assert "NUL" in await use("why", target="a\0.py", fails=True)
+        await use("read_context", task=r"Write a NUL as \u0000")
         voting = {"summary": "Rounded", "correction": "Never use `moment`.", "outcome": "success"}
         assert "Nothing has" in await use("write_interaction", **voting, trace=hidden, fails=True)
         told = await use("write_interaction", **voting, trace=known)

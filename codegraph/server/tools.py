@@ -34,7 +34,7 @@ def call_of(name: str, given: Mapping[str, Any]) -> Callable[[ServedMemory], str
     """Raises `UserError` with how to call again, and so does what it returns."""
     tool, arguments = checked(TOOLS, name, given)
     budget = min(int(arguments.pop("budget", _BUDGET)), _MOST_BUDGET)
-    if "\\u0000" in json.dumps(arguments):
+    if "\\u0000" in json.dumps(arguments).replace("\\\\", ""):  # Not an escaped backslash's.
         raise UserError("A text cannot hold a NUL character.", hint="Call again without it.")
 
     def work(memory: ServedMemory) -> str:
