@@ -14,6 +14,7 @@ import pytest
 
 from codegraph import Constraint, UserError
 from codegraph.memory import store as memory_store
+from codegraph.memory.gate import Memory
 from codegraph.memory.secrets import clean
 from support import BROKEN_CALL, RATE, SHOP, TOTAL
 
@@ -278,3 +279,53 @@ def test_ordinary_words_are_no_secrets():
         "The token: expired. Use sk-learn, task-runner-for-everything, commit 0123456789abcdef0123."
     )
     assert clean(text) == text
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["convert_hf_checkpoint_to_llama2.py", "npm_config_registry_URL", "hf_hub_download_with_v2"],
+)
+def test_a_name_that_starts_like_a_token_is_no_secret(name):
+    assert clean(f"I renamed {name}") == f"I renamed {name}"
+    assert clean(f"hf_{'aB' * 17} and npm_{'a1' * 18}") == "[redacted] and [redacted]"
+
+
+@pytest.mark.both_stores
+def test_the_names_of_code_travel_whole_even_if_they_look_like_secrets(make, tmp_path):
+    path = "ci/pypi-publish-workflow-v2.py"
+    first, second = (make({path: "def run():\n    return 1\n"}) for _ in range(2))
+    trace = first.record("It uploads", f"{path}::run")
+    first.workspace.validate(trace.id, success=True)
+    first.workspace.note("Read it", targets=[path])
+    first.workspace.link(path, "HANDLES", trace.id, reason="It does")
+    (tmp_path / "saved").write_text(first.workspace.export_memory())
+    second.workspace.import_memory(tmp_path / "saved")
+    assert "redacted" not in second.workspace.export_memory()
+    assert [each.id for each in second.traces(path)] == [trace.id]
+
+
+def test_joined_exports_bring_nothing_forgotten_back(shop, make, tmp_path):
+    trace = shop.record("A zebra", RATE)
+    older = shop.workspace.export_memory()
+    shop.workspace.forget(trace.id)
+    (tmp_path / "joined").write_text(shop.workspace.export_memory() + older)
+    other = make(SHOP)
+    other.workspace.import_memory(tmp_path / "joined")
+    assert "zebra" not in other.workspace.export_memory()
+
+
+@pytest.mark.both_stores
+def test_what_is_forgotten_while_another_command_works_stays_so(shop, store, monkeypatch):
+    shop.write({"notes.md": "# Notes\n\nA zebra lost a cent.\n"})
+    shop.workspace.ingest(["notes.md"])
+    shop.write({"notes.md": "# Notes\n\nA zebra lost two cents.\n"})
+    document, write = shop.workspace.show("notes.md").id, Memory.write
+
+    def overtaken(*args, **options):
+        monkeypatch.setattr(Memory, "write", write)
+        shop.workspace.forget(document)
+        return write(*args, **options)
+
+    monkeypatch.setattr(Memory, "write", overtaken)
+    shop.workspace.ingest(["notes.md"])
+    assert "zebra" not in store.everything(shop)

@@ -10,7 +10,7 @@ from test_connectors import URL, forge, hosted  # noqa: F401
 from test_langchain import Rig
 from test_language_server import editing, until
 
-from codegraph import UserError
+from codegraph import UserError, Workspace
 from codegraph.memory import entries
 from codegraph.tools.toolbox import Toolbox
 from codegraph.workspace.attention import Attention, expire_daily, observe
@@ -191,6 +191,15 @@ def test_attention_counts_only_where_every_reader_sees_it(repo, agent, kept):
     foreseen = repo.as_agent("refactorer").expire(dry_run=True).expired
     assert (repo.issue in [each.id for each in foreseen]) != bool(kept)
     assert survivors(repo) == kept
+
+
+def test_one_worktrees_settings_void_no_bookmark(repo, tmp_path):
+    repo.as_agent("qa").bookmark(repo.issue)
+    repo.git("worktree", "add", "-b", "strict", tmp_path / "strict")
+    (tmp_path / "strict/codegraph.toml").write_text('[agents.qa]\nsharing = "isolated"\n')
+    pass_days(repo, 100)
+    Workspace.open(tmp_path / "strict").expire()
+    assert set(kinds(repo)) & BOTH == {entries.DOCUMENT}
 
 
 def test_a_bookmark_that_would_keep_nothing_is_refused(repo):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from codegraph.text import digest
@@ -58,6 +59,10 @@ class Entry(NamedTuple):
     def as_tombstone(self) -> "Entry":
         return self._replace(kind=TOMBSTONE, payload={})
 
+    def rests_on_forgotten(self, held: Mapping[str, "Entry"]) -> bool:
+        cited = filter(None, map(held.get, self.cites))
+        return self.kind in DEPENDENT and any(each.kind == TOMBSTONE for each in cited)
+
     def supersedes(self, held: "Entry") -> bool:
         """Of two entries with one id: a tombstone, the trusted, or the later state."""
         if TOMBSTONE in (self.kind, held.kind):
@@ -70,6 +75,14 @@ def _revision(entry: Entry) -> tuple[str, int, list[str], bool]:
     thread, is_placed = entry.payload.get("thread", ()), entry.payload.get("asked", {}).get("was")
     updates = sorted((each["updated"] for each in thread), reverse=True)
     return entry.payload.get("revised", ""), len(thread), updates, bool(is_placed)
+
+
+def first_by_id(written: Iterable[Entry]) -> dict[str, Entry]:
+    """Of two entries with one id in a write, the first is kept."""
+    found: dict[str, Entry] = {}
+    for entry in written:
+        found.setdefault(entry.id, entry)
+    return found
 
 
 def thread_of(entry: Entry) -> str:

@@ -44,7 +44,10 @@ def read_export(file: Path, source: str) -> str:
 
 def import_lines(memory: Memory, text: str, source: str) -> tuple[int, int]:
     """Returns how many entries were new, and how many were not. A bad line changes nothing."""
-    read = {entry.id: entry for entry in _read(text, source)}
+    read: dict[str, Entry] = {}
+    for entry in _read(text, source):  # Exports may have been joined, in any order.
+        if entry.id not in read or entry.supersedes(read[entry.id]):
+            read[entry.id] = entry
     offered = list(read.values()) if memory.reader == TEAM else list(_adopted(memory, read))
     new = news({entry.id: entry for entry in memory.select()}, offered)
     if is_too_deep(new, memory):

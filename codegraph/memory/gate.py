@@ -219,33 +219,41 @@ class Memory:
         event = [self.new(entries.EVENT, payload, cites=cites)] if written else []
         own = {(self.reader, source): cursor for source, cursor in (cursors or {}).items()}
         self._keep([*written, *event], own)
-        self._known.clear()
-        vars(self).pop("_owners", None)
+        self._drop_cache()
         return event
+
+    def _drop_cache(self) -> None:
+        self._known.clear()
+        self._verdicts.clear()
+        for name in ("_owners", "_shared"):
+            vars(self).pop(name, None)
 
     def write_unlogged(self, *written: Entry) -> None:
         """For observations: a read is no event."""
         self._keep(written, {})
 
     def counts_for(self, known: Iterable[Entry] = ()) -> Callable[[Entry, Entry], bool]:
-        """Tells whether all who see the second of two entries see the first."""
+        """Tells whether all who see the second of two entries see the first, for expiry."""
+        policy = self.policy.unnarrowed()
         self._known.update((entry.id, entry) for entry in known)
 
         @cache
         def view_of(reader: str) -> Memory:
-            view = Memory(self._store, self.policy, reader, audits=False)
+            view = Memory(self._store, policy, reader, audits=False)
             view._known = self._known
             return view
 
         def counts(keeper: Entry, item: Entry) -> bool:
             # Nobody is called "", so it stands for the agents that are not listed.
-            readers = {TEAM, "", item.owner, *self.policy.listed, *(item.audience or ())}
+            readers = {TEAM, "", item.owner, *policy.listed, *(item.audience or ())}
             return all(v._sees(keeper) for v in map(view_of, readers) if v._sees(item))
 
         return counts
 
     def _keep(self, written: Sequence[Entry], cursors: Cursors) -> None:
-        held = self.get_all([entry.id for entry in written])
+        self._drop_cache()  # It may be minutes old, and much may have been forgotten since.
+        held = self.get_all({each for entry in written for each in (entry.id, *entry.cites)})
+        written = [e.as_tombstone() if e.rests_on_forgotten(held) else e for e in written]
         replacing = [e for e in written if e.id in held and e.supersedes(held[e.id])]
         fallen = self._resting_on([e.id for e in replacing if e.kind == entries.TOMBSTONE])
         erasing = {entry.id for entry in (*replacing, *fallen)}
@@ -260,7 +268,7 @@ class Memory:
         seen = self._visible(expired)
         if expired:
             store.write([], {entry.id for entry in expired}, {})
-        self._known.clear()
+        self._drop_cache()
         return seen
 
     def _resting_on(self, forgotten: list[str]) -> list[Entry]:

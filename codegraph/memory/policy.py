@@ -41,6 +41,10 @@ class Policy:
     def beneath(self, first: Settings) -> "Policy":
         return Policy([first, *self._layers])
 
+    def unnarrowed(self) -> "Policy":
+        """The first layer alone, by which all worktrees and programs go."""
+        return Policy(self._layers[:1])
+
     def reach(self, reader: str) -> tuple[bool, list[str]]:
         """Whether the reader sees an owner that no layer names, and for whom it is otherwise."""
         own = (_settings_of(layer, reader) for layer in self._layers)

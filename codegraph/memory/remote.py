@@ -180,7 +180,7 @@ class RemoteMemory(Memory):
     def expire(self, days: float) -> list[Entry]:
         """By the server's retention period, since a client may not erase what others wrote."""
         seen = self._visible(_entries(self._server.tell("expire")))
-        self._known.clear()
+        self._drop_cache()
         return seen
 
     def like(self, text: str, most: int, kind: str = entries.TRACE) -> list[Entry]:

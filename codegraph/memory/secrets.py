@@ -14,8 +14,8 @@ def _patterns() -> re.Pattern[str]:
     return re.compile(
         r"""()-----BEGIN[A-Z ]*PRIVATE\ KEY[A-Z ]*-----.*?(?:-----END[A-Z ]*-----|\Z)
           | ()(?<![A-Za-z0-9])(?:
-                (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|pypi-|hf_|cgt_
-                  |[sr]k_(?:live|test)_|sk-)
+                (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|pypi-|cgt_|[sr]k_(?:live|test)_|sk-
+                  |(?:npm_|hf_)(?=[\w-]{0,40}[A-Za-z0-9]{16}))  # Many names in code have these.
                     (?=[\w-]*[0-9A-Z])[\w-]{16,}
               | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | SG\.[\w-]{16,}\.[\w-]{16,}
               | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,} )
@@ -32,5 +32,9 @@ def _patterns() -> re.Pattern[str]:
 
 def clean(text: str) -> str:
     # Escapes first: one in the middle of a token would hide it.
-    plain = printable(text).encode("utf-8", "replace").decode()
+    plain = without_escapes(text)
     return _patterns().sub(lambda found: found[found.lastindex or 0] + REDACTED, plain)
+
+
+def without_escapes(text: str) -> str:
+    return printable(text).encode("utf-8", "replace").decode()

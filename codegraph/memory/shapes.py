@@ -6,7 +6,7 @@ from typing import Any
 from codegraph.memory import entries, names
 from codegraph.memory.entries import Entry
 from codegraph.memory.policy import agent_name
-from codegraph.memory.secrets import clean
+from codegraph.memory.secrets import clean, without_escapes
 from codegraph.model.traces import CONSTRAINT_TYPES
 
 FORMAT = 2  # A line names the first format that can hold it.
@@ -23,13 +23,15 @@ _TEXT = (str, type(None))
 _HASH = (re.compile("[0-9a-f]{40,64}"), type(None))
 _AUTHORS = [(str, [str])]
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z", re.ASCII)
-_ANCHORS = [{"id": str, "prints": [int], "line": [int], "twins": [str], "committed": bool}]
+# A file or a symbol. It is never redacted: the repository shows it, and it must still be found.
+_NODE = re.compile(".*", re.DOTALL)
+_ANCHORS = [{"id": _NODE, "prints": [int], "line": [int], "twins": [_NODE], "committed": bool}]
 _LESSON = {
     "id": _ID,
     "text": str,
     "forbid": _TEXT,
     "prefer": _TEXT,
-    "paths": [str],
+    "paths": [_NODE],
     "concepts": [str],
 }
 _ON_A_TRACE = {
@@ -37,7 +39,7 @@ _ON_A_TRACE = {
     "of": str,
     "lesson": _LESSON,
     "prints": [int],
-    "places": [str],
+    "places": [_NODE],
     "about?": _AUTHORS,
     f"{entries.UNTRUSTED}?": str,
 }
@@ -128,13 +130,19 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
     entries.RULING: {**_ON_A_TRACE, "status": frozenset(("active", "rejected"))},
     entries.EVOLUTION: {},
     entries.ENTITY: {"entity": str, "label": str, "name": str, "properties": dict, "reason": _TEXT},
-    entries.LINK: {"source": str, "type": str, "target": str, "reason": str, "anchors": _ANCHORS},
+    entries.LINK: {
+        "source": _NODE,
+        "type": str,
+        "target": _NODE,
+        "reason": str,
+        "anchors": _ANCHORS,
+    },
     entries.INTERACTION: {
         "summary": str,
         "action": str,
         "query": _TEXT,
         "user": _TEXT,
-        "targets": [str],
+        "targets": [_NODE],
     },
     entries.RETRIEVAL: {"ids": [str]},
     entries.EVENT: {"action": str, "target": _TEXT, "session": _TEXT},
@@ -142,7 +150,7 @@ _PAYLOADS: dict[str, dict[str, Any]] = {
         "finding": str,
         "reason": str,
         "kind": str,
-        "place": str,
+        "place": _NODE,
         "commit": _HASH,
         "prints": [int],
     },
@@ -238,4 +246,6 @@ def _cleaned(value: Any, shape: Any = None) -> Any:
         return {key: _cleaned(inner, shapes[key]) for key, inner in value.items() if key in shapes}
     if isinstance(value, list):
         return [_cleaned(item, shape[0] if isinstance(shape, list) else None) for item in value]
-    return clean(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return without_escapes(value) if shape is _NODE else clean(value)
+    return value

@@ -24,10 +24,9 @@ class Admission:
 
     def __init__(self, memory: Memory, offered: Sequence[Entry], taken: set[str]) -> None:
         self._memory, self._reader, self._taken = memory, memory.reader, taken
-        self._offered = {entry.id: entry for entry in reversed(offered)}
-        self._offered = dict(reversed(self._offered.items()))
+        self._offered = entries.first_by_id(offered)
         self.held = memory.get_all(taken)
-        self._cited = memory.get_all({c for e in offered for c in e.cites})
+        self._citable = self._offered | memory.get_all({c for e in offered for c in e.cites})
         # People may move a whole team's memory in, with parts that they do not see.
         self._is_import = self._reader == TEAM and any(
             e.kind == entries.EVENT and e.payload["action"] == "import" for e in offered
@@ -65,9 +64,9 @@ class Admission:
         if entry.kind == entries.RULING and self._reader != TEAM:
             raise Denied(f"Only the team confirms or rejects a rule, and this is {self._reader}.")
         for cited in entry.cites:
-            if not self._find(cited) and not self._is_import:
+            if cited not in self._citable and not self._is_import:
                 raise Denied(f"Nothing has the id {cited!r}.", 404)
-        if self._rests_on_forgotten(entry):
+        if entry.rests_on_forgotten(self._citable):
             return entry.as_tombstone()
         if self._reader != TEAM:
             entry = self._from_agent(entry)
@@ -84,14 +83,7 @@ class Admission:
         is_new = (cited in self._offered and cited not in self._taken for cited in entry.cites)
         if entry.kind == entries.SHARE and not all(is_new):
             return None  # Only its owner releases what is here already.
-        return entry.as_tombstone() if self._rests_on_forgotten(entry) else entry
-
-    def _find(self, entry_id: str) -> Entry | None:
-        return self._cited.get(entry_id) or self._offered.get(entry_id)
-
-    def _rests_on_forgotten(self, entry: Entry) -> bool:
-        cited = filter(None, map(self._find, entry.cites))
-        return entry.kind in entries.DEPENDENT and any(e.kind == entries.TOMBSTONE for e in cited)
+        return entry.as_tombstone() if entry.rests_on_forgotten(self._citable) else entry
 
     def _from_agent(self, entry: Entry) -> Entry:
         """An agent judges only a trace that it sees, and cannot put words in that trace's mouth."""
@@ -104,12 +96,10 @@ class Admission:
         if entry.kind not in _JUDGEMENTS or is_mined:
             return entry
         trace = self._offered.get(said["trace"]) or self._memory.get(said["trace"])
-        grounds = {
-            c for each in entry.cites for c in (each, *getattr(self._find(each), "cites", ()))
-        }
+        grounds = {c for each in entry.cites for c in (each, *self._citable[each].cites)}
         if not trace or trace.id not in grounds:
             raise Denied(f"Nothing has the id {said['trace'][:80]!r}.", 404)
-        trace = self._find(trace.id) or trace
+        trace = self._citable.get(trace.id, trace)
         if trace.kind != entries.TRACE:
             raise Denied(f"{trace.id} is no trace.", 400)
         return entry._replace(

@@ -86,8 +86,7 @@ class ServedMemory(Memory):
         # An append that meets another under its id fails, and is begun again as a replacement.
         replaces = any(e.kind == entries.TOMBSTONE for e in written) or bool(rows.taken(ids))
         rows.lock(alone=replaces)
-        self._known.clear()
-        self._verdicts.clear()
+        self._drop_cache()
         admission = Admission(self, written, rows.taken(ids) if replaces else set())
         accepted = admission.accepted()
         replacing = [entry for entry in accepted if entry.id in admission.held]

@@ -8,7 +8,7 @@ from codegraph import words
 from codegraph.database import storable
 from codegraph.errors import UserError
 from codegraph.memory import filing
-from codegraph.memory.entries import Entry
+from codegraph.memory.entries import Entry, first_by_id
 from codegraph.memory.protocol import Cursors, Streams, batches, streams
 from codegraph.server.database import Caller, Session, as_steward
 from codegraph.server.terms import terms_of, words_asked
@@ -175,9 +175,7 @@ class PostgresStore:
             self.lock(alone=True)
         for some in batches(erasing):
             self._erase(some)
-        by_id: dict[str, Entry] = {}
-        for entry in entries:
-            by_id.setdefault(entry.id, entry)
+        by_id = first_by_id(entries)
         query = f"""WITH given AS (
             SELECT nextval('written') AS seq, * FROM {_GIVEN} WHERE NOT EXISTS (
                 SELECT FROM entries WHERE id = g.id AND project = %(project)s OFFSET 0

@@ -72,7 +72,7 @@ class Attention:
                     return
             # The next read tells of whatever is wrong with the memory or the settings.
             with suppress(Exception):
-                place = _plain_place(repository, reader)
+                place = _quiet_place(repository, reader)
                 place.fittings = fittings
                 observe(place, paths, ids)
                 if self._expiring and self._waiting.empty():
@@ -156,8 +156,7 @@ def expire_daily(place: Place) -> None:
     with suppress(CodegraphError, OSError):
         _mark(place.repository).parent.mkdir(parents=True, exist_ok=True)
         _mark(place.repository).touch()
-        # A program's narrowing of the policy would void other agents' bookmarks.
-        memory = _plain_place(place.repository, place.reader).memory()
+        memory = _quiet_place(place.repository, place.reader).memory()
         if memory.policy.retention_days:
             expire_now(place, memory)
 
@@ -175,5 +174,5 @@ def _mark(repository: Repository) -> Path:
     return repository.data_dir / "index" / "expired"
 
 
-def _plain_place(repository: Repository, reader: str) -> Place:
+def _quiet_place(repository: Repository, reader: str) -> Place:
     return Place(repository, repository.root, reader, False, None, None)
