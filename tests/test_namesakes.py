@@ -54,6 +54,10 @@ LAYOUTS = {
 }
 
 
+def users_by_project(repo, symbol):
+    return {node.partition("/")[0]: certainty for node, certainty in repo.users(symbol).items()}
+
+
 @pytest.mark.parametrize("language", LAYOUTS)
 def test_its_own_project_wins_then_one_that_it_needs_and_a_tie_is_not_certain(make, language):
     build, need, (library, defining), (user, using), symbol = LAYOUTS[language]
@@ -63,14 +67,26 @@ def test_its_own_project_wins_then_one_that_it_needs_and_a_tie_is_not_certain(ma
         | {f"{each}/{library}": defining for each in ("a", "own")}
         | {f"{each}/{user}": using for each in ("own", "needs", "tied")}
     )
-
-    def users(project):
-        found = repo.users(f"{project}/{library}::{symbol}")
-        return {node.partition("/")[0]: certainty for node, certainty in found.items()}
-
-    assert users("a") == {"needs": "resolved", "tied": "inferred"}
-    assert users("own") == {"own": "resolved", "tied": "inferred"}
+    a, own = (users_by_project(repo, f"{each}/{library}::{symbol}") for each in ("a", "own"))
+    assert a == {"needs": "resolved", "tied": "inferred"}
+    assert own == {"own": "resolved", "tied": "inferred"}
     repo.edit(f"a/{library}", "rate", "percent")
     # In these two, a namesake may be another part of the same type, and have the member.
     broken = set() if language in ("kotlin", "csharp") else {"needs"}
     assert {each.path.partition("/")[0] for each in repo.workspace.check().findings} == broken
+
+
+@pytest.mark.parametrize("language", ["java", "php"])
+def test_without_build_files_the_nearest_wins_and_a_tie_is_not_certain(make, language):
+    _, _, (library, defining), (user, using), symbol = LAYOUTS[language]
+    repo = make(
+        {f"{each}/lib/{library}": defining for each in ("a", "own")}
+        | {f"{each}/app/{user}": using for each in ("own", "tied")}
+    )
+    assert users_by_project(repo, f"a/lib/{library}::{symbol}") == {"tied": "inferred"}
+    assert users_by_project(repo, f"own/lib/{library}::{symbol}") == {
+        "own": "resolved",
+        "tied": "inferred",
+    }
+    repo.edit(f"a/lib/{library}", "rate", "percent")
+    assert repo.findings() == set()

@@ -84,6 +84,9 @@ class CSharpRules(ExtensionRules):
         # A type in `System` is a stand-in for older runtimes, and can go without harm.
         return None if _is_system(package) else super().declared(path, package, name)
 
+    def may_be_twins(self, homes: list[str]) -> bool:
+        return True  # The parts of a partial type, or types with different type parameters.
+
     def has_package(self, path: str, dotted: str) -> bool:
         return not _is_system(dotted) and super().has_package(path, dotted)
 

@@ -48,6 +48,9 @@ class GoRules(PackageRules):
     def sees(self, path: str, other: str) -> bool:
         return other.endswith(".go") and path.rpartition("/")[0] == other.rpartition("/")[0]
 
+    def may_be_twins(self, homes: list[str]) -> bool:
+        return True  # Build tags choose among them.
+
     def _files_in(self, folder: str) -> list[str]:
         below = self.files.starting_with(f"{folder}/") if folder else self.files.ending_with(".go")
         return [path for path in below if path.endswith(".go") and dirname(path) == folder]

@@ -88,6 +88,10 @@ class JvmRules(PackageRules):
         """What a script defines is its own."""
         return family_of(other) == "java" and (other == path or not other.endswith(".kts"))
 
+    def may_be_twins(self, homes: list[str]) -> bool:
+        """Kotlin has `expect` and `actual`, and overloads in several files."""
+        return any(language_name(home) == "kotlin" for home in homes)
+
     def lookup(self, path: str, name: str) -> Value:
         return (self._other if self.is_foreign(path) else self).own_lookup(path, name)
 

@@ -71,7 +71,12 @@ class PackageRules(Rules):
         """The symbol that a file means, of those that these files define under one name."""
         homes, is_sure = self.builds.meant(path, homes)
         nearest = self.nearest(path, homes)
+        is_sure &= len(nearest) < 2 or self.may_be_twins(nearest)
         return values.together([Value(values.SYMBOL, home, name, is_sure) for home in nearest])
+
+    def may_be_twins(self, homes: list[str]) -> bool:
+        """Whether one build can have all these files. Otherwise a name that they share is a tie."""
+        return False
 
     def twins(self, symbol: Value) -> list[Value]:
         """The same symbol in the package's other files, as the parts of a partial type are."""
