@@ -197,3 +197,9 @@ def test_a_file_reaches_those_who_use_it_and_init_those_who_load_it(make):
     )
     assert repo.tests("go-tax/tax.go") == ["main_test.go"]
     assert "cmd/main.go" in repo.impacted("go-tax/init.go::init")
+
+
+def test_a_second_blank_parameter_needs_an_argument_too(make):
+    repo = make({"a.go": "package a\nfunc skip(_ int) {}\nfunc run() { skip(1) }\n"})
+    repo.edit("a.go", "_ int", "_ int, _ string")
+    assert repo.findings() == {"error broken-call a.go:3"}
