@@ -7,7 +7,7 @@ from codegraph.routes.declared import Group, Middleware, Mount, Request, Route
 from codegraph.routes.reader import Call, Reader, lines_of
 from codegraph.routes.urls import ANY, VERBS, joined
 
-_ADDING = "|".join((*VERBS, "")).upper() + "Any|Handle"
+_ADDING = "|".join((*map(str.upper, VERBS), "Any", "Handle"))
 
 
 class GoReader(Reader):
