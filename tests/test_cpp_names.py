@@ -144,3 +144,14 @@ def test_compile_commands_say_which_of_two_headers_is_meant(make):
     ):
         repo.write({"build/compile_commands.json": json.dumps([entry])})
         assert repo.imports() == {"a/src/cart.c -> b c/tax.h"}
+
+
+def test_a_caught_exception_is_a_variable_of_its_type(make):
+    repo = make("""
+        #- a.cpp
+        struct Failure { int code() { return 1; } };
+        int error = 0;
+        int run() { try { return 0; } catch (Failure& error) { return error.code(); } }
+    """)
+    assert repo.users("a.cpp::error") == {}
+    assert repo.users("a.cpp::Failure.code") == {"a.cpp::run": "inferred"}

@@ -98,6 +98,8 @@ def test_a_local_name_hides_a_top_level_one(make):
             item = 1
             return lambda: item
         def comprehension(xs): return [item for item in xs]
+        def named(xs):
+            if any((item := x) for x in xs): return item
         def pattern(x):
             match x:
                 case [item]: return item

@@ -126,3 +126,9 @@ def test_a_rule_names_a_path(make):
     repo.edit("app/src/main.rs", "shop_tax::rate(1);", 'std::process::exit(1);\nprintln!("");')
     assert places(repo, "std::process::exit") == ["app/src/main.rs:3"]
     assert places(repo, "println!") == ["app/src/main.rs:4"]
+
+
+def test_a_label_in_a_function_type_is_no_use(make):
+    repo = make({"src/lib.rs": "struct Rate;\nfn rate() {}\nfn run(each: fn(rate: Rate)) {}\n"})
+    assert repo.users("src/lib.rs::rate") == {}
+    assert repo.users("src/lib.rs::Rate") == {"src/lib.rs::run": "resolved"}

@@ -244,3 +244,23 @@ def test_an_ampersand_in_the_text_of_jsx_is_no_syntax_error(make):
     repo = make({"a.tsx": "export const both = (a, b) => a && b;\n"})
     repo.write({"b.tsx": "export const B = (c) => <p><b>&&</b> a && b {c && 1} &=\n e &</p>;\n"})
     assert not repo.workspace.check().unknown
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "interface Rates { [key: string]: Rate }",
+        "let rates: { [key: string]: Rate }",
+        "const pairs = new Set<[key: Rate]>()",
+        "type Flags = { [key in keyof Rate]: key }",
+        "type Inner = Rate extends Array<infer key> ? key : never",
+        "const Made = class key { copy(): Rate { return new key() } }",
+        "run(function* key(): Rate { yield* key() })",
+        "function last(rate: Rate) { for (var key in rate) {} return key }",
+        "const icon = <use xlink:key={new Rate()} />",
+    ],
+)
+def test_a_name_that_is_being_declared_is_no_use_of_a_namesake(make, code):
+    repo = make({"a.tsx": f"export const key = 1\nexport class Rate {{}}\n{code}\n"})
+    assert repo.users("a.tsx::key") == {}
+    assert list(repo.users("a.tsx::Rate").values()) == ["resolved"]

@@ -27,8 +27,7 @@ _LISTS = ("array", "deque", "list", "span", "vector")
 
 class CodeReader(Extractor):
     table = Table(
-        blocks="""compound_statement for_statement if_statement while_statement switch_statement
-            catch_clause requires_expression""",
+        blocks="compound_statement for_statement if_statement while_statement switch_statement",
         names="identifier namespace_identifier",
         this="this",
         calls={"call_expression": ("", "function")},

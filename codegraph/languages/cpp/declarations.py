@@ -314,6 +314,14 @@ class CppExtractor(CodeReader):
         self.bind(field(node, "left"), self.visit(field(node, "right")))
         return ex.UNKNOWN
 
+    def on_catch_clause(self, node: Node) -> str:
+        with self.inside():
+            self._parameters(node)
+            self.visit_rest(node, "parameters")
+        return ex.UNKNOWN
+
+    on_requires_expression = on_catch_clause
+
     def on_parameter_list(self, node: Node) -> str:
         return self.block(node)
 

@@ -27,6 +27,10 @@ _NOT_POSITIONAL = frozenset(("keyword_argument", "list_splat", "dictionary_splat
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 
 
+class _Comprehension(Scope):
+    __slots__ = ()
+
+
 class Names(Collector):
     global_names: frozenset[str] = frozenset()  # Those that the current function declares global.
 
@@ -244,12 +248,16 @@ class Names(Collector):
 
     def named_expression(self, node: Node) -> str:
         value = self.visit(node.child_by_field_name("value"))
+        inner = self.scope
+        while isinstance(self.scope, _Comprehension) and self.scope.parent:
+            self.scope = self.scope.parent  # `:=` binds outside them.
         self.bind(node.named_children[0], value)
+        self.scope = inner
         return value
 
     def comprehension(self, node: Node) -> str:
         outer = self.scope
-        self.scope = Scope(outer, self.symbol)
+        self.scope = _Comprehension(outer, self.symbol)
         if outer.is_class:
             self.scope.names = dict.fromkeys(outer.names, ex.UNKNOWN)
         body, *clauses = parts(node)

@@ -124,6 +124,8 @@ class CodeReader(Extractor):
         self.visit(field(node, "type"))
         return ex.UNKNOWN
 
+    on_parameter = on_type_binding  # In a function's type, where its name binds nothing.
+
     def on_qualified_type(self, node: Node) -> str:
         self.visit(field(node, "type"))
         return self.visit(field(node, "alias"))

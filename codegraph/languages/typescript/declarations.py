@@ -164,6 +164,9 @@ class Declarations(Names):
         is_expression = node.type == "class" and not name
         draft = None if is_expression else self._symbol_of(node, "class", whole, name)
         with self.inside(draft) as scope:
+            named = node.child_by_field_name("name")
+            if named and node.type == "class" and self.text(named) != name:
+                scope.names[self.text(named)] = ex.UNKNOWN  # Only its own body sees that name.
             bind_type_parameters(self, node, scope)
             around = (*(whole.named_children if whole else ()), *node.named_children)
             self.visit_all([part for part in around if part.type == "decorator"])
@@ -175,7 +178,7 @@ class Declarations(Names):
             if draft:
                 draft.bases += bases
             self._members(node.child_by_field_name("body"), draft, cls)
-        if draft is None and not is_expression and (named := node.child_by_field_name("name")):
+        if draft is None and not is_expression and named:
             self.scope.names[self.text(named)] = cls or ex.UNKNOWN
         return cls or ex.UNKNOWN
 

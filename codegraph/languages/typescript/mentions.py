@@ -23,7 +23,6 @@ _KEYWORDS = words(
     true try type typeof undefined unknown using var void while with yield"""
 )
 _OFTEN_FORBIDDEN_GLOBALS = {"alert", "confirm", "eval", "open", "print", "prompt"}
-_LABELLED = ("index_signature", "optional_parameter", "required_parameter")
 _DOTTED = ("member_expression", "nested_identifier")
 # A registry's prefix, a version and a subpath's extension make no other package of it.
 _DECORATION = re.compile(r"^(?:jsr|node|npm):|(?<=\w)@[^/]*|\?.*")
@@ -38,8 +37,6 @@ class _Recorder(Recorder, Extractor):
             while around and around.type in _DOTTED:
                 around = around.parent
             return not around or around.type != "type_query"
-        if self.source.startswith((b":", b"?:"), node.end_byte):
-            return not node.parent or node.parent.type not in _LABELLED
         return True
 
     def is_keyword(self, leaf: Node) -> bool:

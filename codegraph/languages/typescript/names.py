@@ -192,7 +192,7 @@ class Names(Collector):
         if node.type != "arrow_function" or this != ex.UNKNOWN:
             scope.this = this
         named = node.child_by_field_name("name")
-        if named and node.type == "function_expression":
+        if named and node.type in ("function_expression", "generator_function"):
             scope.names[self.text(named)] = ex.UNKNOWN
         elif named and named.type == "computed_property_name":
             self.visit(named)
@@ -265,6 +265,21 @@ class Names(Collector):
     def function_type(self, node: Node) -> str:
         return self.add_shape(self.bare_signature(node))
 
+    def labelled_type(self, node: Node) -> str:
+        """The `key` of `{ [key: string]: T }` and of `[key: T]` names nothing."""
+        outer, self.scope = self.scope, Scope(self.scope, self.symbol)
+        label = node.child_by_field_name("name")
+        self.visit_all([part for part in node.named_children if part != label])
+        self.scope = outer
+        return ex.UNKNOWN
+
+    def type_variable(self, node: Node) -> str:
+        """`K in keyof T`, and `infer K`."""
+        name, *rest = parts(node)
+        self.visit_all(rest)
+        self.scope.names[self.text(name)] = ex.UNKNOWN
+        return ex.UNKNOWN
+
     def bare_signature(self, node: Node) -> facts.Signature:
         outer, self.scope = self.scope, Scope(self.scope, self.symbol)
         signature = self.signature(node)
@@ -307,8 +322,11 @@ class Names(Collector):
         outer, self.scope = self.scope, Scope(self.scope, self.symbol)
         each = ex.step(self.visit(node.child_by_field_name("right")), ex.EACH)
         if bound := node.child_by_field_name("left") or node.child_by_field_name("parameter"):
-            over_keys = any(child.type == "in" for child in node.children)
-            self.bind(bound, ex.PLAIN if over_keys else each)
+            keywords, inner = {child.type for child in node.children}, self.scope
+            if "var" in keywords:  # It outlives the loop.
+                self.scope = self.function_scope or inner
+            self.bind(bound, ex.PLAIN if "in" in keywords else each)
+            self.scope = inner
         self.visit(node.child_by_field_name("body"))
         self.scope = outer
         return ex.UNKNOWN

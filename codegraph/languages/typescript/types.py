@@ -52,7 +52,7 @@ def promised(names: "Names", node: Node | None) -> str:
         return ex.guess(names.reference(inner[0]))
     if shape == "member_expression":  # `import("./x").Y`
         return ex.step(names.reference(node), ex.INSTANCE)
-    names.visit_all(inner)
+    names.visit(node)
     return ex.UNKNOWN
 
 
