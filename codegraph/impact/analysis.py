@@ -136,7 +136,7 @@ def _quick_budget(graph: Graph) -> Budget | None:
 
 
 def _opaque(delta: Delta) -> list[BlindSpot]:
-    paths = {entry.path for entry in delta.changes.values() if entry.change != "cosmetic"}
+    paths = {entry.path for entry in delta.real_changes.values()}
     return [*delta.unreadable, *selection.unmapped(delta.new, sorted(paths))]
 
 

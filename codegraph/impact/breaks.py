@@ -58,7 +58,8 @@ def broken_uses(
         else:
             alarm = None if key in reported else _broken_reference(delta, fault, is_hidden)
         if alarm:
-            reported.update([key] * (use.kind == "import"))
+            if use.kind == "import":
+                reported.add(key)
             yield alarm
 
 
@@ -102,7 +103,7 @@ def _left_behind(delta: Delta, site: Site) -> _Fault | None:
     if delta.new.files.mentioning(facts.DEFINES_KEY + use.name):
         return None
     was = _meaning(delta.old, delta.former_path(path), use)
-    cause = _cause(delta, node_id(was.path, was.name)) if was.kind == values.SYMBOL else None
+    cause = was.kind == values.SYMBOL and delta.real_changes.get(node_id(was.path, was.name))
     if not (cause and cause.counterpart) or was.name.rpartition(".")[2] != use.name:
         return None
     to_path, to_symbol = split_id(cause.counterpart)
@@ -190,7 +191,7 @@ def _broken_call(delta: Delta, fault: _Fault) -> Alarm | None:
         message=f"the call to `{called.name}` {fault.misfit}",
         subject=(use.scope, called.name),
         name=use.name,
-        cause=_cause(delta, node_id(signed.path, signed.name)),
+        cause=delta.real_changes.get(node_id(signed.path, signed.name)),
     )
 
 
@@ -228,8 +229,10 @@ def _broken_reference(
         return None
     if missing.via == "member" and _defined_by_heir(delta.new, missing):
         return None
-    symbol = was.name if was and was.kind == values.SYMBOL else ""
-    cause = _cause(delta, node_id(was.path, symbol)) if was and was.kind != values.FOLDER else None
+    cause = None
+    if was and was.kind != values.FOLDER:
+        symbol = was.name if was.kind == values.SYMBOL else ""
+        cause = delta.real_changes.get(node_id(was.path, symbol))
     return Alarm(
         kind="broken-reference",
         level="error" if missing.exact else "warning",
@@ -238,7 +241,7 @@ def _broken_reference(
         message=_explain(use, missing, was, cause),
         subject=(use.scope, missing.name),
         name=use.name,
-        cause=cause or _cause(delta, missing.path),
+        cause=cause or delta.real_changes.get(missing.path),
     )
 
 
@@ -274,11 +277,6 @@ def _defined_by_heir(graph: Graph, missing: Value) -> bool:
         if found.kind != values.MISSING:
             return True
     return False
-
-
-def _cause(delta: Delta, node: str) -> Changed | None:
-    entry = delta.changes.get(node)
-    return entry if entry and entry.change != "cosmetic" else None
 
 
 def _explain(use: facts.Use, missing: Value, was: Value | None, cause: Changed | None) -> str:

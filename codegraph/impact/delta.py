@@ -95,6 +95,11 @@ class Delta:
                 )
         return found
 
+    @cached_property
+    def real_changes(self) -> dict[str, Changed]:
+        """Without the cosmetic ones."""
+        return {node: entry for node, entry in self.changes.items() if entry.change != "cosmetic"}
+
     def _compare(self, before: Version, after: Version) -> Iterator[tuple[str, ChangeKind]]:
         path = before.path
         if path not in self.old.files or path not in self.written:

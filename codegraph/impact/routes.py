@@ -31,8 +31,7 @@ def lost_endpoints(delta: Delta) -> list[Lost]:
             kept = set(map(_shape, delta.new.endpoints.served_in(home)))
             for each in delta.old.endpoints.served_in(home):
                 if _shape(each) not in kept:
-                    own = delta.changes.get(each.holder)
-                    lost.setdefault(each, own if own and own.change != "cosmetic" else cause)
+                    lost.setdefault(each, delta.real_changes.get(each.holder, cause))
     return [Lost(*pair) for pair in lost.items()]
 
 
@@ -50,9 +49,7 @@ def _touched(delta: Delta) -> dict[str, Changed]:
     def may_be_path(entry: Changed) -> bool:
         return b"/" in b"".join(version(entry.path).text(split_id(entry.id)[1]))
 
-    for entry in delta.changes.values():
-        if entry.change == "cosmetic":
-            continue
+    for entry in delta.real_changes.values():
         if delta.old.serves(entry.path) or delta.new.serves(entry.path):
             touched.setdefault(entry.path, entry)
         held = delta.old.definition(entry.id)

@@ -34,14 +34,13 @@ def of_change(
     hidden = _rebound(delta, suspects)
     for endpoint, cause in lost_endpoints(delta) if lost is None else lost:
         hidden[cause.id].append(endpoint.link_from(cause.id))
+    real = delta.real_changes.values()
     for path in filter(ecosystem_of, delta.paths):
         # Loaded late, with the parsers of all their formats.
         from codegraph.impact.upgrades import upgraded_users
 
-        edited = (e.id for e in delta.changes.values() if e.path == path and e.change != "cosmetic")
-        if origin := next(edited, None):
+        if origin := next((entry.id for entry in real if entry.path == path), None):
             hidden[origin] += upgraded_users(delta, path, budget)
-    real = [entry for entry in delta.changes.values() if entry.change != "cosmetic"]
     followed = {entry.id for entry in real}
     if budget and len(real) > _MOST_FOLLOWED:
         budget.ran_out = True
@@ -88,13 +87,11 @@ def _rebound(delta: Delta, suspects: Sequence[Site]) -> dict[str, list[Link]]:
     rebinding = dict.fromkeys(path for path in delta.paths if _is_edited(delta, path))
     for path, use in suspects:
         source = node_id(path, use.scope)
-        entry = delta.changes.get(source)
-        if use.kind == "export" or (use.scope and entry and entry.change != "cosmetic"):
+        if use.kind == "export" or (use.scope and source in delta.real_changes):
             continue
-        now = delta.new.linker.target(path, use)
         if path in rebinding and use.kind == "import":
             continue
-        was = _former_meaning(delta, path, use)
+        was, now = _former_meaning(delta, path, use), delta.new.linker.target(path, use)
         if was is None or was[:3] == now[:3] or _is_gone(delta, was):
             continue
         binders = (p for p in chain([path], rebinding) if p in rebinding and _binds(delta, p, use))

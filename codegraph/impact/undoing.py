@@ -19,9 +19,8 @@ _BACK = 0.7
 _LEAST_TO_REPEAT = 8
 _LEAST_OF_A_PART = 5
 _MOST_FILES = 200
-_MOST_TO_ALIGN = (
-    20_000_000  # Differing lines times all lines, which is what difflib's time follows.
-)
+# Differing lines times all lines, which is what difflib's time follows.
+_MOST_TO_ALIGN = 20_000_000
 
 
 class Undone(NamedTuple):
@@ -61,8 +60,7 @@ class _Prints(NamedTuple):
 
 def _edited(delta: Delta) -> list[str]:
     """The files that stay. Whoever deletes a whole one is not tidying away one odd line."""
-    real = {entry.path for entry in delta.changes.values() if entry.change != "cosmetic"}
-    real -= set(delta.copies.values())
+    real = {entry.path for entry in delta.real_changes.values()} - set(delta.copies.values())
     return [path for path in delta.sources if path in real and path in delta.new.files]
 
 
@@ -78,7 +76,7 @@ class Undoing:
 
     def __init__(self, delta: Delta, history: History, before: Locator, after: Locator) -> None:
         self._delta, self._history, self._before, self._after = delta, history, before, after
-        self._real = {node for node, entry in delta.changes.items() if entry.change != "cosmetic"}
+        self._real = delta.real_changes
         self._paths = _edited(delta)[:_MOST_FILES]
         self._differences: dict[str, _Difference] = {}
 
