@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codegraph.bundled import bundled
 from codegraph.git import lefthook
-from codegraph.git.repository import Repository
+from codegraph.git.repository import Repository, as_bytes
 from codegraph.saving import mode_of, replace, save
 
 EVENTS = ("pre-commit", "post-merge", "post-rewrite")
@@ -68,7 +68,7 @@ def _write_launcher(repository: Repository) -> None:
     for slot, path in (("@PYTHON@", Path(sys.executable)), ("@PACKAGE@", package)):
         script = script.replace(slot, shlex.quote(path.as_posix()))
     repository.data_dir.mkdir(exist_ok=True)
-    save(launcher(repository), script.encode("utf-8", "surrogateescape"))
+    save(launcher(repository), as_bytes(script))
 
 
 def hooks_folder(repository: Repository) -> Path:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from codegraph.git.repository import as_bytes, as_text
 from codegraph.saving import save
 
 _NAMES = ("lefthook", ".lefthook", ".config/lefthook")
@@ -57,13 +58,13 @@ def names(file: Path, event: str) -> bool:
 
 
 def _read(file: Path) -> tuple[list[str], str]:
-    text = file.read_bytes().decode("utf-8", "surrogateescape")
+    text = as_text(file.read_bytes())
     line_end = "\r\n" if "\r\n" in text else "\n"
     return text.split(line_end), line_end
 
 
 def _write(file: Path, lines: list[str], line_end: str) -> None:
-    save(file, line_end.join(lines).encode("utf-8", "surrogateescape"))
+    save(file, as_bytes(line_end.join(lines)))
 
 
 def _indent(line: str) -> int:

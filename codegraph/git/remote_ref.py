@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codegraph.errors import UserError
-from codegraph.git.repository import Repository, Running, as_text
+from codegraph.git.repository import Repository, Running, as_bytes, as_text
 from codegraph.text import digest, shortened
 
 _MOST_SECONDS = 300
@@ -127,7 +127,7 @@ class RemoteFolder:
         blobs = zip(changed, self._store(list(changed.values())), strict=True)
         files = self._files | {path: _File("100644", "blob", blob, "") for path, blob in blobs}
         rows = "".join(f"{' '.join(file[:3])}\t{path}\0" for path, file in files.items())
-        tree = git("mktree", "-z", stdin=rows.encode("utf-8", "surrogateescape")).strip()
+        tree = git("mktree", "-z", stdin=as_bytes(rows)).strip()
         roles = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
         identity = () if all(self._repository.try_git("var", role) for role in roles) else _NOBODY
         parent = ("-p", self.tip) if self.tip else ()

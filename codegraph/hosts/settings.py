@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from codegraph.bundled import bundled
 from codegraph.errors import UserError
-from codegraph.git.repository import Repository
+from codegraph.git.repository import Repository, as_bytes, as_text
 from codegraph.hosts import HOSTS
 from codegraph.hosts.entries import Entries, JsonEntries, SkillFile, TomlServer
 from codegraph.saving import mode_of, replace, save
@@ -146,12 +146,12 @@ def _original(repository: Repository, name: str) -> Path:
 
 
 def _read(file: Path) -> str | None:
-    return file.read_bytes().decode("utf-8", "surrogateescape") if file.is_file() else None
+    return as_text(file.read_bytes()) if file.is_file() else None
 
 
 def _write(file: Path, text: str, like: Path | None = None) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    content = text.encode("utf-8", "surrogateescape")
+    content = as_bytes(text)
     if like:
         replace(file, content, mode_of(like))  # Settings can hold tokens.
     else:

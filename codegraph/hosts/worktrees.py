@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from codegraph.errors import UserError
-from codegraph.git.repository import Repository
+from codegraph.git.repository import Repository, as_bytes
 from codegraph.hosts.calls import Call
 
 
@@ -25,7 +25,7 @@ def paths_in(repository: Repository, call: Call) -> list[str]:
     files = (_real(file.parent) / file.name for file in call.files)
     root = repository.root
     paths = [file.relative_to(root).as_posix() for file in files if file.is_relative_to(root)]
-    listed = "\0".join(paths).encode("utf-8", "surrogateescape")
+    listed = as_bytes("\0".join(paths))
     ignored = repository.start("check-ignore", "-z", "--stdin").finish(listed)[1].split("\0")
     return [path for path in paths if path not in ignored and not path.startswith(".git/")]
 
