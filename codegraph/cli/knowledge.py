@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from codegraph.cli.options import Action, add_common, at_least, open_workspace, show
+from codegraph.cli.search import add_matching, by_meaning
 from codegraph.errors import UserError
 from codegraph.render import knowledge
 from codegraph.text import count
@@ -38,11 +39,8 @@ def ask_command(parser: ArgumentParser) -> Action:
     parser.add_argument(
         "--limit", type=at_least(1), default=10, metavar="N", help="sources; default: 10"
     )
-    how = parser.add_argument_group(
-        "it goes by meaning too where the `semantic` extra and its model are on this machine"
-    ).add_mutually_exclusive_group()
-    how.add_argument("--keywords", action="store_true", help="go by words alone, which is faster")
-    how.add_argument("--semantic", action="store_true", help="download the model if need be")
+    usually = "it goes by meaning too where the `semantic` extra and its model are on this machine"
+    add_matching(parser, usually, "download the model if need be")
     add_common(
         parser,
         '"Who decided that billing uses the queue, and what breaks if we drop it?"',
@@ -54,7 +52,7 @@ def ask_command(parser: ArgumentParser) -> Action:
             " ".join(options.question),
             depth=options.depth,
             limit=options.limit,
-            semantic=options.semantic if options.semantic or options.keywords else None,
+            semantic=by_meaning(options),
         )
         show(options, found, lambda page: knowledge.answer(page, found))
 

@@ -6,20 +6,27 @@ from codegraph.cli.options import TARGET_HELP, Action, add_common, at_least, ope
 from codegraph.render import learning
 
 
+def add_matching(parser: ArgumentParser, usually: str, if_semantic: str) -> None:
+    how = parser.add_argument_group(usually).add_mutually_exclusive_group()
+    how.add_argument("--keywords", action="store_true", help="go by words alone, which is faster")
+    how.add_argument("--semantic", action="store_true", help=if_semantic)
+
+
+def by_meaning(options: Namespace) -> bool | None:
+    """None where neither option is given."""
+    return bool(options.semantic) if options.semantic or options.keywords else None
+
+
 def search_command(parser: ArgumentParser) -> Action:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="any words; there are no operators")
     parser.add_argument("--limit", type=at_least(1), default=10, metavar="N", help="default: 10")
-    how = parser.add_argument_group(
-        "with the `semantic` extra it goes by meaning too, and downloads a model once"
-    ).add_mutually_exclusive_group()
-    how.add_argument("--keywords", action="store_true", help="go by words alone, which is faster")
-    how.add_argument("--semantic", action="store_true", help="refuse if the extra is missing")
+    usually = "with the `semantic` extra it goes by meaning too, and downloads a model once"
+    add_matching(parser, usually, "refuse if the extra is missing")
     add_common(parser, "parse date", '"dates break on iPhones"')
 
     def run(options: Namespace) -> None:
-        semantic = options.semantic if options.semantic or options.keywords else None
         report = open_workspace(options).search(
-            " ".join(options.text), limit=options.limit, semantic=semantic
+            " ".join(options.text), limit=options.limit, semantic=by_meaning(options)
         )
         show(options, report, lambda page: learning.matches(page, report))
 

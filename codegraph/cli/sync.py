@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from codegraph.cli.options import Action, add_common, add_limit, open_workspace, show
 from codegraph.model.sync import SyncReport
-from codegraph.render.page import Page, dim
+from codegraph.render.page import NO_LIMIT, Page, dim
 from codegraph.text import count
 
 _NOTES = """
@@ -46,8 +46,7 @@ def _draw(page: Page, report: SyncReport, options: Namespace) -> None:
         page.line(f"{'Nothing new on' if options.pull else 'In step with'} {report.remote}.")
     shown = report.leaving[: options.limit or None]
     page.columns([([f"  {e.id}  ", dim(f"{e.kind} by {e.agent}")], [e.text]) for e in shown])
-    if more := len(report.leaving) - len(shown):
-        page.line(dim(f"  … and {more:,} more: --limit 0 shows all"))
+    page.more(len(report.leaving) - len(shown), NO_LIMIT, "  ")
     if report.candidates and report.pulled and not report.trusted:
         page.line(f"Waiting for `codegraph rules confirm`: {count(report.candidates, 'rule')}.")
         trust = f"git config codegraph.sync.trust {shlex.quote(report.remote)}"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from codegraph.model.brain import EntitiesReport, Entity, Relationship, Schema
-from codegraph.render.page import Page, Styled, bold, dim
+from codegraph.render.page import NO_LIMIT, Page, Styled, bold, dim, identifier
 
 
 def entity(page: Page, found: Entity) -> None:
-    page.line(dim(f"{found.label} "), bold(found.name), "  ", Styled(found.id, ("yellow",)))
+    page.line(dim(f"{found.label} "), bold(found.name), "  ", identifier(found.id))
     for owner, properties in found.properties_by.items():
         if properties:
             stated = ", ".join(f"{key}={value}" for key, value in properties.items())
@@ -21,17 +21,17 @@ def entity(page: Page, found: Entity) -> None:
 def entities(page: Page, report: EntitiesReport, limit: int) -> None:
     if not report.entities:
         page.line("No entity matches. `codegraph entity add LABEL NAME` adds one.")
-    for each in report.entities[: limit or None]:
+    shown = report.entities[: limit or None]
+    for each in shown:
         entity(page, each)
-    if limit and len(report.entities) > limit:
-        page.line(dim(f"… and {len(report.entities) - limit:,} more: --limit 0 shows all"))
+    page.more(len(report.entities) - len(shown), NO_LIMIT)
 
 
 def link(page: Page, found: Relationship, ends: Sequence[Entity]) -> None:
     names = {each.id: f"{each.label} {each.name}" for each in ends}
     source, target = (names.get(end, end) for end in (found.source, found.target))
     page.line(
-        Styled(found.id, ("yellow",)),
+        identifier(found.id),
         f" {source} ",
         bold(found.type),
         f" {target}",

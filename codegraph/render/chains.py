@@ -1,13 +1,12 @@
-"""Chains drawn as a tree, or as a diagram."""
+"""Chains drawn as a tree."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from codegraph.model.graph import Chain, Step
-from codegraph.render.graphs import mermaid_label
 from codegraph.render.page import Page, Piece, Styled, bold, dim, place
 
-_HOW = {
+HOW_LINKED = {
     "recorded": "recorded",
     "inherit": "inherits",
     "override": "override",
@@ -75,46 +74,19 @@ def _draw_branches(
 ) -> None:
     for position, (step, below) in enumerate(branches.items(), 1):
         joint, rail = ("└─ ", "   ") if position == len(branches) else ("├─ ", "│  ")
-        rows.append(([dim(indent + joint), _label(step)], _evidence(step)))
+        rows.append(([dim(indent + joint), step_label(step)], _evidence(step)))
         _draw_branches(rows, below, indent + rail)
 
 
-def _label(step: Step) -> str:
+def step_label(step: Step) -> str:
     if "::" in step.to or step.to != step.path:
         return step.to if step.type == "DEPENDS_ON" or not step.path else short_name(step.to)
     return step.to.rpartition("/")[2]
 
 
 def _evidence(step: Step) -> list[Piece]:
-    words = ["import"] if step.kind == "import" else [_HOW[step.kind]] if step.kind in _HOW else []
+    how = "import" if step.kind == "import" else HOW_LINKED.get(step.kind)
+    words = [how] if how else []
     words += [step.certainty] * (step.certainty != "resolved")
     style = ("yellow",) if step.certainty == "possible" else ("dim",)
     return [place(step.path, step.line), "  " * bool(step.path), Styled(", ".join(words), style)]
-
-
-def diagram(
-    chains: Iterable[Chain], most_nodes: int, notes: Mapping[str, str], broken: Collection[str]
-) -> list[str]:
-    """Mermaid, with as many of the chains as fit. `notes` are for their first nodes."""
-    reached: dict[str, Step | None] = {}
-    arrows: dict[tuple[str, str], Step] = {}
-    for chain in filter(None, chains):
-        if not reached or len({*reached, chain[0].from_, *(s.to for s in chain)}) <= most_nodes:
-            reached.setdefault(chain[0].from_, None)
-            for step in chain:
-                reached.setdefault(step.to, step)
-                arrows.setdefault((step.from_, step.to), step)
-    names = {node: f"n{number}" for number, node in enumerate(reached)}
-    lines = ["flowchart LR"]
-    for node, last in reached.items():
-        name, note = short_name(node), notes.get(node, "")
-        where = place(last.path, last.line).text if last else note
-        label = mermaid_label(*filter(None, (_label(last) if last else name, where)))
-        style = ":::broken" if node in broken else ":::changed" * (last is None)
-        lines.append(f"  {names[node]}[{label}]{style}")
-    for (source, target), step in arrows.items():
-        arrow = "-->" if step.certainty == "resolved" else "-.->"
-        caption = f"|{mermaid_label(_HOW[step.kind])}|" if step.kind in _HOW else ""
-        lines.append(f"  {names[source]} {arrow}{caption} {names[target]}")
-    styles = ("changed stroke-width:3px", "broken stroke:#d1242f,stroke-width:3px")
-    return [*lines, *(f"  classDef {style}" for style in styles)]

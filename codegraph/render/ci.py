@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from codegraph import __version__
 from codegraph.model.changes import FINDING_KINDS, CheckReport, Finding
-from codegraph.render import chains, text
+from codegraph.render import graphs, text
 from codegraph.render.markdown import code, prose
 from codegraph.text import digest, one_line, printable
 
@@ -130,7 +130,7 @@ def _reach(report: CheckReport) -> list[str]:
     lines = []
     if drawn:
         notes = {entry.id: f"{entry.path}: {entry.change}" for entry in near.changed}
-        diagram = chains.diagram((node.chain for node in drawn), _MOST_NODES, notes, broken)
+        diagram = graphs.mermaid_chains((n.chain for n in drawn), _MOST_NODES, notes, broken)
         extent = f"{'at least ' * near.partial}{text.extent_of(reached)}"
         lines += [f"The change reaches {extent}.", "", "```mermaid", *diagram, "```", ""]
     if near.tests:

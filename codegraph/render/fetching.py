@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from codegraph.model.fetching import Fetched, RefreshReport
 from codegraph.model.retention import BookmarksReport, ExpiryReport, Perishable
-from codegraph.render.page import Page, Styled, bold, dim
+from codegraph.render.page import NO_LIMIT, Page, bold, dim, identifier
 from codegraph.text import count, one_line, shortened
 
 _NOUNS = {"document": "fetched item", "event": "event"}
@@ -13,7 +13,7 @@ _NOUNS = {"document": "fetched item", "event": "event"}
 
 def fetched(page: Page, item: Fetched) -> None:
     state = dim(f"  ({item.state})" if item.state else "")
-    page.line(Styled(item.id, ("yellow",)), " ", bold(item.title), state)
+    page.line(identifier(item.id), " ", bold(item.title), state)
     page.line("  ", dim(item.url))
 
 
@@ -40,13 +40,12 @@ def expired(page: Page, report: ExpiryReport, limit: int, is_dry_run: bool) -> N
     kinds = Counter(each.kind for each in report.expired)
     what = " and ".join(count(kinds[kind], noun) for kind, noun in _NOUNS.items() if kinds[kind])
     page.line(f"{'Would erase' if is_dry_run else 'Erased'} {what}, not observed for {period}:")
-    _list(page, sorted(report.expired, key=lambda each: each.kind)[: limit or None])
-    if limit and len(report.expired) > limit:
-        more = ": --limit 0 shows all" * is_dry_run
-        page.line(dim(f"  … and {len(report.expired) - limit:,} more{more}"))
+    shown = sorted(report.expired, key=lambda each: each.kind)[: limit or None]
+    _list(page, shown)
+    page.more(len(report.expired) - len(shown), NO_LIMIT if is_dry_run else "", "  ")
 
 
 def _list(page: Page, items: Sequence[Perishable]) -> None:
     for item in items:
         summary = shortened(one_line(item.summary), max(40, page.width - 30))
-        page.line("  ", Styled(item.id, ("yellow",)), dim(f" {item.created[:10]} "), summary)
+        page.line("  ", identifier(item.id), dim(f" {item.created[:10]} "), summary)

@@ -1,9 +1,11 @@
-"""An exported graph in the formats of other tools."""
+"""An exported graph, or some chains, in the formats of other tools."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from codegraph.model.graph import Edge, GraphExport
+from codegraph.model.graph import Chain, Edge, GraphExport, Step
+from codegraph.render.chains import HOW_LINKED, short_name, step_label
+from codegraph.render.page import place
 from codegraph.text import one_line
 
 
@@ -46,7 +48,7 @@ def dot(graph: GraphExport) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def mermaid_label(*lines: str) -> str:
+def _mermaid_label(*lines: str) -> str:
     """Mermaid reads Markdown in a label, so an underscore that may start emphasis is escaped."""
     odd = re.compile(r"[^\w ./:()-]|(?<![^\W_])_|_(?![^\W_])")
     safe = (odd.sub(lambda found: f"#{ord(found[0])};", one_line(line)) for line in lines)
@@ -55,13 +57,41 @@ def mermaid_label(*lines: str) -> str:
 
 def mermaid(graph: GraphExport) -> str:
     names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes)}
-    lines = ["flowchart LR", *(f"  {name}[{mermaid_label(node)}]" for node, name in names.items())]
+    lines = ["flowchart LR", *(f"  {name}[{_mermaid_label(node)}]" for node, name in names.items())]
     for edge in _drawn(graph):
         arrow = "-->" if edge.certainty == "resolved" else "-.->"
         lines.append(
-            f"  {names[edge.source]} {arrow}|{mermaid_label(_caption(edge))}| {names[edge.target]}"
+            f"  {names[edge.source]} {arrow}|{_mermaid_label(_caption(edge))}| {names[edge.target]}"
         )
     return "\n".join([*lines, ""])
+
+
+def mermaid_chains(
+    chains: Iterable[Chain], most_nodes: int, notes: Mapping[str, str], broken: Collection[str]
+) -> list[str]:
+    """With as many of the chains as fit. `notes` are for their first nodes."""
+    reached: dict[str, Step | None] = {}
+    arrows: dict[tuple[str, str], Step] = {}
+    for chain in filter(None, chains):
+        if not reached or len({*reached, chain[0].from_, *(s.to for s in chain)}) <= most_nodes:
+            reached.setdefault(chain[0].from_, None)
+            for step in chain:
+                reached.setdefault(step.to, step)
+                arrows.setdefault((step.from_, step.to), step)
+    names = {node: f"n{number}" for number, node in enumerate(reached)}
+    lines = ["flowchart LR"]
+    for node, last in reached.items():
+        name, note = short_name(node), notes.get(node, "")
+        where = place(last.path, last.line).text if last else note
+        label = _mermaid_label(*filter(None, (step_label(last) if last else name, where)))
+        style = ":::broken" if node in broken else ":::changed" * (last is None)
+        lines.append(f"  {names[node]}[{label}]{style}")
+    for (source, target), step in arrows.items():
+        arrow = "-->" if step.certainty == "resolved" else "-.->"
+        caption = f"|{_mermaid_label(HOW_LINKED[step.kind])}|" if step.kind in HOW_LINKED else ""
+        lines.append(f"  {names[source]} {arrow}{caption} {names[target]}")
+    styles = ("changed stroke-width:3px", "broken stroke:#d1242f,stroke-width:3px")
+    return [*lines, *(f"  classDef {style}" for style in styles)]
 
 
 def graphml(graph: GraphExport) -> str:

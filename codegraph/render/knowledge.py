@@ -1,7 +1,7 @@
 """Documents and answers as a person reads them."""
 
 from codegraph.model.knowledge import Answer, Document, Hop, IngestReport
-from codegraph.render.page import Page, Styled, bold, dim, place
+from codegraph.render.page import Page, bold, dim, identifier, place
 from codegraph.text import count
 
 _MOST_HEADINGS = 12
@@ -51,7 +51,7 @@ def _hop(page: Page, hop: Hop, lead: str, *, is_repeated: bool = False) -> None:
 
 def document(page: Page, found: Document) -> None:
     notes = filter(None, (found.status, f"owner {found.agent}", found.read[:10], found.batch))
-    page.line(Styled(found.id, ("yellow",)), " ", bold(found.title), dim(f"  ({', '.join(notes)})"))
+    page.line(identifier(found.id), " ", bold(found.title), dim(f"  ({', '.join(notes)})"))
     page.line("  ", place(found.source))
     if found.superseded_by:
         page.line("  ", dim("Superseded by "), found.superseded_by)

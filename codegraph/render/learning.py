@@ -7,8 +7,10 @@ from codegraph.model.rules import Rule, RulesReport
 from codegraph.model.search import SearchReport
 from codegraph.model.traces import ImportReport, Trace
 from codegraph.render import memory
-from codegraph.render.page import Page, Styled, bold, dim, place
+from codegraph.render.page import NO_LIMIT, Page, bold, dim, identifier, place
 from codegraph.text import count, one_line, shortened
+
+_MOST_EVOLVED = 10
 
 
 def correction(page: Page, made: Correction) -> None:
@@ -36,12 +38,12 @@ def rules(page: Page, report: RulesReport, limit: int, with_candidates: bool) ->
         more = "" if with_candidates else " --all shows candidates too."
         page.line(f"No rule {'is known' if with_candidates else 'is active'}.{more}")
         page.line(dim("`codegraph correct TEXT` and `codegraph reviews import` make some."))
-    for rule in report.rules[: limit or None]:
+    shown = report.rules[: limit or None]
+    for rule in shown:
         page.gap()
         memory.rule(page, rule)
     page.gap()
-    if limit and len(report.rules) > limit:
-        page.line(dim(f"… and {len(report.rules) - limit:,} more: --limit 0 shows all"))
+    page.more(len(report.rules) - len(shown), NO_LIMIT)
     if any(rule.status == "candidate" for rule in report.rules):
         page.line(dim("A candidate has no effect until: codegraph rules confirm ID"))
 
@@ -64,13 +66,10 @@ def evolved(page: Page, report: EvolveReport, look_up: Callable[[str], object]) 
     for heading, ids in changes.items():
         if ids:
             page.line(bold(heading))
-        for trace in map(look_up, ids[:10]):
+        for trace in map(look_up, ids[:_MOST_EVOLVED]):
             if isinstance(trace, Trace):
-                page.line(
-                    "  ", Styled(trace.id, ("yellow",)), " ", shortened(one_line(trace.intent), 80)
-                )
-        if ids[10:]:
-            page.line(dim(f"  … and {len(ids) - 10:,} more"))
+                page.line("  ", identifier(trace.id), " ", shortened(one_line(trace.intent), 80))
+        page.more(len(ids) - _MOST_EVOLVED, indent="  ")
     if report.skills:
         page.paragraph(", ".join(report.skills), lead=bold("Skills: "))
 
@@ -94,5 +93,5 @@ def matches(page: Page, report: SearchReport) -> None:
         if match.label == "Symbol":
             page.line(dim("Symbol "), bold(match.text), "  ", where)
         else:
-            page.line(dim(f"{match.label:6} "), Styled(match.id, ("yellow",)), "  ", where)
+            page.line(dim(f"{match.label:6} "), identifier(match.id), "  ", where)
             page.line("       ", shortened(match.text, max(40, page.width - 8)))

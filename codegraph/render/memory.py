@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Sequence
 
-from codegraph.model.agents import AgentsReport, LogReport
+from codegraph.model.agents import AgentsReport, Event, LogReport
 from codegraph.model.brain import Entity, Relationship
 from codegraph.model.knowledge import Document
 from codegraph.model.rules import Rule
 from codegraph.model.traces import Issue, Trace, WhyReport
 from codegraph.render import brain, knowledge
 from codegraph.render.chains import short_name
-from codegraph.render.page import Page, Piece, Styled, bold, dim, place
+from codegraph.render.page import NO_LIMIT, Page, Piece, Styled, bold, dim, identifier, place
 from codegraph.text import one_line, shortened
 
 _MOST_ANCHORS, _MOST_TRACES = 3, 4
@@ -31,27 +31,26 @@ _LEAD_OF_REASON = {"changelog": "Changelog: ", "comment": "Comment: ", "test": "
 def why(page: Page, report: WhyReport, limit: int) -> None:
     if not report.traces and not report.links:
         page.line("No trace is known here. `codegraph record` adds one.")
-    for each in report.traces[: limit or None]:
+    traces, rules = report.traces[: limit or None], report.rules[: limit or None]
+    for each in traces:
         page.gap()
         trace(page, each)
-    if limit and len(report.traces) > limit:
-        page.gap()
-        page.line(dim(f"… and {len(report.traces) - limit} more: --limit 0 shows all"))
+    page.gap()
+    page.more(len(report.traces) - len(traces), NO_LIMIT)
     page.gap()
     for link in report.links:
         brain.link(page, link, report.entities)
     page.gap()
-    for each_rule in report.rules[: limit or None]:
+    for each_rule in rules:
         page.paragraph(each_rule.text, lead=bold("Rule: "))
-    if limit and len(report.rules) > limit:
-        page.line(dim(f"… and {len(report.rules) - limit} more: codegraph rules"))
+    page.more(len(report.rules) - len(rules), "codegraph rules")
 
 
 def _heading(found: Trace) -> list[Piece]:
     """A mined trace goes by its commit, which `show` and `forget` take as well."""
     name = (found.source.ref or "")[:7] if found.is_mined else found.id
     avoid = [Styled("AVOID ", ("red", "bold"))] * (found.status == "anti-pattern")
-    return [Styled(name, ("yellow",)), " ", *avoid]
+    return [identifier(name), " ", *avoid]
 
 
 def trace(page: Page, found: Trace, *, whole: bool = False) -> None:
@@ -137,7 +136,7 @@ def rule(page: Page, found: Rule, *, whole: bool = False) -> None:
     if found.status == "active":
         notes.append(f"checked as {found.level}" if found.enforced else "advice")
     notes += [f"from {found.agent}"] * (found.agent != "team")
-    page.line(Styled(found.id, ("yellow",)), dim(f"  ({', '.join(notes)})"))
+    page.line(identifier(found.id), dim(f"  ({', '.join(notes)})"))
     page.paragraph(found.text, "  ")
     facts = {"Forbids": found.forbid, "Prefers": found.prefer, "In": ", ".join(found.paths)}
     if stated := [piece for k, v in facts.items() if v for piece in (dim(f"{k} "), bold(v), "  ")]:
@@ -162,33 +161,22 @@ def brief(page: Page, traces: Sequence[Trace], most: int | None) -> None:
             page.line(
                 "    ", dim(shortened(one_line(found.justification), max(40, page.width - 6)))
             )
-    if most and len(traces) > most:
-        page.line(dim(f"  … and {len(traces) - most} more: codegraph why TARGET"))
+    page.more(len(traces) - len(traces[:most]), "codegraph why TARGET", "  ")
 
 
 def log(page: Page, report: LogReport, limit: int) -> None:
+    def row(event: Event) -> tuple[list[Piece], list[Piece]]:
+        when = dim(f"{event.time[:10]} {event.time[11:16]}Z ")
+        summary = shortened(one_line(event.summary), 70)
+        where = dim(f"  {shortened(', '.join(event.targets), 50)}")
+        what: list[Piece] = [identifier(event.target or ""), " ", summary, where]
+        return [when, bold(event.agent), f" {event.action}"], what
+
     if not report.events:
         page.line("Nothing has been written that matches.")
-    page.columns(
-        [
-            (
-                [
-                    dim(f"{event.time[:10]} {event.time[11:16]}Z "),
-                    bold(event.agent),
-                    f" {event.action}",
-                ],
-                [
-                    Styled(event.target or "", ("yellow",)),
-                    " ",
-                    shortened(one_line(event.summary), 70),
-                    dim(f"  {shortened(', '.join(event.targets), 50)}"),
-                ],
-            )
-            for event in report.events[: limit or None]
-        ]
-    )
-    if limit and len(report.events) > limit:
-        page.line(dim(f"… and {len(report.events) - limit} more: --limit 0 shows all"))
+    shown = report.events[: limit or None]
+    page.columns(list(map(row, shown)))
+    page.more(len(report.events) - len(shown), NO_LIMIT)
 
 
 def agents(page: Page, report: AgentsReport) -> None:

@@ -7,6 +7,7 @@ from codegraph.text import printable
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _MOST_PADDING = 56
+NO_LIMIT = "--limit 0 shows all"
 
 
 class Styled(NamedTuple):
@@ -23,6 +24,11 @@ def bold(text: str) -> Styled:
 
 def dim(text: str) -> Styled:
     return Styled(text, ("dim",))
+
+
+def identifier(text: str) -> Styled:
+    """What another command takes: an id, or a commit's hash."""
+    return Styled(text, ("yellow",))
 
 
 def place(path: str | None, line: int | None = None) -> Styled:
@@ -49,6 +55,11 @@ class Page:
     def gap(self) -> None:
         if self.lines and self.lines[-1]:
             self.lines.append("")
+
+    def more(self, left_out: int, way: str = "", indent: str = "") -> None:
+        """Ends a list that was cut. `way` says how to see the rest."""
+        if left_out > 0:
+            self.line(dim(f"{indent}… and {left_out:,} more{f': {way}' * bool(way)}"))
 
     def columns(self, rows: list[tuple[list[Piece], list[Piece]]]) -> None:
         widest = max((w for left, _ in rows if (w := _width(left)) <= _MOST_PADDING), default=0)

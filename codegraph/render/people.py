@@ -1,7 +1,7 @@
 """People as a person reads them."""
 
 from codegraph.model.people import PeopleReport, Person
-from codegraph.render.page import Page, bold, dim
+from codegraph.render.page import NO_LIMIT, Page, bold, dim
 from codegraph.text import count
 
 _MOST_LOOKALIKES = 5
@@ -12,16 +12,14 @@ def people(page: Page, report: PeopleReport, limit: int) -> None:
         page.line("Nobody is known who matches.")
     shown = report.people[: limit or None]
     page.columns([([bold(p.name), " ", _handles(p)], [dim(_activity(p))]) for p in shown])
-    if len(shown) < len(report.people):
-        page.line(dim(f"… and {len(report.people) - len(shown):,} more: --limit 0 shows all"))
+    page.more(len(report.people) - len(shown), NO_LIMIT)
     alike = report.lookalikes[: _MOST_LOOKALIKES if limit else None]
     if alike:
         page.gap()
         page.line(bold("May be one person"))
         pairs = ((f"  {_bare(e.same_as)}  {_bare(e.person)}", e.reason) for e in alike)
         page.columns([([pair], [dim(reason)]) for pair, reason in pairs])
-        if len(alike) < len(report.lookalikes):
-            page.line(dim(f"  … and {len(report.lookalikes) - len(alike):,} more"))
+        page.more(len(report.lookalikes) - len(alike), indent="  ")
         page.line(dim("  If so: codegraph people merge A B. If not: codegraph people unmerge A B"))
 
 

@@ -14,8 +14,8 @@ from codegraph.model.changes import (
     SelectedTest,
 )
 from codegraph.model.graph import UNREAD_LANGUAGE, BlindSpot, DepsReport, PathReport, Status
-from codegraph.render import chains, memory
-from codegraph.render.page import Page, Piece, Styled, bold, dim, place
+from codegraph.render import chains
+from codegraph.render.page import NO_LIMIT, Page, Piece, Styled, bold, dim, place
 from codegraph.text import count, shortened
 
 _COLOUR = {"error": "red", "warning": "yellow"}
@@ -107,8 +107,7 @@ def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int |
         if kind in _QUOTING:
             page.line(dim(f"  If that is meant: codegraph dismiss {group[0].id} --reason TEXT"))
             left -= 1
-    if hidden:
-        page.line(dim(f"  … and {hidden:,} more: codegraph check{flags} --all"))
+    page.more(hidden, f"codegraph check{flags} --all", "  ")
 
 
 def _places(page: Page, found: Sequence[Finding], *, with_ids: bool) -> None:
@@ -123,6 +122,8 @@ def _places(page: Page, found: Sequence[Finding], *, with_ids: bool) -> None:
 
 
 def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) -> None:
+    from codegraph.render import memory  # Not above, since a check has no use for it.
+
     real = [entry for entry in report.changed if entry.change != "cosmetic"]
     if report.changed and not real:
         page.line("Only comments, layout or documents changed. Nothing is impacted.")
@@ -268,8 +269,8 @@ def _tests(
         page.line("  ", place(test.path))
     if partial:
         page.line(dim(f"  For all of them: codegraph tests{flags}"))
-    elif most and len(tests) > most:
-        page.line(dim(f"  … and {len(tests) - most} more: codegraph tests{flags}"))
+    else:
+        _more(page, len(tests), most, f"codegraph tests{flags}")
 
 
 def _unknown(page: Page, spots: Sequence[BlindSpot], most: int | None) -> None:
@@ -279,9 +280,8 @@ def _unknown(page: Page, spots: Sequence[BlindSpot], most: int | None) -> None:
     page.columns([(["  ", place(s.path, s.line)], [dim(s.reason)]) for s in spots[:most]])
 
 
-def _more(page: Page, total: int, most: int | None) -> None:
-    if most and total > most:
-        page.line(dim(f"  … and {total - most:,} more"))
+def _more(page: Page, total: int, most: int | None, way: str = "") -> None:
+    page.more(total - most if most else 0, way, "  ")
 
 
 def deps(page: Page, report: DepsReport, *, reverse: bool, limit: int) -> None:
@@ -290,8 +290,7 @@ def deps(page: Page, report: DepsReport, *, reverse: bool, limit: int) -> None:
             "Nothing in the graph depends on it." if reverse else "It depends on nothing here."
         )
     shown = chains.draw(page, (each.chain for each in report.deps), limit, {})
-    if hidden := sum(each.id not in shown for each in report.deps):
-        page.line(dim(f"… and {hidden:,} more: --limit 0 shows all"))
+    page.more(sum(each.id not in shown for each in report.deps), NO_LIMIT)
 
 
 def path(page: Page, report: PathReport) -> None:
