@@ -72,3 +72,13 @@ def test_a_person_at_a_terminal_is_told_that_nothing_was_found(shop, monkeypatch
     assert (told(True), told(False)) == ("codegraph: nothing is found to break.\n", "")
     shop.break_rate()
     assert told(True) == ""
+
+
+def test_all_leaves_out_no_finding(shop):
+    rules = "".join(f'[[rules]]\ntext = "No {n}."\nforbid = "{n}"\n' for n in ("eval", "exec"))
+    shop.commit("Set rules", {"codegraph.toml": rules})
+    shop.write({"shop/load.py": "eval('1')\nexec('2')\n"})
+    found = shop.workspace.check().findings
+    shown = shop.text("check", "--all")
+    assert [each.id in shown for each in found] == [True, True]
+    assert "more" not in shown

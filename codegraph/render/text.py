@@ -1,5 +1,6 @@
 """Each result as a person reads it: the worst first, and one screen unless asked for more."""
 
+import sys
 from collections.abc import Sequence
 
 from codegraph.model.changes import (
@@ -88,7 +89,7 @@ def findings(page: Page, found: Sequence[Finding], flags: str, most_lines: int |
     for each in found:
         groups.setdefault((each.level, each.kind, each.message), []).append(each)
     # Every cause gets some room before any one gets a lot.
-    left = most_lines or 3 * len(found)
+    left = most_lines or sys.maxsize
     hidden = 0
     for position, ((level, kind, message), group) in enumerate(groups.items()):
         later = min(len(groups) - position - 1, 3)
