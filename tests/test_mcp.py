@@ -305,3 +305,29 @@ def test_hidden_items_change_no_tools_answer(make, sharing, is_other_isolated):
         with_hidden = answers()
         before.backup(db)
     assert answers() == with_hidden
+
+
+async def test_every_answer_keeps_to_a_small_budget_whatever_the_names(shop):
+    """A name that is not UTF-8 grows as it is escaped, and a branch's name can be long."""
+    shop.git("checkout", "-qb", "/".join(["long" * 20] * 4))
+    user = "from shop.tax import rate\n\ndef use():\n    return rate(1)\n"
+    shop.commit("Add users", {os.fsdecode(b"\xe9" * 30 + b"%d.py" % n): user for n in range(9)})
+    for why in ("Never use `eval`. " + "It is so. " * 90, "Never use `exec`."):
+        trace = shop.record(why, RATE, concepts=["tax"]).id
+        for evidence in "ab":
+            shop.workspace.validate(trace, success=True, evidence=evidence)
+    shop.workspace.evolve()
+    shop.workspace.add_entity("Risk", "Forgery", reason="Seen " * 200)
+    shop.break_rate()
+    reading = {tool.name for tool in TOOLS if tool.is_read_only}
+    async with serving(shop.root) as agent:
+        for tool, arguments in calls(""):
+            for budget in (200, 700) if tool in reading else ():
+                assert 0 < len(await agent.use(tool, **arguments, budget=budget)) <= budget, tool
+
+
+def test_top_level_code_is_told_of_beside_the_symbols_of_its_file(shop):
+    shop.commit("Warm up", {"shop/cart.py": shop.read("shop/cart.py") + 'rate("FR")\n'})
+    with closing(Desk(shop.root, "qa", Fittings())) as desk:
+        answer = Toolbox(desk).submit("impact", {"targets": [RATE]}).result()
+    assert sorted(re.findall(r"shop/cart.py:(\d)", answer)) == ["4", "5"]

@@ -9,7 +9,7 @@ from mcp.server.lowlevel import Server
 
 from codegraph import __version__
 from codegraph.tools.catalogue import Tool
-from codegraph.tools.toolbox import as_failure
+from codegraph.tools.toolbox import as_failure, sendable
 
 Context = ServerRequestContext[Any]
 
@@ -29,8 +29,8 @@ def server_of(
             text, failed = await call(context, params.name, params.arguments or {}), False
         except Exception as error:  # The server lives on, whatever one call meets.
             text, failed = as_failure(error), True
-        text = text.encode("utf-8", "backslashreplace").decode()
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+        said = types.TextContent(text=sendable(text))
+        return types.CallToolResult(content=[said], is_error=failed)
 
     return Server(
         "codegraph",

@@ -7,6 +7,7 @@ from codegraph.model.graph import Chain
 from codegraph.model.traces import Trace
 from codegraph.render.chains import short_name
 from codegraph.render.markdown import prose
+from codegraph.render.text import worth_showing
 from codegraph.text import count, one_line, shortened
 from codegraph.workspace.editing import Card, Mention
 
@@ -75,8 +76,7 @@ class Writer:
             f"# {self._text(symbol.name or symbol.path)}",
             self._place(symbol.path, symbol.line),
         ]
-        using = {node.path for node in near.impacted if node.id != node.path}
-        near = near._replace(impacted=[node for node in near.impacted if node.id not in using])
+        near = near._replace(impacted=worth_showing(near.impacted, ()))
         chains = [node.chain for node in near.impacted]
         if finding:
             parts.append(f"{self._bold(finding.kind)}: {self._text(finding.message)}")

@@ -10,7 +10,7 @@ from codegraph.model.brain import Entity, QueryResult, Relationship
 from codegraph.model.changes import CheckReport, Finding, Impacted, ImpactReport, SelectedTest
 from codegraph.model.graph import UNREAD_LANGUAGE, Chain
 from codegraph.model.traces import Trace, WhyReport
-from codegraph.render.text import knowledge, not_checked
+from codegraph.render.text import knowledge, not_checked, worth_showing
 from codegraph.text import count, one_line, shortened
 
 _REACHES, _TESTS, _REASONS = "What it reaches", "Tests to run", "Why the code is so"
@@ -47,11 +47,7 @@ def links(found: Sequence[Relationship], ends: Sequence[Entity]) -> Iterator[Ite
 
 
 def _reach(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -> Iterator[Item]:
-    """A file's import adds nothing to a use inside that file, and tests have their own list."""
-    left_out = {node.path for node in impacted if node.id != node.path}
-    test_paths = {test.path for test in tests}
-    users = (n for n in impacted if n.id not in left_out and n.path not in test_paths)
-    yield from chains(_REACHES, (node.chain for node in users))
+    yield from chains(_REACHES, (node.chain for node in worth_showing(impacted, tests)))
     yield from plain(_TESTS, 7, (test.path for test in tests))
 
 

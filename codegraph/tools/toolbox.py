@@ -27,6 +27,7 @@ from codegraph.workspace.relations import callers_over_http, recorded_links
 
 _BUDGET, _MOST_BUDGET = 8000, 60_000
 _MOST_RETRIEVED, _LONGEST_ERROR, _LONGEST_CALL = 100, 2000, 60_000
+_LONGEST_BRANCH = 100  # Half the least budget.
 _NAMING_CODE = ("target", "targets", "to", "source_id", "target_id")
 
 
@@ -54,20 +55,13 @@ class Toolbox:
         own = next((self._desk.root_of(each) for each in named if os.path.isabs(each)), None)
 
         def work(workspace: Workspace) -> str:
-            where = f"On {one_line(workspace.branch or 'a detached HEAD')}. "
+            branch = shortened(one_line(workspace.branch or "a detached HEAD"), _LONGEST_BRANCH)
+            where = f"On {branch}. "
             calls = _Calls(workspace, self.retrieved, budget - len(where))
-            answer = getattr(calls, tool.name)(**arguments)
-            if isinstance(answer, Answer) and answer.items:
-                headings = list(dict.fromkeys(item.heading for item in answer.items))
-                answer = filled(answer.items, headings, budget, where + answer.lead)
-            elif isinstance(answer, Context):
-                answer = answer._replace(text=where + answer.text)
-            else:
-                self._desk.notice(workspace, named, ())
-                return _cut(where + answer.lead, budget)
-            self._desk.notice(workspace, named, answer.ids)
-            self.retrieved = list(dict.fromkeys([*self.retrieved, *answer.ids]))[-_MOST_RETRIEVED:]
-            return str(answer.text)
+            text, ids = _worded(getattr(calls, tool.name)(**arguments), where, budget)
+            self._desk.notice(workspace, named, ids)
+            self.retrieved = list(dict.fromkeys([*self.retrieved, *ids]))[-_MOST_RETRIEVED:]
+            return _cut(text, budget)
 
         return self._desk.submit(work, own or directory, session)
 
@@ -103,7 +97,7 @@ def checked(
 def as_failure(error: Exception) -> str:
     """What a model is told of a call that failed."""
     if isinstance(error, UserError):
-        return _cut(str(error), _LONGEST_ERROR)
+        return shortened(sendable(printable(str(error))), _LONGEST_ERROR)
     said = shortened(one_line(str(error)), _LONGEST_ERROR // 2)
     return f"codegraph failed ({type(error).__name__}: {said}). Go on without this call."
 
@@ -112,9 +106,27 @@ def _as_list(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else list(value or ())
 
 
+def sendable(text: str) -> str:
+    """A file's name need not be UTF-8, but what a model is sent must."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def _worded(answer: Answer | Context, where: str, budget: int) -> tuple[str, Sequence[str]]:
+    """With the ids that the text tells of."""
+    if isinstance(answer, Context):
+        return where + answer.text, answer.ids
+    if not answer.items:
+        return where + answer.lead, ()
+    # Escapes take room, so they come before the items are measured.
+    items = [item._replace(forms=tuple(map(sendable, item.forms))) for item in answer.items]
+    headings = list(dict.fromkeys(item.heading for item in items))
+    told = filled(items, headings, budget, sendable(where + answer.lead))
+    return told.text, told.ids
+
+
 def _cut(text: str, most: int) -> str:
+    text = sendable(printable(text))
     ending = f"\n{len(text):,} characters in all. A higher `budget` shows more."
-    text = printable(text)
     return text if len(text) <= most else text[: most - len(ending)] + ending
 
 
