@@ -220,3 +220,18 @@ def test_beside_pre_commit(shop, ours_first):
     shop.text("uninstall")
     shop.break_rate()
     assert WARNING not in commit(shop)[1]
+
+
+def test_a_purge_leaves_no_memory_in_refs_or_in_other_worktrees(shop, tmp_path):
+    shop.git("init", "-q", "--bare", tmp_path / "origin")
+    shop.git("remote", "add", "origin", tmp_path / "origin")
+    shop.git("worktree", "add", "-q", "-b", "side", tmp_path / "side")
+    Repo(tmp_path / "side").text("agents", "use", "qa")
+    shop.record("The law sets it", "shop/tax.py")
+    shop.text("sync")
+    shop.text("uninstall")
+    assert "refs/codegraph/" in shop.git("for-each-ref")
+    shop.text("uninstall", "--purge")
+    assert "refs/codegraph/" not in shop.git("for-each-ref")
+    assert list((shop.root / ".git").glob("worktrees/*/codegraph")) == []
+    assert "refs/codegraph/memory" in shop.git("ls-remote", "origin")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from codegraph.cli.options import Action, add_common, open_workspace, show
-from codegraph.git import hooks
+from codegraph.git import hooks, remote_ref
 from codegraph.git.repository import Repository
 from codegraph.hosts import HOSTS, said, settings
 from codegraph.text import count
@@ -50,18 +50,34 @@ def uninstall_command(parser: ArgumentParser) -> Action:
     def run(options: Namespace) -> None:
         repository = Repository.discover(Path(options.folder).resolve())
         done = [*hooks.uninstall(repository), *settings.uninstall(repository)]
-        said.erase(repository)
-        data = repository.data_dir if options.purge else repository.data_dir / "index"
-        if data.exists():
-            shutil.rmtree(data)
-            done.append(
-                "Deleted all of codegraph's data." if options.purge else "Deleted the index."
-            )
-        if options.purge:
-            repository.try_git("config", "--local", "--remove-section", "codegraph.fetched")
-        with suppress(OSError):
-            repository.data_dir.rmdir()  # Only if nothing was recorded.
+        done += _purge(repository) if options.purge else _delete_derived(repository)
         lines = done or ["codegraph was not set up here."]
         show(options, {"done": done}, lambda page: page.write(lines))
 
     return run
+
+
+def _data_folders(repository: Repository) -> list[Path]:
+    """The one that all worktrees share, and that of each linked one."""
+    linked = repository.common_dir.glob("worktrees/*/codegraph")
+    return [folder for folder in (repository.data_dir, *linked) if folder.exists()]
+
+
+def _delete_derived(repository: Repository) -> list[str]:
+    index = repository.data_dir / "index"
+    if was_indexed := index.exists():
+        shutil.rmtree(index)
+    for folder in _data_folders(repository):
+        shutil.rmtree(said.home_in(folder), ignore_errors=True)
+        with suppress(OSError):
+            folder.rmdir()  # Only if nothing was recorded.
+    return ["Deleted the index."] if was_indexed else []
+
+
+def _purge(repository: Repository) -> list[str]:
+    folders = _data_folders(repository)
+    for folder in folders:
+        shutil.rmtree(folder)
+    remote_ref.drop_copies(repository)
+    repository.try_git("config", "--local", "--remove-section", "codegraph.fetched")
+    return ["Deleted all of codegraph's data."] if folders else []

@@ -11,6 +11,7 @@ from codegraph.errors import UserError
 from codegraph.git.repository import Repository, Running, as_bytes, as_text
 from codegraph.text import digest, shortened
 
+_COPIES = "refs/codegraph/remotes/"
 _MOST_SECONDS = 300
 _MOST_FILE_BYTES = 16_000_000
 # Each overrides a setting of the user's that is meant for branches.
@@ -48,6 +49,12 @@ def find_remote(repository: Repository, given: str | None, folder: Path) -> Remo
     return Remote(given, repository.git("ls-remote", "--get-url", "--", given).strip())
 
 
+def drop_copies(repository: Repository) -> None:
+    """Of all that was fetched or pushed. The remotes keep theirs."""
+    orders = repository.git("for-each-ref", "--format=delete %(refname)", _COPIES)
+    repository.git("update-ref", "--stdin", stdin=as_bytes(orders))
+
+
 class Rejected(Exception):
     """The remote answered, and did not take the push. The message is its own."""
 
@@ -64,7 +71,7 @@ class RemoteFolder:
 
     def __init__(self, repository: Repository, remote: Remote, ref: str) -> None:
         self._repository, self._remote, self._ref = repository, remote, ref
-        self._copy = f"refs/codegraph/remotes/{remote.key}"
+        self._copy = _COPIES + remote.key
         self._files: dict[str, _File] = {}
         self.tip: str | None = None
         self.unread: set[str] = set()

@@ -15,18 +15,14 @@ _KEPT_SECONDS = 14 * 24 * 3600
 _TWIN_SECONDS = 5
 
 
-def _home(git_dir: Path) -> Path:
-    return git_dir / "codegraph" / "said"
-
-
-def erase(repository: Repository) -> None:
-    for git_dir in (repository.common_dir, *repository.common_dir.glob("worktrees/*")):
-        shutil.rmtree(_home(git_dir), ignore_errors=True)
+def home_in(data_dir: Path) -> Path:
+    """Each worktree has its own."""
+    return data_dir / "said"
 
 
 class Said:
     def __init__(self, repository: Repository, *conversation: str) -> None:
-        self._folder = _home(repository.git_dir) / digest(*conversation)[:20]
+        self._folder = home_in(repository.git_dir / "codegraph") / digest(*conversation)[:20]
 
     def _mark(self, topic: str, key: str) -> Path:
         return self._folder / f"{topic}-{digest(key)[:20]}"
