@@ -10,6 +10,7 @@ import pytest
 from support import PROJECT, RATE
 
 QUIT_WITH_1_IF_OLD = "+execute 'cquit' !has('nvim-0.12')"
+CARD = '<script>\nimport { load } from "./api";\nfunction show() {}\n</script>\n'
 SCRIPT = """
 vim.opt.runtimepath:prepend(arg[1] .. "/lsp/neovim")
 vim.cmd("filetype on")
@@ -99,3 +100,16 @@ def test_a_dismissed_warning_is_gone_for_the_command_line_too(shop, in_neovim):
         user.findings_once_there_are(0)
     """)
     assert not shop.findings()
+
+
+def test_each_client_starts_the_server_for_components_too(shop, in_neovim):
+    shop.commit("Add a card", {"api.ts": "export const load = 1;\n", "Card.vue": CARD})
+    seen = in_neovim("""
+        user.open("Card.vue")
+        vim.fn.setline(2, 'import { lode } from "./api";')
+        seen.found = user.findings_once_there_are(1)
+    """)
+    assert seen["found"] == ["codegraph broken-reference Card.vue:2"]
+    for file in ("helix/languages.toml", "neovim/lsp/codegraph.lua", "vscode/package.json"):
+        listed = (PROJECT / "lsp" / file).read_text(encoding="utf-8")
+        assert ('vue"' in listed, 'svelte"' in listed) == (True, True), file
