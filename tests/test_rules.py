@@ -5,6 +5,7 @@ import codecs
 import pytest
 
 from codegraph import Change, UserError
+from codegraph.learning.catalogue import rule_for
 from support import RATE
 
 NO_REQUESTS = "We don't use requests here, use httpx instead."
@@ -90,6 +91,15 @@ def test_reworded_advice_is_one_rule_and_its_opposite_another(shop):
     assert (len(agreed.traces), agreed.contradicts) == (2, (opposed.id,))
     shop.workspace.confirm_rule(agreed.id)
     assert shop.workspace.rules().rules[0].traces == agreed.traces
+
+
+def test_the_id_of_reworded_advice_leads_to_the_rule_that_took_it_in(shop):
+    qa = shop.as_agent("qa")
+    first = qa.correct("Always put a timeout on network calls.").rule
+    second = qa.correct("We should always put timeouts on all network calls.").rule
+    shop.workspace.confirm_rule(first.id)
+    found = shop.workspace._place.on_tree(lambda reading: rule_for(reading.rulebook, second.id))
+    assert (found.id, found.status) == (first.id, "active")
 
 
 @pytest.mark.parametrize(

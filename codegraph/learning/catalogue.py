@@ -22,18 +22,23 @@ def every_rule(book: Rulebook, traces: Traces) -> list[Rule]:
 
 
 def rule_for(book: Rulebook, id: str) -> Rule:
-    """As it stands beside the active rules."""
-    listed = _listed(united(book.decided.values(), book.stated([id])))
-    return next(rule for rule in listed if rule.id == id)
+    """As it stands beside the active rules. Advice that rewords a decided rule is that rule."""
+    stated = book.stated([id])
+    if stated and id not in book.decided:
+        id = _known_id(book, stated[0])
+    return next(rule for rule in _listed(united(book.decided.values(), stated)) if rule.id == id)
 
 
 def as_known(book: Rulebook, lesson: Lesson) -> Lesson:
     """Advice that rewords a decided rule is that rule."""
     if lesson.forbid:
         return lesson
-    probe = as_rule(lesson, "candidate", "", [""])
-    known = next(rule for rule in united(book.decided.values(), [probe]) if "" in rule.traces)
-    return lesson._replace(id=known.id)
+    return lesson._replace(id=_known_id(book, as_rule(lesson, "candidate", "", ())))
+
+
+def _known_id(book: Rulebook, candidate: Rule) -> str:
+    probe = candidate._replace(traces=("",))
+    return next(rule.id for rule in united(book.decided.values(), [probe]) if "" in rule.traces)
 
 
 def _in_commits(traces: Traces) -> Iterator[Rule]:
