@@ -291,6 +291,7 @@ def test_a_y_statement(shop):
         ("Partly superseded", "partly superseded"),
         ("Approved", "accepted"),
         ("Withdrawn", "rejected"),
+        ("Not accepted", "rejected"),
     ],
 )
 def test_the_words_for_a_status(status, read):
@@ -301,6 +302,13 @@ def test_the_words_for_a_status(status, read):
 def test_a_because_about_some_detail_is_not_the_reason(heading):
     text = f"{NYGARD.replace('Decision', heading)}\nThey are floats, because that is short."
     assert read_document(text, FIRST)["decision"]["justification"] == "The tills have no network."
+
+
+def test_markup_before_a_decision_takes_none_of_its_words():
+    choice = "![ok](ok.png) ![new](new.png) Use cents because floats drift."
+    text = NYGARD.partition("We will")[0] + choice
+    decision = read_document(text, FIRST)["decision"]
+    assert (decision["action"], decision["justification"]) == ("Use cents", "Because floats drift.")
 
 
 def test_a_changed_record_stays_one_trace_with_its_votes(shop):

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from codegraph.memory.secrets import clean
-from codegraph.sources.documents.blocks import Field
+from codegraph.sources.documents.blocks import Field, line_at
 from codegraph.sources.documents.sentences import joined, passages_of, sentences, spans
 from codegraph.text import one_line, shortened
 
@@ -35,7 +35,7 @@ _STATUSES = {
     "partly superseded": r"(?:part(?:ial)?ly|in part) super[sc]eded",
     "superseded": r"super[sc]eded|replaced",
     "deprecated": r"deprecated|obsolete|retired",
-    "rejected": r"rejected|declined|withdrawn|abandoned",
+    "rejected": r"rejected|declined|withdrawn|abandoned|not (?:accepted|approved)",
     "accepted": r"accepted|approved",
     "proposed": r"proposed|pending|(?:in|under) review",
     "provisional": r"provisional",
@@ -69,7 +69,7 @@ class _Record:
         self._fields = {key.replace("_", " ").replace("-", " "): v for key, v in front.items()}
         for text, line in passages_of(said):
             for found in _FIELD.finditer(text):
-                field = Field(found[2], line + text.count("\n", 0, found.start(1)))
+                field = Field(found[2], line_at(text, line, found.start(1)))
                 self._fields.setdefault(found[1].casefold().replace("-", " "), field)
 
     def _under(self, heading: re.Pattern[str], *, deep: bool = False) -> list[tuple[str, int]]:
@@ -167,7 +167,7 @@ class _Record:
         first = self._said["sections"][0]["passages"]
         for text, line in dict.fromkeys((*told, *((p["text"], p["line"]) for p in first))):
             for found in _SUCCESSION.finditer(text):
-                here = line + text.count("\n", 0, found.end())
+                here = line_at(text, line, found.end())
                 named, linked = found[2].strip(" :."), links.get(here)
                 is_named = linked or re.search(r"\d", named)
                 for to in (linked or [one_line(named)]) if is_named else ():
@@ -189,7 +189,8 @@ def _choice_and_reason(passages: list[tuple[str, int]]) -> tuple[str, str]:
 
     A "because" further on explains some detail, and the context says more.
     """
-    (text, line), *rest = passages
+    (written, line), *rest = passages
+    text = written.lstrip()  # So that a place in its first sentence is a place in it.
     opening = next(sentences(text, line), None)
     found = opening and _BECAUSE.search(opening.text)
     if not found or not (choice := text[: found.start()].strip(" ,\n")):
