@@ -6,7 +6,7 @@ import pytest
 
 from codegraph.globs import matcher
 from codegraph.prose.places import excepted_paths_in
-from codegraph.prose.statements import Statement, stated_rule
+from codegraph.prose.statements import StatedRule, stated_rule
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_no_rule(text):
     ],
 )
 def test_what_no_check_could_hold_is_advice(text):
-    assert stated_rule(text) == Statement(text, None, None, ())
+    assert stated_rule(text) == StatedRule(text, None, None, ())
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from codegraph.memory.lessons import is_name
 from codegraph.memory.secrets import clean
 from codegraph.model.knowledge import Hop
 from codegraph.model.traces import CONSTRAINT_TYPES, Quote
-from codegraph.prose.statements import Statement
+from codegraph.prose.statements import StatedRule
 from codegraph.sources.documents.sentences import Sentence
-from codegraph.sources.documents.statements import Statement as Stated
+from codegraph.sources.documents.statements import Statement
 from codegraph.text import one_line
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class Unanswered(Exception):
 
 class Observed(NamedTuple):
     said: dict[str, Any]
-    rule: Statement | None
+    rule: StatedRule | None
 
 
 class Observer:
@@ -99,7 +99,7 @@ class Observer:
         in_order = sorted(found.values(), key=lambda each: each["line"])
         return said | {"statements": in_order, "observer": self.name}
 
-    def _statements_in(self, part: Sequence[Sentence]) -> list[Stated] | None:
+    def _statements_in(self, part: Sequence[Sentence]) -> list[Statement] | None:
         return self._consult(
             grounding.FOR_STATEMENTS,
             grounding.as_data(part),
@@ -170,14 +170,14 @@ class _Source:
         action = self._borne_out(answer.get("action"), _REWORDED)
         return Observed(self.checked(answer).said | ({"action": action} if action else {}), None)
 
-    def _rule(self, rule: dict[str, Any]) -> Statement | None:
+    def _rule(self, rule: dict[str, Any]) -> StatedRule | None:
         text = self._borne_out(rule.get("text"), _REWORDED)
         forbid, prefer = (self._name(rule.get(key)) for key in ("forbid", "prefer"))
         paths = [_plain(each, _LONGEST_TEXT) or "" for each in _items(rule.get("paths"))]
         is_placed = all(self._has(path.strip("*/")) for path in paths)
         if not text or not is_placed or (rule.get("forbid") and forbid in (None, prefer)):
             return None
-        return Statement(text, forbid, prefer, tuple(paths))
+        return StatedRule(text, forbid, prefer, tuple(paths))
 
     def _borne_out(self, value: object, share: float) -> str | None:
         text = _plain(value, _LONGEST_TEXT)

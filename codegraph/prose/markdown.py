@@ -29,7 +29,7 @@ _INLINE_MARKS = (
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", _PLACEHOLDER)
 
 
-class Comment(NamedTuple):
+class Prose(NamedTuple):
     """Code spans keep their backticks. A list item or a heading is a paragraph of its own."""
 
     paragraphs: list[str]
@@ -37,7 +37,7 @@ class Comment(NamedTuple):
     has_code: bool
 
 
-def read_markdown(body: str) -> Comment:
+def read_markdown(body: str) -> Prose:
     prose: list[str] = []
     suggestions: list[str] = []
     has_code = False
@@ -59,7 +59,7 @@ def read_markdown(body: str) -> Comment:
         has_code = True
         if _SUGGESTION.fullmatch(opens[2]):
             suggestions.append("\n".join(code))
-    return Comment(_paragraphs(prose), suggestions[0] if suggestions else None, has_code)
+    return Prose(_paragraphs(prose), suggestions[0] if suggestions else None, has_code)
 
 
 def masked(text: str) -> str:

@@ -18,7 +18,7 @@ _ORDERS_USE = re.compile(r"(?i)(?:please |always |we )?use ")
 _EXCEPTION = re.compile(r"(?i)(?:except|outside|other than)\b")
 
 
-class Statement(NamedTuple):
+class StatedRule(NamedTuple):
     """Without `forbid` it is advice. Without `paths` it holds everywhere."""
 
     text: str
@@ -27,7 +27,7 @@ class Statement(NamedTuple):
     paths: tuple[str, ...]
 
 
-def stated_rule(text: str) -> Statement | None:
+def stated_rule(text: str) -> StatedRule | None:
     """The first rule that can be checked, or else the first piece of general advice."""
     sentences = [s[:_LONGEST_SENTENCE] for s in sentences_of(read_markdown(text).paragraphs)]
     for place, sentence in enumerate(sentences):
@@ -39,10 +39,10 @@ def stated_rule(text: str) -> Statement | None:
                 sentence,
                 after if _offers(after, ban) or _EXCEPTION.match(after) else "",
             )
-            return Statement(shortened(" ".join(said).strip(), LONGEST_QUOTE), *ban)
+            return StatedRule(shortened(" ".join(said).strip(), LONGEST_QUOTE), *ban)
     for claim in map(_claim_in, sentences):
         if is_convention(claim):
-            return Statement(shortened(claim, LONGEST_QUOTE), None, None, paths_in(claim))
+            return StatedRule(shortened(claim, LONGEST_QUOTE), None, None, paths_in(claim))
     return None
 
 

@@ -32,6 +32,16 @@ def _indexed(rows: Iterable[tuple[str, str]]) -> Iterator[sqlite3.Connection]:
         yield db
 
 
+def rarity(having: int, among: int) -> float:
+    return math.log(1 + (among + _PADDING) / (having + 1))
+
+
+def worth(rare: float, found: float, length: float, penalty: float) -> float:
+    """BM25's term for one word. `length` is the text's, where a typical one has 1."""
+    stretch = 1 - penalty + penalty * length
+    return rare * found * (_SATURATION + 1) / (found + _SATURATION * stretch)
+
+
 def stems_of(wanted: Sequence[str]) -> list[str]:
     with _indexed([(" ".join(wanted), "")]) as db:
         return [row[0] for row in db.execute("SELECT DISTINCT term FROM terms")]
@@ -46,10 +56,9 @@ def ranked(items: Sequence[Findable], stems: Sequence[str]) -> list[tuple[float,
             counts: Counter[int] = Counter()
             for row, column in db.execute("SELECT doc, col FROM terms WHERE term = ?", (stem,)):
                 counts[row - 1] += _WORTH_OF_TITLE if column == "title" else 1
-            rarity = math.log(1 + (len(items) + _PADDING) / (len(counts) + 1))
+            rare = rarity(len(counts), len(items))
             for at, found in counts.items():
                 length = sum(text.count(" ") + 1 for text in spaced[at]) / _TYPICAL_WORDS
-                damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * length)
-                scores[at] += rarity * found * (_SATURATION + 1) / (found + damping)
+                scores[at] += worth(rare, found, length, _LENGTH_PENALTY)
     found_in = ((s * d.weight, d) for s, d in zip(scores, items, strict=True) if s)
     return sorted(found_in, key=lambda each: (-round(each[0], 6), each[1].id))

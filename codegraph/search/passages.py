@@ -4,7 +4,6 @@ One scan of their text for each word takes less time than an index would to load
 text outside memory.
 """
 
-import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +12,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from codegraph.memory.filing import Wording
+from codegraph.search import keywords
 from codegraph.search.findable import Findable
 from codegraph.search.terms import Terms
 from codegraph.sources.documents.library import Library
@@ -21,9 +21,8 @@ from codegraph.sources.documents.links import Spot
 Fit = dict[str, float]
 """What each word that was found is worth."""
 
-_SATURATION, _LENGTH_PENALTY, _TYPICAL_LENGTH = 1.2, 0.5, 200
+_LENGTH_PENALTY, _TYPICAL_LENGTH = 0.5, 200
 _IN_HEADING, _IN_TITLE, _IN_SECTION = 1.0, 0.35, 0.25  # As so many times in the passage.
-_PADDING = 100  # As if so many passages had none of the words.
 _EMBEDDED = 1200
 
 
@@ -156,7 +155,7 @@ class Fits:
         self.of: dict[int, Fit] = {}
         for stem in terms.stems:
             own, around = passages.counts(terms, stem)
-            self.rarity[stem] = math.log(1 + (len(passages.every) + _PADDING) / (len(own) + 1))
+            self.rarity[stem] = keywords.rarity(len(own), len(passages.every))
             self.unknown.update([stem] * (not around))
             for at, more in around.items():
                 worth = self._worth(stem, own.get(at, 0) + more, len(passages.every[at].text))
@@ -165,8 +164,8 @@ class Fits:
         self.rarest = max(self.rarity.values(), default=1)
 
     def _worth(self, stem: str, found: float, length: int) -> float:
-        stretch = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * max(0.6, length / _TYPICAL_LENGTH)
-        return self.rarity[stem] * found * (_SATURATION + 1) / (found + _SATURATION * stretch)
+        relative = max(0.6, length / _TYPICAL_LENGTH)
+        return keywords.worth(self.rarity[stem], found, relative, _LENGTH_PENALTY)
 
     def of_text(self, text: str) -> Fit:
         return {s: self._worth(s, found, len(text)) for s, found in self.terms.count(text).items()}

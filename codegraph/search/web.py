@@ -26,7 +26,7 @@ from codegraph.search.written import Written
 from codegraph.sources.brain import Brain
 from codegraph.sources.documents.authors import credits_of
 from codegraph.sources.documents.library import Fact, where
-from codegraph.sources.documents.links import Spot
+from codegraph.sources.documents.links import Spot, is_url
 from codegraph.sources.documents.predicates import NEEDS
 from codegraph.sources.people import People
 from codegraph.sources.traces import Traces
@@ -153,7 +153,7 @@ class Web:
         told = " ".join(filter(None, (trace.justification, *(c.text for c in trace.constraints))))
         name = "AVOID: " * (trace.status == "anti-pattern") + one_line(trace.intent)
         name, source = shortened(name, _LONGEST_NAME), trace.source.ref or ""
-        if not trace.is_mined and "://" not in source:
+        if not trace.is_mined and not is_url(source):
             # Its words are in memory alone, so the step says where it stands and how to show it.
             places = (where(anchor.path, anchor.line or 1) for anchor in trace.anchors)
             name, source = f"{name} ({trace.id})", next(places, _IN_MEMORY + trace.id)

@@ -9,6 +9,7 @@ from codegraph.model.knowledge import Hop
 from codegraph.search.passages import Fit, Fits, Passages
 from codegraph.search.question import Question
 from codegraph.search.ways import BY_FACT, BY_LINK, BY_MENTION, REASON, SAYS, Way, quoted
+from codegraph.sources.documents.blocks import line_at
 from codegraph.sources.documents.library import where
 from codegraph.sources.documents.links import Spot, slug
 from codegraph.sources.documents.sentences import Sentence, joined, sentences, spans
@@ -132,7 +133,7 @@ class Written:
         found = dict(reversed(list(spans(passage.text, passage.line))))
         for word in re.finditer(r"\b[A-Z]\w+", passage.text):
             if self._titled(word[0]):
-                found.setdefault(word[0], passage.line + passage.text.count("\n", 0, word.start()))
+                found.setdefault(word[0], line_at(passage.text, passage.line, word.start()))
         if described := self._passages.section(passage.spot)["describes"]:
             found.setdefault(described, self._best_sentence(at).line)
         return found

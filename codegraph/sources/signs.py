@@ -21,13 +21,14 @@ def signs(
     revert: CommitRow | None, tests: Sequence[GuardingTest], *, followed: bool | None = None
 ) -> list[Vote]:
     """Each kind counts once, however many reverts or tests there are."""
-    found = [("revert", False, revert.hash)] if revert else []
-    cast: list[tuple[str, bool, str | None]] = [
-        *found,
-        *(("test", True, test.name) for test in tests[: not revert]),
-        *[("followed", True, None)] * bool(followed),
-    ]
-    return [Vote(kind=kind, voter=None, success=ok, evidence=by) for kind, ok, by in cast]
+    found: list[tuple[str, bool, str | None]] = []
+    if revert:
+        found.append(("revert", False, revert.hash))
+    elif tests:
+        found.append(("test", True, tests[0].name))
+    if followed:
+        found.append(("followed", True, None))
+    return [Vote(kind=kind, voter=None, success=ok, evidence=by) for kind, ok, by in found]
 
 
 class Witness:

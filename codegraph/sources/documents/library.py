@@ -14,7 +14,7 @@ from codegraph.memory.names import entity_id, name_key
 from codegraph.model.brain import Entity
 from codegraph.model.knowledge import Document, Hop
 from codegraph.sources.documents.code import CodeNames
-from codegraph.sources.documents.links import Links
+from codegraph.sources.documents.links import Links, is_url
 from codegraph.sources.documents.predicates import in_words
 from codegraph.sources.documents.sentences import passages_of, spans
 
@@ -33,7 +33,7 @@ class Fact(NamedTuple):
 
 
 def where(source: str, line: int | None) -> str:
-    return source if "://" in source or not line else f"{source}:{line}"
+    return source if is_url(source) or not line else f"{source}:{line}"
 
 
 class Library:

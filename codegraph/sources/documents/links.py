@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 _NEVER_STOOD = ("proposed", "draft", "rejected")
+_ENDING = re.compile(r"\.(?:md|mdx|rst|txt|html)$")
 
 Documents = Mapping[str, Mapping[str, Any]]
 """What each says, by source."""
@@ -23,10 +24,12 @@ def slug(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text.casefold()).strip("-")
 
 
+def is_url(source: str) -> bool:
+    return "://" in source
+
+
 def _bare(source: str) -> str:
-    return (
-        source.rstrip("/") if "://" in source else re.sub(r"\.(?:md|mdx|rst|txt|html)$", "", source)
-    )
+    return source.rstrip("/") if is_url(source) else _ENDING.sub("", source)
 
 
 class Links:

@@ -19,6 +19,7 @@ from codegraph.sources.documents.blocks import (
     without_front_matter,
 )
 from codegraph.sources.documents.decisions import with_decision
+from codegraph.sources.documents.links import is_url
 from codegraph.sources.documents.statements import statements_of
 from codegraph.text import digest, one_line, printable, shortened
 
@@ -74,10 +75,6 @@ def read_document(
 
 def digest_of(text: str, title: str | None = None) -> str:
     return digest(title or "", text)[:32]
-
-
-def is_url(source: str) -> bool:
-    return "://" in source
 
 
 def _few_enough(text: str, source: str) -> list[Block]:
