@@ -72,16 +72,9 @@ class ServedWorkspace:
 
     def correct(self, text: str, targets: Sequence[str] = ()) -> Correction:
         """The rule that it states is a candidate, whoever's the token is."""
-        quote, moment = (
-            Quote(author=self.memory.reader, text=kept(text, "correction")),
-            entries.now(),
-        )
-        comment = {"key": "", "author": quote.author, "body": quote.text}
-        said = understand([quote], "Gave a correction", None).said | {
-            "source": {"kind": "correction", "ref": None},
-            "thread": [comment | {"created": moment, "updated": moment}],
-            "asked": commented.as_asked([], None, None),
-        }
+        quote = Quote(author=self.memory.reader, text=kept(text, "correction"))
+        said = understand([quote], "Gave a correction", None).said
+        said |= drafts.correction(quote, "correction", commented.as_asked([], None, None))
         trace = self._keep("correct", said, targets, None)
         rule = catalogue.rule_for(self._rulebook, trace.rule) if trace.rule else None
         return Correction(trace=trace, rule=rule)

@@ -162,12 +162,10 @@ def expire_daily(place: Place) -> None:
 
 
 def expire_now(place: Place, memory: Memory) -> None:
-    expired = memory.expire(memory.policy.retention_days)
-    documents = {entry.id for entry in expired if entry.kind == entries.DOCUMENT}
-    if documents and place.vectors.exists():
-        from codegraph.search.vectors import erase
+    from codegraph.workspace.forgetting import erase_vectors
 
-        erase(place.vectors, documents)
+    expired = memory.expire(memory.policy.retention_days)
+    erase_vectors(place, {entry.id for entry in expired if entry.kind == entries.DOCUMENT})
 
 
 def _mark(repository: Repository) -> Path:

@@ -12,7 +12,7 @@ from codegraph.memory.entries import Entry
 from codegraph.memory.gate import Memory
 from codegraph.memory.policy import agent_name
 from codegraph.model.brain import Entity, Relationship
-from codegraph.model.traces import CONSTRAINT_TYPES, Constraint
+from codegraph.model.traces import CONSTRAINT_TYPES, Constraint, Quote
 from codegraph.sources.brain import Brain
 from codegraph.text import one_line
 from codegraph.workspace.given import kept, listed, unknown_id
@@ -39,6 +39,17 @@ def decision(
         "justification": None if why is None else kept(why, "reason"),
         "constraints": [{"type": c.type, "text": kept(c.text, "constraint")} for c in constraints],
         "concepts": [kept(concept, "concept") for concept in listed(concepts)],
+    }
+
+
+def correction(quote: Quote, source: str, asked: dict[str, Any]) -> dict[str, Any]:
+    """What makes a trace's payload that of a review with one comment."""
+    moment = entries.now()
+    comment = {"key": "", "author": quote.author, "body": quote.text}
+    return {
+        "source": {"kind": source, "ref": None},
+        "thread": [comment | {"created": moment, "updated": moment}],
+        "asked": asked,
     }
 
 

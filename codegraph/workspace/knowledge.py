@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.memory import entries
 from codegraph.workspace.given import require_depth
@@ -50,6 +49,7 @@ class KnowledgeMethods:
         Returns how many documents that changed. Those that a later batch read again stay.
         """
         from codegraph.sources.documents.batches import EMPTY
+        from codegraph.workspace.forgetting import erase_vectors
 
         def work(reading: TreeReading) -> int:
             reading.memory.require_writer()
@@ -60,10 +60,7 @@ class KnowledgeMethods:
                     hint="`codegraph log` shows the batches. Only its owner takes one back.",
                 )
             reading.memory.write("undo", batch, *written)
-            if self._place.vectors.exists():
-                from codegraph.search.vectors import erase
-
-                erase(self._place.vectors, [entry.id for entry in written])
+            erase_vectors(self._place, [entry.id for entry in written])
             return len({e.id for e in written} & {e.id for e in batches.own.values()})
 
         return 0 if batch == EMPTY else self._place.on_tree(work)
@@ -174,16 +171,3 @@ def _report(
         unchanged=unchanged,
         removed=removed,
     )
-
-
-def forgetting(reading: TreeReading, id: str) -> tuple[str, list[entries.Entry]] | None:
-    """The owner of a document or of an entity that documents name, and what forgets it."""
-    memory, library = reading.memory, reading.library
-    if id in library.entities:
-        fact = next(each for each in library.facts if id in (each.subject, each.object))
-        document = library.entries[fact.source]
-        said = {"trace": id, "prints": [], "about": ["", []]}
-        return document.owner, [memory.new(entries.SUPPRESSION, said, cites=[document.id])]
-    held = library.with_id(id)
-    own = [entry for entry in held if memory.reader in (TEAM, entry.owner)] or held
-    return (own[0].owner, _batches(reading).forgetting(own)) if own else None

@@ -15,6 +15,7 @@ from codegraph.memory.secrets import clean
 from codegraph.model.learning import Correction, EvolveReport, Skill, SkillsReport
 from codegraph.model.rules import Rule, RulesReport
 from codegraph.model.traces import Quote, Trace
+from codegraph.workspace import drafts
 from codegraph.workspace.given import find_trace, kept, listed, places, unknown_id
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
@@ -224,19 +225,16 @@ def _keep(
 ) -> Correction:
     from codegraph.learning import catalogue, commented, lifecycle
 
-    memory, traces, moment = reading.memory, reading.traces, entries.now()
+    memory, traces = reading.memory, reading.traces
     known = lesson and catalogue.as_known(reading.rulebook, lesson)
     lines, banned = places(reading, targets), known.forbid if known else None
     meant = [
         each for at in lines.items() for each in commented.meant_in(traces.locator, *at, banned)
     ]
-    comment = {"key": "", "author": quote.author, "body": quote.text}
     payload = {
         **said,
         **reading.whereabouts(lines),
-        "source": {"kind": source, "ref": None},
-        "thread": [comment | {"created": moment, "updated": moment}],
-        "asked": commented.as_asked(meant, None, reading.history.head),
+        **drafts.correction(quote, source, commented.as_asked(meant, None, reading.history.head)),
         **({"lesson": known._asdict()} if known else {}),
     }
     entry = memory.new(entries.TRACE, payload)

@@ -4,12 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from codegraph.config import TEAM
 from codegraph.errors import UserError
 from codegraph.index.ids import path_of
 from codegraph.learning.rulebook import applies_to
 from codegraph.memory import entries
-from codegraph.memory.entries import Entry
 from codegraph.memory.judgements import JUDGED_PRINTS, Judgements
 from codegraph.model.brain import Entity, Relationship
 from codegraph.model.changes import Change, Finding
@@ -18,15 +16,12 @@ from codegraph.model.traces import Constraint, ImportReport, Trace, WhyReport
 from codegraph.sources.prints import sample
 from codegraph.workspace import drafts
 from codegraph.workspace.checking import check
-from codegraph.workspace.given import find_trace, kept, places, unknown_id
-from codegraph.workspace.knowledge import forgetting
+from codegraph.workspace.given import kept, places, unknown_id
 from codegraph.workspace.place import Place
 from codegraph.workspace.readings import ChangeReading, TreeReading
 
 if TYPE_CHECKING:
     from codegraph.model.knowledge import Document
-
-_ERASABLE = (entries.TRACE, entries.DISMISSAL, entries.ENTITY, entries.LINK, entries.INTERACTION)
 
 
 class MemoryMethods:
@@ -151,42 +146,9 @@ class MemoryMethods:
 
         Returns whether `sync` has put its text on a remote, whose history then still holds it.
         """
-        from codegraph.memory.travel import Ledger
+        from codegraph.workspace.forgetting import forget
 
-        def work(reading: TreeReading) -> bool:
-            memory, found = reading.memory, reading.memory.get(id)
-            if said_of := reading.brain.entries_of.get(id):
-                own = [each for each in said_of if memory.reader in (TEAM, each.owner)] or said_of
-                owner, written = own[0].owner, [each.as_tombstone() for each in own]
-                subjects = [own[0].id, id]
-            elif found and found.kind in _ERASABLE:
-                owner, written, subjects = found.owner, [found.as_tombstone()], [id]
-            elif of_documents := forgetting(reading, id):
-                owner, written = of_documents
-                subjects = [each.id for each in written]
-            elif not isinstance(row := find_trace(reading, id), Entry):
-                story, subjects = reading.history.story(row), reading.traces.subjects(row)[::-1]
-                owner = memory.policy.commit_owner(story.author, story.co_authors)
-                prints = sample(reading.history.prints(row.hash), JUDGED_PRINTS)
-                said = {"prints": prints, "about": [story.author, story.co_authors]}
-                written = [memory.new(entries.SUPPRESSION, {"trace": s, **said}) for s in subjects]
-            else:
-                raise unknown_id(id)
-            if memory.reader not in (TEAM, owner):
-                raise UserError(f"{id} is {owner}'s, and an agent may forget only its own.")
-            # The vector of its rule comes from its words too.
-            cast = [e for subject in subjects for e in reading.traces.ballots.cast_on(subject)]
-            cast += memory.select(entries.RULING)
-            lessons = {e.payload["lesson"]["id"] for e in cast if e.payload["trace"] in subjects}
-            memory.write("forget", subjects[0], *written)
-            if self._place.vectors.exists():
-                from codegraph.search.vectors import erase
-
-                erase(self._place.vectors, {*subjects, *lessons})
-            synced = Ledger(self._place.repository.data_dir).ids
-            return any(entry.id in synced for entry in written)
-
-        return self._place.on_tree(work)
+        return self._place.on_tree(lambda reading: forget(reading, id))
 
     def dismiss(self, id: str, reason: str, *, change: Change | None = None) -> Finding:
         """Silence one finding: for all if the reader is `team`, and otherwise for that agent.

@@ -18,6 +18,7 @@ from codegraph.memory.travel import Ledger, grounded, is_open_to
 from codegraph.memory.union import Union, unite
 from codegraph.model.sync import Leaving, SyncReport
 from codegraph.text import count, one_line, shortened
+from codegraph.workspace.forgetting import erase_vectors
 from codegraph.workspace.place import Place
 
 _MOST_PUSHES = 30
@@ -111,12 +112,10 @@ class _Run:
             by_writer.setdefault(entry.owner if is_hidden else TEAM, []).append(entry)
         for writer, written in by_writer.items():
             self._memory(writer).write("sync", None, *written)
-        if replaced and self._place.vectors.exists():
-            from codegraph.search.vectors import erase
-
+        if replaced:
             gone = fallen([*union.held.values(), *union.incoming]).intersection(union.held)
             lessons = (union.held[each].payload.get("lesson") for each in gone)
-            erase(self._place.vectors, {*replaced, *(each["id"] for each in lessons if each)})
+            erase_vectors(self._place, {*replaced, *(each["id"] for each in lessons if each)})
 
     def _report(
         self, union: Union, pulled: Iterable[Entry], pushed: list[Entry], *, lists: bool
