@@ -72,3 +72,7 @@ def near_matches(word: str, known: Iterable[str], most: int = 3, cutoff: float =
     from difflib import get_close_matches
 
     return get_close_matches(word, sorted(known), most, cutoff)
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())

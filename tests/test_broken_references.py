@@ -111,6 +111,26 @@ def test_a_removed_method_that_self_still_calls(make, bases, elsewhere, broken):
     assert repo.findings() == ({"error broken-reference a.py:2"} if broken else set())
 
 
+@pytest.mark.parametrize(
+    ("namesake", "broken"),
+    [
+        ("class Group(Model):\n    slug: str", True),
+        ("class Admin(User):\n    slug: str", False),
+        ("class Slugged:\n    slug: str\nclass Admin(User, Slugged): ...", False),
+    ],
+)
+def test_a_renamed_field_of_a_model_is_excused_only_by_its_own_family(make, namesake, broken):
+    repo = make(
+        {
+            "user.py": "from orm import Model\nclass User(Model):\n    slug: str\n",
+            "other.py": f"from orm import Model\nfrom user import User\n{namesake}\n",
+            "page.py": "from user import User\ndef url(user: User):\n    return user.slug\n",
+        }
+    )
+    repo.edit("user.py", "slug", "handle")
+    assert repo.findings() == ({"warning broken-reference page.py:3"} if broken else set())
+
+
 def test_a_dropped_base_takes_its_methods_along(make):
     repo = make("""
         #- a.py

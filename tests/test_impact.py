@@ -203,3 +203,14 @@ def test_a_fixture_may_be_asked_for_by_name(make):
         def test_query(request): request.getfixturevalue("database").close()
     """)
     assert repo.tests("conftest.py::database") == ["test_query.py"]
+
+
+def test_a_limit_bounds_the_list_of_tests_too(shop):
+    test = "from shop.tax import rate\ndef test_it(): rate('de')\n"
+    shop.write({f"tests/test_many_{number}.py": test for number in range(9)})
+
+    def listed(limit):
+        text = shop.run("impact", "shop/tax.py::rate", "--limit", limit).stdout
+        return text.partition("Tests to run")[2].count("tests/test_many_")
+
+    assert (listed("2"), listed("0")) == (2, 9)

@@ -46,8 +46,7 @@ def impact_command(parser: ArgumentParser) -> Action:
 
         def draw(page: Page) -> None:
             if options.targets or report.changed:
-                everything = options.limit is not None
-                text.impact(page, report, subject_words(options), everything=everything)
+                text.impact(page, report, subject_words(options), limit=options.limit)
             else:
                 page.line("Nothing has changed. Name a target, or compare with --base or --diff.")
 

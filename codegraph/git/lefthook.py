@@ -9,6 +9,7 @@ from pathlib import Path
 
 from codegraph.git.repository import as_bytes, as_text
 from codegraph.saving import save
+from codegraph.text import indent_of
 
 _NAMES = ("lefthook", ".lefthook", ".config/lefthook")
 _MARK = "  # codegraph"
@@ -67,19 +68,15 @@ def _write(file: Path, lines: list[str], line_end: str) -> None:
     save(file, as_bytes(line_end.join(lines)))
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _children(lines: list[str], parent: int) -> list[int]:
     """The lines of the keys directly below a key. -1 is the document."""
-    outer, inside = _indent(lines[parent]) if parent >= 0 else -1, []
+    outer, inside = indent_of(lines[parent]) if parent >= 0 else -1, []
     for number, line in enumerate(lines[parent + 1 :], parent + 1):
         if line.strip() and not line.lstrip().startswith("#"):
-            if _indent(line) <= outer:
+            if indent_of(line) <= outer:
                 break
             inside.append(number)
-    return [number for number in inside if _indent(lines[number]) == _indent(lines[inside[0]])]
+    return [number for number in inside if indent_of(lines[number]) == indent_of(lines[inside[0]])]
 
 
 def _add(lines: list[str], event: str) -> bool:
@@ -96,8 +93,8 @@ def _add(lines: list[str], event: str) -> bool:
                 return False
             parent = found[0]
             continue
-        deeper = _indent(lines[parent]) + 2 if parent >= 0 else 0
-        indent = _indent(lines[children[0]]) if children else deeper
+        deeper = indent_of(lines[parent]) + 2 if parent >= 0 else 0
+        indent = indent_of(lines[children[0]]) if children else deeper
         parent = parent + 1 if parent >= 0 else len(lines) - (lines[-1] == "")
         lines.insert(parent, f"{' ' * indent}{key}{'' if ':' in key else ':'}{_MARK}")
     return True

@@ -143,6 +143,11 @@ class Repository:
         return self.common_dir / "codegraph"
 
     @property
+    def worktree_data_dir(self) -> Path:
+        """For what the worktrees do not share."""
+        return self.git_dir / "codegraph"
+
+    @property
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 

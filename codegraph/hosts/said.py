@@ -22,7 +22,7 @@ def home_in(data_dir: Path) -> Path:
 
 class Said:
     def __init__(self, repository: Repository, *conversation: str) -> None:
-        self._folder = home_in(repository.git_dir / "codegraph") / digest(*conversation)[:20]
+        self._folder = home_in(repository.worktree_data_dir) / digest(*conversation)[:20]
 
     def _mark(self, topic: str, key: str) -> Path:
         return self._folder / f"{topic}-{digest(key)[:20]}"

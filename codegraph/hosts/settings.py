@@ -142,7 +142,7 @@ def _is_inside(repository: Repository, name: str) -> bool:
 
 
 def _original(repository: Repository, name: str) -> Path:
-    return repository.git_dir / "codegraph" / "settings-before" / name
+    return repository.worktree_data_dir / "settings-before" / name
 
 
 def _read(file: Path) -> str | None:

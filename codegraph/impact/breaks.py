@@ -100,8 +100,6 @@ def _left_behind(delta: Delta, site: Site) -> _Fault | None:
         return None
     if _meaning(delta.new, path, use) is not values.UNKNOWN:
         return None
-    if delta.new.files.mentioning(facts.DEFINES_KEY + use.name):
-        return None
     was = _meaning(delta.old, delta.former_path(path), use)
     cause = was.kind == values.SYMBOL and delta.real_changes.get(node_id(was.path, was.name))
     if not (cause and cause.counterpart) or was.name.rpartition(".")[2] != use.name:
@@ -109,7 +107,7 @@ def _left_behind(delta: Delta, site: Site) -> _Fault | None:
     to_path, to_symbol = split_id(cause.counterpart)
     if (to_path, to_symbol.rpartition(".")[0]) != (was.path, was.name.rpartition(".")[0]):
         return None
-    if use.name in delta.new.files.outline(was.path).unseen:
+    if use.name in delta.new.files.outline(was.path).unseen or _may_mean_another(delta, site, was):
         return None
     # PHP ignores case, and a method that the runtime calls may stand in for any other.
     now, rules = delta.new.definition(cause.counterpart), delta.new.linker.evaluator(path).rules
@@ -120,6 +118,23 @@ def _left_behind(delta: Delta, site: Site) -> _Fault | None:
     if any(_fault(delta.new, Site(path, each)) for each in imports):
         return None
     return _Fault(site, Value(values.MISSING, was.path, was.name, exact=False, via="type"))
+
+
+def _may_mean_another(delta: Delta, site: Site, was: Value) -> bool:
+    """Whether a namesake elsewhere in the repository may be what the use means now."""
+    (path, use), graph = site, delta.new
+    if not graph.files.mentioning(facts.DEFINES_KEY + use.name):
+        return False
+    owner, receiver = was.name.rpartition(".")[0], use.expression.rpartition(ex.STEP)[0]
+    if not (owner and receiver and graph.definition(node_id(was.path, owner))):
+        return True
+    now = graph.linker.evaluator(path).evaluate(path, receiver)
+    before = delta.old.linker.evaluator(path).evaluate(delta.former_path(path), receiver)
+    if now.kind not in (values.INSTANCE, values.SYMBOL) or now[:3] != before[:3]:
+        return True
+    cls = node_id(now.path, now.name)
+    family = {kin for each in (cls, *graph.heirs(cls)) for kin in graph.ancestors(each)}
+    return any(graph.definition(f"{kin}.{use.name}") for kin in family)
 
 
 def _caused(delta: Delta, faults: list[_Fault]) -> Iterator[_Fault]:

@@ -16,6 +16,7 @@ from codegraph.sources.prints import (
     sample,
     tokens_of,
 )
+from codegraph.text import indent_of
 
 _MOST_LINES = 12
 _ENOUGH, _CLEARLY_BETTER = 0.35, 0.4
@@ -79,19 +80,15 @@ def _surroundings(commented: Commented, style: Conventions) -> tuple[list[str], 
     first = own[0] if own else above[-1] if above else ""
     if named := defined_name("".join(own[:1]), style):
         return own[:_MOST_LINES], named
-    depth = _indent(first) + first.lstrip().startswith((")", "}", "]"))
+    depth = indent_of(first) + first.lstrip().startswith((")", "}", "]"))
     for distance, line in enumerate(reversed(above), 1):
         if depth == 0:
             return [*above[len(above) - distance + 1 :], *own][-_MOST_LINES:], ""
-        if _indent(line) < depth and not line.lstrip().startswith((")", "}")):
-            depth = _indent(line)
+        if indent_of(line) < depth and not line.lstrip().startswith((")", "}")):
+            depth = indent_of(line)
             if defined_name(line, style):
                 return [*above[-distance:], *own][-_MOST_LINES:], defined_name(line, style)
     return [*above, *own][-_MOST_LINES:], ""
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _best_in(

@@ -122,32 +122,36 @@ def _places(page: Page, found: Sequence[Finding], *, with_ids: bool) -> None:
     page.columns(list(map(row, found)))
 
 
-def impact(page: Page, report: ImpactReport, flags: str, *, everything: bool) -> None:
+def impact(page: Page, report: ImpactReport, flags: str, *, limit: int | None) -> None:
+    """A `limit` is the length of every list, and 0 is none. Without one, all fits a screen."""
     from codegraph.render import memory  # Not above, since a check has no use for it.
+
+    def most(usual: int) -> int | None:
+        return usual if limit is None else limit or None
 
     real = [entry for entry in report.changed if entry.change != "cosmetic"]
     if report.changed and not real:
         page.line("Only comments, layout or documents changed. Nothing is impacted.")
         return
-    _changed(page, real, None if everything else _MOST_LISTED)
+    _changed(page, real, most(_MOST_LISTED))
     page.gap()
     if report.impacted:
         total = len(report.impacted) + report.omitted
         extent = f"{total:,} symbols and files" if report.omitted else extent_of(report.impacted)
         page.line(bold(f"Reaches {extent}"))
         left_out = _tree(
-            page, real, report.impacted, report.tests, None if everything else _TREE_LINES
+            page, real, report.impacted, report.tests, _TREE_LINES if limit is None else None
         )
         if left_out or report.omitted:
             page.line(dim("… and more: --limit N shows N, and --limit 0 all"))
         page.gap()
     else:
         page.line("Nothing in the graph depends on it.")
-    _partners(page, report, None if everything else 3)
-    _tests(page, report.tests, flags, None if everything else _MOST_LISTED)
-    memory.brief(page, report.traces, None if everything else 3)
-    _experts(page, report.people, None if everything else 3)
-    _unknown(page, report.unknown, None if everything else 2)
+    _partners(page, report, most(3))
+    _tests(page, report.tests, flags, most(_MOST_LISTED))
+    memory.brief(page, report.traces, most(3))
+    _experts(page, report.people, most(3))
+    _unknown(page, report.unknown, most(2))
 
 
 def _partners(page: Page, report: ImpactReport, most: int | None) -> None:

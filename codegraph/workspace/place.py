@@ -157,4 +157,4 @@ class Place:
 
 def _agent_file(repository: Repository) -> Path:
     # Git removes a linked worktree's own folder with the worktree.
-    return repository.git_dir / "codegraph" / "agent"
+    return repository.worktree_data_dir / "agent"

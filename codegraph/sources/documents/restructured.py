@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from codegraph.sources.documents.blocks import Block, Link, line_at, pieces, replaced
+from codegraph.text import indent_of
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+_:.])\1{2,}\s*$""")
 _TABLE_BORDER = re.compile(r"[=+|\s-]+$")
@@ -76,7 +77,7 @@ class _Reader:
             self._at += 1
 
     def _skip_deeper_than(self, indent: int) -> None:
-        self._skip_while(lambda line: not line.strip() or _indent(line) > indent)
+        self._skip_while(lambda line: not line.strip() or indent_of(line) > indent)
 
     def _heading(self) -> Block | None:
         is_overlined = bool(_ADORNMENT.match(self._lines[self._at]))
@@ -92,7 +93,7 @@ class _Reader:
 
     def _explicit(self, line: str) -> Iterator[Block]:
         """A directive, a label or a comment."""
-        indent, directive = _indent(self._lines[self._at]), _DIRECTIVE.match(line)
+        indent, directive = indent_of(self._lines[self._at]), _DIRECTIVE.match(line)
         if directive and _ASIDES.fullmatch(directive[1]) and directive[2]:
             lead = re.sub("^version", "", directive[1]).capitalize()
             self._lines[self._at] = f"{' ' * indent}{lead}: {directive[2]}"
@@ -136,12 +137,8 @@ class _Reader:
         text = "\n".join("" if _TABLE_BORDER.match(line) else line for line in own)
         if text.endswith("::"):
             is_one_item = item and len(own) == 1
-            self._skip_deeper_than(_indent(self._lines[self._at - 1]) + 2 * bool(is_one_item))
+            self._skip_deeper_than(indent_of(self._lines[self._at - 1]) + 2 * bool(is_one_item))
         return re.sub(r"::$", ":", text[item.end() if item else 0 :]), start + 1
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _block(text: str, line: int) -> Block:
