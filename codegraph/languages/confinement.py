@@ -127,6 +127,13 @@ class _Child:
 _idle: dict[int, list[_Child]] = {}  # By the process that started them.
 
 
+def stop_idle_children() -> None:
+    """They would end with this process, but a moment after it."""
+    with suppress(IndexError):
+        while True:
+            _idle.get(os.getpid(), []).pop().stop()
+
+
 @contextmanager
 def _child() -> Iterator[_Child]:
     """One for each thread that asks, so that none waits for another."""

@@ -10,6 +10,7 @@ from typing import TypeVar
 from codegraph.errors import UserError
 from codegraph.git.repository import Repository
 from codegraph.index.shelf import Stock
+from codegraph.languages.confinement import stop_idle_children
 from codegraph.workspace import Workspace
 from codegraph.workspace.attention import LAST_SECONDS, Attention
 from codegraph.workspace.place import Fittings
@@ -90,6 +91,7 @@ class Desk:
         def job() -> None:
             while self._places:
                 self._places.popitem()[1].index.close()
+            stop_idle_children()
 
         with suppress(RuntimeError):  # It is closed already.
             self._thread.submit(job)
