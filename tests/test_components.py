@@ -71,3 +71,17 @@ def test_what_a_change_breaks(make, path, old, new, expected):
     repo = make(APP)
     repo.edit(f"src/{path}", old, new)
     assert repo.findings() == expected
+
+
+def test_a_call_in_a_nested_function_of_a_script_must_fit_and_one_in_markup_need_not(make):
+    page = """<script lang="ts">
+import { rate } from "./tax"
+export default defineComponent({
+  setup() { function total() { return rate(1) } return { total, rate } },
+})
+</script>
+<template><b @click="() => rate(1)" /></template>
+"""
+    repo = make({"Page.vue": page, "tax.ts": "export function rate(n: number) { return n }\n"})
+    repo.edit("tax.ts", "n: number", "n: number, m: number")
+    assert repo.findings() == {"error broken-call Page.vue:4"}

@@ -65,7 +65,6 @@ class Collector:
         self.top = self.scope = Scope(None, "", prefix="")
         self.symbol = ""
         self.context = 0  # Flags that every use here gets.
-        self.deferred_context = facts.DEFERRED
         self.definitions: dict[str, Draft] = {}
         self.imports: list[Use] = []
         self.bindings: dict[str, tuple[str, ...]] = {}
@@ -134,7 +133,8 @@ class Collector:
 
     def later(self, scope: Scope, work: Callable[[], object]) -> None:
         """A function's body waits until the scopes around it are complete."""
-        self._later.append((scope, self.context & facts.SCRIPT | self.deferred_context, work))
+        inherited = self.context & (facts.SCRIPT | facts.MAY_MISFIT)
+        self._later.append((scope, inherited | facts.DEFERRED, work))
 
     def bind_local(self, scope: Scope, name: str, value: str) -> None:
         held = scope.names.get(name)

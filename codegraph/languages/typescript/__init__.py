@@ -27,7 +27,6 @@ def extract(source: bytes, extension: str) -> facts.Facts:
     extractor = ComponentExtractor(source, extension) if is_component else Extractor(source)
     if (markup_of(source, extension).dialect if is_component else extension) not in TYPED:
         extractor.context = facts.MAY_MISFIT
-        extractor.deferred_context |= facts.MAY_MISFIT
     return extractor.read(parse(source, extension).root_node)
 
 

@@ -66,8 +66,7 @@ class ComponentExtractor(Extractor):
         self.symbol = self._template.symbol = component.name
         self.scope = self._template
         # A template unwraps and narrows values in ways that the script's types do not show.
-        self.deferred_context |= facts.MAY_MISFIT
-        self.context = self.deferred_context
+        self.context = facts.DEFERRED | facts.MAY_MISFIT
         self._use_own_parts(component)
         self._read_template(root)
         return super().finish(root)
