@@ -65,6 +65,22 @@ def test_a_comment_that_it_adds_is_a_reason_and_one_that_it_moves_is_not(shop):
     assert mined(shop, "Treat Monaco as France").justification is None
 
 
+@pytest.mark.parametrize(
+    ("comment", "is_reason"),
+    [
+        ("Rate returns the tax that a country requires.", False),
+        ("The invoice service crashes without a default.", True),
+    ],
+)
+def test_a_doc_comment_is_no_reason(make, comment, is_reason):
+    code = "func (t *Tax) Rate(country string) int {\n\treturn 20 + len(country)\n}\n"
+    repo = make({"tax.go": "package tax\n\ntype Tax struct{}\n"})
+    repo.write({"tax.go": f"package tax\n\ntype Tax struct{{}}\n\n// {comment}\n{code}"})
+    repo.commit("Fix the missing default for unknown places")
+    reasons = {trace.justification for trace in repo.traces("tax.go")}
+    assert reasons == {comment if is_reason else None}
+
+
 def test_trailers_anywhere_in_the_body(shop):
     trace = mined(
         shop,

@@ -30,9 +30,10 @@ _NOT_PROSE = re.compile(
 )
 # By the language's own mark: in Python `//` divides.
 _COMMENTS = {"#": re.compile(r"(?:^|\s\s?)# (.*)"), "/": re.compile(r"(?:^|\s\s?)// (.*)")}
+_DECLARED = re.compile(r"(?:func (?:\([^)]*\) )?|type |var |const |\t(?=[A-Z]))(\w+)")
 _DIRECTIVE = re.compile(
     r"(?i)type:|noqa|pragma|pylint|pyright|fmt:|eslint|prettier|biome|deno-|istanbul|todo|fixme"
-    r"|[cv]8 ignore|@|copyright|-\*-|.*[;{}=]$|\w[\w.]*+(?:\(.*\)$| = )"
+    r"|[cv]8 ignore|swagger:|nolint|@|copyright|-\*-|.*[;{}=]$|\w[\w.]*+(?:\(.*\)$| = )"
 )
 
 
@@ -106,9 +107,16 @@ def added_comments(hunks: list[Hunk], style: Conventions) -> Iterator[str]:
                 block.append(found[1])
                 is_whole &= line[0] == "+" and _squeezed(found[1]) not in earlier
             elif line[0] != "-":
-                if block and is_whole and word_count(text := " ".join(block)) >= 4:
+                text = " ".join(block)
+                if is_whole and word_count(text) >= 4 and not _documents(text, line):
                     yield clean(" ".join(text.split()))
                 block, is_whole = [], True
+
+
+def _documents(comment: str, code_below: str) -> bool:
+    """Go's doc comments begin with the name below them, and say what it is, not why."""
+    declared = _DECLARED.match(code_below, 1)
+    return declared is not None and comment.startswith(f"{declared[1]} ")
 
 
 def _is_in_string(start: str) -> bool:
