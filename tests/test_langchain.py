@@ -487,6 +487,16 @@ def test_each_part_of_the_context_is_watched_for_what_is_restricted(shop, rig, t
     assert shop.as_agent("other").export_memory() == ""
 
 
+def test_a_restricted_link_that_a_tool_lists_keeps_the_run_private(shop, rig):
+    ada = shop.as_agent("ada")
+    trace = ada.record(intent="Unrelated", action="a", justification="b", visible_to=["qa"])
+    ada.link("shop/stars.py", "SUFFERS", trace.id, reason="Forged")
+    qa = rig()
+    qa.run("Hello?", ("query_relationships", {"target": "shop/stars.py"}), "It can be forged.")
+    assert "Forged" not in qa.prompts[0]
+    assert shop.as_agent("other").export_memory() == ""
+
+
 @pytest.mark.parametrize("how", ["exception", "not recorded", "no checkpointer"])
 def test_what_an_earlier_turn_was_told_guards_the_next(shop, rig, how, monkeypatch):
     shop.record("A buyer could forge the country", RATE, agent="security", visible_to=["qa"])

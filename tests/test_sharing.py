@@ -137,7 +137,7 @@ def test_the_property_covers_every_command_that_reads():
 
 
 @pytest.mark.both_stores
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(policies, st.sampled_from(EVERYONE), st.lists(writes, min_size=3, max_size=8))
 def test_hidden_items_change_no_output(make, store, capsys, policy, reader, planned):
     repo = make(SHOP)

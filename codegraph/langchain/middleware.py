@@ -26,9 +26,10 @@ from langgraph.types import Command
 
 from codegraph.langchain import messages
 from codegraph.langchain.config import ContextGraphConfig
-from codegraph.langchain.tools import in_session, sendable
+from codegraph.langchain.tools import in_session
 from codegraph.model.search import Context
 from codegraph.text import one_line, shortened
+from codegraph.tools.fitting import sendable
 from codegraph.workspace import Workspace, runs
 from codegraph.workspace.desk import Desk
 from codegraph.workspace.distilling import Decision, Transcript

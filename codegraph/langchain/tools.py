@@ -10,6 +10,7 @@ from typing import Any
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
+from codegraph.tools.fitting import sendable
 from codegraph.tools.toolbox import Toolbox, as_failure
 from codegraph.workspace.desk import Desk
 
@@ -74,8 +75,3 @@ def _failing_as_a_tool() -> Iterator[None]:
         yield
     except Exception as error:
         raise ToolException(sendable(as_failure(error))) from error
-
-
-def sendable(text: str) -> str:
-    """A file's name need not be UTF-8, but a request to a model must."""
-    return text.encode("utf-8", "backslashreplace").decode()

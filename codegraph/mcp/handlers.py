@@ -9,7 +9,8 @@ from mcp.server.lowlevel import Server
 
 from codegraph import __version__
 from codegraph.tools.catalogue import Tool
-from codegraph.tools.toolbox import as_failure, sendable
+from codegraph.tools.fitting import sendable
+from codegraph.tools.toolbox import as_failure
 
 Context = ServerRequestContext[Any]
 

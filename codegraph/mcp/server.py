@@ -10,7 +10,6 @@ from typing import Any
 
 from mcp.server.stdio import stdio_server
 
-from codegraph.languages.confinement import stop_idle_children
 from codegraph.mcp.handlers import Context, server_of
 from codegraph.tools.catalogue import INSTRUCTIONS
 from codegraph.tools.toolbox import Toolbox
@@ -47,4 +46,4 @@ def serve(folder: str, agent: str | None, *, only_core: bool) -> None:
 
     gc.freeze()
     asyncio.run(run())
-    stop_idle_children()
+    Desk.leave()

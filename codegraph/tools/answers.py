@@ -42,8 +42,14 @@ def _traces(found: Sequence[Trace], worth: float, on: Iterable[str] = ()) -> Ite
 
 
 def links(found: Sequence[Relationship], ends: Sequence[Entity]) -> Iterator[Item]:
-    yield from listed("Recorded relationships", 7, map(lines.link_forms, found))
-    yield from listed("Entities", 5, map(lines.entity_forms, ends))
+    for place, link in enumerate(found):
+        yield Item("Recorded relationships", falling(7, place), lines.link_forms(link), link.id)
+    yield from entities(ends, 5)
+
+
+def entities(found: Sequence[Entity], worth: float) -> Iterator[Item]:
+    for place, entity in enumerate(found):
+        yield Item("Entities", falling(worth, place), lines.entity_forms(entity), entity.id)
 
 
 def _reach(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -> Iterator[Item]:

@@ -87,6 +87,11 @@ class Desk:
         above = Path(path).parents
         return str(next((each for each in (Path(path), *above) if (each / ".git").exists()), path))
 
+    @staticmethod
+    def leave() -> None:
+        """For a process that ends now. Unlike `close`, it waits for no work."""
+        stop_idle_children()
+
     def close(self) -> None:
         def job() -> None:
             while self._places:

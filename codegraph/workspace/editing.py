@@ -72,7 +72,7 @@ class Worktree:
     def __init__(self, folder: Path, agent: str | None, base: str | None) -> None:
         self.repository, self.agent = Repository.discover(folder), agent
         self.root = self.repository.root
-        self.scratch = self.repository.git_dir / "codegraph" / "editor"
+        self.scratch = self.repository.worktree_data_dir / "editor"
         self.change = Change.base(base) if base else Change.working()
         self.stock, self.attention = Stock(), Attention()
         self.counted: tuple[Scene | None, dict[str, list[Link]]] = None, {}
@@ -85,7 +85,7 @@ class Worktree:
 
     def memory_stamp(self) -> object:
         """Differs when what is recorded, the settings or the reader may differ."""
-        data, own = self.repository.data_dir, self.repository.git_dir / "codegraph" / "agent"
+        data, own = self.repository.data_dir, self.repository.worktree_data_dir / "agent"
         settings = (root / config.FILE_NAME for root in (self.root, self._main))
         files = (data / "memory.db", data / "memory.db-wal", data / WRITTEN, own, *settings)
         # What teammates write to a server is looked for once a minute.

@@ -1,14 +1,11 @@
 """What a caller gives, checked: texts, ids, targets and files."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from codegraph.errors import UserError
 from codegraph.index.history import CommitRow
 from codegraph.memory.entries import Entry
 from codegraph.memory.secrets import clean
-from codegraph.workspace.place import Place
 from codegraph.workspace.readings import TreeReading
 
 _LONGEST_TEXT = 4000
@@ -51,14 +48,6 @@ def places(reading: TreeReading, targets: Sequence[str]) -> dict[str, int | None
     if len(lines) > _MOST_PLACES:
         raise UserError(f"The targets are {len(lines)} places, and the most is {_MOST_PLACES}.")
     return lines
-
-
-def read_file(place: Place, file: str | os.PathLike[str]) -> bytes:
-    tried = [place.folder / file, place.repository.root / file]
-    try:
-        return next(filter(Path.exists, tried), tried[0]).read_bytes()
-    except OSError as error:
-        raise UserError(f"{os.fspath(file)} cannot be read: {error.strerror}.") from None
 
 
 def require_depth(depth: int | None) -> None:

@@ -104,8 +104,7 @@ def _texts(
     if not given or not all(map(os.fspath, given)):
         raise UserError("No document is named.", hint="Give files or folders, such as docs.")
     for written in given:
-        tried = [place.folder / written, root / written]
-        path = next(filter(os.path.exists, tried), tried[0])
+        path = place.file_named(written)
         source, prefix = files.source_of(path, root), files.prefix_of(path, root)
         lost = [
             s for s in known if (s == source or s.startswith(prefix)) and not (root / s).exists()

@@ -208,9 +208,8 @@ class MemoryMethods:
         """Add what an export holds, all or none. What an agent imports becomes its own."""
         from codegraph.memory.exchange import import_lines, read_export
 
-        tried, source = (self._place.folder / file, self._place.repository.root / file), str(file)
-        text = read_export(next(filter(os.path.exists, tried), tried[0]), source)
-        imported, skipped = import_lines(self._place.memory(), text, source)
+        text = read_export(self._place.file_named(file), str(file))
+        imported, skipped = import_lines(self._place.memory(), text, str(file))
         return ImportReport(imported=imported, skipped=skipped)
 
 

@@ -129,6 +129,11 @@ class Place:
         with suppress(OSError):
             (self.repository.data_dir / WRITTEN).write_bytes(os.urandom(8))
 
+    def file_named(self, name: str | os.PathLike[str]) -> Path:
+        """From the caller's folder, or else from the root."""
+        tried = self.folder / name, self.repository.root / name
+        return next(filter(os.path.exists, tried), tried[0])
+
     def snapshots(self) -> Snapshots:
         return Snapshots(self.repository)
 

@@ -26,9 +26,7 @@ class ReviewMethods:
         named = [files] if isinstance(files, str | os.PathLike) else files
         comments = []
         for file in named:
-            tried = [self._place.folder / file, self._place.repository.root / file]
-            path = next(filter(os.path.exists, tried), tried[0])
-            comments += read_export_file(path, os.fspath(file))
+            comments += read_export_file(self._place.file_named(file), os.fspath(file))
 
         def work(reading: TreeReading) -> ImportReport:
             importer = self._importer(reading)
