@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 # Whole escape sequences first, then any control or direction character that is left.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
@@ -13,7 +13,7 @@ _UNPRINTABLE = re.compile(
 
 def printable(text: str) -> str:
     """Without what would steer a terminal. Line ends and tabs stay."""
-    return _UNPRINTABLE.sub("", text)
+    return text if text.replace("\n", "").isprintable() else re.sub(_UNPRINTABLE, "", text)
 
 
 def one_line(text: str) -> str:

@@ -94,10 +94,15 @@ Examples:
 `codegraph COMMAND --help` says more."""
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """Left to find the width, argparse imports `shutil` and every compressor, for each command."""
+    width = os.get_terminal_size().columns if os.isatty(1) else 0
+    return argparse.RawDescriptionHelpFormatter(prog, width=(width or 80) - 2)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, **more: Any) -> None:
-        formatter = argparse.RawDescriptionHelpFormatter
-        super().__init__(prog, formatter_class=formatter, allow_abbrev=False, **more)
+        super().__init__(prog, formatter_class=_formatter, allow_abbrev=False, **more)
 
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))  # It repeats an argument, which may be a file's name.

@@ -135,5 +135,5 @@ class Indexer:
             self.progress("Indexing", len(left), len(left))
 
     def collect(self, reachable: Iterable[Snapshot]) -> None:
-        keys = {key for snapshot in reachable for key in source_keys(snapshot.blobs).values()}
+        keys = (key for snapshot in reachable for key in source_keys(snapshot.blobs).values())
         self.store.collect(keys, _GRACE_DAYS)

@@ -16,6 +16,7 @@ from codegraph.index.version import extractor_version
 from codegraph.languages.confinement import OVERRUNS
 
 _MOST_LINKED = 4
+_CACHE_KILOBYTES = 16_000  # Each batch of a first index touches most pages of `mentions`.
 _DAY = 24 * 60 * 60
 _SCHEMA = """
 BEGIN IMMEDIATE;
@@ -77,6 +78,7 @@ class Store:
         self._db = copy_of(starting_from) if starting_from else connect(file)
         try:
             self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             if not self._db.execute("PRAGMA user_version").fetchone()[0]:
                 use_write_ahead_log(self._db)
                 self._db.executescript(_SCHEMA)
@@ -260,12 +262,13 @@ class Store:
             for table in _BY_BLOB:
                 self._db.execute(f"DELETE FROM {table} WHERE blob NOT IN (SELECT id FROM blobs)")
 
-    def collect(self, reachable: Collection[str], grace_days: float) -> None:
+    def collect(self, reachable: Iterable[str], grace_days: float) -> None:
         """Drop old blobs that nothing reaches, and the files of extractors no longer in use."""
         cutoff = time.time() - grace_days * _DAY
-        with self.writing():
-            old = self._db.execute("SELECT key, id FROM blobs WHERE added <= ?", (cutoff,))
-            self._drop([(blob,) for key, blob in old if key not in reachable])
+        if old := self.query("SELECT key, id FROM blobs WHERE added <= ?", cutoff):
+            kept = set(reachable)
+            with self.writing():
+                self._drop([(blob,) for key, blob in old if key not in kept])
         for other in self.file.parent.glob("facts-*.db") if self.file else ():
             with suppress(OSError):
                 if other != self.file and other.stat().st_mtime <= cutoff:

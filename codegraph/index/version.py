@@ -3,7 +3,7 @@
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from codegraph.languages import GRAMMARS
@@ -12,15 +12,17 @@ _DERIVING = (
     *("text.py", "words.py", "globs.py", "memory/secrets.py"),
     *("git", "index", "languages", "manifests", "routes", "sources"),
 )
+_CHUNK_BYTES = 50_000
 
 
 @cache
 def extractor_version() -> str:
     package, checksum = os.path.dirname(os.path.dirname(__file__)), 0
-    for name in _DERIVING:
-        for source in _files(os.path.join(package, name)):
-            with open(source, "rb", buffering=0) as file:
-                checksum = zlib.crc32(file.read(), checksum)
+    for source in _files(package, _DERIVING):
+        file = os.open(source, os.O_RDONLY)  # `open` makes twice the system calls.
+        while chunk := os.read(file, _CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+        os.close(file)
     # An installer puts each package's version in the name of a folder beside it.
     homes = (each for each in sys.path if each.endswith("-packages") and os.path.isdir(each))
     installed = {name for home in homes for name in os.listdir(home)}
@@ -28,9 +30,10 @@ def extractor_version() -> str:
     return f"{zlib.crc32(' '.join(sorted(parsers)).encode(), checksum):08x}"
 
 
-def _files(path: str) -> Iterator[str]:
-    if path.endswith((".py", ".attributes")):
-        yield path
-    elif "." not in (name := os.path.basename(path)) and name != "__pycache__":
-        for inner in sorted(os.listdir(path)):
-            yield from _files(os.path.join(path, inner))
+def _files(folder: str, names: Iterable[str]) -> Iterator[str]:
+    for name in names:
+        path = f"{folder}/{name}"
+        if name.endswith((".py", ".attributes")):
+            yield path
+        elif "." not in name and name != "__pycache__":
+            yield from _files(path, sorted(os.listdir(path)))

@@ -1,9 +1,13 @@
 """Parses source, also valid code that a grammar does not know."""
 
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 
 from tree_sitter import Language, Node, Parser, Tree
 
@@ -11,22 +15,39 @@ Gaps = Iterable[tuple[bytes, bytes]]
 """Patterns whose group 1 is overwritten with a filler, so that no position moves."""
 
 _MOST_SYNTAX_ERRORS = 20
+_of_thread = threading.local()
 
 
 @cache
 def grammar(module: str, function: str = "language") -> Language:
     """It loads at the first call. Threads may share it, though not a parser."""
-    return Language(getattr(import_module(module), function)())
+    return Language(getattr(_compiled_part(module) or import_module(module), function)())
+
+
+def _compiled_part(package: str) -> ModuleType | None:
+    """The package around it imports much for its highlighting queries, which a hook would feel."""
+    home = find_spec(package)
+    spec = home and PathFinder.find_spec(f"{package}._binding", home.submodule_search_locations)
+    if not spec or not spec.loader:
+        return None
+    spec.loader.exec_module(binding := module_from_spec(spec))
+    return binding
+
+
+def _parser(language: Language) -> Parser:
+    """One that has run before has its buffers already."""
+    parsers: dict[Language, Parser] = vars(_of_thread).setdefault("parsers", {})
+    return parsers.get(language) or parsers.setdefault(language, Parser(language))
 
 
 def parsed(language: Language, source: bytes, gaps: Gaps = ()) -> Tree:
-    tree = Parser(language).parse(source)
+    tree = _parser(language).parse(source)
     return (tree.root_node.has_error and mended(language, source, gaps, tree)) or tree
 
 
 def mended(language: Language, source: bytes, gaps: Gaps, tree: Tree | None = None) -> Tree | None:
     """A tree without errors, if there is one to be had. A gap is kept if it leaves fewer."""
-    parser = Parser(language)
+    parser = _parser(language)
     tree = tree or parser.parse(source)
     for pattern, filler in gaps:
         errors = list(error_lines(tree.root_node))

@@ -16,6 +16,7 @@ _NAMES = {
     "composer": r"composer\.(?:json|lock)",
     "c": r"compile_commands\.json",
 }
+_ANY_NAME = f"(?:[^/]*/)?(?:{'|'.join(f'(?P<{e}>{names})' for e, names in _NAMES.items())})$"
 _ENDINGS = (
     *(".json", ".toml", "setup.py", ".cfg", "file", ".lock", ".txt", ".in", ".mod", ".xml"),
     *(".gradle", ".kts", ".csproj", ".props", ".work", ".gemspec", ".config", "lock.yaml"),
@@ -26,7 +27,8 @@ def ecosystem_of(path: str) -> str | None:
     """None for a file that is no manifest."""
     if not path.endswith(_ENDINGS) or "node_modules/" in path:
         return None
-    return next((e for e, names in _NAMES.items() if re.search(f"(?:^|/)(?:{names})$", path)), None)
+    found = re.match(_ANY_NAME, "/".join(path.split("/")[-2:]))
+    return found.lastgroup if found else None
 
 
 def is_lock(path: str) -> bool:

@@ -107,7 +107,9 @@ class Definitions(Names):
             if wants_fixtures:
                 self._request_fixtures(taken[around.is_class :], decorators)
             self._returning, self.global_names = (None if returns else draft), frozenset()
-            self.visit_all(node.named_children[-1].named_children)
+            # A new node, which lets go of the nodes below it once they are read.
+            block = node.child(node.child_count - 1)
+            self.visit_all(block.named_children if block else [])
             self._returning = None
 
         self.later(scope, body)
