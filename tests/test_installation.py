@@ -9,6 +9,8 @@ import pytest
 
 from support import PROJECT, Repo
 
+UV = (sys.executable, "-m", "uv")  # It takes seconds for what takes pip a minute.
+
 
 @pytest.fixture
 def published(make):
@@ -26,14 +28,14 @@ def published(make):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_prints_what_the_readme_shows(published, tmp_path, source):
     if source == "wheel":
-        built = published.call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist")
+        built = published.call(*UV, "build", "--out-dir", tmp_path / "dist")
         assert built.returncode == 0, built.stderr
         wanted = next((tmp_path / "dist").glob("*.whl"))
     else:
         wanted = f"git+{published.root.as_uri()}"
-    venv.create(tmp_path / "env", with_pip=True)
+    venv.create(tmp_path / "env")
     tools, outside = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin"), Repo(tmp_path)
-    installed = outside.call(tools / "python", "-m", "pip", "install", "--no-compile", wanted)
+    installed = outside.call(*UV, "pip", "install", "--python", tmp_path / "env", wanted)
     assert installed.returncode == 0, installed.stderr
     shown = published.read("README.md").split("```text\n")[1].partition("```")[0]
     assert "shop/cart.py:9" in shown
@@ -42,6 +44,7 @@ def test_the_demo_prints_what_the_readme_shows(published, tmp_path, source):
 
 def test_pre_commit_installs_and_runs_the_hook(published, shop, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    monkeypatch.setenv("PIP_NO_COMPILE", "0")  # pip reads this one inverted.
     revision = published.git("rev-parse", "HEAD")
     listed = f"repos:\n- repo: {published.root}\n  rev: '{revision}'\n  hooks:\n  - id: codegraph\n"
     shop.commit("Add pre-commit", {".pre-commit-config.yaml": listed})

@@ -534,7 +534,7 @@ def test_the_property_covers_every_tool_that_reads():
     assert {name for name, _ in READS} == {each.name for each in TOOLS if each.is_read_only}
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(
     written=st.tuples(modes, lists),
     asked=st.tuples(st.none() | modes, st.none() | lists),

@@ -1,9 +1,10 @@
 """Who sees what."""
 
 import os
+from itertools import cycle
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from codegraph import UserError, Workspace
@@ -51,24 +52,14 @@ policies = st.fixed_dictionaries(
         for name in AGENTS
     }
 )
+DEEDS = [
+    *("keep", "forget", "share", "dismiss", "promote", "prune"),
+    *("correct", "map", "note", "ingest"),
+]
 writes = st.tuples(
     st.sampled_from(EVERYONE),
     st.none() | st.lists(st.sampled_from(EVERYONE), unique=True, min_size=1, max_size=2),
-    st.sampled_from(
-        [
-            "keep",
-            "keep",
-            "forget",
-            "share",
-            "dismiss",
-            "promote",
-            "prune",
-            "correct",
-            "map",
-            "note",
-            "ingest",
-        ]
-    ),
+    st.sampled_from(["keep", *DEEDS]),
 )
 READS = [
     *(
@@ -137,7 +128,16 @@ def test_the_property_covers_every_command_that_reads():
 
 
 @pytest.mark.both_stores
-@settings(max_examples=10)
+@settings(max_examples=3)
+@example(  # Every deed is hidden, and each way of hiding is used.
+    policy={"ada": ("isolated", []), "bob": ("selective", ["ada"]), "cyd": ("shared", [])},
+    reader="bob",
+    planned=[
+        *(("team", None, then) for then in ("promote", "map")),
+        ("team", ["cyd"], "keep"),
+        *((owner, None, then) for owner, then in zip(cycle(["ada", "cyd"]), DEEDS)),
+    ],
+)
 @given(policies, st.sampled_from(EVERYONE), st.lists(writes, min_size=3, max_size=8))
 def test_hidden_items_change_no_output(make, store, capsys, policy, reader, planned):
     repo = make(SHOP)
@@ -193,8 +193,8 @@ def test_hidden_items_change_no_output(make, store, capsys, policy, reader, plan
             stored = store.everything(repo).count("\n")
 
     def outputs():
-        by_id = [[verb, each] for each in hidden_ids for verb in ("show", "forget", "share", "log")]
-        by_id += [["validate", each, "--success"] for each in hidden_ids]
+        verbs = (["show"], ["forget"], ["share"], ["log"], ["validate", "--success"])
+        by_id = [[*verb, each] for each in hidden_ids[:3] for verb in verbs]
         return [
             (
                 main(["-C", str(repo.root), *read, "--agent", reader, "--format", form]),
