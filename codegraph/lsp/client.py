@@ -77,14 +77,17 @@ class Client:
     async def _report(self, doing: str, done: int, total: int) -> None:
         if doing not in self._tokens and done < total:
             self._tokens[doing] = asyncio.ensure_future(self._begin(doing))
-        if doing in self._tokens:
-            token = await (self._tokens[doing] if done < total else self._tokens.pop(doing))
+        if doing not in self._tokens:
+            return
+        begun = self._tokens[doing] if done < total else self._tokens.pop(doing)
+        token = await begun
+        if done >= total:
+            self._server.progress(lsp.ProgressParams(token, lsp.WorkDoneProgressEnd()))
+        elif self._tokens.get(doing) is begun:  # The end may have overtaken this report.
             report = lsp.WorkDoneProgressReport(
-                message=f"{done:,}/{total:,}", percentage=100 * done // (total or 1)
+                message=f"{done:,}/{total:,}", percentage=100 * done // total
             )
-            self._server.progress(
-                lsp.ProgressParams(token, report if done < total else lsp.WorkDoneProgressEnd())
-            )
+            self._server.progress(lsp.ProgressParams(token, report))
 
     async def _begin(self, doing: str) -> str:
         token = str(uuid4())
