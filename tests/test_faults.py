@@ -215,8 +215,8 @@ def test_a_read_only_data_folder_is_read_and_blocks_no_commit(lived_in):
 
 
 def test_a_read_only_index_spares_parsing_what_it_holds(shop):
-    shop.workspace.index()
-    command = (sys.executable, "-X", "importtime", "-m", "codegraph", "deps", TOTAL)
+    command = (sys.executable, "-v", "-m", "codegraph", "deps", TOTAL)
+    assert "tree_sitter_python" in shop.call(*command).stderr
     with read_only(shop.root / ".git/codegraph"):
         done = shop.call(*bound_by_permissions(), *command)
     assert RATE in done.stdout
