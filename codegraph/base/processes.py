@@ -13,7 +13,8 @@ PIPE, DEVNULL = subprocess.PIPE, subprocess.DEVNULL
 SAFE_PYTHON_FLAGS = ("-E", "-P")
 _SECONDS_TO_CLEAN_UP = 1
 _WINDOWS_DETACH_FLAGS = sum(
-    getattr(subprocess, flag, 0) for flag in ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
+    getattr(subprocess, flag, 0)
+    for flag in ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW", "BELOW_NORMAL_PRIORITY_CLASS")
 )
 
 

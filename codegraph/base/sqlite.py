@@ -77,6 +77,23 @@ def file_lock(lock: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def try_lock(lock: Path | None, seconds: float) -> Iterator[bool]:
+    """Hold a lock that only saves repeated work, or yield False if it stays taken for `seconds`.
+
+    A lock whose file cannot be used counts as free.
+    """
+    with ExitStack() as stack:
+        is_free = True
+        try:
+            db = sqlite3.connect(lock or ":memory:", timeout=seconds, isolation_level=None)
+            stack.enter_context(closing(db)).execute("PRAGMA journal_mode = OFF")
+            db.execute("BEGIN EXCLUSIVE")
+        except sqlite3.DatabaseError as error:
+            is_free = error.sqlite_errorcode != sqlite3.SQLITE_BUSY
+        yield is_free
+
+
 def use_write_ahead_log(db: sqlite3.Connection) -> None:
     """Switch a database to write-ahead logging.
 

@@ -3,7 +3,7 @@
 To add a kind, write a module that fits `Check`, and list it in `CHECKS` and in `FINDING_KINDS`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -15,7 +15,7 @@ from codegraph.impact.affected_uses import altered_names
 from codegraph.impact.analysis import summarize_change
 from codegraph.impact.diff import Diff
 from codegraph.impact.interfaces import alters_used_interface
-from codegraph.model.changes import CheckReport, ImpactSummary, SummaryMode
+from codegraph.model.changes import CheckReport, Finding, ImpactSummary, SummaryMode
 
 
 class Check(Protocol):
@@ -42,6 +42,8 @@ CHECKS: dict[str, Callable[[CheckContext], object]] = {
     "repeats-reverted": lambda context: context.undone_commits,
     "breaks-rule": lambda context: context.settings.rules or not context.memory.is_blank,
 }
+_HISTORY_KINDS = ("undoes-fix", "repeats-reverted")
+_HISTORY_UNCHECKED = "history was not checked, so the change may undo a fix"
 
 
 def load_check(kind: str) -> Check:
@@ -49,29 +51,58 @@ def load_check(kind: str) -> Check:
     return cast(Check, import_module(f"{__name__}.{kind.replace('-', '_')}"))
 
 
-def check_change(context: CheckContext, summary: SummaryMode) -> CheckReport:
-    """Run every check, and report the findings with what could not be checked."""
-    diff, settings = context.diff, context.settings
-    checks = (load_check(kind) for kind, applies in CHECKS.items() if applies(context))
-    raw_findings = [raw for check in checks for raw in check.find(context)]
-    found = finalize_findings(stale_reference.without_repeats(raw_findings), diff, settings.ignore)
-    findings = tuple(each for each in found if not context.traces.is_dismissed(each))
+def check_change(
+    context: CheckContext,
+    summary: SummaryMode,
+    keep_partial: Callable[[CheckReport], None] | None = None,
+) -> CheckReport:
+    """Run every check, and report the findings with what could not be checked.
+
+    `keep_partial` is given the report so far: before history is read, and before the summary.
+    """
+    diff = context.diff
+    raw_findings = _run(context, (kind for kind in CHECKS if kind not in _HISTORY_KINDS))
     users = blind_spots.find_unread_users(diff.new, altered_names(diff), diff.old)
     unknown = (*blind_spots.opaque_changes(diff), *(user.as_blind_spot() for user in users))
-    return CheckReport(
-        findings=findings,
-        unknown=tuple(dict.fromkeys(unknown)),
-        incomplete=(
-            *_describe_unchecked_edits(diff, users),
-            *blind_spots.describe_unread_users(users),
-            *context.leftovers.gaps,
-            *context.gaps,
-            *blind_spots.manifest_gaps(diff.new, diff.paths),
-            *context.history.gaps,
-        ),
-        fail_on=settings.fail_on,
-        summary=_summarize(context, "always" if findings and summary == "auto" else summary),
+    gaps = (
+        *_describe_unchecked_edits(diff, users),
+        *blind_spots.describe_unread_users(users),
+        *context.leftovers.gaps,
+        *context.gaps,
+        *blind_spots.manifest_gaps(diff.new, diff.paths),
     )
+    report = CheckReport(
+        findings=_reported(context, raw_findings),
+        unknown=tuple(dict.fromkeys(unknown)),
+        incomplete=(_HISTORY_UNCHECKED, *gaps),
+        fail_on=context.settings.fail_on,
+        summary=_summarize(context, "never"),
+    )
+    if keep_partial:
+        keep_partial(report)
+    if undone := _run(context, _HISTORY_KINDS):
+        report = report._replace(findings=_reported(context, raw_findings + undone))
+    report = report._replace(incomplete=(*gaps, *context.history_gaps()))
+    if keep_partial:
+        keep_partial(report)
+    mode = "always" if report.findings and summary == "auto" else summary
+    return report._replace(summary=_summarize(context, mode))
+
+
+def _run(context: CheckContext, kinds: Iterable[str]) -> list[RawFinding]:
+    checks = (load_check(kind) for kind in kinds if CHECKS[kind](context))
+    return [raw for check in checks for raw in check.find(context)]
+
+
+def _reported(context: CheckContext, raw_findings: list[RawFinding]) -> tuple[Finding, ...]:
+    """Return the findings that are neither repeats, silenced nor dismissed."""
+    distinct = stale_reference.without_repeats(raw_findings)
+    if not (found := finalize_findings(distinct, context.diff, context.settings.ignore)):
+        return ()
+    from codegraph.traces.dismissals import Dismissals
+
+    dismissals = Dismissals(context.memory)
+    return tuple(each for each in found if not dismissals.covers(each, lambda: context.history))
 
 
 def _summarize(context: CheckContext, mode: SummaryMode) -> ImpactSummary:

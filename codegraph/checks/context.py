@@ -47,7 +47,7 @@ class CheckContext:
         settings: Settings,
         repository: Repository,
         memory: Memory,
-        history: History,
+        history: Callable[[], History],
         old_traces: "Callable[[], Traces]",
         new_traces: "Callable[[], Traces]",
         others: "OtherWorktrees | None" = None,
@@ -56,8 +56,7 @@ class CheckContext:
         self.diff = diff
         self.settings = settings
         self.memory = memory
-        self.history = history
-        self._open_traces = old_traces, new_traces
+        self._open_history, self._open_traces = history, (old_traces, new_traces)
         self.others = others
         self.listener = Listener(memory, knows or (lambda id: False))
         self.gaps: list[str] = []
@@ -65,11 +64,15 @@ class CheckContext:
 
     def for_trial(self, diff: Diff) -> "CheckContext":
         """Return a context for checking a change whose files are in no commit and on no disk."""
-        trial = CheckContext(
-            diff, self.settings, self._repository, self.memory, self.history, *self._open_traces
-        )
+        openers = (self._open_history, *self._open_traces)
+        trial = CheckContext(diff, self.settings, self._repository, self.memory, *openers)
         trial.leftovers = Leftovers()  # `git grep` would search other files than those.
         return trial
+
+    @cached_property
+    def history(self) -> History:
+        """The history up to the older side. The first use mines its new commits."""
+        return self._open_history()
 
     @cached_property
     def traces(self) -> "Traces":
@@ -112,17 +115,27 @@ class CheckContext:
         return list(find_broken_literals(self))
 
     @cached_property
-    def undone_commits(self) -> "list[UndoneCommit]":
+    def _may_undo_commits(self) -> bool:
         paths = list(map(self.diff.former_path, self.diff.mined_paths))
-        if len(paths) <= _MAX_FILES_TO_RULE_OUT and not any(
-            map(self.history.may_be_undone_in, paths)
-        ):
+        is_large = len(paths) > _MAX_FILES_TO_RULE_OUT
+        return is_large or any(map(self.history.may_be_undone_in, paths))
+
+    @cached_property
+    def undone_commits(self) -> "list[UndoneCommit]":
+        if not self._may_undo_commits:
             return []
         # Loaded late, with all that finds a commit's code again.
-        from codegraph.checks.undone_commits import describe_unsearched_files, find_undone_commits
+        from codegraph.checks.undone_commits import find_undone_commits
 
-        self.gaps += describe_unsearched_files(self.diff)
         return find_undone_commits(self.diff, self.traces, self.after)
+
+    def history_gaps(self) -> list[str]:
+        """Return what the search for undone commits leaves out."""
+        if not self._may_undo_commits:
+            return self.history.gaps
+        from codegraph.checks.undone_commits import describe_unsearched_files
+
+        return [*describe_unsearched_files(self.diff), *self.history.gaps]
 
     def is_hidden(self, paths: list[str]) -> bool:
         """Return whether one of the paths is excluded or ignored, and so may exist unseen."""

@@ -9,7 +9,6 @@ import sys
 import threading
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -19,7 +18,7 @@ from codegraph.base.text import one_line
 from codegraph.cli.terminal import ProgressBar, new_page, warn
 
 if TYPE_CHECKING:
-    from codegraph.model.changes import Change
+    from codegraph.model.changes import Change, CheckReport
 
 _HISTORY_SECONDS = 2
 _EPILOG = """\
@@ -119,27 +118,55 @@ def _should_stop(options: Namespace) -> bool:
     if change is None:
         return False
 
-    from codegraph.api import Workspace
-    from codegraph.base.record import as_json
-    from codegraph.render import text
+    from codegraph.api import Workspace, context_of
     from codegraph.settings import read_settings
 
     progress = ProgressBar()
     workspace = Workspace.open(options.folder, options.agent, progress=progress, warn=warn)
     settings, is_commit = read_settings(workspace.root), options.event == "pre-commit"
     seconds = min(settings.timeout, threading.TIMEOUT_MAX)
-    watchdog = threading.Timer(seconds, _give_up, (seconds, progress, change))
+    is_quiet = settings.summary != "always"
+    partial_reports: list[CheckReport] = []
+    context = context_of(workspace)
+    context.limit_mining(min(_HISTORY_SECONDS, seconds / 5))
+    context.keep_partial_report = partial_reports.append
+
+    def give_up() -> None:
+        """Print what has been found so far, and exit."""
+        is_stopped = False
+        try:
+            progress.clear()
+            outcome = "nothing was checked"
+            if partial_reports:
+                outcome = "the check was cut short"
+                is_stopped = _print_report(partial_reports[-1], change, options, is_quiet=is_quiet)
+                sys.stdout.flush()
+            flags = " --staged" if is_stopped else _flags_after_commit(change)
+            hint = f"`codegraph check{flags}` runs the check with no time limit"
+            warn(f"{outcome}: it took over {seconds:g} s. {hint}.")
+            sys.stderr.flush()
+        finally:
+            # The index keeps its progress, and the workers exit when their pipes close.
+            os._exit(options.stop_status if is_stopped else 0)
+
+    watchdog = threading.Timer(seconds, give_up)
     watchdog.start()
     try:
-        report = workspace.check(
-            change,
-            history_seconds=min(_HISTORY_SECONDS, seconds / 5),
-            summary=settings.summary if is_commit else "never",
-        )
+        report = workspace.check(change, summary=settings.summary if is_commit else "never")
     finally:
         watchdog.cancel()
+        watchdog.join()  # If it has begun to print, it alone ends the run.
+    return _print_report(report, change, options, is_quiet=is_quiet)
 
-    is_stopped = is_commit and report.fails()
+
+def _print_report(
+    report: "CheckReport", change: "Change", options: Namespace, *, is_quiet: bool
+) -> bool:
+    """Print a check's report, and return whether to stop the commit."""
+    from codegraph.base.record import as_json
+    from codegraph.render import text
+
+    is_stopped = options.event == "pre-commit" and report.fails()
     # By the time anyone follows a hint, a commit that was not stopped has been made.
     flags = " --staged" if is_stopped else _flags_after_commit(change)
     page = new_page()
@@ -148,7 +175,7 @@ def _should_stop(options: Namespace) -> bool:
         sys.stdout.write(str(page))
         return is_stopped
     page.agent = options.agent
-    text.write_check(page, report, flags, is_quiet=settings.summary != "always")
+    text.write_check(page, report, flags, is_quiet=is_quiet)
     if is_stopped:
         page.gap()
         page.line(f'Stopped by fail_on = "{report.fail_on}". CODEGRAPH_SKIP=1 commits anyway.')
@@ -161,13 +188,3 @@ def _flags_after_commit(change: "Change") -> str:
     from codegraph.model.changes import revision_of
 
     return f" --diff {revision_of(change) or 'HEAD~'}"
-
-
-def _give_up(seconds: float, progress: ProgressBar, change: "Change") -> None:
-    """Report that the time limit has passed, and exit without blocking the commit."""
-    with suppress(OSError):
-        progress.clear()
-        hint = f"`codegraph check{_flags_after_commit(change)}` runs the check with no time limit"
-        warn(f"nothing was checked: it took over {seconds:g} s. {hint}.")
-        sys.stderr.flush()
-    os._exit(0)  # The index keeps its progress, and the workers exit when their pipes close.

@@ -17,7 +17,9 @@ from codegraph.git import hooks
 from codegraph.git.repository import Repository
 from codegraph.operations import unsynced
 from codegraph.render.terminal import Page, Styled, dim
+from codegraph.settings import read_settings
 
+_MAX_COMMITS_AT_INIT = 1500  # A few seconds' work.
 _COLOUR = {"error": "red", "note": "yellow"}
 
 
@@ -36,8 +38,11 @@ def init_command(parser: ArgumentParser) -> Action:
         repository = Repository.discover(Path(options.folder).resolve())
         hosts = list(dict.fromkeys(options.agents))
         edits = settings.plan_install(repository, hosts)
-        files = open_workspace(options).index()
+        workspace = open_workspace(options)
+        read_settings(repository.root)  # Refuses bad settings before anything is installed.
         done = [*hooks.install(repository), *settings.install(repository, hosts, edits)]
+        context_of(workspace).limit_mining(None, _MAX_COMMITS_AT_INIT)
+        files = workspace.index()
         lines = [f"Indexed {format_count(files, 'file')}.", *done]
         show(options, {"files": files, "done": done}, lambda page: page.write(lines))
 

@@ -4,3 +4,5 @@ from collections.abc import Callable
 
 Progress = Callable[[str, int, int], None]
 """Called during long work with what is being done, how much is done, and the total."""
+
+MINING_STAGE = "Reading history"

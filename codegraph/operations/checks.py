@@ -48,7 +48,8 @@ def run_checks(
 ) -> CheckReport:
     """Load the history and the memory that the checks need, and run them."""
     problem = session.skip_broken_memory()
-    session.history.catch_up(history_seconds)
+    if history_seconds:
+        session.mining_limit = session.mining_limit._replace(seconds=history_seconds)
     session.add_recorded_links()
     session.warn_of_broken_manifests()
     context = CheckContext(
@@ -56,15 +57,19 @@ def run_checks(
         session.check_settings,
         session.context.repository,
         session.memory,
-        session.history,
+        history=lambda: session.history,
         old_traces=lambda: session.old_traces,
         new_traces=lambda: session.new_traces,
         others=session.other_worktrees(session.diff.old.files.snapshot) if worktrees else None,
         knows=knows,
     )
-    report = check_change(context, summary)
-    incomplete = (*report.incomplete, problem) if problem else report.incomplete
-    return report._replace(conflicts=session.conflicts, incomplete=incomplete)
+
+    def complete(report: CheckReport) -> CheckReport:
+        incomplete = (*report.incomplete, problem) if problem else report.incomplete
+        return report._replace(conflicts=session.conflicts, incomplete=incomplete)
+
+    keep = session.context.keep_partial_report
+    return complete(check_change(context, summary, keep and (lambda each: keep(complete(each)))))
 
 
 def dismiss(context: RepoContext, id: str, reason: str, change: Change | None) -> Finding:

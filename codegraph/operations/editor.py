@@ -200,8 +200,8 @@ class EditorEngine:
 
 
 @retry.on_change
-def _mine_history(session: ChangeSession) -> None:
-    session.history.catch_up()
+def _mine_history(session: ChangeSession) -> object:
+    return session.history
 
 
 @retry.on_tree

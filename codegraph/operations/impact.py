@@ -189,7 +189,6 @@ def _find_traces(
     if not origins:
         return ()
     if isinstance(session, ChangeSession):
-        session.history.catch_up()
         traces, on_old_code = session.new_traces, session.old_traces.find_on_nodes(origins)
     else:
         traces, on_old_code = session.traces, []
@@ -227,7 +226,6 @@ def _find_experts(
     weights = dict.fromkeys(changed, 1 / len(changed))
     weights |= {path: score / total for path, score in reached.items()}
     if isinstance(session, ChangeSession):
-        session.history.catch_up()
         files = session.diff.written
         people = People(session.context.repository, session.history, session.memory)
     else:

@@ -13,6 +13,7 @@ from codegraph.model.search import Context
 from codegraph.operations.checks import run_checks
 from codegraph.session import ChangeSession, TreeSession, retry
 from codegraph.teamwork.question import asks_about_others as asks_about_others
+from codegraph.traces.dismissals import Dismissals
 
 
 class EditReview(NamedTuple):
@@ -75,7 +76,8 @@ def find_changed_elsewhere(
         )
         for raw in raws
     )
-    return [each for each in found if not session.traces.is_dismissed(each)]
+    dismissals = Dismissals(session.memory)
+    return [each for each in found if not dismissals.covers(each, lambda: session.history)]
 
 
 @retry.on_tree

@@ -49,6 +49,7 @@ class Session:
     ) -> None:
         self.context, self.settings, self.indexer = context, settings, indexer
         self.memory = memory or context.memory(settings)
+        self.mining_limit = context.mining_limit
         self._lacks_memory = False
 
     def skip_broken_memory(self) -> str | None:
@@ -90,8 +91,11 @@ class Session:
                 self.context.warn(warning)
 
     def _open_history(self, head: str | None) -> History:
-        history = History(self.context.repository, self.indexer, head)
-        return self.indexer.cached((head, history.boundary), lambda: history)
+        """Return a commit's history, with the new commits mined as far as the limit allows."""
+        opened = History(self.context.repository, self.indexer, head)
+        history = self.indexer.cached((head, opened.boundary), lambda: opened)
+        history.catch_up(self.mining_limit)
+        return history
 
     def _open_traces(
         self, history: History, files: IndexedFiles, uncommitted: Callable[[], list[str]]
@@ -176,9 +180,7 @@ class TreeSession(Session):
 
     @cached_property
     def history(self) -> History:
-        history = self._open_history(self.snapshots.head())
-        history.catch_up()
-        return history
+        return self._open_history(self.snapshots.head())
 
     @cached_property
     def rulebook(self) -> "Rulebook":
@@ -241,7 +243,11 @@ class ChangeSession(Session):
         changed_paths(*snapshots[:2])  # A change that is too large is refused before it is parsed.
         old, new, *merged = indexer.open(Graph, *snapshots)
         self.diff = Diff(old, new, merged[0] if merged else None)
-        self.history, self.conflicts = self._open_history(sides.old_commit), sides.conflicts
+        self._old_commit, self.conflicts = sides.old_commit, sides.conflicts
+
+    @cached_property
+    def history(self) -> History:
+        return self._open_history(self._old_commit)
 
     def add_recorded_links(self) -> None:
         """Add the recorded links that the reader sees to both graphs of the diff."""

@@ -17,9 +17,11 @@ from codegraph.memory.sharing.gate import Memory
 from codegraph.memory.sharing.policy import Policy, agent_name
 from codegraph.memory.store import ServerOutage, TokenRefused
 from codegraph.model import Progress
+from codegraph.model.changes import CheckReport
 from codegraph.session.logins import agent_file, find_logins, worktree_agent
 from codegraph.session.policy_layers import policy_layers
 from codegraph.settings import TEAM, AgentSettings, Settings
+from codegraph.traces.history import MiningLimit
 
 if TYPE_CHECKING:
     from codegraph.git.editor_snapshots import EditorSnapshots
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 # This file changes with each write to a server from this repository.
 SERVER_WRITE_MARKER = "written"
+_MAX_COMMITS_IN_HOOK = 300  # About a second's work.
 
 
 class EmbedOptions(Record):
@@ -58,6 +61,9 @@ class RepoContext:
         None  # Set while a step is retried without the server.
     )
     warm_index: "WarmIndex | None" = None
+    mining_limit = MiningLimit()
+    # A check passes its findings so far to this before each slow part, in case time runs out there.
+    keep_partial_report: Callable[[CheckReport], None] | None = None
 
     def __init__(
         self,
@@ -86,6 +92,10 @@ class RepoContext:
             raise UserError(
                 f"--all-agents is for people, and the reader is the agent {self.reader!r}."
             )
+
+    def limit_mining(self, seconds: float | None, max_commits: int = _MAX_COMMITS_IN_HOOK) -> None:
+        """Let no call mine for longer, and leave more new commits to a background process."""
+        self.mining_limit = MiningLimit(seconds, max_commits)
 
     def resolve_reader(self, agent: str | None) -> str:
         """Return `agent`, else `$CODEGRAPH_AGENT`, the worktree's or the token's, else `team`."""

@@ -1,12 +1,14 @@
 """Dismissed findings and forgotten traces, recognised even after history is rewritten."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry
 from codegraph.memory.payloads import DismissalPayload, JudgementPayload, SuppressionPayload
 from codegraph.memory.sharing.gate import Memory
+from codegraph.model.changes import Finding
 from codegraph.settings import TEAM
+from codegraph.traces.history import History
 
 MAX_DISMISSAL_FINGERPRINTS = 64
 _SAME_CHANGE_SHARE = 0.8
@@ -38,3 +40,19 @@ class Dismissals:
         self.dismissals = [e for e in entries.DISMISSAL.filter(applicable) if e.id not in undone]
         # Only the team or a trace's owner can forget it, so that applies to all who see it.
         self.suppressions = entries.SUPPRESSION.filter(found)
+
+    def covers(self, finding: Finding, history: Callable[[], History]) -> bool:
+        """Return whether the finding was dismissed, even before its commit was rewritten."""
+
+        def matches_rewritten(entry: Entry[DismissalPayload]) -> bool:
+            payload = entry.payload
+            is_same_place = (payload["kind"], payload["place"]) == (finding.kind, finding.path)
+            if not (finding.commit and is_same_place):
+                return False
+            is_same_change = contains_change(entry, history().fingerprints(finding.commit))
+            return is_same_change and not history().reaches(payload["commit"] or "")
+
+        return any(
+            each.payload["finding"] == finding.id or matches_rewritten(each)
+            for each in self.dismissals
+        )

@@ -1,13 +1,11 @@
-"""The mined history of one commit: mines what is new, and finds order, reverts and moves."""
+"""The mined history of one commit: the order of its commits, their reverts and their moves."""
 
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from codegraph.base.text import digest, format_count
+from codegraph.base.text import digest
 from codegraph.git.repository import Repository
 from codegraph.index.indexer import Indexer
 from codegraph.memory.entries import timestamp
@@ -18,15 +16,22 @@ if TYPE_CHECKING:
     from codegraph.traces.mining.commit_info import ClosingMerge, CommitInfo
     from codegraph.traces.pieces import Piece
 
-_MAX_COMMITS = 50_000
-_BATCH, _WORKER_BATCH = 50, 150
+MAX_COMMITS = 50_000
 _MAX_LINEAGE = 60
-_PARTIAL_CLONE_GAP = (
-    "some commits were not read, since this clone lacks their files (clone without --filter)"
-)
 _MAX_INVERSES = 4
 _MAX_ANCESTRY_QUERIES = 4
 _MIN_CACHED_ORDER = 2000  # Git lists a shorter history about as fast as the cache reads it.
+
+
+class MiningLimit(NamedTuple):
+    """How much mining a caller waits for. By default it waits for all.
+
+    More than `max_commits` new commits are left to a background process, which `is_background`.
+    """
+
+    seconds: float | None = None
+    max_commits: int | None = None
+    is_background: bool = False
 
 
 class History:
@@ -46,7 +51,7 @@ class History:
         self._edits: dict[str, dict[str, list[Piece]]] = {}
         self._moves: dict[tuple[str, bool], list[tuple[str, bytes]]] = {}
 
-    def catch_up(self, seconds: float | None = None) -> None:
+    def catch_up(self, limit: MiningLimit) -> None:
         """Mine the new commits, newest first. Finished batches are kept even if time runs out."""
         self.gaps = []
         if self.boundary:
@@ -57,85 +62,20 @@ class History:
         tips = self.tables.tips(boundary)
         if self.head is None or self.head in tips:
             return
-        deadline = time.monotonic() + seconds if seconds else None
-        # Retry what a partial clone lacked once it has fetched more, but never in a hook.
-        packs, partial_key = self.repository.promisor_packs(), f"{boundary} lacking"
-        packs_key = f"{partial_key} {digest(*packs)}"
-        tried = self.tables.tips(partial_key if deadline else packs_key) if packs else []
-        left = 0 if self.head in tried else self._mine_beyond([*tips, *tried], deadline)
-        if left and deadline and time.monotonic() > deadline:
-            self.gaps.append(
-                f"{format_count(left, 'commit')} not read yet: `codegraph index` catches up"
-            )
-        elif left or tried:
-            self.gaps.append(_PARTIAL_CLONE_GAP)
-            if packs and self.head not in tried:
-                self.tables.add_tip(self.head, partial_key)
-                if not deadline:
-                    self.tables.add_tip(self.head, packs_key)
-        else:
-            self.tables.add_tip(self.head, boundary, replacing=partial_key)
+        from codegraph.traces.backlog import Backlog
+
+        if gap := Backlog(self, self._indexer, limit).mine(self.head, boundary, tips):
+            self.gaps.append(gap)
 
     def may_be_undone_in(self, path: str) -> bool:
         """Return whether a fix or a possible revert edited a file, or one that it came from."""
         return self.tables.has_guarded_edit(list(self.lineage(path, forwards=False)))
 
-    def _rev_list(self, *options: str, beyond: Iterable[str] = ()) -> list[str]:
+    def rev_list(self, *options: str, beyond: Iterable[str] = ()) -> list[str]:
+        """List the commits that the head reaches and that those in `beyond` do not."""
         wanted = "".join((f"{self.head}\n", *(f"^{tip}\n" for tip in beyond)))
         arguments = ("rev-list", *options, "--ignore-missing", "--stdin")
         return self.repository.git(*arguments, stdin=wanted.encode()).splitlines()
-
-    def _mine_beyond(self, tips: Iterable[str], deadline: float | None) -> int:
-        """Mine the commits beyond the tips, and return how many are left unread."""
-        lines = self._rev_list("--parents", f"--max-count={2 * _MAX_COMMITS}", beyond=tips)
-        listed = [each for each in map(str.split, lines) if each[0] not in self.boundary]
-        new = [commit for commit, *parents in listed if len(parents) < 2][:_MAX_COMMITS]
-        merges = [commit for commit, *parents in listed if len(parents) >= 2]
-        # With a deadline there is no time to wait for another miner, or to start workers.
-        is_large = len(new) > _BATCH and not deadline
-        with self._indexer.store.indexing_lock() if is_large else nullcontext():
-            left = self._mine(self.tables.unmined(new), deadline, in_workers=is_large)
-            return left + self._read_merges(merges, deadline)
-
-    def _read_merges(self, merges: list[str], deadline: float | None) -> int:
-        """Store the issues that these merges close, and return how many merges are left."""
-        if not merges:
-            return 0
-        from codegraph.traces.mining.merges import find_closing_merges
-
-        known, rows, left = self.tables.closing_merges(), [], 0
-        unread = [each for each in merges if each not in known]
-        for found in find_closing_merges(self.repository, unread):
-            rows += found
-            if deadline and time.monotonic() > deadline:
-                left = len(unread)
-                break
-        self.tables.add_closing_merges(rows)
-        return left
-
-    def _mine(self, hashes: list[str], deadline: float | None, *, in_workers: bool) -> int:
-        """Mine and store these commits in batches, and return how many are left unread."""
-        if not hashes:
-            return 0
-        from codegraph.traces.mining.commits import mine
-
-        if in_workers:
-            from codegraph.index.workers import in_parallel
-
-            batches = in_parallel(mine, hashes, _WORKER_BATCH, self.repository)
-        else:
-            starts = range(0, len(hashes), _BATCH)
-            batches = (mine(self.repository, hashes[at : at + _BATCH]) for at in starts)
-        done = 0
-        with closing(batches):
-            for batch in batches:
-                self.tables.add(batch)
-                done += len(batch)
-                self._indexer.progress("Reading history", done, len(hashes))
-                if deadline and time.monotonic() > deadline:
-                    break
-        self._indexer.progress("Reading history", len(hashes), len(hashes))
-        return len(hashes) - done
 
     @cached_property
     def order(self) -> dict[str, int]:
@@ -145,7 +85,7 @@ class History:
         tip = digest(self.head, *sorted(self.boundary))
         listed = self.tables.order(tip)
         if listed is None:
-            listed = self._rev_list("--no-merges", f"--max-count={_MAX_COMMITS}")
+            listed = self.rev_list("--no-merges", f"--max-count={MAX_COMMITS}")
             listed = [each for each in listed if each not in self.boundary]
             if len(listed) >= _MIN_CACHED_ORDER:
                 self.tables.add_order(tip, listed)
@@ -168,7 +108,7 @@ class History:
 
     @cached_property
     def _merges(self) -> set[str]:
-        return set(self._rev_list("--merges", f"--max-count={2 * _MAX_COMMITS}"))
+        return set(self.rev_list("--merges", f"--max-count={2 * MAX_COMMITS}"))
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         """Return whether `older` is `newer` or one of its ancestors."""

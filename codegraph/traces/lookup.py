@@ -12,13 +12,11 @@ from codegraph.graph.schema import node_id, split_id
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry, JudgementEntry, TraceEntry
 from codegraph.memory.payloads import (
-    DismissalPayload,
     JudgementPayload,
     StoredSource,
     SuppressionPayload,
 )
 from codegraph.memory.sharing.gate import Memory
-from codegraph.model.changes import Finding
 from codegraph.model.traces import Anchor, Constraint, Quote, Source, Trace, Vote
 from codegraph.settings import TEAM
 from codegraph.traces.anchors import Locator
@@ -152,24 +150,6 @@ class Traces(BaseTraces):
         """Return the ids under which votes on a commit are stored. New votes go under the first."""
         former = (e.payload["trace"] for e in self._orphaned_votes if self._is_about(e, row))
         return [*former, self.history.info(row).trace]
-
-    def is_dismissed(self, finding: Finding) -> bool:
-        """Return whether the finding was dismissed, even before its commit was rewritten."""
-
-        def matches_rewritten(entry: Entry[DismissalPayload]) -> bool:
-            payload = entry.payload
-            if not finding.commit or (payload["kind"], payload["place"]) != (
-                finding.kind,
-                finding.path,
-            ):
-                return False
-            is_same_change = contains_change(entry, self.history.fingerprints(finding.commit))
-            return is_same_change and not self.history.reaches(payload["commit"] or "")
-
-        dismissals = self.dismissals.dismissals
-        return any(
-            each.payload["finding"] == finding.id or matches_rewritten(each) for each in dismissals
-        )
 
     def _is_shown(self, row: CommitRow) -> bool:
         is_counted = row.hash in self.history.order and row.hash not in self.locator.commits.ignored

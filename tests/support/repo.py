@@ -71,6 +71,19 @@ class Repo:
         self.git("commit", "-q", "--allow-empty", "-m", textwrap.dedent(message).strip(), *options)
         return self.git("rev-parse", "HEAD")
 
+    def add_fixes(self, count):
+        """Commit many small fixes at once, each to a file of its own."""
+        script = "".join(
+            f"commit refs/heads/main\ncommitter M <m@example.com> {1_700_000_000 + n} +0000\n"
+            f"data <<.\nFix part number {n}\n.\n{'from main^0' * (n == 0)}\n".rstrip("\n")
+            + f"\nM 644 inline shop/part{n}.py\n"
+            f"data <<.\ndef part{n}(x): return x + {n} * y{n}\n.\n"
+            for n in range(count)
+        )
+        command = ["git", "fast-import", "--quiet"]
+        subprocess.run(command, cwd=self.root, input=script.encode(), check=True)
+        self.git("reset", "-q", "--hard")
+
     def run(self, *args, **options):
         return self.call(sys.executable, "-m", "codegraph", *args, **options)
 

@@ -204,20 +204,8 @@ def test_git_settings_and_odd_paths_change_nothing(shop, setting):
     assert [(t.source.ref, t.intent) for t in shop.traces(path)] == [(fix, "Fix the café's rate")]
 
 
-def long_history(repo, commits):
-    script = "".join(
-        f"commit refs/heads/main\ncommitter M <m@example.com> {1_700_000_000 + n} +0000\n"
-        f"data <<.\nFix part number {n}\n.\n{'from main^0' * (n == 0)}\n".rstrip("\n")
-        + f"\nM 644 inline shop/part{n}.py\ndata <<.\ndef part{n}(x): return x + {n} * y{n}\n.\n"
-        for n in range(commits)
-    )
-    (repo.root / ".git/script").write_text(script)
-    assert repo.call("sh", "-c", "git fast-import --quiet < .git/script").returncode == 0
-    repo.git("reset", "-q", "--hard")
-
-
 def test_history_is_read_once_and_a_short_deadline_keeps_its_progress(shop):
-    long_history(shop, 170)
+    shop.add_fixes(170)
     (gap,) = shop.workspace.check(history_seconds=1e-9).incomplete
     assert gap.startswith("121 commits not read yet")
     totals = []

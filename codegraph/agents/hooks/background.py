@@ -66,7 +66,9 @@ def _index_job() -> None:
             heartbeat.touch()
 
     try:
-        Workspace.open(progress=progress).index()
+        workspace = Workspace.open(progress=progress)
+        context_of(workspace).limit_mining(None)  # No edit is checked until this job ends.
+        workspace.index()
     finally:
         heartbeat.unlink(missing_ok=True)
 

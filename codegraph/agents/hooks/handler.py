@@ -15,7 +15,7 @@ from codegraph.agents.hooks.worktrees import filter_named_paths, relative_paths
 from codegraph.api import Workspace, context_of
 from codegraph.base.errors import CodegraphError, UserError
 from codegraph.git.repository import Repository
-from codegraph.model.changes import Changed
+from codegraph.model.changes import Changed, CheckReport, Finding
 from codegraph.model.traces import Trace
 from codegraph.operations.retention import UsageTracker, is_expiry_due
 from codegraph.session.logins import worktree_agent
@@ -60,6 +60,7 @@ class EventHandler:
         self._rule_lines: list[str] | None = None
         self._team = TeamNotes(event, self._reported, _KNOWN)
         self._answer: list[str] = []
+        self._partial_reports: list[CheckReport] = []
         self._usage = UsageTracker(expiring=False)
 
     def handle(self, workspace: Workspace) -> None:
@@ -103,6 +104,24 @@ class EventHandler:
         is_edit = self._event.kind in ("edit", "shell")
         if is_edit and not self.has_replied and self._reported.claim(_GAP, reason):
             self._reply([wording.unchecked_line(reason, self._reader)])
+
+    def report_partial(self) -> bool:
+        """Tell the agent what an unfinished check has found, and return whether there is one."""
+        if not self._partial_reports or self.has_replied:
+            return False
+        report = self._partial_reports[-1]
+        findings = self._claim_findings([f for f in report.findings if f.kind != "collides"])
+        self._reply([*wording.finding_lines(findings), *self._claim_gap_lines(report)])
+        return True
+
+    def _claim_findings(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Return the findings that the conversation has not been told, and mark them as told."""
+        new_ids = {id for id in {f.id for f in findings} if self._reported.claim(_FINDING, id)}
+        return [each for each in findings if each.id in new_ids]
+
+    def _claim_gap_lines(self, report: CheckReport) -> list[str]:
+        gaps = [reason for reason in report.incomplete if self._reported.claim(_GAP, reason)]
+        return [wording.incomplete_line(reason, self._reader) for reason in gaps]
 
     def _reply(self, lines: Sequence[str]) -> None:
         note = wording.format_note([*lines, *(self._rule_lines or ()), *self._answer], self._reader)
@@ -240,6 +259,7 @@ class EventHandler:
             for path in self._claim_unlogged(paths, ()):
                 _log(workspace, self._edit_summary(path, ()), action="edit")
             return
+        context_of(workspace).keep_partial_report = self._partial_reports.append
         try:
             report, team_lines = self._team.after_edit(workspace, paths)
         except CodegraphError as error:
@@ -248,12 +268,10 @@ class EventHandler:
         self._prepare_rule_news(workspace, paths)
         # A finding that was fixed is reported again if it comes back.
         self._reported.keep_only(_FINDING, (each.id for each in report.findings))
-        new_ids = {
-            id for id in {f.id for f in report.findings} if self._reported.claim(_FINDING, id)
-        }
-        new_findings = [each for each in report.findings if each.id in new_ids]
-        gaps = [reason for reason in report.incomplete if self._reported.claim(_GAP, reason)]
-        gap_lines = [wording.incomplete_line(reason, self._reader) for reason in gaps]
+        new_findings, gap_lines = (
+            self._claim_findings(report.findings),
+            self._claim_gap_lines(report),
+        )
         self._reply([*wording.finding_lines(new_findings), *gap_lines, *team_lines])
         changed = report.summary.changed
         retrieved = list(dict.fromkeys(each.trace for each in new_findings if each.trace))

@@ -12,9 +12,11 @@ from codegraph.agents.hooks.payloads import HookEvent
 from codegraph.agents.hooks.worktrees import find_shell_worktrees, find_worktree
 from codegraph.base.errors import UserError
 from codegraph.git.repository import Repository
+from codegraph.model import MINING_STAGE
 from codegraph.settings import read_settings
 
 _MAX_INDEXING_SECONDS = 1.5
+_HISTORY_SECONDS = 1
 _POSTPONED = "postponed"
 
 
@@ -70,6 +72,7 @@ def _handle_in_worktree(
     from codegraph.agents.hooks import background
     from codegraph.agents.hooks.conversations import load_or_start_conversation
     from codegraph.agents.hooks.handler import EventHandler
+    from codegraph.api import context_of
 
     conversation = load_or_start_conversation(event, repository, agent)
     handler = EventHandler(event, repository, conversation, lambda reply: print(reply, flush=True))
@@ -81,21 +84,27 @@ def _handle_in_worktree(
 
     def give_up(*reason: str) -> None:
         try:
-            background.start_indexing(repository)
-            handler.report_unchecked(*reason)
-            warn("it took too long, and the index is catching up in the background.")
+            if handler.report_partial():
+                warn("it took too long, so the check was cut short.")
+            else:
+                background.start_indexing(repository)
+                handler.report_unchecked(*reason)
+                warn("it took too long, and the index is catching up in the background.")
             sys.stderr.flush()
         finally:
             os._exit(0)  # The partial index is kept, and workers exit when their pipes close.
 
     def progress(stage: str, done: int, total: int) -> None:
-        if done < total and time.monotonic() - started > _MAX_INDEXING_SECONDS:
+        is_late = time.monotonic() - started > _MAX_INDEXING_SECONDS
+        if is_late and done < total and stage != MINING_STAGE:  # Mining has a limit of its own.
             give_up()
 
     watchdog = threading.Timer(seconds, give_up, [f"It took over {seconds:g} s."])
     watchdog.start()
     try:
-        handler.handle(conversation.open_workspace(repository, event.session, progress, warn))
+        workspace = conversation.open_workspace(repository, event.session, progress, warn)
+        context_of(workspace).limit_mining(min(_HISTORY_SECONDS, seconds / 5))
+        handler.handle(workspace)
     finally:
         watchdog.cancel()
     return handler.has_replied
