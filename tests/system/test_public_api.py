@@ -18,7 +18,7 @@ from support.manual import PAGES, blocks, inline_code, mentioned_commands
 from support.repo import PROJECT
 
 LISTED = set((PROJECT / "tests/stored/api.txt").read_text(encoding="utf-8").splitlines())
-FOR_CONTRIBUTORS = ("docs/architecture.md", "docs/adding-a-language.md")
+FOR_CONTRIBUTORS = ("docs/architecture.md",)
 USER_PAGES = [page for page in PAGES if page not in FOR_CONTRIBUTORS]
 COMMANDS = {entry[0] for group in _COMMANDS.values() for entry in group}
 
