@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
 from posixpath import dirname
 from typing import NamedTuple, TypeVar
 
+from codegraph.base.memo import memo, memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.graph.file_kinds import example_folder_of
 from codegraph.graph.linker import Budget, Linker
@@ -78,12 +78,17 @@ class Endpoints:
     ) -> None:
         self._linker, self._files = linker, linker.files
         self._serves, self._is_test = serves, is_test
-        self._example_of = cache(lambda path: example_folder_of(path, linker.files))
+        self._examples: dict[str, str] = memo()
         self.readers = RouteReaders(self._files, self.source, linker.evaluator)
-        self._declared: dict[str, list[Endpoint]] = {}
-        self._mounted: dict[Router, list[Mount]] = {}
-        self._naming: dict[str, list[str]] = {}
-        self._texts: dict[str, list[tuple[str, bytes, bool]]] = {}
+        self._declared: dict[str, list[Endpoint]] = memo()
+        self._mounted: dict[Router, list[Mount]] = memo()
+        self._naming: dict[str, list[str]] = memo()
+        self._texts: dict[str, list[tuple[str, bytes, bool]]] = memo()
+
+    def _example_of(self, path: str) -> str:
+        if path not in self._examples:
+            self._examples[path] = example_folder_of(path, self._files)
+        return self._examples[path]
 
     def source(self, path: str) -> bytes:
         """Return a file's source.
@@ -132,7 +137,7 @@ class Endpoints:
         """Return the endpoints of a file that others may call."""
         return self.declared_in(path) if self._serves(path) else []
 
-    @cached_property
+    @memoized
     def route_files(self) -> list[str]:
         """The files that may serve routes, in order."""
         by_name = filter(serves_by_name, self._files.ending_with(*NEXTJS_ENDINGS))
@@ -298,7 +303,7 @@ class Endpoints:
         for endpoint in self._candidates_by_caller.get(path, ()):
             yield from (self._call(endpoint, *each) for each in self._requests_in(path, endpoint))
 
-    @cached_property
+    @memoized
     def _candidates_by_caller(self) -> dict[str, list[Endpoint]]:
         found: dict[str, list[Endpoint]] = {}
         for endpoint in self.all_endpoints():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import NamedTuple
 
+from codegraph.base.memo import memo
 from codegraph.graph.keyed import KeyedLinks
 from codegraph.graph.linker import Budget, Linker, Site
 from codegraph.graph.schema import (
@@ -42,14 +43,14 @@ class Graph:
         self.files = files
         self.linker = Linker(files)
         self.keyed = KeyedLinks(self)
-        self._name_uses: dict[tuple[str | None, str, bool, str], _NameUses] = {}
-        self._members: dict[tuple[str | None, str], list[str]] = {}
-        self._tests: dict[str, bool] = {}
-        self._importers: dict[str, list[Site]] = {}
-        self._outgoing: dict[str, dict[str, list[Link]]] = {}
-        self._module_uses: dict[str, list[Link]] = {}
-        self._later_bases: dict[tuple[str, bool], list[str]] = {}
-        self._subclasses: dict[str, list[str]] = {}
+        self._name_uses: dict[tuple[str | None, str, bool, str], _NameUses] = memo()
+        self._members: dict[tuple[str | None, str], list[str]] = memo()
+        self._tests: dict[str, bool] = memo()
+        self._importers: dict[str, list[Site]] = memo()
+        self._outgoing: dict[str, dict[str, list[Link]]] = memo()
+        self._module_uses: dict[str, list[Link]] = memo()
+        self._later_bases: dict[tuple[str, bool], list[str]] = memo()
+        self._subclasses: dict[str, list[str]] = memo()
         self._recorded: dict[str, list[Link]] = {}
 
     def with_links(self, recorded: Iterable[Link]) -> "Graph":
@@ -136,10 +137,11 @@ class Graph:
             return list(self.keyed.kind_of(node).declarations(node))
         path = split_id(node)[0]
         if path not in self._outgoing:
-            by_source = self._outgoing[path] = defaultdict(list)
+            by_source = defaultdict(list)
             for link in (*self.code_links_from(CodeFile(path)), *self.keyed.named_in(path)):
                 if isinstance(link, DependsOn):
                     by_source[link.source].append(link)
+            self._outgoing[path] = by_source
         recorded = (link for link in self._recorded.get(node, ()) if link.source == node)
         return [*self._outgoing[path][node], *recorded]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from posixpath import basename, splitext
 from typing import NamedTuple
 
+from codegraph.base.memo import memo
 from codegraph.graph.library_objects import is_on_library_object
 from codegraph.graph.schema import CodeFile, DependsOn, Link, edge_type_of, node_id
 from codegraph.index.files import IndexedFiles
@@ -69,9 +70,9 @@ class Linker:
 
     def __init__(self, files: IndexedFiles) -> None:
         self.files = files
-        self._evaluators: dict[str | None, Evaluator] = {}
-        self._by_key: dict[tuple[str | None, str], dict[str, list[Site]]] = {}
-        self._imports: dict[str, list[tuple[values.Value, Use]]] = {}
+        self._evaluators: dict[str | None, Evaluator] = memo()
+        self._by_key: dict[tuple[str | None, str], dict[str, list[Site]]] = memo()
+        self._imports: dict[str, list[tuple[values.Value, Use]]] = memo()
 
     def evaluator(self, path: str) -> Evaluator:
         """Return the evaluator for a file's language."""

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id
 from codegraph.languages import family_of, language_name
@@ -35,15 +35,15 @@ class Suite:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.files = graph, graph.files
         self.runners = all_runners(graph)
-        self._texts: dict[str, str] = {}
-        self._uses: dict[str, dict[int | None, list[Use]]] = {}
+        self._texts: dict[str, str] = memo()
+        self._uses: dict[str, dict[int | None, list[Use]]] = memo()
 
-    @cached_property
+    @memoized
     def examples(self) -> dict[str, str]:
         """The code of the examples that are run as tests, by the file that documents them."""
         return {path: code for each in self.runners.values() for path, code in each.examples()}
 
-    @cached_property
+    @memoized
     def tests(self) -> frozenset[str]:
         """Every file that has tests, including those that could not be read."""
         by_settings = (path for each in self.runners.values() for path in each.more_tests())
@@ -51,7 +51,7 @@ class Suite:
         by_convention = filter(self.graph.is_test, self.files.parsed)
         return frozenset((*by_convention, *by_name, *by_settings, *self.examples))
 
-    @cached_property
+    @memoized
     def unread(self) -> list[str]:
         """The repository's own source files that have no facts."""
         return [p for p in self.files.paths if language_name(p) and self.files.is_unread(p)]
@@ -65,7 +65,7 @@ class Suite:
         """Return whether a file is a test, or lies where their helpers do."""
         return self.has_only_tests(path) or _TEST_FOLDER.search(path) is not None
 
-    @cached_property
+    @memoized
     def test_code(self) -> list[str]:
         """The source files that have tests, or that may help them."""
         sources = (path for path in self.files.parsed if language_name(path))
@@ -86,9 +86,10 @@ class Suite:
     def uses_on(self, path: str, line: int | None) -> list[Use]:
         """Return the uses on one line of a file."""
         if path not in self._uses:
-            by_line = self._uses[path] = {}
+            by_line: dict[int | None, list[Use]] = {}
             for use in self.files.all_uses(path):
                 by_line.setdefault(use.line, []).append(use)
+            self._uses[path] = by_line
         return self._uses[path].get(line, [])
 
     def source_of(self, path: str, definition: Definition, *, header: bool = False) -> str:

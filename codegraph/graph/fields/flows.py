@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from codegraph.base.memo import memo
 from codegraph.graph.endpoints import Endpoints
 from codegraph.graph.linker import Linker
 from codegraph.graph.schema import node_id
@@ -20,9 +21,9 @@ class Flows:
 
     def __init__(self, linker: Linker, endpoints: Endpoints) -> None:
         self._linker, self._files, self._readers = linker, linker.files, endpoints.readers
-        self._flows: dict[type[Flow], Flow] = {}
-        self._symbols: dict[tuple[str, int], str] = {}
-        self._names: dict[tuple[str, str], Code | None] = {}
+        self._flows: dict[type[Flow], Flow] = memo()
+        self._symbols: dict[tuple[str, int], str] = memo()
+        self._names: dict[tuple[str, str], Code | None] = memo()
 
     def open(self, path: str) -> tuple[Flow, RouteReader] | None:
         """Return a file's flow and reader, or None if its language has no flow."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from codegraph.base.memo import memo
 from codegraph.graph.endpoints import Endpoint, Endpoints
 from codegraph.graph.fields.flows import Flows
 from codegraph.graph.linker import Budget
@@ -41,18 +42,19 @@ class Schemas:
     def __init__(self, graph: "Graph", endpoints: Endpoints) -> None:
         self._graph, self._endpoints = graph, endpoints
         self.flows = Flows(graph.linker, endpoints)
-        self._by_endpoint: dict[Endpoint, dict[Place, Schema]] = {}
-        self._by_values: dict[tuple[Values, str], Schema] = {}
-        self._by_symbol: dict[Endpoint, dict[str, list[tuple[Place, str]]]] = {}
-        self._links: dict[str, list[Link]] = {}
-        self._near: dict[str, list[Endpoint]] = {}
+        self._by_endpoint: dict[Endpoint, dict[Place, Schema]] = memo()
+        self._by_values: dict[tuple[Values, str], Schema] = memo()
+        self._by_symbol: dict[Endpoint, dict[str, list[tuple[Place, str]]]] = memo()
+        self._links: dict[str, list[Link]] = memo()
+        self._near: dict[str, list[Endpoint]] = memo()
 
     def of(self, endpoint: Endpoint) -> dict[Place, Schema]:
         """Return each object in an endpoint's request and response, the outer ones first."""
         if endpoint not in self._by_endpoint:
-            found = self._by_endpoint[endpoint] = {}
+            found: dict[Place, Schema] = {}
             with suppress(IndexError, RecursionError):  # Error recovery gives nodes any shape.
                 found.update(self._objects(endpoint))
+            self._by_endpoint[endpoint] = found
         return self._by_endpoint[endpoint]
 
     def _objects(self, endpoint: Endpoint) -> Iterator[tuple[Place, Schema]]:
@@ -90,13 +92,14 @@ class Schemas:
     def fields_from(self, endpoint: Endpoint, node: str) -> list[tuple[Place, str]]:
         """Return the fields of an endpoint that a symbol declares, or that a type inherits."""
         if endpoint not in self._by_symbol:
-            found = self._by_symbol[endpoint] = {}
+            found: dict[str, list[tuple[Place, str]]] = {}
             for place, schema in self.of(endpoint).items():
                 for name, field in schema.fields.items():
                     symbol = self.flows.symbol_of(field.at)
                     heirs = (t for t in schema.types.values() if not symbol.startswith(f"{t}."))
                     for each in {symbol, *heirs}:
                         found.setdefault(each, []).append((place, name))
+            self._by_symbol[endpoint] = found
         return self._by_symbol[endpoint].get(node, [])
 
     def declared_by(self, node: str) -> dict[Place, Field]:
@@ -172,9 +175,10 @@ class Schemas:
         if node in self._links:
             return self._links[node]
         budget = Budget(_MAX_FILES, _MAX_USES)
-        links = self._links[node] = self._graph.dependents(node, budget)
+        links = self._graph.dependents(node, budget)
         definition = self._graph.definition(node)
         if definition and definition.owner and not any(is_key_node(k.source) for k in links):
             owner = node_id(split_id(node)[0], definition.owner)
             links += (k for k in self._graph.dependents(owner, budget) if is_key_node(k.source))
+        self._links[node] = links
         return links

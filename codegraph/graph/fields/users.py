@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
+from codegraph.base.memo import memo
 from codegraph.graph.endpoints import Endpoint, Endpoints
 from codegraph.graph.fields.schemas import REQUEST, RESPONSE, Place, Schema, Schemas
 from codegraph.graph.fields.uses import Use, UsesOfName
@@ -62,14 +63,14 @@ class Users:
     def __init__(self, graph: "Graph", endpoints: Endpoints, schemas: Schemas) -> None:
         self._files, self._endpoints, self._schemas = graph.files, endpoints, schemas
         self._flows = schemas.flows
-        self._calls: dict[Endpoint, list[tuple[Flow, Code]]] = {}
-        self._declared: dict[Code, list[tuple[tuple[str, ...], Values]]] = {}
-        self._uses: dict[str, UsesOfName] = {}
-        self._clients: dict[tuple[str, str], bool] = {}
-        self._near: dict[Endpoint, set[str]] = {}
-        self._scripts: dict[str, set[str]] = {}
-        self._found: dict[tuple[Endpoint, Place, str], list[User]] = {}
-        self._type_fields: dict[Node, set[str]] = {}
+        self._calls: dict[Endpoint, list[tuple[Flow, Code]]] = memo()
+        self._declared: dict[Code, list[tuple[tuple[str, ...], Values]]] = memo()
+        self._uses: dict[str, UsesOfName] = memo()
+        self._clients: dict[tuple[str, str], bool] = memo()
+        self._near: dict[Endpoint, set[str]] = memo()
+        self._scripts: dict[str, set[str]] = memo()
+        self._found: dict[tuple[Endpoint, Place, str], list[User]] = memo()
+        self._type_fields: dict[Node, set[str]] = memo()
 
     def of(self, endpoint: Endpoint, place: Place, name: str, budget: Budget | None) -> list[User]:
         """Return the users of the field `name` of an object, whether it has that field or not."""
@@ -126,7 +127,9 @@ class Users:
             if isinstance(owner, Code)
         }
         paths = self._files_to_search(endpoint, [name, *schema.types, *mirrors.values()])
-        uses = self._uses.setdefault(name, UsesOfName(name, self._flows))
+        if name not in self._uses:
+            self._uses[name] = UsesOfName(name, self._flows)
+        uses = self._uses[name]
         uses.read(budget.allow(sorted(paths)) if budget else paths)
 
         found: list[tuple[Use, str]] = []

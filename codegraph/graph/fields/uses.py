@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from codegraph.base.memo import memo
 from codegraph.graph.fields.flows import Flows
 from codegraph.languages.core.routes.flow import Code, FieldUse, Flow, Reply
 
@@ -26,20 +27,22 @@ class UsesOfName:
 
     def __init__(self, name: str, flows: Flows) -> None:
         self._name, self._flows = name, flows
-        self._paths: set[str] = set()
+        self._is_read: dict[str, bool] = memo()
         self.by_call: dict[Node | None, list[tuple[Use, Reply]]] = defaultdict(list)
         self.by_type: dict[Hashable, list[Use]] = defaultdict(list)
         self.by_type_name: dict[str, list[tuple[Use, Code]]] = defaultdict(list)
 
     def read(self, paths: Iterable[str]) -> None:
         """Add the uses in some files."""
-        for path in sorted(set(paths) - self._paths):
-            self._paths.add(path)
+        for path in sorted(set(paths)):
+            if path in self._is_read:
+                continue
             if opened := self._flows.open(path):
                 flow, reader = opened
                 with suppress(IndexError, RecursionError):  # Error recovery gives nodes any shape.
                     for found in flow.uses(reader, self._name):
                         self._add(flow, path, found)
+            self._is_read[path] = True
 
     def _add(self, flow: Flow, path: str, found: FieldUse) -> None:
         replies = tuple(each for each in found.owners if isinstance(each, Reply))

@@ -1,10 +1,10 @@
 """The links by key of one snapshot: each question is put to every kind in `KINDS`."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
+from codegraph.base.memo import memoized
 from codegraph.graph.keyed.kind import GraphChange, LinkKind, NodeKind
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import DependsOn, Link
@@ -25,11 +25,11 @@ class KeyedLinks:
     def __init__(self, graph: "Graph") -> None:
         self._graph = graph
 
-    @cached_property
+    @memoized
     def kinds(self) -> list[LinkKind]:
         return [import_module(f"{__name__}.{name}").Kind(self._graph) for name in KINDS]
 
-    @cached_property
+    @memoized
     def node_kinds(self) -> list[NodeKind]:
         """The kinds whose keys are nodes of the graph."""
         return [kind for kind in self.kinds if isinstance(kind, NodeKind)]

@@ -1,9 +1,9 @@
 """Environment variables: `env:NAME` stands between the files that set it and those that read it."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.keyed.kind import GraphChange, KeyAt, NodeKind, StaleUse
 from codegraph.graph.linker import Budget
 from codegraph.languages.core.facts import CONSUMES, PROVIDES, Key, key_mention
@@ -20,9 +20,9 @@ class Kind(NodeKind):
 
     def __init__(self, graph: "Graph") -> None:
         super().__init__(graph)
-        self._consumed: dict[str, list[Key]] = {}
+        self._consumed: dict[str, list[Key]] = memo()
 
-    @cached_property
+    @memoized
     def _wrappers(self) -> dict[tuple[str, str], str]:
         """The functions that read the variable which they are given, each with its prefix."""
         return {

@@ -6,10 +6,10 @@ what has it and who uses it, and is loaded only for a symbol that may shape a bo
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.keyed import http
 from codegraph.graph.keyed.kind import GraphChange, NodeKind, StaleUse
 from codegraph.graph.linker import Budget
@@ -41,8 +41,8 @@ class Kind(NodeKind):
 
     def __init__(self, graph: "Graph") -> None:
         super().__init__(graph)
-        self._has_routes: dict[str | None, bool] = {}
-        self._held: dict[str, list[Link]] = {}
+        self._has_routes: dict[str | None, bool] = memo()
+        self._held: dict[str, list[Link]] = memo()
         self._broken: WeakKeyDictionary[GraphChange, list[tuple[AlteredField, StaleUse]]]
         self._broken = WeakKeyDictionary()
 
@@ -50,13 +50,13 @@ class Kind(NodeKind):
     def endpoints(self) -> "Endpoints":
         return http.of(self.graph).endpoints
 
-    @cached_property
+    @memoized
     def schemas(self) -> "Schemas":
         from codegraph.graph.fields.schemas import Schemas
 
         return Schemas(self.graph, self.endpoints)
 
-    @cached_property
+    @memoized
     def field_users(self) -> "Users":
         from codegraph.graph.fields.users import Users
 
@@ -181,12 +181,12 @@ class Kind(NodeKind):
         paths = dict.fromkeys(endpoint.path for endpoint, _, _ in self._named(node, ""))
         return (link for path in paths for link in self.declared_in(path) if link.source == node)
 
-    @cached_property
+    @memoized
     def _all_declarations(self) -> list[Link]:
         paths = filter(http.of(self.graph).serves, self.files.mentioning(SERVES_KEY))
         return [link for path in paths for link in self.declared_in(path)]
 
-    @cached_property
+    @memoized
     def _links_by_file(self) -> dict[str | None, list[Link]]:
         found: dict[str | None, list[Link]] = {}
         for node, home in dict.fromkeys((k.source, k.home) for k in self._all_declarations):

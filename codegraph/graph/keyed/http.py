@@ -6,10 +6,10 @@ URLs are, and `graph/endpoints` works out the rest.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.file_kinds import example_folder_of
 from codegraph.graph.keyed.kind import GraphChange, NodeKind
 from codegraph.graph.linker import Budget
@@ -36,10 +36,10 @@ class Kind(NodeKind):
 
     def __init__(self, graph: "Graph") -> None:
         super().__init__(graph)
-        self._serving: dict[str, bool] = {}
+        self._serving: dict[str, bool] = memo()
         self._removed: WeakKeyDictionary[GraphChange, list[RemovedEndpoint]] = WeakKeyDictionary()
 
-    @cached_property
+    @memoized
     def endpoints(self) -> "Endpoints":
         # Loaded late, since most changes come near no route.
         from codegraph.graph.endpoints import Endpoints

@@ -6,6 +6,7 @@ The defaults join each consumer of a key to its providers. A kind overrides what
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
+from codegraph.base.memo import memo
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import DependsOn, Impacts, Link, node_id, split_id
 from codegraph.languages.core.facts import CONSUMES, PROVIDES, Key, key_mention
@@ -70,9 +71,9 @@ class LinkKind:
 
     def __init__(self, graph: "Graph") -> None:
         self.graph, self.files = graph, graph.files
-        self._keys: dict[tuple[str, str], list[Key]] = {}
-        self._by_name: dict[tuple[str, str], dict[str, list[KeyAt]]] = {}
-        self._by_node: dict[str, dict[str, list[Key]]] = {}
+        self._keys: dict[tuple[str, str], list[Key]] = memo()
+        self._by_name: dict[tuple[str, str], dict[str, list[KeyAt]]] = memo()
+        self._by_node: dict[str, dict[str, list[Key]]] = memo()
 
     def provided(self, path: str) -> list[Key]:
         """Return the keys that a file provides."""
@@ -104,9 +105,10 @@ class LinkKind:
         found: list[KeyAt] = []
         for path in budget.allow(paths) if budget else paths:
             if (path, role) not in self._by_name:
-                by_name = self._by_name[path, role] = {}
+                by_name: dict[str, list[KeyAt]] = {}
                 for key in self._keys_in(path, role):
                     by_name.setdefault(key.name, []).append(KeyAt(path, key))
+                self._by_name[path, role] = by_name
             found += self._by_name[path, role].get(name, ())
         return found
 
@@ -118,9 +120,10 @@ class LinkKind:
         """Return the keys that a symbol or file provides."""
         path = split_id(node)[0]
         if path not in self._by_node:
-            by_node = self._by_node[path] = {}
+            by_node: dict[str, list[Key]] = {}
             for key in self.provided(path):
                 by_node.setdefault(self.node_at(path, key), []).append(key)
+            self._by_node[path] = by_node
         return self._by_node[path].get(node, ())
 
     def joins(self, consumer: KeyAt, provider: KeyAt) -> bool:

@@ -1,9 +1,9 @@
 """Code that loads files by a pattern or a path depends on each file that matches, and its names."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from posixpath import dirname
 
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.keyed.kind import GraphChange, KeyAt, LinkKind, StaleUse
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import Impacts, Link, split_id
@@ -16,9 +16,9 @@ class Kind(LinkKind):
     NAMESPACES = ("pattern",)
     EDGE = Impacts
 
-    @cached_property
+    @memoized
     def _loaders(self) -> dict[str, list[KeyAt]]:
-        return {}
+        return memo()
 
     def loaders_of(self, path: str) -> list[KeyAt]:
         """Return the places that load a file."""

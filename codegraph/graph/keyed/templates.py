@@ -5,9 +5,9 @@ This module only decides whether a question concerns templates. The answers come
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memoized
 from codegraph.graph.keyed.kind import GraphChange, LinkKind, StaleUse
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import Link, split_id
@@ -33,31 +33,31 @@ class Kind(LinkKind):
         *(names.URL, names.LAYOUT, names.LIBRARY, *_OFFERS),
     )
 
-    @cached_property
+    @memoized
     def templates(self) -> "TemplateFiles":
         from codegraph.graph.templates.template_files import TemplateFiles
 
         return TemplateFiles(self)
 
-    @cached_property
+    @memoized
     def routes(self) -> "NamedRoutes":
         from codegraph.graph.templates.routes import NamedRoutes
 
         return NamedRoutes(self)
 
-    @cached_property
+    @memoized
     def tags(self) -> "Tags":
         from codegraph.graph.templates.tags import Tags
 
         return Tags(self)
 
-    @cached_property
+    @memoized
     def variables(self) -> "Variables":
         from codegraph.graph.templates.variables import Variables
 
         return Variables(self)
 
-    @cached_property
+    @memoized
     def members(self) -> "Members":
         from codegraph.graph.templates.members import Members
 
@@ -96,7 +96,7 @@ class Kind(LinkKind):
         if "." in symbol and self.is_consumed(*names.member_keys(symbol.rpartition(".")[2])):
             yield from self.members.dependents(node, budget)
 
-    @cached_property
+    @memoized
     def _route_files(self) -> set[str]:
         marks = (key_mention(PROVIDES, each) for each in (names.ROUTES_KEY, names.ROUTER_KEY))
         return {path for mark in marks for path in self.files.mentioning(mark)}

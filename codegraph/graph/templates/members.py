@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.base.regex import lazy_regex
 from codegraph.graph.keyed.kind import GraphChange, KeyAt, StaleUse, describe_retirement
 from codegraph.graph.linker import Budget
@@ -52,7 +53,7 @@ class Members(Part):
 
     def __init__(self, kind: "Kind") -> None:
         super().__init__(kind)
-        self._by_name: dict[str, list[str]] = {}
+        self._by_name: dict[str, list[str]] = memo()
 
     def _owners(self, read: KeyAt) -> Types:
         return self.kind.variables.types_of(read.path, read.key.detail)

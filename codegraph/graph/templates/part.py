@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
+from codegraph.base.memo import memo
 from codegraph.graph.keyed.kind import GraphChange, KeyAt
 from codegraph.languages import language_name
 from codegraph.languages.core.evaluator import Evaluator
@@ -19,7 +20,7 @@ class Part:
 
     def __init__(self, kind: "Kind") -> None:
         self.kind, self.graph, self.files = kind, kind.graph, kind.files
-        self._settings: dict[str, str] = {}
+        self._settings: dict[str, str] = memo()
 
     @property
     def evaluator(self) -> Evaluator:

@@ -7,9 +7,9 @@ a group whose place is not known, and so may have any namespaces before it.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from codegraph.base.memo import memo, memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.graph.keyed.kind import GraphChange, KeyAt, StaleUse
 from codegraph.graph.linker import Budget
@@ -50,10 +50,10 @@ class NamedRoutes(Part):
 
     def __init__(self, kind: "Kind") -> None:
         super().__init__(kind)
-        self._in_file: dict[str, list[Route]] = {}
-        self._by_key: dict[str, list[Route]] = {}
-        self._prefixes: dict[Route, set[str]] = {}
-        self._targets: dict[KeyAt, list[Route]] = {}
+        self._in_file: dict[str, list[Route]] = memo()
+        self._by_key: dict[str, list[Route]] = memo()
+        self._prefixes: dict[Route, set[str]] = memo()
+        self._targets: dict[KeyAt, list[Route]] = memo()
 
     def _group(self, path: str, expression: str) -> Group:
         """Return the group that an expression means. A local variable counts by its name."""
@@ -75,7 +75,7 @@ class NamedRoutes(Part):
     def declared_in(self, path: str) -> list[Route]:
         """Return the names that a file declares, with those that its routers generate."""
         if path not in self._in_file:
-            found = self._in_file[path] = []
+            found = self._in_file[path] = []  # A router may lead back to this file.
             for place in self.provided(path, names.URL, names.LAYOUT):
                 if place.key.namespace == names.URL:
                     name, group, view = NamedRoute(*place.key.detail)
@@ -83,6 +83,7 @@ class NamedRoutes(Part):
                     found.append(Route(name, place, self._group(path, group), symbol))
                 elif place.key.name == names.ROUTER_KEY:
                     found += self._generated(place)
+            self._in_file[path] = found
         return self._in_file[path]
 
     def _decorated(self, place: KeyAt) -> str:
@@ -116,7 +117,7 @@ class NamedRoutes(Part):
         found = re.search(rf"(\w+){ex.STEP}objects\b", self.evaluator.definition(query).value)
         return found[1].lower() if found else ""
 
-    @cached_property
+    @memoized
     def _generated_by_key(self) -> dict[str, list[Route]]:
         found: dict[str, list[Route]] = {}
         for path in dict.fromkeys(each.path for each in self.kind.providers(names.ROUTER_KEY)):
@@ -135,7 +136,7 @@ class NamedRoutes(Part):
             self._by_key[key_name] = written + generated
         return self._by_key[key_name]
 
-    @cached_property
+    @memoized
     def _mounts(self) -> dict[Group, list[KeyAt]]:
         found: dict[Group, list[KeyAt]] = {}
         for place in self.kind.providers(names.MOUNT_KEY):
@@ -180,7 +181,7 @@ class NamedRoutes(Part):
         module = "." + group.path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         return group.name == PATTERNS and module.endswith(self._root_modules)
 
-    @cached_property
+    @memoized
     def _root_modules(self) -> tuple[str, ...]:
         named = re.findall(r"""ROOT_URLCONF *= *["']([\w.]+)""", self.setting_text("ROOT_URLCONF"))
         return tuple(f".{each}" for each in named)

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from posixpath import commonpath, dirname, join, normpath
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.base.regex import lazy_regex
 from codegraph.graph.keyed.kind import GraphChange, KeyAt, StaleUse
 from codegraph.graph.linker import Budget
@@ -36,8 +37,8 @@ class TemplateFiles(Part):
 
     def __init__(self, kind: "Kind") -> None:
         super().__init__(kind)
-        self._matches: dict[tuple[str, bool], list[str]] = {}
-        self._renders: dict[str, list[KeyAt]] = {}
+        self._matches: dict[tuple[str, bool], list[str]] = memo()
+        self._renders: dict[str, list[KeyAt]] = memo()
 
     def is_template(self, path: str) -> bool:
         """Return whether a file's tags are Python's to render, and not a front end's."""

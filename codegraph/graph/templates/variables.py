@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from codegraph.base.memo import memo
 from codegraph.graph.keyed.kind import GraphChange, KeyAt, StaleUse
 from codegraph.graph.schema import node_id, split_id
 from codegraph.graph.templates.part import Part
@@ -51,15 +52,15 @@ class Variables(Part):
 
     def __init__(self, kind: "Kind") -> None:
         super().__init__(kind)
-        self._types: dict[Given, Types] = {}
-        self._contexts: dict[KeyAt, dict[str, list[Given]]] = {}
-        self._classes: dict[str, tuple[Value, ...]] = {}
+        self._types: dict[Given, Types] = memo()
+        self._contexts: dict[KeyAt, dict[str, list[Given]]] = memo()
+        self._classes: dict[str, tuple[Value, ...]] = memo()
         self._active: set[Given] = set()
 
     def context_at(self, render: KeyAt) -> dict[str, list[Given]]:
         """Return the variables that one place gives a template, with those of its sources."""
         if render not in self._contexts:
-            found = self._contexts[render] = {}
+            found: dict[str, list[Given]] = {}
             places = [render]
             for path, key in places:
                 given = Render(*key.detail)
@@ -67,6 +68,7 @@ class Variables(Part):
                     found.setdefault(name, []).append(Given(path, expression))
                 for source in given.sources:
                     places += [each for each in self._suppliers(path, source) if each not in places]
+            self._contexts[render] = found
         return self._contexts[render]
 
     def _suppliers(self, path: str, source: str) -> Iterator[KeyAt]:

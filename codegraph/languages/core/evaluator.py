@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple, TypeVar, cast
 
+from codegraph.base.memo import memo
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Definition, Signature, Use
@@ -54,8 +55,8 @@ class Evaluator:
 
     def __init__(self, files: Files, make_resolver: Callable[["Evaluator"], Resolver]) -> None:
         self.files = files
-        self._values: dict[Key, Value] = {}
-        self._ancestries: dict[Key, Ancestry] = {}
+        self._values: dict[Key, Value] = memo()
+        self._ancestries: dict[Key, Ancestry] = memo()
         self._active: set[object] = set()
         self._provisional: dict[object, object] = {}
         self._dead_ends = 0

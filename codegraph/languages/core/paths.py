@@ -6,9 +6,9 @@ A path is relative to the root, which is "", and has forward slashes.
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from posixpath import basename, dirname
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core.protocol import Files
 
 
@@ -38,9 +38,9 @@ class BuildProjects:
 
     def __init__(self, files: Files, endings: tuple[str, ...]) -> None:
         self._files, self._endings = files, endings
-        self._words: dict[str, set[str]] = {}
+        self._words: dict[str, set[str]] = memo()
 
-    @cached_property
+    @memoized
     def _build_files_by_folder(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._files.ending_with(*self._endings) if self._endings else ():

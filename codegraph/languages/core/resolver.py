@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages import language_name
 from codegraph.languages.core import calls, facts, names, values
 from codegraph.languages.core import expressions as ex
@@ -51,7 +51,7 @@ class PackageResolver(Resolver):
     def __init__(self, evaluator: "Evaluator") -> None:
         self.evaluator, self.files = evaluator, evaluator.files
         self.builds = BuildProjects(self.files, self.build_files)
-        self._by_short_name: dict[str, dict[str, list[Value]]] = {}
+        self._by_short_name: dict[str, dict[str, list[Value]]] = memo()
 
     def external(self, importer: str, specifier: str) -> Value:
         """Return the value of an import that leads out of the repository."""
@@ -71,7 +71,7 @@ class PackageResolver(Resolver):
         """Return the files that are indexed under a key and visible from `path`."""
         return [other for other in self.files.mentioning(key) if self.can_see(path, other)]
 
-    @cached_property
+    @memoized
     def unread_names(self) -> set[str]:
         """The types and packages that files in the `unread_languages` may declare."""
         paths = self.files.ending_with(*self.unread_languages) if self.unread_languages else []
@@ -128,10 +128,11 @@ class PackageResolver(Resolver):
     def symbols_named_in(self, path: str, name: str) -> list[Value]:
         """Return a file's symbols with this short name."""
         if path not in self._by_short_name:
-            by_name = self._by_short_name[path] = {}
+            by_name: dict[str, list[Value]] = {}
             for each in self.files.outline(path).definitions.values():
                 symbol = Value(values.SYMBOL, path, each.name)
                 by_name.setdefault(each.short_name, []).append(symbol)
+            self._by_short_name[path] = by_name
         return self._by_short_name[path].get(name, [])
 
     def package_of(self, path: str, symbol: str = "") -> str:

@@ -1,8 +1,8 @@
 """Finds the file that an `#include` means, by the build files or else by the end of its path."""
 
-from functools import cached_property
 from posixpath import basename, dirname
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core.paths import count_shared_folders, folders_above, join_path
 from codegraph.languages.core.protocol import Files
@@ -17,12 +17,12 @@ class Includes:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._found: dict[tuple[str, str], str | None] = {}
-        self._by_name: dict[str, dict[str, list[str]]] = {}
-        self._direct: dict[str, list[str]] = {}
-        self._closures: dict[str, dict[str, None]] = {}
+        self._found: dict[tuple[str, str], str | None] = memo()
+        self._by_name: dict[str, dict[str, list[str]]] = memo()
+        self._direct: dict[str, list[str]] = memo()
+        self._closures: dict[str, dict[str, None]] = memo()
 
-    @cached_property
+    @memoized
     def folders(self) -> set[str]:
         return include_folders(self._files)
 
@@ -33,9 +33,10 @@ class Includes:
         """
         ending = name[name.rfind(".") :] if "." in name else name
         if ending not in self._by_name:
-            by_name = self._by_name[ending] = {}
+            by_name: dict[str, list[str]] = {}
             for path in self._files.ending_with(ending):
                 by_name.setdefault(path.rpartition("/")[2], []).append(path)
+            self._by_name[ending] = by_name
         return self._by_name[ending].get(name, [])
 
     def resolve(self, importer: str, specifier: str) -> str | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from posixpath import basename
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.languages.core import facts, names, values
 from codegraph.languages.core.facts import Arguments, Definition
 from codegraph.languages.core.names import Name
@@ -32,7 +33,7 @@ class CppResolver(PackageResolver):
     def __init__(self, evaluator: "Evaluator") -> None:
         super().__init__(evaluator)
         self._includes = Includes(self.files)
-        self._opened_namespaces: dict[str, list[str]] = {}
+        self._opened_namespaces: dict[str, list[str]] = memo()
 
     def module(self, importer: str, specifier: str) -> Value:
         if file := self._includes.resolve(importer, specifier):

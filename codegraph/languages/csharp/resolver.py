@@ -1,9 +1,9 @@
 """Resolves names and checks calls in C#."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, names, values
 from codegraph.languages.core.extensions import (
@@ -54,9 +54,9 @@ class CSharpResolver(PackageResolver):
 
     def __init__(self, evaluator: "Evaluator") -> None:
         super().__init__(evaluator)
-        self._stars: dict[str, list[str]] = {}
+        self._stars: dict[str, list[str]] = memo()
 
-    @cached_property
+    @memoized
     def _projects(self) -> Projects:
         return Projects(self.files)
 

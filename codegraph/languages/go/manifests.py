@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from posixpath import dirname
 from typing import NamedTuple
 
+from codegraph.base.memo import memoized
 from codegraph.languages.core.paths import count_shared_folders, folders_above, join_path
 from codegraph.languages.core.protocol import Files
 
@@ -64,11 +64,11 @@ class Modules:
         paths = self._files.named(name)
         return {dirname(p): _parse_manifest(self._files.text(p) or "", dirname(p)) for p in paths}
 
-    @cached_property
+    @memoized
     def modules(self) -> dict[str, Manifest]:
         return self._manifests("go.mod")
 
-    @cached_property
+    @memoized
     def workspaces(self) -> dict[str, Manifest]:
         return self._manifests("go.work")
 

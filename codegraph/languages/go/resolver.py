@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from posixpath import dirname
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.base.regex import lazy_regex
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, names, values
@@ -52,7 +53,7 @@ class GoResolver(PackageResolver):
     def __init__(self, evaluator: "Evaluator") -> None:
         super().__init__(evaluator)
         self._modules = Modules(self.files)
-        self._packages: dict[str, Value | None] = {}
+        self._packages: dict[str, Value | None] = memo()
 
     def can_see(self, path: str, other: str) -> bool:
         return other.endswith(".go") and path.rpartition("/")[0] == other.rpartition("/")[0]

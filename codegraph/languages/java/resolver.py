@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from posixpath import basename
 
+from codegraph.base.memo import memoized
 from codegraph.languages import language_for_extension, language_name
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, jvm, names, values
@@ -41,12 +41,12 @@ class JavaResolver(PackageResolver):
         computeIfAbsent"""
     )
 
-    @cached_property
+    @memoized
     def _kotlin(self) -> Resolver:
         """Return the resolver for Kotlin files, into which an evaluation may lead."""
         return language_for_extension("kt").make_resolver(self.evaluator)
 
-    @cached_property
+    @memoized
     def _members_from_aspects(self) -> set[tuple[str, str]]:
         """The types and members that AspectJ files may declare, as in `void Cart.total()`."""
         texts = (self.files.text(path) or "" for path in self.files.ending_with(".aj"))

@@ -1,8 +1,8 @@
 """Resolves names and checks calls in Kotlin."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
+from codegraph.base.memo import memoized
 from codegraph.languages import language_for_extension, language_name
 from codegraph.languages.core import calls, facts, jvm, names, values
 from codegraph.languages.core.extensions import (
@@ -57,7 +57,7 @@ class KotlinResolver(PackageResolver):
         "find first firstOrNull get getOrNull getValue last lastOrNull single singleOrNull"
     )
 
-    @cached_property
+    @memoized
     def _java(self) -> Resolver:
         """Return the resolver for Java files, into which an evaluation may lead."""
         return language_for_extension("java").make_resolver(self.evaluator)

@@ -1,9 +1,9 @@
 """Resolves names and checks calls in PHP."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from posixpath import basename, dirname
 
+from codegraph.base.memo import memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.languages.core import calls, facts, names, values
 from codegraph.languages.core.facts import Arguments, Definition
@@ -45,11 +45,11 @@ class PhpResolver(PackageResolver):
         offsetUnset rewind valid"""
     )
 
-    @cached_property
+    @memoized
     def _roots(self) -> list[tuple[str, str]]:
         return autoload_roots(self.files)
 
-    @cached_property
+    @memoized
     def _vendors(self) -> set[str]:
         return vendors(self.files)
 

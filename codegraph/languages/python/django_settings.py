@@ -1,9 +1,9 @@
 """Finds where one of Django's settings is set."""
 
-from functools import cached_property
 from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.names import word_set
@@ -59,7 +59,7 @@ class Settings:
 
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator, self._files = evaluator, evaluator.files
-        self._found: dict[str, Value] = {}
+        self._found: dict[str, Value] = memo()
 
     def find(self, name: str) -> Value | None:
         """Return a setting's definitions, or None if it is Django's own default."""
@@ -84,7 +84,7 @@ class Settings:
             return []
         return [each._replace(exact=False, via=SETTING, others=()) for each in found]
 
-    @cached_property
+    @memoized
     def _modules(self) -> list[str]:
         """The modules that set a telling name, and those that are joined to them."""
         defining = (

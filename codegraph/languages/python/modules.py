@@ -2,9 +2,9 @@
 
 import re
 import sys
-from functools import cached_property
 from posixpath import dirname, join
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core import values
 from codegraph.languages.core.paths import BuildProjects, folders_above
 from codegraph.languages.core.protocol import Files
@@ -36,11 +36,11 @@ class Modules:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._found: dict[tuple[str, str], Value] = {}
-        self._near_roots: dict[str, list[str]] = {}
+        self._found: dict[tuple[str, str], Value] = memo()
+        self._near_roots: dict[str, list[str]] = memo()
         self._builds = BuildProjects(files, BUILDS)
 
-    @cached_property
+    @memoized
     def projects(self) -> list[Project]:
         return projects(self._files)
 

@@ -5,9 +5,9 @@ Its `others` are an element, the model that its lookups name, and the classes th
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.names import word_set
@@ -78,8 +78,8 @@ class Models:
 
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator, self._files = evaluator, evaluator.files
-        self._is_model: dict[tuple[str, str], bool] = {}
-        self._users_of_manager: dict[Value, Value] = {}
+        self._is_model: dict[tuple[str, str], bool] = memo()
+        self._users_of_manager: dict[Value, Value] = memo()
 
     def is_model(self, cls: Value) -> bool:
         """Return whether a class, or the class of an instance, is a model."""
@@ -121,7 +121,7 @@ class Models:
         find = self._evaluator.resolver.module
         return any(find(path, library).kind == values.MODULE for library in libraries)
 
-    @cached_property
+    @memoized
     def user(self) -> Value:
         """Django's user model: the project's own if it has just one."""
         paths = {path for base in _USER_BASES for path in self._files.mentioning(base)}

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Definition
 from codegraph.languages.core.names import word_set
@@ -26,7 +27,7 @@ class Lookups:
 
     def __init__(self, evaluator: "Evaluator", models: Models) -> None:
         self._evaluator, self._files, self._models = evaluator, evaluator.files, models
-        self._by_name: dict[str, dict[Value, Value] | None] = {}
+        self._by_name: dict[str, dict[Value, Value] | None] = memo()
 
     def resolve(self, path: str, base: Value, what: str, name: str) -> Value:
         """Resolve a name in a query, or in a list of fields. `what` is one of the steps."""

@@ -2,10 +2,10 @@
 
 import builtins
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from posixpath import basename, dirname, splitext
 from typing import TYPE_CHECKING, NamedTuple
 
+from codegraph.base.memo import memo, memoized
 from codegraph.languages.core import calls, facts, values
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core.facts import Arguments, Definition, Parameter
@@ -59,9 +59,9 @@ class PythonResolver(Resolver):
         self._evaluator = evaluator
         self._files = evaluator.files
         self._modules = Modules(evaluator.files)
-        self._star_names: dict[str, _StarNames] = {}
+        self._star_names: dict[str, _StarNames] = memo()
 
-    @cached_property
+    @memoized
     def frameworks(self) -> "Frameworks":
         # Loaded late, since most questions need no framework.
         from codegraph.languages.python.frameworks import Frameworks
@@ -117,10 +117,9 @@ class PythonResolver(Resolver):
         for binding in outline.bindings.get(name, ()):
             meanings.append(self._resolve_binding(path, name, binding))
         defined = outline.definitions.get(name)
-        is_before_star = defined and any(
-            use.flags & facts.STAR and use.line > defined.line for use in outline.imports
-        )
-        if (not meanings or is_before_star) and outline.imports:
+        if outline.star_imports and (
+            not meanings or (defined and _precedes_star(defined, outline))
+        ):
             origin = self._from_stars(path).paths.get(name, path)
             if origin != path:
                 meanings.append(self._evaluator.evaluate(origin, name))
@@ -359,6 +358,11 @@ class PythonResolver(Resolver):
             return False
         needed = facts.TRANSPARENT if named == decorator else facts.TRANSPARENT_FACTORY
         return bool(self._evaluator.definition(found).flags & needed)
+
+
+def _precedes_star(definition: Definition, outline: facts.Outline) -> bool:
+    imports = outline.imports if outline.star_imports else ()
+    return any(use.flags & facts.STAR and use.line > definition.line for use in imports)
 
 
 def _without_receiver(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:

@@ -1,9 +1,9 @@
 """Finds the file that a `require` loads, and the names that gems may supply."""
 
 import re
-from functools import cached_property
 from posixpath import basename, dirname
 
+from codegraph.base.memo import memo, memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, values
@@ -36,9 +36,9 @@ class LoadPath:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._found: dict[tuple[str, str], Value] = {}
+        self._found: dict[tuple[str, str], Value] = memo()
 
-    @cached_property
+    @memoized
     def roots(self) -> list[str]:
         """Return the folders that the repository's gems put on the load path."""
         found = []
@@ -48,7 +48,7 @@ class LoadPath:
             found += [join_path(dirname(spec), each) for each in (*folders, "lib")]
         return found
 
-    @cached_property
+    @memoized
     def _gems(self) -> set[str]:
         """Return the required gems' names, whole and in parts.
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.languages import language_name
 from codegraph.languages.core import calls, facts, names, values
 from codegraph.languages.core.facts import Arguments, Definition, Parameter
@@ -38,8 +39,8 @@ class RubyResolver(PackageResolver):
     def __init__(self, evaluator: "Evaluator") -> None:
         super().__init__(evaluator)
         self.load_path = LoadPath(self.files)
-        self._files_by_constant: dict[tuple[bool, str], list[str]] = {}
-        self._symbols_by_name: dict[str, list[Value]] = {}
+        self._files_by_constant: dict[tuple[bool, str], list[str]] = memo()
+        self._symbols_by_name: dict[str, list[Value]] = memo()
         self._searching: set[tuple[str, str]] = set()
 
     def can_see(self, path: str, other: str) -> bool:

@@ -1,9 +1,9 @@
 """Reads Cargo's packages, and the crates that their code can name."""
 
-from functools import cached_property
 from posixpath import dirname
 from typing import Any, NamedTuple
 
+from codegraph.base.memo import memoized
 from codegraph.languages.core.documents import from_toml, load, table
 from codegraph.languages.core.paths import folders_above, join_path
 from codegraph.languages.core.protocol import Files
@@ -51,7 +51,7 @@ class Crates:
     def __init__(self, files: Files) -> None:
         self._files = files
 
-    @cached_property
+    @memoized
     def packages(self) -> dict[str, Package]:
         paths = self._files.named("Cargo.toml")
         return {

@@ -6,6 +6,7 @@ A module is a MODULE value whose `name` is its `mod` block, if any.
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
+from codegraph.base.memo import memo
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import values
 from codegraph.languages.core.paths import join_path
@@ -26,7 +27,7 @@ class ModuleTree:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._declarers: dict[str, list[tuple[str, str]]] = {}
+        self._declarers: dict[str, list[tuple[str, str]]] = memo()
 
     def file_of(self, declarer: str, specifier: str) -> str | None:
         """Return the file that a `mod` line loads."""

@@ -1,11 +1,11 @@
 """Reads `tsconfig.json` and `package.json` for the settings that decide where imports lead."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from posixpath import dirname, normpath
 from typing import Any, NamedTuple
 
 from codegraph.base import globs
+from codegraph.base.memo import memo, memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.languages.core.documents import from_jsonc, from_yaml, load, strings, table
 from codegraph.languages.core.paths import folders_above, join_path
@@ -47,9 +47,9 @@ class Projects:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._documents: dict[str, dict[str, Any]] = {}
-        self._configs: dict[tuple[str, str], Config] = {}
-        self._near: dict[str, list[Config]] = {}
+        self._documents: dict[str, dict[str, Any]] = memo()
+        self._configs: dict[tuple[str, str], Config] = memo()
+        self._near: dict[str, list[Config]] = memo()
 
     def document(self, path: str) -> dict[str, Any]:
         """Read a JSON file, which may have comments and trailing commas."""
@@ -68,11 +68,11 @@ class Projects:
         """Yield the folders above a path that have a `package.json`, nearest first."""
         return (f for f in folders_above(path) if join_path(f, "package.json") in self._files)
 
-    @cached_property
+    @memoized
     def package_folders(self) -> list[str]:
         return [dirname(path) for path in self._files.named("package.json")]
 
-    @cached_property
+    @memoized
     def workspace_members(self) -> dict[str, str]:
         """The folder of each package that a workspace lists, by the package's name."""
         patterns = []
@@ -167,7 +167,7 @@ class Projects:
             else self._config_file(normpath(join_path(package_folder, subpath)))
         )
 
-    @cached_property
+    @memoized
     def all_configs(self) -> list[Config]:
         folders = {dirname(path) for path in self._files.named("tsconfig.json", "jsconfig.json")}
         return [config for folder in sorted(folders) for config in self.configs_in(folder)]

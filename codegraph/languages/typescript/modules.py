@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from posixpath import basename, dirname
 from typing import Any
 
+from codegraph.base.memo import memo, memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.languages import extension_of
 from codegraph.languages.core import values
@@ -47,7 +47,7 @@ class Modules:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.projects = Projects(files)
-        self._found: dict[tuple[str, str], Value] = {}
+        self._found: dict[tuple[str, str], Value] = memo()
 
     def find(self, importer: str, specifier: str) -> Value:
         """Resolve a specifier as the file `importer` sees it."""
@@ -136,7 +136,7 @@ class Modules:
                 around = self.projects.packages_around(importer)
                 yield join_path(next(around, ""), f"{folder}/{rest}".rstrip("/"))
 
-    @cached_property
+    @memoized
     def _tool_aliases(self) -> Mapping[str, Aliases]:
         return tool_aliases(self._files)
 
@@ -239,7 +239,7 @@ class Modules:
                 if subpath != ".":
                     yield subpath, folder, list(_targets(target))
 
-    @cached_property
+    @memoized
     def _fixed_aliases(self) -> Mapping[str, set[str]]:
         """The import keys, by file, of the aliases that do not contain that file's name."""
         keys: dict[str, set[str]] = defaultdict(set)
@@ -254,7 +254,7 @@ class Modules:
                 keys[entry or ""].update(map(import_key, names))
         return keys
 
-    @cached_property
+    @memoized
     def _reshaping_aliases(self) -> set[str]:
         """The wildcard aliases whose last segment differs from the name of the file."""
         return {

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from codegraph.base.memo import memo
 from codegraph.languages import extension_of, language_name
 from codegraph.languages.core import calls, facts, values
 from codegraph.languages.core import expressions as ex
@@ -33,7 +34,7 @@ class TypeScriptResolver(Resolver):
         self._evaluator = evaluator
         self._files = evaluator.files
         self._modules = Modules(evaluator.files)
-        self._exports: dict[str, tuple[dict[str, str], bool]] = {}
+        self._exports: dict[str, tuple[dict[str, str], bool]] = memo()
 
     def module(self, importer: str, specifier: str) -> Value:
         return self._modules.find(importer, specifier)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from posixpath import dirname
 
+from codegraph.base.memo import memoized
 from codegraph.graph.schema import ENDPOINT_PREFIX, Link, split_id
 from codegraph.languages.core import facts
 from codegraph.selection.runners.runner import nearest
@@ -31,7 +31,7 @@ def _is_in_list_of_urls(link: Link) -> bool:
 class Django(Way):
     KIND = "framework"
 
-    @cached_property
+    @memoized
     def _settings(self) -> list[str]:
         return self.files.mentioning(facts.DEFINES_KEY + "INSTALLED_APPS")
 

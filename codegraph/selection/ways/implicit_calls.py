@@ -6,6 +6,7 @@ Such a method reaches all that uses its type, even where some code also calls it
 import re
 from collections.abc import Iterator
 
+from codegraph.base.memo import memo
 from codegraph.graph.schema import Link, node_id, split_id
 from codegraph.languages import family_of, language_name
 from codegraph.languages.core import facts
@@ -53,7 +54,7 @@ class ImplicitCalls(Way):
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._dispatchers: dict[str, list[str]] = {}
+        self._dispatchers: dict[str, list[str]] = memo()
 
     def refine(self, node: str, links: list[Link]) -> list[Link]:
         definition = self.graph.definition(node)

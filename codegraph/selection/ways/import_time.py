@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from codegraph.base.memo import memo
 from codegraph.graph.schema import Link, node_id, split_id
 from codegraph.languages import language_name
 from codegraph.languages.core import facts, values
@@ -42,7 +43,7 @@ class ImportTime(Way):
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._eager: dict[str, dict[str, list[Use]]] = {}
+        self._eager: dict[str, dict[str, list[Use]]] = memo()
 
     def refine(self, node: str, links: list[Link]) -> list[Link]:
         path, name = split_id(node)
@@ -74,9 +75,10 @@ class ImportTime(Way):
     def _eager_uses(self, node: str) -> list[Use]:
         path, name = split_id(node)
         if path not in self._eager:
-            by_scope = self._eager[path] = defaultdict(list)
+            by_scope = defaultdict(list)
             for use in filter(is_eager, self.files.all_uses(path)):
                 by_scope[use.scope].append(use)
+            self._eager[path] = by_scope
         return self._eager[path].get(name, [])
 
     def _uses_at_load(self, link: Link) -> list[Use]:

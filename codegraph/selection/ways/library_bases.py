@@ -4,8 +4,8 @@ For those, a method does not reach everything that uses its class.
 """
 
 import re
-from functools import cached_property
 
+from codegraph.base.memo import memoized
 from codegraph.graph.schema import Link, split_id
 from codegraph.languages import language_name
 from codegraph.languages.core import facts, values
@@ -52,7 +52,7 @@ class LibraryBases(Way):
             and (_needs_arguments(member) or name not in self._names_in_templates)
         )
 
-    @cached_property
+    @memoized
     def _quoted_names(self) -> set[str]:
         """The names that stand in strings, as a serializer's `fields` and `source` do."""
         code = (p for p in self.files.ending_with(".py") if not self.suite.is_test_code(p))
@@ -61,7 +61,7 @@ class LibraryBases(Way):
         )
         return {name for strings in found for each in strings for name in each.split(".")}
 
-    @cached_property
+    @memoized
     def _names_in_templates(self) -> set[str]:
         templates = (path for path in self.files.paths if re.search(_TEMPLATE, path))
         return {

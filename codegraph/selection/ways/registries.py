@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from codegraph.base.memo import memo
 from codegraph.graph.schema import Link, node_id, split_id
 from codegraph.languages import language_name
 from codegraph.languages.core import expressions as ex
@@ -19,9 +20,9 @@ class Registries(Way):
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._users: dict[str, list[str]] = {}
-        self._tables: dict[str, list[str]] = {}
-        self._subclass_users: dict[str, list[str]] = {}
+        self._users: dict[str, list[str]] = memo()
+        self._tables: dict[str, list[str]] = memo()
+        self._subclass_users: dict[str, list[str]] = memo()
 
     def refine(self, node: str, links: list[Link]) -> list[Link]:
         definition = self.graph.definition(node)

@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from tree_sitter import Node
 
+from codegraph.base.memo import memo
 from codegraph.languages.core.collector import named_children
 from codegraph.languages.core.routes.declared import Request
 from codegraph.languages.core.routes.reader import Call, RouteReader, line_of
@@ -129,12 +130,12 @@ class Flow:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._known: dict[Code, Values] = {}
+        self._known: dict[Code, Values] = memo()
         self._active: dict[Code, int] = {}  # What is being evaluated, with its depth.
         self._work = 0
         self._cut_at = _MAX_DEPTH  # The least depth to which a circle has led back.
-        self._members: dict[Code, tuple[dict[str, Field], list[Value]]] = {}
-        self._requests: dict[RouteReader, dict[Node | None, Request]] = {}
+        self._members: dict[Code, tuple[dict[str, Field], list[Value]]] = memo()
+        self._requests: dict[RouteReader, dict[Node | None, Request]] = memo()
 
     def evaluate(self, code: Code) -> Iterable[Value]:
         """Yield what an expression, a type or a declared name may be."""

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 from tree_sitter import Node
 
+from codegraph.base.memo import memo, memoized
 from codegraph.base.regex import lazy_regex
 from codegraph.languages import extension_of, language_name, language_of
 from codegraph.languages.core import values
@@ -102,7 +102,7 @@ class RouteReader:
     def __init__(self, path: str, source: bytes, root: Node, project: Project) -> None:
         self.path, self.source, self.root, self.project = path, source, root, project
         self._scopes: dict[Node, dict[str, list[Node]]] = {}
-        self._fields: dict[str, list[Node]] = {}
+        self._fields: dict[str, list[Node]] = memo()
         self._texts: dict[tuple[Node, int], str] = {}
 
     def declarations(self) -> Iterator[Route | Mount]:
@@ -126,7 +126,7 @@ class RouteReader:
         """Yield the file's middleware."""
         return iter(())
 
-    @cached_property
+    @memoized
     def middleware(self) -> list[Middleware]:
         return list(self.find_middleware())
 
@@ -136,19 +136,19 @@ class RouteReader:
             if (group := self.group(call.node)).prefix:
                 yield group
 
-    @cached_property
+    @memoized
     def _declared(self) -> list[Route | Mount]:
         return list(self.declarations())
 
-    @cached_property
+    @memoized
     def routes(self) -> list[Route]:
         return [each for each in self._declared if isinstance(each, Route)]
 
-    @cached_property
+    @memoized
     def mounts(self) -> list[Mount]:
         return [each for each in self._declared if isinstance(each, Mount)]
 
-    @cached_property
+    @memoized
     def requests(self) -> list[Request]:
         return list(filter(None, self.find_requests()))
 
@@ -409,7 +409,7 @@ class RouteReaders:
         self, files: Files, source: Callable[[str], bytes], evaluator: Callable[[str], Evaluator]
     ) -> None:
         self._files, self._source, self._evaluator = files, source, evaluator
-        self._readers: dict[str, RouteReader | None] = {}
+        self._readers: dict[str, RouteReader | None] = memo()
 
     def for_file(self, path: str) -> RouteReader | None:
         """Return a file's reader, or None if its language has none."""

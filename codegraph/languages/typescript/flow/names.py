@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from codegraph.base.memo import memo
 from codegraph.base.regex import lazy_regex
 from codegraph.languages import extension_of
 from codegraph.languages.core.collector import named_children
@@ -52,8 +53,8 @@ class Names:
     def __init__(self, flow: "JavaScriptFlow") -> None:
         self._flow = flow
         self._scopes: dict[Node, dict[str, list[Node]]] = {}
-        self._states: dict[RouteReader, Values] = {}
-        self._markup: dict[RouteReader, dict[tuple[int, int], Node | None]] = {}
+        self._states: dict[RouteReader, Values] = memo()
+        self._markup: dict[RouteReader, dict[tuple[int, int], Node | None]] = memo()
 
     def _declared_in(self, scope: Node) -> dict[str, list[Node]]:
         if scope not in self._scopes:
