@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -215,12 +215,6 @@ class Snapshots:
             mode, _, blob, *_ = fields[1:].split()
             changes[path] = None if mode == "000000" else MARK_OF_MODE.get(mode, "") + blob
         return Snapshot(Blobs(listing, changes), tree=tree)
-
-    def of_every_worktree(self) -> Iterator[Snapshot]:
-        """Yield the snapshot of the commit that each worktree has checked out."""
-        listed = self._repository.git("worktree", "list", "--porcelain").split("\n")
-        heads = {line.removeprefix("HEAD ") for line in listed if line.startswith("HEAD ")}
-        return (self.of(head) for head in heads if head.strip("0"))
 
     def working(self) -> Snapshot:
         """Return the snapshot of the working tree, with untracked files that are not ignored."""

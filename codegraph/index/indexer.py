@@ -1,6 +1,7 @@
 """Brings the index up to date with snapshots, and opens them for reading."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import closing
 from typing import TypeVar
 
@@ -18,7 +19,6 @@ T = TypeVar("T")
 
 _MIN_FILES_FOR_WORKERS = 40  # Fewer files are parsed sooner than workers start.
 _BLOBS_PER_TRANSACTION = 256
-_GRACE_DAYS = 7
 
 
 class Indexer:
@@ -107,8 +107,9 @@ class Indexer:
     def _extract_and_store(self, missing: Mapping[str, str], unstored: Mapping[str, bytes]) -> None:
         """Extract and store the facts of blobs. `missing` has a path for each key."""
         jobs = {key: unstored.get(key.partition(".")[0]) for key in sorted(missing)}
+        started = time.time()
         if len(missing) < _MIN_FILES_FOR_WORKERS:
-            self.store.add(extract(jobs.items(), self.reader))
+            self.store.add(extract(jobs.items(), self.reader), started)
             return
         with self.store.indexing_lock():
             stored, done = self.store.paths_of(missing), 0
@@ -122,12 +123,7 @@ class Indexer:
                     self.progress("Indexing", done, len(remaining))
                     # A run that is cut short keeps what it has committed. Each commit is costly.
                     if len(waiting) >= _BLOBS_PER_TRANSACTION:
-                        self.store.add(waiting)
+                        self.store.add(waiting, started)
                         waiting = []
-            self.store.add(waiting)
+            self.store.add(waiting, started)
             self.progress("Indexing", len(remaining), len(remaining))
-
-    def collect_garbage(self, reachable: Iterable[Snapshot]) -> None:
-        """Delete the old facts that none of the snapshots needs."""
-        keys = (key for snapshot in reachable for key in source_keys(snapshot.blobs).values())
-        self.store.collect_garbage(keys, _GRACE_DAYS)

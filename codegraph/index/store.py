@@ -23,11 +23,13 @@ from codegraph.languages.core.confinement import OVERRUNS
 
 _MAX_STORED_GRAPHS = 4
 _CACHE_KILOBYTES = 16_000  # Each batch of a first index touches most pages of `mentions`.
-_DAY = 24 * 60 * 60
+_MAX_IDLE_LOG_BYTES = 1_000_000
+WEEK = 7 * 24 * 60 * 60
+# Pruning is due once the facts have grown by this share, and by this many bytes.
+_GROWTH_SHARE, _GROWTH_BYTES = 0.1, 50_000
 _SCHEMA = """
-BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS blobs (
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, skipped TEXT NOT NULL, added INTEGER NOT NULL
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, skipped TEXT, added REAL
 );
 CREATE INDEX IF NOT EXISTS skipped_blobs ON blobs (key) WHERE skipped != '';
 CREATE TABLE IF NOT EXISTS facts (blob INTEGER PRIMARY KEY, outline BLOB, uses BLOB);
@@ -59,12 +61,10 @@ CREATE TABLE IF NOT EXISTS closings (hash TEXT, merge TEXT, packed TEXT, PRIMARY
 CREATE TABLE IF NOT EXISTS tips (hash TEXT, boundary TEXT, added REAL, UNIQUE (hash, boundary));
 CREATE TABLE IF NOT EXISTS orders (tip TEXT PRIMARY KEY, hashes TEXT);
 CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS prunings (last_blob INTEGER, fact_bytes INTEGER, time REAL);
 PRAGMA user_version = 1;
-COMMIT;
 """
-_BLOB_TABLES = ("facts", "mentions", "places")
-_HISTORY_TABLES = ("commits", "authors", "touches", "edits", "moves", "closings", "tips", "orders")
-_CODE_WORD_TABLES = ("code_terms", "code_words", "code_files")
+CODE_WORD_TABLES = ("code_terms", "code_words", "code_files")
 
 PathAndKey = tuple[str, str]
 """A path, and the key of a blob that it has had."""
@@ -94,15 +94,18 @@ class IndexStore:
 
     def __init__(self, file: Path | None, starting_from: Path | None = None) -> None:
         self.file = file
+        self._has_grown = False
         if file:
             file.parent.mkdir(parents=True, exist_ok=True)
         self._db = copy_to_memory(starting_from) if starting_from else connect(file)
         try:
             self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+            self._db.execute(f"PRAGMA journal_size_limit = {_MAX_IDLE_LOG_BYTES}")
             if not self._db.execute("PRAGMA user_version").fetchone()[0]:
+                self._db.execute("PRAGMA auto_vacuum = FULL")  # Deleting shrinks the file.
                 use_write_ahead_log(self._db)
-                self._db.executescript(_SCHEMA)
+                self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
             self._deletions = self._last_deletion()
         except sqlite3.Error:
             self._db.close()
@@ -163,9 +166,6 @@ class IndexStore:
         last: int | None = self._db.execute("SELECT max(id) FROM deletions").fetchone()[0]
         return last
 
-    def _note_deletion(self) -> None:
-        self._deletions = self._db.execute("INSERT INTO deletions VALUES (NULL)").lastrowid
-
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Hold a read transaction.
@@ -186,6 +186,14 @@ class IndexStore:
             yield self._db
         self._begin()
 
+    @contextmanager
+    def deleting(self) -> Iterator[sqlite3.Connection]:
+        """Hold a write transaction, after which the calls that are under way start again."""
+        with self.writing() as db:
+            yield db
+            self._deletions = db.execute("INSERT INTO deletions VALUES (NULL)").lastrowid
+            db.execute("DELETE FROM deletions WHERE id < ?", (self._deletions,))
+
     def query(self, statement: str, *values: object) -> list[Any]:
         if not self._db.in_transaction:
             self._begin()
@@ -204,12 +212,13 @@ class IndexStore:
         finally:
             lock.close()
 
-    def add(self, batch: Iterable[PackedFacts]) -> None:
-        """Store the facts and mentions of the blobs that are not stored yet."""
+    def add(self, batch: Iterable[PackedFacts], started: float) -> None:
+        """Store the facts and mentions of new blobs, for a call that `started` at that time."""
+        self._has_grown = True
         with self.writing():
             mentions: dict[int | None, tuple[str, ...]] = {}
             for key, skipped, outline, uses, names in batch:
-                row = (key, skipped, int(time.time()))
+                row = (key, skipped, started)
                 cursor = self._db.execute("INSERT OR IGNORE INTO blobs VALUES (NULL, ?, ?, ?)", row)
                 if cursor.rowcount and not skipped:
                     blob = cursor.lastrowid
@@ -276,56 +285,70 @@ class IndexStore:
             db.execute(f"DELETE FROM linked WHERE rowid NOT IN ({newest})", (_MAX_STORED_GRAPHS,))
 
     def clear(self) -> None:
-        """Delete everything: facts, links and mined history."""
-        with self.writing():
-            self._note_deletion()
-            for table in (*_BLOB_TABLES, "blobs", "covered", "linked", *_HISTORY_TABLES):
-                self._db.execute(f"DELETE FROM {table}")
-            self._drop("commit_words", "search_progress", *_CODE_WORD_TABLES)
+        """Delete everything: all tables, and the files that are named after this one."""
+        with self.deleting() as db:
+            # A virtual table takes its helper tables with it, so it goes first.
+            tables = db.execute(
+                "SELECT name FROM sqlite_master WHERE type = 'table'"
+                " AND name NOT IN ('deletions', 'sqlite_sequence') ORDER BY rootpage"
+            )
+            self.drop(*(row[0] for row in tables))
+            for statement in _SCHEMA.split(";\n"):
+                db.execute(statement)
+        for part in self.file.parent.glob(f"{self.file.name}.*") if self.file else ():
+            with suppress(OSError):
+                if part.suffix != ".lock":
+                    part.unlink()
 
-    def _drop(self, *tables: str) -> None:
-        """Drop tables that are made at the first search."""
+    def drop(self, *tables: str) -> None:
+        """Drop the tables that exist among these, within a transaction of `deleting`."""
         for table in tables:
             self._db.execute(f"DROP TABLE IF EXISTS {table}")
+
+    def tables_with(self, column: str) -> list[str]:
+        """Return the tables that have a column of this name."""
+        query = (
+            "SELECT made.name FROM sqlite_master made, pragma_table_info(made.name) field"
+            " WHERE made.type = 'table' AND field.name = ?"
+        )
+        return [row[0] for row in self.query(query, column)]
 
     def forget_overruns(self) -> None:
         """Forget the files that were too slow or crashed the parser, to try them again."""
         query = f"SELECT id FROM blobs WHERE skipped {IN_JSON_LIST}"
         if blobs := self.query(query, json.dumps(OVERRUNS)):
-            with self.writing():
-                self._delete_blobs(blobs)
-                self._db.execute("DELETE FROM linked")
-                self._drop(*_CODE_WORD_TABLES)
+            with self.deleting() as db:
+                db.executemany("DELETE FROM blobs WHERE id = ?", blobs)
+                db.execute("DELETE FROM covered")
+                db.execute("DELETE FROM linked")
+                self.drop(*CODE_WORD_TABLES)
 
-    def _delete_blobs(self, blobs: list[tuple[int]]) -> None:
-        if blobs:
-            self._note_deletion()
-            self._db.executemany("DELETE FROM blobs WHERE id = ?", blobs)
-            self._db.execute("DELETE FROM covered")
-            for table in _BLOB_TABLES:
-                self._db.execute(f"DELETE FROM {table} WHERE blob NOT IN (SELECT id FROM blobs)")
-
-    def collect_garbage(self, reachable: Iterable[str], grace_days: float) -> None:
-        """Delete old blobs that nothing reaches, and the files of extractors no longer in use."""
-        cutoff = time.time() - grace_days * _DAY
-        if old := self.query("SELECT key, id FROM blobs WHERE added <= ?", cutoff):
-            needed = set(reachable)
-            with self.writing():
-                self._delete_blobs([(blob,) for key, blob in old if key not in needed])
-                if self._are_code_words_mostly_unused():
-                    self._note_deletion()
-                    self._drop(*_CODE_WORD_TABLES)
-        for other in self.file.parent.glob("facts-*.db") if self.file else ():
-            with suppress(OSError):
-                if other != self.file and other.stat().st_mtime <= cutoff:
-                    self.discard(other)
-
-    def _are_code_words_mostly_unused(self) -> bool:
-        """Tell whether to start that table anew. It holds no text, so no row can be deleted."""
-        if not self._query_value("SELECT 1 FROM sqlite_master WHERE name = 'code_files'"):
+    def claim_pruning(self) -> bool:
+        """Return whether the index has grown enough to be pruned. Only one caller is told so."""
+        if not self._has_grown:
             return False
-        share = "SELECT avg(key NOT IN (SELECT key FROM blobs)) > 0.5 FROM code_files"
-        return bool(self._query_value(share))
+        self._has_grown = False
+        latest = self.query("SELECT last_blob, fact_bytes, time FROM prunings")
+        is_due = any(
+            when < time.time() - WEEK
+            or self._fact_bytes(after=blob) > max(_GROWTH_BYTES, _GROWTH_SHARE * size)
+            for blob, size, when in latest
+        )
+        if is_due or not latest:
+            self.note_pruning()
+        return is_due
+
+    def note_pruning(self) -> None:
+        """Record the size of the facts, from which their growth is counted."""
+        size = self._fact_bytes(after=0)
+        with self.writing() as db:
+            db.execute("DELETE FROM prunings")
+            insert = "INSERT INTO prunings SELECT ifnull(max(id), 0), ?, ? FROM blobs"
+            db.execute(insert, (size, time.time()))
+
+    def _fact_bytes(self, *, after: int) -> int:
+        query = "SELECT total(length(outline) + length(uses)) FROM facts WHERE blob > ?"
+        return int(self.query(query, after)[0][0])
 
 
 @cache

@@ -46,18 +46,24 @@ def index(
 
 @retry.on_index
 def _clear_index(indexer: Indexer) -> None:
+    from codegraph.index.pruning import discard_other_versions
+
     indexer.store.clear()
+    if indexer.store.file:
+        discard_other_versions(indexer.store.file, spare=0)
 
 
 @retry.on_tree
 def _update_index(session: TreeSession, semantic: bool) -> int:
+    from codegraph.index.pruning import prune
+
     session.indexer.store.forget_overruns()
     files = session.graph.files
     session.warn_of_broken_manifests()
     session.warn_of_history_gaps()
     if session.indexer.store.file is None:
         session.context.warn("the index could not be saved, so each command repeats this work.")
-    session.indexer.collect_garbage([files.snapshot, *session.snapshots.of_every_worktree()])
+    prune(session.indexer.store, session.context.repository)
     if semantic:
         from codegraph.operations.search import embed_all
 

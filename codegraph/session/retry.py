@@ -109,19 +109,29 @@ def _retry_after_outage(context: RepoContext, attempt: Callable[[Indexer], T]) -
 
 def _retry_after_index_failure(context: RepoContext, attempt: Callable[[Indexer], T]) -> T:
     """Try the warm index, then the index file, rebuilt if damaged, and then an index in memory."""
+    repository = context.repository
+
+    def attempt_and_prune(indexer: Indexer) -> T:
+        result = attempt(indexer)
+        with suppress(IndexOutdated, *DAMAGE_ERRORS):  # The answer stands without it.
+            if indexer.store.file and indexer.store.claim_pruning():
+                from codegraph.index.pruning import prune_later
+
+                prune_later(repository)
+        return result
+
     if context.warm_index and (indexer := context.warm_index.open()):
         try:
             with indexer.in_use():
-                return attempt(indexer)
+                return attempt_and_prune(indexer)
         except (IndexOutdated, *DAMAGE_ERRORS):
             context.warm_index.close()
 
-    repository = context.repository
     file = IndexStore.file_in(repository.data_dir / "index")
 
     def attempt_with(store: IndexStore) -> T:
         with closing(store), closing(BlobReader(repository)) as reader:
-            return attempt(Indexer(repository, store, reader, context.progress))
+            return attempt_and_prune(Indexer(repository, store, reader, context.progress))
 
     for _ in range(_MAX_ATTEMPTS):
         store = None

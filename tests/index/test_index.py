@@ -146,22 +146,6 @@ def test_a_damaged_or_unusable_index_changes_no_answer(shop, damage):
     assert shop.impacted(RATE) == before
 
 
-def test_what_nothing_reaches_is_collected(shop, monkeypatch):
-    def stored():
-        shop.workspace.index()
-        opened = store.IndexStore(index_file(shop))
-        keys = set(opened.query("SELECT key FROM blobs"))
-        opened.close()
-        return keys
-
-    committed = stored()
-    shop.break_rate()
-    assert stored() > committed
-    shop.git("checkout", ".")
-    monkeypatch.setattr(indexer, "_GRACE_DAYS", 0)
-    assert stored() == committed
-
-
 def test_workers_report_progress_and_give_what_one_process_gives(shop, monkeypatch):
     shop.commit("Add users", USERS)
     steps = []

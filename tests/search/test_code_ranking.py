@@ -175,6 +175,6 @@ def test_words_of_content_that_is_gone_are_collected(make, monkeypatch):
         repo.write({"a.py": f"def draft_{number}(): ...\n"})
         assert code(repo, "draft") == [f"a.py::draft_{number}"]
     repo.git("checkout", ".")
-    monkeypatch.setattr("codegraph.index.indexer._GRACE_DAYS", 0)
+    monkeypatch.setattr("codegraph.index.pruning._GRACE_SECONDS", 0)
     repo.workspace.index()
     assert (has_words(repo), code(repo, "kept")) == (False, ["a.py::kept"])
