@@ -23,7 +23,7 @@ def column(repo, query):
 
 
 def names(repo):
-    return column(repo, "SELECT name FROM mentions")
+    return column(repo, "SELECT replace(name, 'defines ', '') FROM mentions")
 
 
 def module(version):
@@ -109,7 +109,7 @@ def test_checks_alone_start_the_pruning_and_keep_the_file_small(shop, monkeypatc
         shop.git("add", "a.py")
         shop.workspace.check(Change.staged())
     assert 1 <= len(started) <= 4
-    assert "step_1_1" not in names(shop)
+    assert {"step_1_1", "step_11_1"} & names(shop) == {"step_11_1"}
     assert column(shop, "PRAGMA freelist_count") == {0}
 
 
