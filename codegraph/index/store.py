@@ -50,7 +50,7 @@ CREATE INDEX IF NOT EXISTS commits_by_patch ON commits (patch);
 CREATE TABLE IF NOT EXISTS edits (path TEXT, hash TEXT, pieces BLOB);
 CREATE INDEX IF NOT EXISTS edits_by_path ON edits (path);
 CREATE INDEX IF NOT EXISTS edits_by_hash ON edits (hash);
-CREATE TABLE IF NOT EXISTS moves (source TEXT, target TEXT, code BLOB);
+CREATE TABLE IF NOT EXISTS moves (source TEXT, target TEXT, code BLOB, hash TEXT);
 CREATE INDEX IF NOT EXISTS moves_by_source ON moves (source);
 CREATE INDEX IF NOT EXISTS moves_by_target ON moves (target);
 CREATE TABLE IF NOT EXISTS authors (hash TEXT, time INTEGER, signed TEXT);
@@ -297,7 +297,7 @@ class IndexStore:
                 db.execute(statement)
         for part in self.file.parent.glob(f"{self.file.name}.*") if self.file else ():
             with suppress(OSError):
-                if part.suffix != ".lock":
+                if part.stat().st_size:  # An empty one is a lock, which another process may hold.
                     part.unlink()
 
     def drop(self, *tables: str) -> None:

@@ -102,7 +102,8 @@ class HistoryTables:
                     rows = [(escape_surrogates(path), row[0], data) for path, data in edits.items()]
                     db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
                     moved = [(*map(escape_surrogates, ends), code) for ends, code in moves.items()]
-                    db.executemany("INSERT INTO moves VALUES (?, ?, ?)", moved)
+                    insert = "INSERT INTO moves VALUES (?, ?, ?, ?)"
+                    db.executemany(insert, ((*move, row[0]) for move in moved))
                     db.execute(
                         "INSERT INTO authors VALUES (?, ?, ?)", (row[0], commit_time, authors)
                     )
