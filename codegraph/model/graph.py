@@ -29,7 +29,45 @@ class Step(Record):
 CERTAINTY_WORDS = {"inferred": "likely", "possible": "maybe"}
 """How text for people marks a link that is not `resolved`."""
 
+LINK_LABELS = {
+    "recorded": "recorded",
+    "inherit": "inherits",
+    "override": "override",
+    "fixture": "fixture",
+    "coverage": "ran it",
+    "pattern": "loads it",
+    "event": "sends its event",
+    "message": "its message",
+    "command": "runs the command",
+    "examples": "includes the examples",
+    "attribute": "named in an attribute",
+    "lookup": "names the field",
+    "string": "named in a string",
+    "member": "its class",
+    "template": "uses the template",
+    "template-member": "reads it",
+    "tag-library": "loads its tags",
+    "tag": "as a template tag",
+    "filter": "as a template filter",
+    "template-test": "as a template test",
+    "variable": "as a template variable",
+    "url": "by its URL name",
+    "env": "environment variable",
+    "path": "names the file",
+    "http": "over HTTP",
+    "field": "over HTTP",
+    "version": "new version",
+    "co-change": "often changes with it",
+}
+
 Chain = tuple[Step, ...]
+
+
+def describe_kind(kind: str, certainty: Certainty, detail: str | None) -> str | None:
+    """Return a kind of link in plain words, or None for a call or a reference."""
+    if kind == "member":
+        return "its class may use it" if certainty == "possible" else "part of this class"
+    return detail or ("import" if kind == "import" else LINK_LABELS.get(kind))
 
 
 UNREAD_LANGUAGE = "is not read"  # After a language's name, as the reason of a blind spot.

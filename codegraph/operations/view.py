@@ -6,6 +6,7 @@ from posixpath import commonpath
 
 from codegraph.base.errors import UserError
 from codegraph.base.text import format_count
+from codegraph.graph.schema import path_of
 from codegraph.impact.analysis import ImpactAnalysis
 from codegraph.knowledge.new_entries import as_sequence
 from codegraph.model.changes import Change
@@ -13,6 +14,9 @@ from codegraph.operations.checks import run_checks
 from codegraph.operations.graph import require_depth
 from codegraph.session import ChangeSession, Session, TreeSession, retry
 from codegraph.session.context import RepoContext
+from codegraph.view.commands import commands_for_change, commands_for_targets, reader_options
+from codegraph.view.content import Commands
+from codegraph.view.edits import Edits
 from codegraph.view.impact import impact_content
 from codegraph.view.overview import overview_content
 from codegraph.view.page import SIGNATURE, render_page
@@ -56,15 +60,14 @@ def _targets_page(session: TreeSession, targets: Sequence[str], depth: int | Non
     graph = session.graph_with_recorded_links
     spread = ImpactAnalysis.of_targets(graph, [node for nodes in found for node in nodes], depth)
     # The title names what was found, since what was typed may be a path on this machine.
-    names = [
-        nodes[0] if len(nodes) == 1 else f"{commonpath(nodes) or '.'}/" for nodes in found if nodes
-    ]
+    names = [name for nodes in found for name in _name_as_targets(nodes)]
     title = ", ".join(names[:_MAX_TITLE_NAMES])
     if others := names[_MAX_TITLE_NAMES:]:
         title += f" and {len(others)} more"
     return render_page(
         impact_content(
             title or "No source file",
+            commands_for_targets(_reader(session), names, depth),
             session.graph,
             spread.origins,
             spread.impact(0),
@@ -72,6 +75,12 @@ def _targets_page(session: TreeSession, targets: Sequence[str], depth: int | Non
             caveats=caveats,
         )
     )
+
+
+def _name_as_targets(nodes: Sequence[str]) -> Sequence[str]:
+    """Name what one target found: the files of a folder by that folder, and all else by its id."""
+    is_folder = len(nodes) > 1 and all(map(path_of, nodes))
+    return [f"{commonpath(nodes) or '.'}/"] if is_folder else nodes
 
 
 @retry.on_change
@@ -90,16 +99,19 @@ def _change_page_if_edited(session: ChangeSession, depth: int | None) -> str | N
 def _render_change(session: ChangeSession, depth: int | None) -> str:
     caveats = _memory_caveat(session)
     checked, pages = run_checks(session), _find_earlier_pages(session)
+    session.add_recorded_links()
     spread = ImpactAnalysis.of_change(session.diff, depth)
     report = spread.impact(0)
     return render_page(
         impact_content(
             _TITLES[session.change._form].format(session.change._revision),
+            commands_for_change(_reader(session), session.change, depth),
             session.diff.new,
             [node for node in spread.origins if node not in pages],
             report._replace(unknown=tuple(s for s in report.unknown if s.path not in pages)),
             [session.old_traces, session.new_traces],
             findings=checked.findings,
+            edits=Edits(session.diff),
             caveats=[*caveats, *checked.incomplete, *_depth_caveat(depth)],
         )
     )
@@ -110,8 +122,14 @@ def _overview_page(session: TreeSession) -> str:
     caveats = [*_memory_caveat(session), *session.history.gaps]
     head = session.history.head
     title = f"The repository at {head[:7]}" if head else "The repository"
-    progress = session.context.progress
-    return render_page(overview_content(title, session.graph, session.traces, progress, caveats))
+    commands, progress = Commands(reader=_reader(session)), session.context.progress
+    return render_page(
+        overview_content(title, commands, session.graph, session.traces, progress, caveats)
+    )
+
+
+def _reader(session: Session) -> tuple[str, ...]:
+    return reader_options(session.context.reader, all_agents=session.context._all_agents)
 
 
 def _find_earlier_pages(session: ChangeSession) -> set[str]:

@@ -3,34 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from codegraph.model.graph import CERTAINTY_WORDS, Chain, Step
+from codegraph.model.graph import CERTAINTY_WORDS, Chain, Step, describe_kind
 from codegraph.render.terminal import Page, Piece, Styled, bold, dim, location
-
-LINK_LABELS = {
-    "recorded": "recorded",
-    "inherit": "inherits",
-    "override": "override",
-    "fixture": "fixture",
-    "coverage": "ran it",
-    "pattern": "loads it",
-    "event": "sends its event",
-    "message": "its message",
-    "command": "runs the command",
-    "examples": "includes the examples",
-    "attribute": "named in an attribute",
-    "lookup": "names the field",
-    "string": "named in a string",
-    "member": "its class",
-    "template": "uses the template",
-    "template-member": "reads it",
-    "url": "by its URL name",
-    "env": "environment variable",
-    "path": "names the file",
-    "http": "over HTTP",
-    "field": "over HTTP",
-    "version": "new version",
-    "co-change": "often changes with it",
-}
 
 _SCRIPT_PATH = re.compile(r"(?P<stem>[^/]+?)(?:/index)?\.(?:[cm]?[jt]sx?|vue|svelte)$")
 
@@ -111,9 +85,8 @@ def _evidence(step: Step) -> list[Piece]:
 
 def describe_link(step: Step) -> str:
     """Return a step's kind and certainty in plain words, or "" for a sure call or reference."""
-    if step.kind == "member":
-        return "its class may use it" if step.certainty == "possible" else "part of this class"
-    how = step.detail or ("import" if step.kind == "import" else LINK_LABELS.get(step.kind))
-    # These two say in their own words how sure they are.
-    doubt = None if step.kind in ("co-change", "version") else CERTAINTY_WORDS.get(step.certainty)
+    how = describe_kind(step.kind, step.certainty, step.detail)
+    # These say in their own words how sure they are.
+    says_so = step.kind in ("member", "co-change", "version")
+    doubt = None if says_so else CERTAINTY_WORDS.get(step.certainty)
     return f"{how} ({doubt})" if how and doubt else how or doubt or ""

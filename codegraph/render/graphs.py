@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from codegraph.base.text import one_line
-from codegraph.model.graph import Chain, Edge, GraphExport, Step
-from codegraph.render.chains import LINK_LABELS, short_name, step_label
+from codegraph.model.graph import LINK_LABELS, Chain, Edge, GraphExport, Step
+from codegraph.render.chains import short_name, step_label
 from codegraph.render.terminal import location
 
 

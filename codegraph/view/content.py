@@ -6,8 +6,25 @@ from codegraph.model.graph import BlindSpot, Certainty
 from codegraph.model.traces import Constraint
 
 
+class Commands(Record):
+    """The words with which a command asks for what the page leaves out.
+
+    `options` and `targets` name the page's subject, and `git_diff` names a change to git. Unless it
+    `is_working_tree`, a command about one node needs the change to be checked out.
+    """
+
+    reader: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    git_diff: tuple[str, ...] = ()
+    is_working_tree: bool = True
+
+
 class TraceSummary(Record):
-    """A trace, cut down to what the panel shows. `name` is what `codegraph show` takes."""
+    """A trace, cut down to what the panel shows. `name` is what `codegraph show` takes.
+
+    If the trace is a warning, `avoid` says what not to do.
+    """
 
     name: str
     intent: str
@@ -15,30 +32,45 @@ class TraceSummary(Record):
     action: str | None
     constraints: tuple[Constraint, ...]
     labels: tuple[str, ...]
-    avoid: bool
+    avoid: str | None
+    is_cut: bool
 
 
 class Link(Record):
     """A change to the node `source` reaches `target`, as `code` at `path` and `line` shows.
 
-    `path` is None where it is the file of `target`.
+    `path` is None where it is the file of `target`. `how` is the link's kind in plain words.
     """
 
     source: int
     target: int
-    kind: str
+    how: str
     certainty: Certainty
     path: str | None
     line: int | None
     code: str
 
 
+class Edit(Record):
+    """How a symbol or file changed. `signatures` are the old and the new one, if they differ.
+
+    Each of the `lines` has a sign ("+", "-", " " or "gap"), a number and a text. `left_out` says
+    what the diff lacks.
+    """
+
+    signatures: tuple[str, str] | None
+    is_new_file: bool
+    lines: tuple[tuple[str, int, str], ...] = ()
+    left_out: str | None = None
+
+
 class ChainNode(Record):
     """A node on an impact chain.
 
-    `chain` is empty where the impact starts. `beyond` counts what is reached through it. `traces`
-    and `tests` are the first few of `trace_count` and `test_count`. Unless `history_searched`, its
-    traces are only the recorded ones.
+    `link` leads to it from an earlier node, and is None where the impact starts. Its chain is that
+    node's chain and this link. `beyond` counts what is reached through it. `traces` and `tests` are
+    the first few of `trace_count` and `test_count`. Unless `history_searched`, its traces are only
+    the recorded ones. Unless it `is_target`, a command may not find it after the change.
     """
 
     id: str
@@ -49,8 +81,10 @@ class ChainNode(Record):
     is_test: bool
     change: ChangeKind | None
     counterpart: str | None
+    edit: Edit | None
+    is_target: bool
     score: float
-    chain: tuple[int, ...]
+    link: Link | None
     beyond: int
     traces: tuple[int, ...]
     trace_count: int
@@ -81,8 +115,8 @@ class Impact(Record):
 
     title: str
     is_change: bool
+    commands: Commands
     nodes: tuple[ChainNode, ...]
-    links: tuple[Link, ...]
     traces: tuple[TraceSummary, ...]
     tests: tuple[PlacedTest, ...]
     findings: tuple[PlacedFinding, ...]
@@ -94,9 +128,13 @@ class Impact(Record):
 
 
 class FileNode(Record):
-    """A file in the overview. `symbols` are its top-level names, for search."""
+    """A file in the overview. `symbols` are its top-level names and `env:` ids, for search.
+
+    What is not `is_code` is a template, a script or a file of settings.
+    """
 
     path: str
+    is_code: bool
     is_test: bool
     symbols: tuple[str, ...]
     traces: tuple[int, ...]
@@ -121,6 +159,7 @@ class Overview(Record):
     """The page for the whole repository."""
 
     title: str
+    commands: Commands
     nodes: tuple[FileNode, ...]
     links: tuple[Link, ...]
     traces: tuple[TraceSummary, ...]

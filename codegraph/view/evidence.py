@@ -1,15 +1,19 @@
 """Collects what the side panel quotes: source lines and traces."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from codegraph.base.text import shorten
 from codegraph.index.files import IndexedFiles
 from codegraph.model.traces import Anchor, Trace
+from codegraph.traces.votes import is_reverted
 from codegraph.view.content import TraceSummary
 
 _MAX_LINE_LENGTH, _MAX_TEXT_LENGTH = 160, 700
 _MAX_TRACES_PER_NODE = 6
+# As git and Conventional Commits word it. In "Revert to X", X is what to keep.
+_NAMED_REVERT = r'(?i)revert(?: (?=")|(?:\([^)]{0,40}\))?: (?!revert|back|to ))(.+)'
 
 
 class SourceLines:
@@ -57,6 +61,7 @@ def _summarize(trace: Trace) -> TraceSummary:
     if trace.unmerged:
         labels.append("unmerged")
     reason = trace.justification or ""
+    texts = (trace.intent, reason, *(each.text for each in trace.constraints))
     return TraceSummary(
         name=(trace.source.ref or "")[:7] if trace.is_mined else trace.id,
         intent=shorten(trace.intent, _MAX_TEXT_LENGTH),
@@ -68,5 +73,19 @@ def _summarize(trace: Trace) -> TraceSummary:
             if each.text not in reason
         ),
         labels=(*labels, trace.created[:10]),
-        avoid=trace.status == "anti-pattern",
+        avoid=_what_to_avoid(trace) if trace.status == "anti-pattern" else None,
+        is_cut=any(len(text) > _MAX_TEXT_LENGTH for text in texts),
     )
+
+
+def _what_to_avoid(trace: Trace) -> str:
+    """Say what a warning is against: a revert warns of what it took back, and not of itself."""
+    if any(each.text.startswith("Partly reverted") for each in trace.constraints):
+        return "Part of this change was reverted. Do not bring that part back."
+    if is_reverted(trace.votes):
+        return "This change was made, and then reverted. Do not make it again."
+    if not trace.is_mined or not all(vote.success for vote in trace.votes):
+        return "Votes showed this decision to be wrong. Do not repeat it."
+    named = re.match(_NAMED_REVERT, trace.intent)
+    what = f": {shorten(named[1], _MAX_LINE_LENGTH)}" if named else "."
+    return f"Do not bring back what this commit took out{what}"

@@ -1,7 +1,7 @@
 """Builds the page for a change or for targets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import (
@@ -15,12 +15,13 @@ from codegraph.graph.schema import (
     split_id,
 )
 from codegraph.model.changes import Finding, Impacted, ImpactReport
-from codegraph.model.graph import Chain, Step
+from codegraph.model.graph import Step, describe_kind
 from codegraph.model.traces import Trace
+from codegraph.selection.suite_files import find_suite_files
 from codegraph.traces.lookup import Traces
-from codegraph.view.content import ChainNode, Impact, Link, PlacedFinding, PlacedTest
+from codegraph.view.content import ChainNode, Commands, Impact, Link, PlacedFinding, PlacedTest
+from codegraph.view.edits import Edits
 from codegraph.view.evidence import SourceLines, TracesByNode
-from codegraph.view.find_tests import suite_files
 
 MAX_ORIGINS, MAX_REACHED, MAX_TEST_CHAINS = 500, 1000, 200
 _MAX_MINED_FILES = 80
@@ -38,36 +39,52 @@ _Ranks = dict[str | None, int]
 
 def impact_content(
     title: str,
+    commands: Commands,
     graph: Graph,
     origins: Sequence[str],
     report: ImpactReport,
     traces: Sequence[Traces],
     *,
-    findings: Sequence[Finding] | None = None,
+    findings: Sequence[Finding] = (),
+    edits: Edits | None = None,
     caveats: Iterable[str] = (),
 ) -> Impact:
     """Build the page's data from an untruncated report.
 
-    `findings` is None for targets. `traces` has one item for each side of a change.
+    Only a change has `edits`. `traces` has one item for each side of a change.
     """
     reached = {each.id: each for each in report.impacted}
     places = {
         each: node_id(each.path, graph.files.outline(each.path).symbol_at(each.line))
-        for each in findings or ()
+        for each in findings
     }
-    beyond = Counter(step.from_ for each in report.impacted for step in each.chain)
+    # A node keeps only the last step of its chain, so all chains on the page are one tree.
+    last_steps = {each.id: each.chain[-1] for each in report.impacted}
+    beyond: Counter[str] = Counter()
+    for node, step in reversed(last_steps.items()):
+        beyond[step.from_] += 1 + beyond[node]
     widest_first = sorted(origins, key=lambda node: -beyond[node])
-    shown = _select_nodes(graph, widest_first, report, places.values())
+    shown = _select_nodes(graph, widest_first, report, last_steps, places.values())
     position = {node: index for index, node in enumerate(shown)}
-    chains = {node: reached[node].chain if node in reached else () for node in shown}
-    steps = {step: index for index, step in enumerate(_steps(chains.values()))}
 
     mined_files = set(list(dict.fromkeys(map(path_of, shown)))[:_MAX_MINED_FILES])
     traces_by_node = TracesByNode(_traces_on(shown, mined_files, traces), lambda anchor: anchor.id)
     test_ranks: _Ranks = {test.path: rank for rank, test in enumerate(report.tests)}
-    tests_through = _tests_through(report.impacted, test_ranks)
-    suite = suite_files(graph)
-    changed = {each.id: each for each in report.changed}
+    tests_through = _tests_through(last_steps, test_ranks)
+    suite = find_suite_files(graph)
+    changed = {each.id: each for each in report.changed if each.change != "cosmetic"}
+    lines = SourceLines(graph.files)
+
+    def link(step: Step) -> Link:
+        return Link(
+            source=position[step.from_],
+            target=position[step.to],
+            how=describe_kind(step.kind, step.certainty, step.detail) or step.kind,
+            certainty=step.certainty,
+            path=None if step.path == path_of(step.to) else step.path,
+            line=step.line,
+            code=lines.at(step.path, step.line),
+        )
 
     def describe(node: str) -> ChainNode:
         path, definition, change = path_of(node), graph.definition(node), changed.get(node)
@@ -79,36 +96,26 @@ def impact_content(
             kind=_kind(graph, node),
             line=definition.line if definition else None,
             is_test=path in suite,
-            change=change.change if change and change.change != "cosmetic" else None,
+            change=change.change if change else None,
             counterpart=change.counterpart if change else None,
+            edit=edits.of(change) if edits and change else None,
+            is_target=not edits or node in graph,
             score=reached[node].score if node in reached else 1,
-            chain=tuple(steps[step] for step in chains[node]),
+            link=link(last_steps[node]) if node in last_steps else None,
             beyond=beyond[node],
             traces=traces_by_node.first_on(node),
             trace_count=traces_by_node.count_on(node),
-            history_searched=path in mined_files,
+            history_searched=path is None or path in mined_files,
             tests=tuple(tests[:_MAX_TESTS_PER_NODE]),
             test_count=len(tests),
         )
 
     nodes = tuple(map(describe, shown))
-    lines = SourceLines(graph.files)
     return Impact(
         title=title,
-        is_change=findings is not None,
+        is_change=edits is not None,
+        commands=commands,
         nodes=nodes,
-        links=tuple(
-            Link(
-                source=position[step.from_],
-                target=position[step.to],
-                kind=step.kind,
-                certainty=step.certainty,
-                path=None if step.path == path_of(step.to) else step.path,
-                line=step.line,
-                code=lines.at(step.path, step.line),
-            )
-            for step in steps
-        ),
         traces=tuple(traces_by_node.summaries),
         tests=tuple(
             PlacedTest(
@@ -122,16 +129,19 @@ def impact_content(
         unknown=report.unknown,
         origin_count=len(origins),
         reached_count=len(reached),
-        file_count=len({each.path for each in report.impacted}),
+        file_count=len({each.path for each in report.impacted if each.path}),
         caveats=tuple(caveats),
     )
 
 
 def _select_nodes(
-    graph: Graph, origins: Sequence[str], report: ImpactReport, with_findings: Collection[str]
+    graph: Graph,
+    origins: Sequence[str],
+    report: ImpactReport,
+    last_steps: Mapping[str, Step],
+    with_findings: Collection[str],
 ) -> list[str]:
     """Select the nodes to show, with every node on their chains: origins first, then by score."""
-    reached = {each.id: each for each in report.impacted}
     waiting = [
         *with_findings,
         *origins[:MAX_ORIGINS],
@@ -143,8 +153,8 @@ def _select_nodes(
         node = waiting.pop()
         if node not in wanted:
             wanted.add(node)
-            waiting += (step.from_ for step in reached[node].chain) if node in reached else ()
-    return [node for node in dict.fromkeys((*origins, *reached)) if node in wanted]
+            waiting += [last_steps[node].from_] if node in last_steps else []
+    return [node for node in dict.fromkeys((*origins, *last_steps)) if node in wanted]
 
 
 def _worth_drawing(graph: Graph, impacted: Sequence[Impacted]) -> list[str]:
@@ -156,10 +166,6 @@ def _worth_drawing(graph: Graph, impacted: Sequence[Impacted]) -> list[str]:
         if not graph.is_test(each.path or "")
         and not (each.id in with_symbols and each.chain[-1].kind == "import")
     ]
-
-
-def _steps(chains: Iterable[Chain]) -> Iterable[Step]:
-    return dict.fromkeys(step for chain in chains for step in chain)
 
 
 def _traces_on(
@@ -175,11 +181,15 @@ def _traces_on(
     ]
 
 
-def _tests_through(impacted: Sequence[Impacted], ranks: _Ranks) -> dict[str, set[int]]:
+def _tests_through(last_steps: Mapping[str, Step], ranks: _Ranks) -> dict[str, set[int]]:
     through: dict[str, set[int]] = defaultdict(set)
-    for each in impacted:
-        for step in each.chain if each.path in ranks else ():
-            through[step.from_].add(ranks[each.path])
+    for node in last_steps:
+        rank = ranks.get(path_of(node))
+        while rank is not None and node in last_steps:
+            node = last_steps[node].from_
+            if rank in through[node]:
+                break
+            through[node].add(rank)
     return through
 
 

@@ -16,11 +16,12 @@ from codegraph.graph.export import links_at_level
 from codegraph.graph.graph import Graph
 from codegraph.graph.queries import find_blind_spots
 from codegraph.model import Progress
+from codegraph.model.graph import describe_kind
 from codegraph.model.traces import Trace
+from codegraph.selection.suite_files import find_suite_files
 from codegraph.traces.lookup import Traces
-from codegraph.view.content import Community, Cycle, FileNode, Link, Overview
+from codegraph.view.content import Commands, Community, Cycle, FileNode, Link, Overview
 from codegraph.view.evidence import SourceLines, TracesByNode
-from codegraph.view.find_tests import suite_files
 
 Pair = tuple[int, int]
 """A file, and a file that depends on it."""
@@ -29,13 +30,18 @@ _MIN_COMMUNITY_SIZE = 3
 
 
 def overview_content(
-    title: str, graph: Graph, traces: Traces, progress: Progress | None, caveats: Iterable[str]
+    title: str,
+    commands: Commands,
+    graph: Graph,
+    traces: Traces,
+    progress: Progress | None,
+    caveats: Iterable[str],
 ) -> Overview:
     """Build the page's data from the graph and the reader's traces."""
     found = [k for k in links_at_level(graph, "file", progress) if k.certainty != "possible"]
     # A template or a file of settings is drawn only if it has a link.
     linked = filter(graph.files.has_facts, {end for k in found for end in (k.source, k.target)})
-    paths, suite = sorted({*graph.files.sources(), *linked}), suite_files(graph)
+    paths, suite = sorted({*graph.files.sources(), *linked}), find_suite_files(graph)
     links = _best_links(found, paths)
     position = {pair: index for index, pair in enumerate(links)}
     # Tests use everything, and would make one community of it all.
@@ -48,8 +54,9 @@ def overview_content(
     nodes = tuple(
         FileNode(
             path=path,
+            is_code=graph.files.is_source(path),
             is_test=path in suite,
-            symbols=() if path in suite else _top_level_names(graph, path),
+            symbols=() if path in suite else _names_to_search(graph, path),
             traces=traces_by_node.first_on(path),
             trace_count=traces_by_node.count_on(path),
         )
@@ -58,12 +65,13 @@ def overview_content(
     lines = SourceLines(graph.files)
     return Overview(
         title=title,
+        commands=commands,
         nodes=nodes,
         links=tuple(
             Link(
                 source=used,
                 target=user,
-                kind=link.kind,
+                how=describe_kind(link.kind, link.certainty, link.detail) or link.kind,
                 certainty=link.certainty,
                 # Most links are from tests. Their lines would double the page.
                 code="" if nodes[user].is_test else lines.at(link.path, link.line),
@@ -142,8 +150,11 @@ def _best_links(found: list[schema.Link], paths: Sequence[str]) -> dict[Pair, sc
     return dict(sorted(best.items()))
 
 
-def _top_level_names(graph: Graph, path: str) -> tuple[str, ...]:
-    return tuple(name for name in graph.files.outline(path).definitions if "." not in name)
+def _names_to_search(graph: Graph, path: str) -> tuple[str, ...]:
+    top_level = (name for name in graph.files.outline(path).definitions if "." not in name)
+    keys = graph.files.keys(path)
+    variables = (schema.ENV_PREFIX + key.word for key in keys if key.namespace == "env")
+    return tuple(dict.fromkeys((*top_level, *variables)))
 
 
 def _weight(trace: Trace) -> tuple[bool, bool, bool, bool, str, str]:

@@ -2,6 +2,12 @@
 
 const CERTAINTIES = ["resolved", "inferred", "possible"];
 const CERTAINTY_WORDS = { resolved: "certain", inferred: "likely", possible: "maybe" };
+const CERTAINTY_MEANINGS = {
+  resolved: "The language's own rules lead there, such as an import or a scope.",
+  inferred: "A known type leads there, or a name that a framework looks up.",
+  possible:
+    "Only a name matches, or a class may use its member unseen. Read the line before you trust it.",
+};
 const MAP_ARROWS_OF_BOX = 2;
 const MAX_PLAIN_ARROWS = 35;
 

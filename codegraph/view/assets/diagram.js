@@ -14,11 +14,32 @@ class Diagram {
     this.onPick = onPick;
     this.viewport = new Viewport();
     this.chain = [];
-    byId("refold").addEventListener("click", () => this.show(this.scene));
+    this.left = new Map();
+    byId("refold").addEventListener("click", () => this.refold());
   }
 
-  show(scene) {
-    this.scene = scene;
+  /** Shows the scene named `key`, as the reader left it. `chain` ends in the selected node. */
+  show(key, makeScene, chain) {
+    this.chain = chain;
+    const isOther = key !== this.key;
+    if (isOther && this.key) {
+      this.left.set(this.key, [this.scene, this.folding, this.viewport.position()]);
+    }
+    let position;
+    if (isOther) [this.scene, this.folding, position] = this.left.get(key) ?? [makeScene()];
+    this.key = key;
+    if (this.folding) {
+      for (const node of chain) this.folding.reveal(node);
+      this.draw();
+      if (position) this.viewport.restore(position);
+    } else this.refold();
+    byId("stage")
+      .querySelector(".selected")
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
+  refold() {
+    const { scene } = this;
     this.folding = new Folding(scene.items, scene.weigh);
     this.room = Math.max(MIN_COLUMN_HEIGHT, this.viewport.frame.offsetHeight - 80);
     this.folding.unfoldWhile((boxes) =>
@@ -27,16 +48,6 @@ class Diagram {
     for (const node of this.chain) this.folding.reveal(node);
     this.draw();
     this.viewport.fit();
-  }
-
-  /** Selects the last of the nodes, and the path to it. */
-  select(chain) {
-    this.chain = chain;
-    for (const node of chain) this.folding.reveal(node);
-    this.draw();
-    byId("stage")
-      .querySelector(".selected")
-      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /** Redraws the scene. `focusKey` names the button to focus if the focused one disappears. */

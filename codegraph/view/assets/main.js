@@ -4,9 +4,12 @@ const content = JSON.parse(byId("content").textContent);
 document.title = `${content.title} · codegraph`;
 fill(byId("title"), content.title);
 
-const page = "hubs" in content ? new OverviewPage(content) : new ImpactPage(content);
-enableSearch(content.nodes, content.traces, (node) => page.select(node));
+const commands = new Commands(content.commands);
+const page = new ("hubs" in content ? OverviewPage : ImpactPage)(content, commands);
+followAddress((address) => page.show(address));
+enableSearch(content.nodes, content.traces, commands, (node) => page.select(node));
 
+byId("skip").addEventListener("click", () => byId("panel").focus());
 byId("theme").addEventListener("click", () => {
   const { style } = document.documentElement;
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -18,7 +21,8 @@ const SHORTCUTS = {
   "+": () => byId("zoom-in").click(),
   "-": () => byId("zoom-out").click(),
   0: () => byId("zoom-fit").click(),
-  Escape: () => page.showSummary(),
+  Escape: () =>
+    byId("meanings").matches(":popover-open") ? byId("meanings").hidePopover() : page.select(),
 };
 
 addEventListener("keydown", (event) => {

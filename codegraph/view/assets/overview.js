@@ -3,8 +3,8 @@
 const COLOURS = 8;
 
 class OverviewPage {
-  constructor(content) {
-    this.content = content;
+  constructor(content, commands) {
+    Object.assign(this, { content, commands });
     const { nodes, links, hubs, cycles, communities } = content;
     for (const node of nodes) {
       Object.assign(node, {
@@ -26,22 +26,42 @@ class OverviewPage {
       community.colour = rank < COLOURS ? `colour${rank}` : "";
       for (const at of community.files) nodes[at].community = community;
     });
-    this.withTests = nodes.every((node) => node.is_test);
+    this.hasOnlyTests = this.withTests = nodes.every((node) => node.is_test);
+    this.nodeNamed = finder(nodes, (node) => node.id);
     this.diagram = new Diagram((node) => this.select(node));
-    fill(byId("legend"), element("span.key.stripe", "community"));
-    this.showSummary();
+    this.testsBox = checkbox("Tests", false, (checked) => this.visit(this.selection, checked));
+    fill(byId("controls"), this.testsBox);
+    showLegend(CERTAINTIES.slice(0, 2), element("span.key.stripe", "community"));
   }
 
-  /** Draws what `sceneOf` returns, now and whenever tests are switched on or off. */
+  /** Shows an address, in which a cycle or a community goes by one of its files. */
+  show(address) {
+    const { tests, ...selection } = address;
+    this.selection = selection;
+    this.withTests = tests === undefined ? this.hasOnlyTests : tests === "1";
+    this.testsBox.control.checked = this.withTests;
+    const node = this.nodeNamed(address.node);
+    const cycle = this.nodeNamed(address.cycle)?.cycle;
+    const community = this.nodeNamed(address.community)?.community;
+    if (node) this.showFile(node);
+    else if (cycle) this.showCycle(cycle);
+    else if (community) this.showCommunity(community);
+    else this.showSummary(missingSelection(address));
+  }
+
+  visit(selection, withTests = this.withTests) {
+    const tests = withTests === this.hasOnlyTests ? undefined : String(Number(withTests));
+    visit({ ...selection, tests });
+  }
+
+  /** Goes to a file, or without one to the summary. */
+  select(node) {
+    this.visit({ node: node?.id });
+  }
+
   draw(caption, sceneOf, selected = []) {
-    const switchTests = (checked) => {
-      this.withTests = checked;
-      this.diagram.show(sceneOf());
-    };
-    fill(byId("controls"), checkbox("Tests", this.withTests, switchTests));
     fill(byId("caption"), caption);
-    this.diagram.chain = selected;
-    this.diagram.show(sceneOf());
+    this.diagram.show(JSON.stringify([this.selection, this.withTests]), sceneOf, selected);
   }
 
   scene(items, links, heading) {
@@ -54,7 +74,7 @@ class OverviewPage {
   /** Draws a map. A cycle's has only its imports, and `loop` marks one loop's files. */
   drawMap(subject, files, loop = []) {
     const isCycle = loop.length > 0;
-    const links = this.content.links.filter((link) => !isCycle || link.kind === "import");
+    const links = this.content.links.filter((link) => !isCycle || link.how === "import");
     const hint = files.length ? "The main links are drawn; point at a box for all of its own." : "";
     this.draw(
       `${subject}. ${hint}`,
@@ -63,10 +83,10 @@ class OverviewPage {
         const items = new Map(shown.map((node) => [node, fileItem(node, 0)]));
         const inside = links
           .filter(({ used, user }) => items.has(used) && items.has(user))
-          .map(({ used, user }) => ({
+          .map(({ used, user, certainty }) => ({
             from: items.get(used),
             to: items.get(user),
-            certainty: "resolved",
+            certainty,
           }));
         const heading = (column, columns) =>
           columns > 1 &&
@@ -100,25 +120,30 @@ class OverviewPage {
     this.draw("One file and its neighbours. An arrow leads to what may break.", sceneOf, [node]);
   }
 
-  showSummary() {
+  showSummary(notice) {
     const { nodes, hubs, cycles, communities, unknown, caveats } = this.content;
     this.drawMap(nodes.length ? "The whole repository" : "There is no source file to draw", nodes);
     const tests = nodes.filter((node) => node.is_test).length;
+    const code = nodes.filter((node) => !node.is_test && node.is_code).length;
+    const others = nodes.length - tests - code;
     const listOr = (values, draw, about, none) =>
-      values.length ? [remark(about), listing(values, draw)] : remark(none);
+      values.length ? [remark(about), listing(about, values, draw)] : remark(none);
     showPanel(
+      notice,
       figures(
-        [nodes.length - tests, "source files"],
+        [code, "source files"],
         [tests, "in test suites"],
         [this.content.links.length, "links"],
       ),
+      others > 0 &&
+        remark(`Also drawn: ${count(others, "file")} of templates, settings or scripts.`),
       section(
         "Hubs",
         0,
         listOr(
           hubs,
           (at) => this.fileLine(nodes[at]),
-          "By how many source files depend on them.",
+          `The top ${hubs.length}, by how many files outside the tests depend on them.`,
           "No file has several dependents.",
         ),
       ),
@@ -158,7 +183,7 @@ class OverviewPage {
   cycleLine(cycle) {
     const size = element("span.tally", count(cycle.files.length, "file"));
     return entryLine(
-      () => this.showCycle(cycle),
+      () => this.visit({ cycle: this.content.nodes[cycle.files[0]].id }),
       pathText(this.content.nodes[cycle.files[0]].path),
       size,
     );
@@ -166,7 +191,7 @@ class OverviewPage {
 
   communityLine(community) {
     return entryLine(
-      () => this.showCommunity(community),
+      () => this.visit({ community: this.content.nodes[community.files[0]].id }),
       element(`span.swatch.${community.colour}`),
       this.nameOf(community),
       element("span.tally", count(community.files.length, "file")),
@@ -189,8 +214,8 @@ class OverviewPage {
     return section(
       "Files",
       files.length,
-      remark("With how many source files depend on each."),
-      listing(files, (node) => this.fileLine(node), 12),
+      remark("With how many files outside the tests depend on each."),
+      listing("files", files, (node) => this.fileLine(node), 12),
     );
   }
 
@@ -205,7 +230,7 @@ class OverviewPage {
     );
     const step = (link) => element("li", this.linkLine(link, link.user));
     showPanel(
-      backButton(() => this.showSummary()),
+      backButton(() => this.select()),
       element("h2", `A cycle of ${count(files.length, "file")}`),
       remark("Each imports every other, directly or through the rest."),
       section("One way round", 0, element("ol.steps", loop.map(step))),
@@ -217,7 +242,7 @@ class OverviewPage {
     const files = community.files.map((at) => this.content.nodes[at]);
     this.drawMap(`A community of ${count(files.length, "file")}`, files);
     showPanel(
-      backButton(() => this.showSummary()),
+      backButton(() => this.select()),
       element("h2", `A community of ${count(files.length, "file")}`),
       entryLine(null, element(`span.swatch.${community.colour}`), this.nameOf(community)),
       this.membersSection(files),
@@ -226,12 +251,16 @@ class OverviewPage {
 
   linkLine(link, other) {
     return [
-      entryLine(() => this.select(other), element("span.name", other.title)),
+      entryLine(
+        () => this.select(other),
+        element("span.name", other.title),
+        other === link.used && tail(other.path, "dim"),
+      ),
       evidence(link, link.user.path),
     ];
   }
 
-  select(node) {
+  showFile(node) {
     const hadFocus = byId("stage").contains(document.activeElement);
     this.drawNeighbours(node);
     if (hadFocus) byId("stage").querySelector(".selected").focus();
@@ -240,24 +269,24 @@ class OverviewPage {
       section(
         title,
         links.length,
-        listing(links, (link) => this.linkLine(link, link[end]), 3),
+        listing(title, links, (link) => this.linkLine(link, link[end]), 3),
       );
     const testLine = ({ user, line }) =>
       entryLine(() => this.select(user), pathText(place(user.path, line)));
     showPanel(
-      backButton(() => this.showSummary()),
+      backButton(() => this.select()),
       element("h2", node.title),
       element("p.path", node.path),
       node.community && section("Its community", 0, this.communityLine(node.community)),
       node.cycle && section("Its cycle", 0, this.cycleLine(node.cycle)),
       linked("Depends on it", node.users, "user"),
       linked("It depends on", node.uses, "used"),
-      tracesSection(node, this.content.traces),
+      tracesSection(node, this.content.traces, this.commands),
       section(
         "Tests that use it",
         node.tests.length,
-        listing(node.tests, testLine),
-        remark("For all that reach it: ", command("tests", node.path)),
+        listing("tests", node.tests, testLine),
+        remark("For all that reach it:", this.commands.onNode(node, "tests")),
       ),
     );
   }

@@ -34,6 +34,15 @@ class Viewport {
     this.frame.scrollTo(about(scrollLeft, clientWidth), about(scrollTop, clientHeight));
   }
 
+  position() {
+    return { zoom: this.zoom, left: this.frame.scrollLeft, top: this.frame.scrollTop };
+  }
+
+  restore({ zoom, left, top }) {
+    this.zoomTo(zoom);
+    this.frame.scrollTo(left, top);
+  }
+
   fit(least = MIN_READABLE_ZOOM) {
     const { offsetWidth, offsetHeight } = this.frame;
     const whole = Math.min(offsetWidth / this.size.width, offsetHeight / this.size.height, 1.1);

@@ -1,0 +1,54 @@
+"""Tells the files of the test suites, with their helpers and data, from the product's."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from codegraph.graph.file_kinds import is_in_test_folder
+from codegraph.graph.graph import Graph
+from codegraph.selection.suite import Suite
+
+_FOR_TESTS = r"(?:\w+[_.-])?(?:[Tt]ests?|[Tt]esting|specs?|test[_-]?(?:utils?|helpers?|suite))"
+_MIN_TEST_SHARE = 0.25
+
+
+def find_suite_files(graph: Graph) -> set[str]:
+    """Return the tests that the runners know, and all else in the folders that serve only them.
+
+    A folder's name is not enough: `django/test/` holds almost no tests, and the product uses it.
+    """
+    suite, files = Suite(graph), graph.files
+    found = {*filter(suite.has_only_tests, suite.tests), *files.named("conftest.py")}
+    by_folder: dict[str, list[str]] = defaultdict(list)
+    for path in files.paths:
+        for folder in _folders_named_for_tests(path):
+            by_folder[folder].append(path)
+    code = {
+        folder: [p for p in paths if files.is_source(p) and not p.endswith("/__init__.py")]
+        for folder, paths in by_folder.items()
+    }
+    for folder, paths in code.items():
+        if sum(path in suite.tests for path in paths) >= _MIN_TEST_SHARE * len(paths):
+            found.update(by_folder[folder])
+    for paths in by_folder.values():
+        if not found.issuperset(paths) and _only_tests_import(graph, paths, found):
+            found.update(paths)
+    return found
+
+
+def _folders_named_for_tests(path: str) -> Iterator[str]:
+    folder = ""
+    for name in path.split("/")[:-1]:
+        folder += f"{name}/"
+        if re.fullmatch(_FOR_TESTS, name) or is_in_test_folder(f"{name}/"):
+            yield folder
+
+
+def _only_tests_import(graph: Graph, paths: Collection[str], tests: set[str]) -> bool:
+    inside, is_used = set(paths), False
+    for path in filter(graph.files.is_source, paths):
+        users = {site.path for site in graph.importers(path)}
+        if users - inside - tests:
+            return False
+        is_used |= not users.isdisjoint(tests)
+    return is_used
