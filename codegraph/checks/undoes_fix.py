@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from codegraph.checks.context import CheckContext
+from codegraph.checks.dropped_runtimes import is_for_dropped_runtime
 from codegraph.checks.findings import RawFinding
 from codegraph.checks.undone_commits import quote_commit
 from codegraph.traces.commit_store import CommitRow
@@ -14,7 +15,7 @@ def find(context: CheckContext) -> Iterator[RawFinding]:
     traces = context.traces
     for undone in context.undone_commits:
         fix = undone.commit
-        if not fix.is_fix:
+        if not fix.is_fix or _is_obsolete(context, fix):
             continue
         trace, is_visible = traces.history.info(fix).trace, traces.can_see(fix)
         message = f"this undoes {fix.hash[:7]}"
@@ -30,6 +31,15 @@ def find(context: CheckContext) -> Iterator[RawFinding]:
             trace=trace if is_visible else None,
             commit=fix.hash,
         )
+
+
+def _is_obsolete(context: CheckContext, fix: CommitRow) -> bool:
+    """Return whether the fix was for a runtime that the change stops supporting."""
+    if not context.traces.can_see(fix):  # Silence would tell what a hidden message says.
+        return False
+    info = context.traces.history.info(fix)
+    reasons = (info.intent, info.justification, *(each for each, _, _ in info.local_reasons))
+    return is_for_dropped_runtime("\n".join(filter(None, reasons)), context.diff)
 
 
 def _describe_test(context: CheckContext, fix: CommitRow) -> str:

@@ -258,7 +258,7 @@ class _Matcher:
             own = _CommitFingerprints.of([piece for piece, _, _ in located])
             fit = self._edit(node, path).fit(own, whole, is_whole=share >= _MIN_SHARE_UNDONE)
             old_line = located[0][2]
-            if fit and any(self._guards.has_moved(node, p, spot) for p, spot, _ in located):
+            if fit and self._guards.lives_on(node, [(piece, spot) for piece, spot, _ in located]):
                 continue
             if not language_name(path):
                 fit = self._fit_in_settings(fit, row, located, path)

@@ -87,3 +87,24 @@ def test_a_guard_that_makes_the_same_test_twice(make):
     fix = repo.commit("Fix odd countries", tax(twice))
     repo.write(tax(LOG))
     assert repo.undone() == [("undoes-fix", fix)]
+
+
+@pytest.mark.parametrize(("field", "is_lost"), [("self.is_draft = False", True), ("pass", False)])
+def test_a_guard_may_go_with_the_field_that_it_tests(make, field, is_lost):
+    year = "class Year:\n    def __init__(self):\n        {}\n"
+    repo = make(tax() | {"year.py": year.format("self.is_draft = True")})
+    fix = repo.commit("Fix draft rates", tax("    if year.is_draft:\n        year.load()\n"))
+    repo.write(tax(LOG) | {"year.py": year.format(field)})
+    assert repo.undone() == [("undoes-fix", fix)] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("words", "oldest", "is_lost"),
+    [("3.8", "3.9", False), ("3.8", "3.8", True), ("3.12", "3.9", True), ("3.8+", "3.9", True)],
+)
+def test_a_fix_may_go_with_the_runtime_that_it_was_for(make, words, oldest, is_lost):
+    manifest = '[project]\nrequires-python = ">={}"\n'
+    repo = make(tax() | {"pyproject.toml": manifest.format("3.8")})
+    fix = repo.commit(f"Fix a crash on Python {words}", tax(GUARD))
+    repo.write(tax() | {"pyproject.toml": manifest.format(oldest)})
+    assert repo.undone() == [("undoes-fix", fix)] * is_lost
