@@ -76,6 +76,9 @@ class _Record:
             (line for part in (_CONTEXT, _DECISION) for _, line in self._under(part)), default=0
         )
         head = [each for each in own if each[1] < body] + self._under(_STATUS)
+        # A heading may be a whole field, as in `## Status: Rejected`.
+        sections = (each for each in content["sections"] if each["line"] < body)
+        own += [(each["heading"], each["line"]) for each in sections]
         for name, field in (*column_fields(head), *labelled_fields(own)):
             self._fields.setdefault(name, field)
 

@@ -11,6 +11,7 @@ Passage = tuple[str, int]
 _NAMES = r"status|deciders?|decision[ -]makers?|decided by|authors?|supersedes|superseded[ -]by"
 _FIELD = re.compile(rf"(?im)^\W{{0,3}}({_NAMES})[ \t]*[:|][ \t]*(\S.*)")
 _LABELLED = re.compile(r"\W{0,3}[\w-]+(?: [\w-]+){0,2}[ \t]*[:|]")
+_BREAKS_OFF = re.compile(r"(?: (?:an?|and|are|be|been|is|not|or|since|the|was|were)|^The \S+)$")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # The first match counts. With none, the record is accepted.
 _STATUSES = {
@@ -33,9 +34,11 @@ _UPDATE = re.compile(
 
 def is_wrapped(text: str, offset: int) -> bool:
     """Return whether the line that starts at `offset` goes on with the sentence above it."""
-    if not offset or not text[offset : offset + 1].islower():
+    above = text[text.rfind("\n", 0, max(0, offset - 1)) + 1 : offset].strip()
+    if _BREAKS_OFF.search(above[-40:]):
+        return True
+    if not text[offset : offset + 1].islower():
         return False
-    above = text[text.rfind("\n", 0, offset - 1) + 1 : offset].strip()
     is_short_field = _LABELLED.match(above) and len(above.split()) <= 6
     return len(above.split()) > 2 and not is_short_field and above[-1] not in ".!?"
 
@@ -90,10 +93,10 @@ def status_of(passages: Sequence[Passage], *, has_successor: bool) -> str:
         for number, (text, _) in enumerate(passages)
         if not (number and "|" in text)
         for found in re.finditer(r"(?m)^.+", text)
-        if not is_wrapped(text, found.start())
+        if not is_wrapped(text, found.start()) and not found[0].startswith("[ ]")
     ]
     # After its first words, a line may have another record's title.
-    stated = [" ".join(line.split()[:2]) for line in lines[:1]]
+    stated = [" ".join(line.removeprefix("[x]").split()[:2]) for line in lines[:1]]
     stated += [found[0] for line in lines if (found := _UPDATE.match(line))]
     if has_successor:
         stated.append("superseded")
