@@ -24,9 +24,12 @@ def find_origin(traces: Traces, path: str, line: int) -> Origin | None:
     except CodegraphError:  # A partial clone may lack the commit's other files.
         return Origin(commit=found, subject=None)
     co_authors = [email.casefold() for _, email in parse_co_authors(commit.message)]
-    rows = history.tables.with_traces_among([found])
-    if not traces.memory.sees_commit(commit.email.casefold(), co_authors) or any(
-        not traces.can_see(row) or traces.is_forgotten(row) for row in rows
+    rows = [*history.tables.with_traces_among([found])]
+    # A revert's subject repeats that of the commit which it takes back.
+    reverted = (history.find_reverted_by(row) for row in rows if row.reverts is not None)
+    is_visible = traces.memory.sees_commit(commit.email.casefold(), co_authors)
+    if not (is_visible and all(map(traces.can_see, rows))) or any(
+        map(traces.is_forgotten, (*rows, *filter(None, reverted)))
     ):
         return Origin(commit=found, subject=None)
     subject = redact(commit.message).strip().partition("\n")[0]

@@ -51,6 +51,16 @@ def test_a_hidden_or_forgotten_commit_has_no_subject(shop):
     assert origin(shop, "shop/tax.py:3") == Origin(commit=fix, subject=None)
 
 
+def test_a_revert_does_not_repeat_the_subject_of_a_forgotten_commit(shop):
+    shop.edit("shop/cart.py", "sum(prices)", "sum(map(abs, prices))")
+    bad = shop.commit("Ignore refunds for Acme\n\nTheir contract says so.")
+    shop.git("revert", "--no-edit", "HEAD")
+    line = shop.read("shop/cart.py").partition("sum(")[0].count("\n") + 1
+    assert "Acme" in origin(shop, f"shop/cart.py:{line}").subject
+    shop.workspace.forget(bad)
+    assert origin(shop, f"shop/cart.py:{line}").subject is None
+
+
 def test_a_secret_in_the_subject_is_redacted(shop):
     shop.commit(f"Use ghp_{'a1B2c3' * 6}", {"notes.txt": "a\n"})
     assert origin(shop, "notes.txt:1").subject == "Use [redacted]"

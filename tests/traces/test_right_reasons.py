@@ -2,6 +2,8 @@
 
 import pytest
 
+from codegraph.traces.mining.commit_kinds import is_fix
+from codegraph.traces.mining.messages import parse_message
 from support.shop import GUARD, RATE
 
 STARS = "shop/stars.py::rate"
@@ -31,6 +33,16 @@ def test_a_changelog_line_about_nothing_in_the_commit_is_no_reason(shop):
     shop.write({"CHANGELOG.md": "### Added\n\n- Added a dark theme to the dashboard\n"})
     shop.fix_monaco(message="Treat Monaco as France")
     assert reasons(shop, RATE) == [None]
+
+
+def test_an_entry_that_restates_the_subject_counts_where_no_other_does(shop):
+    edit_stars(shop)
+    entries = "- Blank votes no longer lower the stars\n- Small states pay the tax of a neighbour\n"
+    shop.write({"CHANGELOG.md": entries})
+    shop.edit("shop/cart.py", "sum(prices)", "sum(map(abs, prices))")
+    shop.fix_monaco(message="Fix small states")
+    assert reasons(shop, "total") == ["Small states pay the tax of a neighbour"]
+    assert reasons(shop, STARS) == ["Blank votes no longer lower the stars"]
 
 
 def test_each_line_gets_its_own_comment(shop):
@@ -86,7 +98,7 @@ GUARDED = PYTHON.replace("    return", "    if q is None:\n        return []\n  
 
 
 @pytest.mark.parametrize(
-    ("message", "after", "is_fix"),
+    ("message", "after", "mends"),
     [
         ("Fix type warning", OWN_NAME, False),
         ("Fix the report\n\nmypy dislikes it.", OWN_NAME, False),
@@ -102,8 +114,48 @@ GUARDED = PYTHON.replace("    return", "    if q is None:\n        return []\n  
     ],
     ids=lambda each: str(each)[:20],
 )
-def test_quieting_a_checker_is_no_fix(make, message, after, is_fix):
+def test_quieting_a_checker_is_no_fix(make, message, after, mends):
     path, before = ("a.py", PYTHON) if after.startswith("def") else ("a.ts", SCRIPT)
     repo = make({path: before})
     repo.commit(message, {path: after})
-    assert any(trace.is_fix for trace in repo.traces(path)) == is_fix
+    assert any(trace.is_fix for trace in repo.traces(path)) == mends
+
+
+MODEL = "class User(BaseModel):\n    id: int\n    zip: {} = None\n"
+HANDLER = "@app.get('/users')\ndef find(zip: {}):\n    return users[zip]\n"
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "mends"),
+    [
+        ("Fix leading zeros", MODEL, True),
+        ("Fix leading zeros", HANDLER, True),
+        ("Fix the user\n\npyright objects to it.", MODEL, False),
+    ],
+    ids=["field", "route", "checker"],
+)
+def test_an_annotation_that_a_library_acts_on_may_be_a_fix(make, message, text, mends):
+    repo = make({"a.py": text.format("int")})
+    repo.commit(message, {"a.py": text.format("str")})
+    assert any(trace.is_fix for trace in repo.traces("a.py")) == mends
+
+
+@pytest.mark.parametrize(
+    ("subject", "mends"),
+    [
+        ("✨ feat(cart): share a basket", False),
+        (":sparkles: feat: share a basket", False),
+        ("[SHOP-12] feat: share a basket", False),
+        ("✨ Add shared baskets", False),
+        ("🩹 fix(cart): keep the order", True),
+    ],
+)
+def test_an_emoji_or_a_ticket_does_not_hide_the_type_of_a_commit(subject, mends):
+    assert is_fix(parse_message(f"{subject}\n\nWithout it, the import fails."), [], []) == mends
+
+
+def test_a_wrapped_link_ends_its_sentence_and_a_side_step_of_a_squash_is_no_reason():
+    reason = "Scripts have to parse prose to learn the result, as told in"
+    steps = "* Skip a flaky test\n\nIt fails on Mondays.\n\nCloses #3"
+    message = parse_message(f"Print JSON (#4)\n\n* Print JSON\n\n{reason}\n#12.\n\n{steps}")
+    assert message.paragraphs == [f"{reason} #12."]

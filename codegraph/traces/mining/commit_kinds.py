@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from codegraph.traces.mining.evidence import ChangelogLine
-from codegraph.traces.mining.messages import Message
+from codegraph.traces.mining.messages import EMOJI, Message
 from codegraph.traces.mining.quieting import mends_a_failure
 
 
@@ -29,7 +29,7 @@ _DOCUMENTATION = _word_pattern(
     r"spelling|grammar|wording|docs?|docstrings?|documentation|jsdoc|readme|changelog|comments?$"
 )
 _FAILURE = _word_pattern(r"crash\w*|bugs?|exceptions?|\w+Error|leak\w*|hangs?|fail\w*|empty|race")
-_LABEL = re.compile(r"^(?:(?:\[[^\]]*\]|[A-Z]+-\d+:?|[\w./-]+:) +)+")
+_LABEL = re.compile(rf"^(?:(?:\[[^\]]*\]|[A-Z]+-\d+:?|[\w./-]+:|{EMOJI}) +)+")
 _TYPING = _word_pattern(
     r"""typing|mypy|pyright|type[-\ ]?(?:hint|check|annotation|cast|definition|inference|ignore)\w*
     |annotated\ type|(?:return|static|generic|correct|incorrect|missing|fix|the)\ types?$
@@ -56,7 +56,7 @@ _FEATURE = _word_pattern(
 _FIX_SUBJECT = _word_pattern(
     r"""(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|crash\w*|regression|correct(?:ly|ed|s)?|incorrect\w*
     |wrong\w*|broken|properly|work-?\ ?around|leak\w*|race|deadlock|infinite\ \w+|overflow
-    |to\ (?:avoid|prevent)|🐛|🚑|add\w*\ (?:an?\ )?(?:guard|null\ check|None\ check)
+    |to\ (?:avoid|prevent)|🐛|🚑|:ambulance:|add\w*\ (?:an?\ )?(?:guard|null\ check|None\ check)
     |vulnerab\w+|CVE-[\d-]+|XSS|add(?:ed)?\ (?:back|missing)
     |^(?:avoid|prevent|handle|guard|ensure|restore|repair|stop|don't|do\ not|never|make\ sure)\w*"""
 )

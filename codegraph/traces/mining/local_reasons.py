@@ -80,7 +80,13 @@ def _match_changelog(
         for key, count in shared.items():
             if is_for_all or 2 * count > best or (not best and said & subject):
                 found.setdefault(key, []).append(line)
-    return found
+    # Of several entries, one that says the subject again describes what no other speaks of.
+    restating = [
+        line
+        for line, said in zip(changelog, stems, strict=False)
+        if 2 * len(said & subject) > max(len(subject), 2)
+    ]
+    return dict.fromkeys(parts, restating) | found if len(restating) == 1 else found
 
 
 def _stems(texts: Sequence[str]) -> list[set[str]]:

@@ -11,7 +11,10 @@ _TYPES = (
     "build|bugfix|chore|ci|deps|docs?|feat|feature|fix|hotfix|perf|refactor|release|revert"
     "|security|style|tests?|types?"
 )
-_CONVENTIONAL = re.compile(rf"(?i)({_TYPES}) ?(?:\(([^)]*)\))?!? ?: *(.+)")
+EMOJI = r"(?:[\u2100-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]++|:[a-z_]++:)"
+# Many teams put an emoji or a ticket before the type.
+_BEFORE_TYPE = rf"(?:(?:{EMOJI}|\[[A-Z]++-\d++\]|[A-Z]++-\d++:?) ?){{0,3}}"
+_CONVENTIONAL = re.compile(rf"{_BEFORE_TYPE}((?i:{_TYPES})) ?(?:\(([^)]*)\))?!? ?: *(.+)")
 _PULL_REQUEST = re.compile(r"(?:\s*\((?:#|!|gh-)\d+\))+$")
 # GitHub's title for the merge of a security advisory's private fork.
 _ADVISORY = re.compile(r"Merge (?:commit from fork|pull request from GHSA\S*)")
@@ -61,6 +64,11 @@ _ENDS_MID_SENTENCE = re.compile(
     r"(?i)(?:,|\b(?:an?|and|by|for|in|of|on|that|the|this|to|when|with))$"
 )
 _SECOND_SENTENCE = re.compile(r"(?<=[a-z]{3}\.) +(?=[A-Z][a-z]+ )")
+_ONLY_REFERENCE = re.compile(r"(?:https?://\S+|\S*#\d+\W*)")
+_MIN_WRAPPED_LENGTH = 40
+_SIDE_STEP = re.compile(
+    r"(?i)^(?:chore|ci|docs?|style|tests?)\b|\b(?:tests?|docs|changelog|lint\w*|typos?|coverage)\b"
+)
 _BULLET = re.compile(r"\* (.+)")
 # An unclosed marker in the middle of a line is only a mention, and opens nothing.
 _CODE_OR_HIDDEN = re.compile(r"(?ms)^<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|```.*?```|^```.*")
@@ -142,12 +150,15 @@ def parse_message(raw: str) -> Message:
     steps: list[str] = []
     trailers: dict[str, list[str]] = {}
     is_squash = bool(_PULL_REQUEST.search(text.partition("\n")[0][-40:])) or kind == "security"
+    is_aside = False
     for block in blocks:
         lines = _without_trailers(block.split("\n"), trailers)
         if is_squash and lines and (step := _BULLET.fullmatch(lines[0])) and not _is_list(lines):
+            # The body of a later step on tests or documentation is not the reason for the code.
+            is_aside = bool(steps and _SIDE_STEP.search(step[1]))
             steps.append(step[1])
             lines = lines[1:]
-        if prose := " ".join(" ".join(lines).split()):
+        if not is_aside and (prose := " ".join(" ".join(lines).split())):
             paragraphs.append(prose)
     paragraphs += [value for key in _REASON_TRAILERS for value in trailers.get(key, ())]
     # Only where the whole commit is the revert, and not one step of a squash.
@@ -192,6 +203,12 @@ def _is_list(lines: list[str]) -> bool:
     return any(line.startswith("* ") for line in lines[1:])
 
 
+def _ends_sentence(above: list[str], line: str) -> bool:
+    """Return whether a line is only a link or an issue, which was wrapped off the line above."""
+    is_open = above and len(above[-1]) > _MIN_WRAPPED_LENGTH and above[-1][-1].isalpha()
+    return bool(is_open and _ONLY_REFERENCE.fullmatch(line))
+
+
 def _without_trailers(lines: list[str], trailers: dict[str, list[str]]) -> list[str]:
     """Move the trailers among `lines` into `trailers`, and return the remaining prose.
 
@@ -211,7 +228,9 @@ def _without_trailers(lines: list[str], trailers: dict[str, list[str]]) -> list[
             open_trailer.append(found[2])
         elif open_trailer and line[:1].isspace():
             open_trailer[-1] += f" {line.strip()}"
-        elif line.strip() and not _NO_REASON.match(line.strip()):
+        elif line.strip() and (
+            not _NO_REASON.match(line.strip()) or _ends_sentence(prose_lines, line.strip())
+        ):
             open_trailer = None
             prose_lines.append(line.strip())
     return prose_lines

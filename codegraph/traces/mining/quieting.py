@@ -9,7 +9,7 @@ from codegraph.languages import language_name
 from codegraph.languages.core.conventions import conventions_of
 from codegraph.traces.fingerprints import line_shape, line_tokens
 from codegraph.traces.mining.messages import Message
-from codegraph.traces.pieces import ChangeBlock
+from codegraph.traces.pieces import ChangeBlock, defined_name
 
 _CHECKERS = (
     r"mypy|pyright|pylance|pytype|pyre|pylint|flake8|ruff|tsc|tslint|eslint|biome|clippy|rubocop"
@@ -22,6 +22,7 @@ _QUIETS = re.compile(
       | \b(?:fix|silenc|quiet|appeas|satisf|pleas|placat|mak|keep)\w*\ (?:the\ )?(?:{_CHECKERS})\b
       | \b(?:type|typing|compiler|javac|unchecked|unused\ \w+)\ (?:warning|complaint)s?\b"""
 )
+_NAMES_CHECKER = re.compile(rf"(?ix) \b(?:{_CHECKERS}|warnings?)\b")
 _MAY_QUIET = re.compile(rf"(?ix) \b(?:{_CHECKERS}|warnings?|types?|typescript|compiler|ci)\b")
 _FAILS_AT_RUN_TIME = re.compile(
     r"\b(?:[A-Z]\w+(?:Error|Exception)|NPE|4\d\d|500|(?i:crash\w*|exceptions?|panic\w*|leak\w*"
@@ -46,6 +47,10 @@ _TYPE_SYNTAX = {
 _SIGNATURE = re.compile(r"\s*(?:(?:export|async) )*(?:def|function) ")
 _PARAMETER_TYPE = re.compile(rf"(?<=\w)\??: {_UNION}")
 _SUPPRESSION = re.compile(r"\s*(?:@Suppress\w*\(|#!?\[allow\(|#pragma warning)")
+_FIELD = re.compile(r"\s+\w+: ")
+_ENTRY_POINT = re.compile(
+    r"\s*@(?:[\w.]+\.(?:get|post|put|patch|delete|websocket|command|callback|tool)|validate_\w+)\b"
+)
 
 
 def only_quiets_a_checker(message: Message, blocks: Mapping[str, list[ChangeBlock]]) -> bool:
@@ -56,6 +61,8 @@ def only_quiets_a_checker(message: Message, blocks: Mapping[str, list[ChangeBloc
     if _QUIETS.search(message.subject):
         return True
     every = [(path, block) for path, each in blocks.items() for block in each]
+    if not _NAMES_CHECKER.search(words) and any(_is_read_at_run_time(*each) for each in every):
+        return False
     old = [(path, line) for path, block in every for line in block.removed]
     new = [(path, line) for path, block in every for line in block.added]
     # Tokens are blind to indentation and brackets, so equal ones prove nothing by themselves.
@@ -73,6 +80,22 @@ def mends_a_failure(message: Message) -> bool:
     is_ambiguous = re.search(r"(?i)\btype error\b", message.subject) and not message.scope
     words = " ".join((message.subject, *message.paragraphs[:3]))
     return bool(is_ambiguous and _FAILS_AT_RUN_TIME.search(words))
+
+
+def _is_read_at_run_time(path: str, block: ChangeBlock) -> bool:
+    """Return whether a block changes annotations that a Python library may act on.
+
+    Models convert and validate their fields by them, and so do routes and commands their arguments.
+    """
+    if language_name(path) != "python":
+        return False
+    above = (*reversed(block.before), block.heading)
+    heading = next((line for line in above if defined_name(line, conventions_of(path))), "")
+    is_in_class = heading.lstrip().startswith("class ")
+    changed = (*block.removed, *block.added)
+    return (is_in_class and any(map(_FIELD.match, changed))) or (
+        any(map(_ENTRY_POINT.match, block.before)) and any(map(_SIGNATURE.match, changed))
+    )
 
 
 def _without_types(path: str, line: str) -> str:

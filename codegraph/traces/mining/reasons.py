@@ -15,7 +15,8 @@ _EXPLAINS = re.compile(
     r"|does not|don't|do not|not support|need|require|work-?around|bug|crash|fail|would|only|due)"
 )
 _CHATTER = re.compile(
-    r"(?i)test plan|suggested by|reported by|.{0,100}:$"
+    r"(?i)(?:chore|ci|docs|style|tests?)(?:\([^)]*\))?: "
+    r"|test plan|suggested by|reported by|.{0,100}:$"
     r"|(?:also )?(?:add|updat|fix)\w* (?:an? |the )?(?:unit )?(?:tests?|docs|changelog)\b"
 )
 _BLOCKS = re.compile(
