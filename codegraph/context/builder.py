@@ -48,7 +48,7 @@ _HEADINGS = (
 )
 _MAX_PER_NODE, _MAX_NEIGHBOURS, _MAX_ACTIVITIES = 30, 8, 3
 _MAX_FOR_TASK, _MAX_ENTITIES, _MAX_TESTS = 12, 5, 6
-_MAX_CODE, _MAX_COMMITS = 10, 4
+_MAX_CODE, _MAX_COMMITS, _MAX_ON_TARGETS = 10, 4, 20
 _LISTED_CHAINS = chains.ChainLimits(direct=8, alike=2, far=0)
 _ANY_TASK = re.compile(r"(?i)\b(?:add|change|fix|implement|make|new|support|update|use)\b")
 _RELEVANT, _LIKELY = 0.4, 0.75  # Of the best match's score. Only likely code is quoted.
@@ -140,13 +140,18 @@ class ContextBuilder:
         """
         own, traces = self._own, self._traces
         reached = [node.id for node in near.impacted if node.id != node.path][:_MAX_NEIGHBOURS]
-        on_targets = traces.find_on_nodes(own, limit=_MAX_PER_NODE)
+        on_targets = traces.find_on_nodes(own, limit=_MAX_PER_NODE, max_mined=_MAX_ON_TARGETS)
         on_targets.sort(key=lambda trace: -round(self._relevance.get(trace.id, 0), 1))
         has_subject = own or self._relevance or self._code
         return [
             (10, on_targets),
             (5 if own else 9, self._traces_for_task()),
-            (2, traces.find_on_nodes(reached, limit=_MAX_PER_NODE)[:_MAX_COMMITS]),
+            (
+                2,
+                traces.find_on_nodes(reached, limit=_MAX_PER_NODE, max_mined=_MAX_COMMITS)[
+                    :_MAX_COMMITS
+                ],
+            ),
             (3, [] if has_subject else self._load_traces(self._recent_anti_patterns())),
         ]
 

@@ -36,7 +36,7 @@ def find_reasons(
     if not nodes:
         return []
     added = [node for node in nodes if not old.locator.exists(node)]
-    mined = old.is_guarded if with_commits else None
+    mined = old.shown.is_guarded if with_commits else None
     traces = old.find_on_nodes({*nodes} - {*added}, mined=mined, limit=_MAX_RECORDED)
     traces += new.find_on_nodes(added, mined=None, limit=_MAX_RECORDED) if added else ()
     return [

@@ -127,7 +127,8 @@ class Origin(Record):
 class WhyReport(Record):
     """The traces, rules and links on a target. `entities` are the ends of the `links`.
 
-    Only a committed line has an `origin`.
+    Only a committed line has an `origin`. `more_traces` counts those that a limit left out, and is
+    None if there are some that were not counted.
     """
 
     traces: tuple[Trace, ...]
@@ -135,6 +136,7 @@ class WhyReport(Record):
     links: tuple[Relationship, ...] = ()
     entities: tuple[Entity, ...] = ()
     origin: Origin | None = None
+    more_traces: int | None = 0
 
 
 class ImportReport(Record):

@@ -64,7 +64,11 @@ def _read_symbol(session: TreeSession, node: str, line: int | None) -> SymbolSou
         lines=tuple((n, text[n - 1]) for n in sorted(numbers) if 0 < n <= len(text)),
         line=line,
         members=tuple(members),
-        traces=tuple(traces.find_on_nodes(held, line, mined=traces.is_guarded, limit=_MAX_TRACES)),
+        traces=tuple(
+            traces.find_on_nodes(
+                held, line, mined=traces.shown.is_guarded, limit=_MAX_TRACES, max_mined=_MAX_TRACES
+            )
+        ),
         rules=tuple(rules),
         callers=tuple(callers),
         has_more_callers=budget.ran_out,

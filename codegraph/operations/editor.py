@@ -254,7 +254,7 @@ def _build_card(
     session.skip_broken_memory()
     budget = Budget(_SAMPLED_FILES, _SAMPLED_USES) if at_a_glance else None
     links = _find_users(session, worktree, scene, node, budget)
-    traces = session.traces.find_on_nodes([node], limit=_MAX_TRACES)
+    traces = session.traces.find_on_nodes([node], limit=_MAX_TRACES, max_mined=_MAX_TRACES)
     is_partial = bool(budget and budget.ran_out)
     return SymbolDetails(_as_symbol(graph, node), _as_mentions(graph, links), is_partial, traces)
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _MAX_MINED_NODES = 30  # History is searched for this many of the nearest impacted nodes.
 _MAX_QUICK_MINED_NODES = 3
 _MAX_QUICK_TRACES = 20
+_MAX_COMMITS = 10  # Unless there is no limit.
 _MAX_EXPERT_FILES = 40
 _TEST_FILE_WEIGHT = 0.3
 
@@ -162,7 +163,7 @@ def _build_report(
     report = spread.impact(limit, () if quick else _find_partners(session, spread.origins))
     reached = [node.id for node in report.impacted]
     return report._replace(
-        traces=_find_traces(session, spread.origins, reached, quick),
+        traces=_find_traces(session, spread.origins, reached, quick, limit),
         people=_find_experts(session, spread.origins, report.impacted),
     )
 
@@ -183,24 +184,38 @@ def _find_partners(session: TreeSession | ChangeSession, origins: list[str]) -> 
 
 
 def _find_traces(
-    session: TreeSession | ChangeSession, origins: list[str], reached: list[str], quick: bool
+    session: TreeSession | ChangeSession,
+    origins: list[str],
+    reached: list[str],
+    quick: bool,
+    limit: int,
 ) -> tuple[Trace, ...]:
     """Find the traces on what changed, and then those on what it reaches."""
     if not origins:
         return ()
+    commits = _MAX_COMMITS if limit else None
     if isinstance(session, ChangeSession):
-        traces, on_old_code = session.new_traces, session.old_traces.find_on_nodes(origins)
+        on_old_code = session.old_traces.find_on_nodes(origins, max_mined=commits)
+        traces = session.new_traces
     else:
         traces, on_old_code = session.traces, []
     mined = _MAX_QUICK_MINED_NODES if quick else _MAX_MINED_NODES
-    limit = _MAX_QUICK_TRACES if quick else None
+    recorded = _MAX_QUICK_TRACES if quick else None
     nearest, further = reached[:mined], reached[mined:]
     found: dict[str, Trace] = {}
     for trace in (
         *on_old_code,
-        *traces.find_on_nodes(origins, limit=limit),
-        *traces.find_on_nodes(nearest, limit=limit),
-        *traces.find_on_nodes(further, mined=None, limit=limit),
+        *traces.find_on_nodes(origins, limit=recorded, max_mined=commits),
+    ):
+        found.setdefault(trace.id, trace)
+    # Each further file costs a search of its history, which is worth it only while there is room.
+    room = commits and commits - sum(trace.is_mined for trace in found.values())
+    has_room = room is None or room > 0
+    for trace in (
+        *traces.find_on_nodes(
+            nearest, mined=bool if has_room else None, limit=recorded, max_mined=room
+        ),
+        *traces.find_on_nodes(further, mined=None, limit=recorded),
     ):
         found.setdefault(trace.id, trace)
     return tuple(found.values())

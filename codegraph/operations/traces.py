@@ -1,6 +1,7 @@
 """Shows, records and votes on decision traces."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from codegraph.base.errors import UserError
 from codegraph.graph.schema import path_of
@@ -12,18 +13,22 @@ from codegraph.memory.payloads import TraceContent, TracePayload
 from codegraph.model.knowledge import Document, Entity, Relationship
 from codegraph.model.rules import Rule
 from codegraph.model.traces import Constraint, Origin, Trace, WhyReport
+from codegraph.operations.graph import require_limit
 from codegraph.operations.rule_listing import every_rule, with_matches
 from codegraph.rules.listing import active_rules
 from codegraph.rules.rulebook import applies_to
 from codegraph.session import PendingWrite, TreeSession, retry
 from codegraph.session.context import RepoContext
 from codegraph.traces.commit_store import CommitRow
+from codegraph.traces.ranking import Question, Ranking
 
 _MAX_ANCHORS = 200
 
 
 @retry.on_tree
-def why(session: TreeSession, target: str, *, guarding: bool) -> WhyReport:
+def why(session: TreeSession, target: str, *, guarding: bool, limit: int = 0) -> WhyReport:
+    """Explain a target. Unless `limit` is 0, only that many traces are looked for."""
+    require_limit(limit, 0)
     found, position = session.targets.find(target), session.targets.parse_line_target(target)
     nodes = (
         found
@@ -35,15 +40,15 @@ def why(session: TreeSession, target: str, *, guarding: bool) -> WhyReport:
     session.warn_of_history_gaps()
     entity_graph = session.entity_graph
     links = entity_graph.links_touching(nodes)
-    traces = session.traces.find_on_nodes(
-        nodes,
-        position[1] if position else None,
-        mined=session.traces.is_guarded if guarding else bool,
-    )
+    mined = session.traces.shown.is_guarded if guarding else bool
+    line = position[1] if position else None
+    ranking = Ranking(session.traces, Question(nodes, line, mined))
+    traces = [ranking.with_all_anchors(trace) for trace in islice(ranking, limit or None)]
     if not paths:
         traces += (fix for node in found for fix in entity_graph.fixes_of.get(node, ()))
     return WhyReport(
-        traces=tuple(_with_these_anchors_first(trace, set(nodes)) for trace in traces),
+        traces=tuple(traces),
+        more_traces=ranking.count_rest(),
         rules=tuple(rule for rule in rules if applies_to(rule, paths)),
         links=tuple(links),
         entities=tuple(entity_graph.ends_of(links)),
@@ -51,15 +56,24 @@ def why(session: TreeSession, target: str, *, guarding: bool) -> WhyReport:
     )
 
 
+@retry.on_tree
+def find_guards(session: TreeSession, path: str, lines: range | None, limit: int) -> WhyReport:
+    """Find a file's rules, and the first traces on these lines that are none of those rules."""
+    nodes = [inner for n in session.targets.find(path) for inner in session.graph.with_members(n)]
+    rules = tuple(rule for rule in active_rules(session.rulebook) if applies_to(rule, [path]))
+    shown = {id for rule in rules for id in (rule.id, *rule.traces)}
+    session.warn_of_history_gaps()
+    question = Question(nodes, mined=session.traces.shown.is_guarded, within=lines)
+    ranking = Ranking(session.traces, question, lambda t: shown.isdisjoint((t.id, t.rule)))
+    traces = tuple(islice(ranking, limit))
+    return WhyReport(traces=traces, rules=rules, more_traces=ranking.count_rest())
+
+
 def _find_origin(session: TreeSession, path: str, line: int) -> Origin | None:
-    # Loaded late, since the hooks ask only about whole files.
+    # Loaded late, since only a line has an origin.
     from codegraph.traces.origins import find_origin
 
     return find_origin(session.traces, path, line)
-
-
-def _with_these_anchors_first(trace: Trace, nodes: set[str]) -> Trace:
-    return trace._replace(anchors=tuple(sorted(trace.anchors, key=lambda a: a.id not in nodes)))
 
 
 @retry.on_tree

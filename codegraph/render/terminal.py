@@ -75,11 +75,11 @@ class Page:
         if self.lines and self.lines[-1]:
             self.lines.append("")
 
-    def more(self, left_out: int, hint: str = "", indent: str = "") -> None:
-        """End a truncated list with the number left out. `hint` says how to see the rest."""
-        if left_out > 0:
-            suffix = f": {hint}" if hint else ""
-            self.line(dim(f"{indent}… and {left_out:,} more{suffix}"))
+    def more(self, left_out: int | None, hint: str = "", indent: str = "") -> None:
+        """End a truncated list with the number left out, if known. `hint` says how to see them."""
+        if left_out is None or left_out > 0:
+            count, suffix = f"{left_out:,} " if left_out else "", f": {hint}" if hint else ""
+            self.line(dim(f"{indent}… and {count}more{suffix}"))
 
     def columns(self, rows: list[tuple[list[Piece], list[Piece]]]) -> None:
         """Add rows of two aligned columns. A very wide left cell shifts only its own row."""

@@ -33,7 +33,8 @@ def write_why(page: Page, report: WhyReport, limit: int) -> None:
         page.gap()
         write_trace(page, trace)
     page.gap()
-    page.more(len(report.traces) - len(traces), NO_LIMIT)
+    more = report.more_traces
+    page.more(None if more is None else more + len(report.traces) - len(traces), NO_LIMIT)
     page.gap()
     if origin := report.origin:
         subject = f"{one_line(origin.subject)}  " if origin.subject else ""
@@ -122,7 +123,8 @@ def write_brief(page: Page, traces: Sequence[Trace], limit: int | None) -> None:
         page.line("  ", *_heading(trace), shorten(one_line(trace.intent), 70), "  ", where)
         if trace.justification:
             page.line("    ", dim(shorten(one_line(trace.justification), max(40, page.width - 6))))
-    page.more(len(traces) - len(traces[:limit]), "codegraph why TARGET", "  ")
+    if len(traces) > len(traces[:limit]):  # A report may have only the most relevant.
+        page.more(None, "codegraph why TARGET", "  ")
 
 
 def _heading(trace: Trace) -> list[Piece]:

@@ -49,7 +49,7 @@ class Candidates:
             _of_entry,
             deduplicate_traces(self._traces.memory.matching(queries, limit, entries.TRACE)),
         )
-        commit_words, is_listed = self.commit_words(), cache(self._traces.is_listed)
+        commit_words, is_listed = self.commit_words(), cache(self._traces.shown.is_listed)
         rows = (islice(filter(is_listed, commit_words.matching(q)), limit) for q in queries)
         yield from map(self._of_commit, dict.fromkeys(chain.from_iterable(rows)))
 
@@ -66,7 +66,7 @@ class Candidates:
             _of_entry,
             deduplicate_traces(self._traces.memory.find_similar(text, limit, entries.TRACE)),
         )
-        rows = filter(self._traces.is_listed, self._traces.history.tables.with_traces())
+        rows = filter(self._traces.shown.is_listed, self._traces.history.tables.with_traces())
         yield from map(self._of_commit, rows)
 
     def _of_commit(self, row: CommitRow) -> Findable:

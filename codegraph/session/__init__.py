@@ -107,7 +107,7 @@ class Session:
             return Locator(files, history, list(filter(language_name, uncommitted())))
 
         locator = self.indexer.cached((history, files), make_locator)
-        return Traces(self.context.repository, history, locator, self.memory)
+        return Traces(history, locator, self.memory)
 
 
 class TreeSession(Session):

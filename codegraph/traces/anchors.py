@@ -1,7 +1,8 @@
 """Reads the code of one snapshot as fingerprints, and finds that of a recorded trace."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
+from itertools import chain, repeat
 
 from codegraph.graph.schema import node_id, path_of, split_id
 from codegraph.index.files import IndexedFiles
@@ -29,7 +30,7 @@ class Locator:
         self._uncommitted = uncommitted
         self._lines: dict[str, list[str]] = {}
         self._fingerprints: dict[str, TextFingerprints] = {}
-        self._symbols: dict[tuple[str, int], str] = {}
+        self._symbols: dict[str, list[str]] = {}
         self._lookalikes: dict[str, list[str]] = {}
         self._short_names: dict[str, dict[str, list[str]]] = {}
         self.commits = CommitPlaces(self, history)
@@ -49,7 +50,7 @@ class Locator:
         path: str,
         *,
         forwards: bool,
-        is_wanted: Callable[[Sequence[int]], bool] = lambda _: True,
+        is_wanted: Callable[[frozenset[int]], bool] | None = None,
     ) -> list[str]:
         """Return the path, then where its code moved to, or came from. See `History.lineage`."""
 
@@ -111,10 +112,28 @@ class Locator:
         """Return the share of the anchor's recorded fingerprints that the node contains."""
         return share_present(anchor["prints"], self.fingerprints_of(node))
 
+    def _symbols_by_line(self, path: str) -> list[str]:
+        """Return the innermost symbol on each line, as `Outline.symbol_at` has it."""
+        if path not in self._symbols:
+            spans = [
+                (end - start, name, first, last)
+                for name, each in self.files.outline(path).definitions.items()
+                for start, _, end, first, last in each.spans
+            ]
+            symbols = self._symbols[path] = [""] * (1 + max((s[3] for s in spans), default=0))
+            for _, name, first, last in sorted(spans, reverse=True):
+                symbols[first : last + 1] = [name] * (last + 1 - first)
+        return self._symbols[path]
+
     def symbol_at(self, path: str, line: int) -> str:
-        if (path, line) not in self._symbols:
-            self._symbols[path, line] = self.files.outline(path).symbol_at(line)
-        return self._symbols[path, line]
+        symbols = self._symbols_by_line(path)
+        return symbols[line] if line < len(symbols) else ""
+
+    def lines_of(self, path: str, symbols: Collection[str]) -> frozenset[int]:
+        """Return the numbers of the symbols' own lines, without those of their members."""
+        known, numbers = self._symbols_by_line(path), range(1, len(self.lines(path)) + 1)
+        by_line = zip(numbers, chain(known[1:], repeat("")), strict=False)
+        return frozenset(number for number, symbol in by_line if symbol in symbols)
 
     def symbols_named(self, path: str, short_name: str) -> list[str]:
         """Return the file's symbols that have this name, or had it before a rename."""

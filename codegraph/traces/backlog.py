@@ -84,7 +84,10 @@ class Backlog:
         takes_turns = is_large and not self._limit.is_background
         with self._turn_to_mine(new) if takes_turns else nullcontext():
             left = self._mine(self._tables.unmined(new), in_workers=is_large)
-            return left + self._read_merges(merges)
+            left += self._read_merges(merges)
+        if is_large:
+            _ = self._history.order  # This stores it, so that the first question need not.
+        return left
 
     def _hand_over(self, head: str) -> bool:
         from codegraph.traces.background_mining import ensure_running

@@ -1,8 +1,8 @@
 """Finds where the pieces of commits stand in one snapshot, and which commits stand on some code."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property, reduce
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property, reduce
 from typing import TYPE_CHECKING
 
 from codegraph.base.text import decode
@@ -37,8 +37,10 @@ _MAX_EXCERPT_LINES = 300  # A longer definition is a class, and most of its file
 _MAX_KEPT_VERSIONS = 32
 
 Span = tuple[int, int]
-Candidates = dict[str, list[tuple[Piece, str]]]
-"""By commit, the pieces that may stand on some code, each with the file that it was written in."""
+WrittenPiece = tuple[Piece, str]
+"""A piece, with the file that it was written in."""
+Candidates = dict[str, list[WrittenPiece]]
+"""By commit, the pieces that may stand on some code."""
 
 
 class CommitPlaces:
@@ -50,8 +52,9 @@ class CommitPlaces:
 
     def __init__(self, locator: "Locator", history: History) -> None:
         self._locator, self._history, self._files = locator, history, locator.files
-        self._commits: dict[tuple[str, frozenset[str]], Candidates] = {}
+        self._commits: dict[tuple[str, frozenset[int]], Candidates] = {}
         self._matches: dict[tuple[Piece, str], PieceMatch | None] = {}
+        self._matches_in: dict[tuple[Piece, str, bool], PieceMatch | None] = {}
         self._spans: dict[tuple[str, str], list[Span]] = {}
         self._excerpts: dict[tuple[str, Span], TextFingerprints] = {}
         self._shapes: dict[tuple[str, Span], Occurrences] = {}
@@ -67,53 +70,43 @@ class CommitPlaces:
         )
         return listed | blame_ignores.configured_commits(self._history.repository)
 
-    def commits_on(self, path: str, symbols: Collection[str]) -> Candidates:
-        """Return the commits that may stand on these symbols, where "" is any line of the file.
-
-        `matches_in` confirms them.
-        """
-        key = (path, frozenset(symbols))
-        if key not in self._commits:
-            found = self._find_commits(path, symbols) if self._is_mined(path) else ()
+    def commits_on(self, path: str, numbers: frozenset[int]) -> Candidates:
+        """Return the commits that may stand on these lines. `matches_on` confirms them."""
+        if (path, numbers) not in self._commits:
             candidates: Candidates = {}
-            for commit, piece, origin in found:
+            for commit, piece, origin in self._find_commits(path, numbers) if numbers else ():
                 candidates.setdefault(commit, []).append((piece, origin))
-            self._commits[key] = candidates
-        return self._commits[key]
+            self._commits[path, numbers] = candidates
+        return self._commits[path, numbers]
 
-    def _is_mined(self, path: str) -> bool:
+    def is_mined(self, path: str) -> bool:
         return self._files.is_source(path) or bool(mined_format_of(path) and path in self._files)
 
-    def _find_commits(
-        self, path: str, symbols: Collection[str]
-    ) -> Iterator[tuple[str, Piece, str]]:
-        lines, definitions = self._locator.lines(path), self._files.outline(path).definitions
-        spans = [
-            (first, last)
-            for name in symbols
-            if name in definitions
-            for *_, first, last in definitions[name].spans
-        ]
-        numbers = {n for first, last in spans for n in range(first, last + 1)}
-        if "" in symbols:
-            numbers = set(range(1, len(lines) + 1))
-        present = self._locator.file_fingerprints(path).occurrences
-        wanted = {each for each, at in present.items() if not numbers.isdisjoint(at)}
+    def fingerprints_on(self, path: str, line: int) -> set[int]:
+        """Return all that a piece may match on one line: its fingerprints, and its shape."""
+        lines = self._locator.lines(path)[line - 1 : line]
+        shapes = shape_fingerprints(lines, conventions_of(path))
+        return {*self._locator.file_fingerprints(path).on_lines({line}), *shapes}
+
+    def _find_commits(self, path: str, numbers: frozenset[int]) -> Iterator[tuple[str, Piece, str]]:
+        text = self._locator.file_fingerprints(path)
+        present, wanted = text.occurrences, text.on_lines(numbers)
         only_there = {each for each in wanted if numbers.issuperset(present[each])}
-        code = (lines[n - 1] for n in numbers if n <= len(lines))
-        shapes = set(shape_fingerprints(code, conventions_of(path)))
+
+        @cache
+        def spans_there(definition: str) -> list[Span]:
+            spans = self._spans_named(path, definition)
+            return [(a, b) for a, b in spans if not numbers.isdisjoint(range(a, b + 1))]
 
         def may_be_there(piece: Piece) -> bool:
-            if not shapes.isdisjoint(piece.shapes) and any(
-                first in numbers or not numbers.isdisjoint(range(first, last + 1))
-                for first, last in self._spans_named(path, piece.definition)
-            ):
-                return True
-            if wanted.isdisjoint(piece.inner or piece.boundary):
-                return False
-            if only_there.isdisjoint(piece.introduced):
-                return surviving_share(piece, wanted) >= MIN_SHARE
-            return surviving_share(piece, present.keys()) >= MIN_SHARE
+            if not wanted.isdisjoint(piece.inner or piece.boundary):
+                is_shared = only_there.isdisjoint(piece.introduced)
+                if surviving_share(piece, wanted if is_shared else present.keys()) >= MIN_SHARE:
+                    return True
+            return bool(piece.shapes) and any(
+                not self._shapes_in(path, span).keys().isdisjoint(piece.shapes)
+                for span in spans_there(piece.definition)
+            )
 
         sources = self.sources_of(path, wanted)
         for commit, origin, data in self._history.tables.edits_in(sources, guarded=False):
@@ -125,7 +118,7 @@ class CommitPlaces:
     def sources_of(self, path: str, fingerprints: set[int]) -> list[str]:
         """Return the path, then the files from which code with these fingerprints came to it."""
 
-        def has_some(moved: Sequence[int]) -> bool:
+        def has_some(moved: frozenset[int]) -> bool:
             enough = min(MIN_MATCHES_ELSEWHERE, len(fingerprints) / 2, len(moved))
             return len(fingerprints.intersection(moved)) >= enough
 
@@ -164,10 +157,23 @@ class CommitPlaces:
             match for piece, origin in self._pieces(commit) if (match := self.find(piece, origin))
         ]
 
-    def matches_in(self, path: str, candidates: Iterable[tuple[Piece, str]]) -> list[PieceMatch]:
-        """Return the matches of those of a commit's candidates that are in this file."""
-        found = (self.find(piece, origin) for piece, origin in candidates)
-        return [match for match in found if match and match.path == path]
+    def matches_on(
+        self, path: str, nodes: Collection[str], candidates: Iterable[WrittenPiece]
+    ) -> list[PieceMatch]:
+        """Return the matches of a commit's candidates that are on these nodes of a file."""
+
+        def is_there(match: PieceMatch | None) -> bool:
+            return match is not None and any(node in nodes for node, _ in self.symbols_of(match))
+
+        found = []
+        for piece, origin in candidates:
+            # Most are gone from this file, and then no other needs to be read.
+            number = next(
+                (n for n, p in enumerate(self._paths_for(piece, origin)) if p == path), -1
+            )
+            if number >= 0 and is_there(here := self._match_in(piece, path, elsewhere=number > 0)):
+                found += [here] if here and self.find(piece, origin) == here else []
+        return found
 
     def _pieces(self, commit: str) -> Iterator[tuple[Piece, str]]:
         for origin, own in self._history.edits(commit).items():
@@ -181,25 +187,31 @@ class CommitPlaces:
         return self._matches[piece, origin]
 
     def _find(self, piece: Piece, origin: str) -> PieceMatch | None:
-        own = frozenset(piece.introduced)
-
-        def has_piece(moved: Sequence[int]) -> bool:
-            return surviving_share(piece, own.intersection(moved)) >= MIN_SHARE
-
-        def paths() -> Iterator[str]:
-            if self._is_mined(origin):
-                yield origin  # Most pieces are found here, before any move is looked at.
-            moved_to = self._locator.lineage(origin, forwards=True, is_wanted=has_piece)[1:]
-            yield from filter(self._is_mined, moved_to)
-
         best = None
-        for number, path in enumerate(paths()):
-            match = self._find_in(piece, path, elsewhere=number > 0)
+        for number, path in enumerate(self._paths_for(piece, origin)):
+            match = self._match_in(piece, path, elsewhere=number > 0)
             if match and (best is None or match.share > best.share + 0.2):
                 best = match
             if best and best.share >= 0.8:
                 break
         return best
+
+    def _paths_for(self, piece: Piece, origin: str) -> Iterator[str]:
+        """Yield the files that a piece may be in today, the likeliest first."""
+
+        def has_piece(moved: frozenset[int]) -> bool:
+            return surviving_share(piece, moved) >= MIN_SHARE
+
+        if self.is_mined(origin):
+            yield origin  # Most pieces are found here, before any move is looked at.
+        moved_to = self._locator.lineage(origin, forwards=True, is_wanted=has_piece)[1:]
+        yield from filter(self.is_mined, moved_to)
+
+    def _match_in(self, piece: Piece, path: str, *, elsewhere: bool) -> PieceMatch | None:
+        key = piece, path, elsewhere
+        if key not in self._matches_in:
+            self._matches_in[key] = self._find_in(piece, path, elsewhere=elsewhere)
+        return self._matches_in[key]
 
     def _find_in(self, piece: Piece, path: str, *, elsewhere: bool) -> PieceMatch | None:
         """Find a piece in one file, trying first the definitions named like its own."""
@@ -224,18 +236,22 @@ class CommitPlaces:
         """Find a piece in a definition whose variables may have been renamed since."""
         if not piece.shapes:
             return None
-        conventions = conventions_of(path)
-        if (path, span) not in self._shapes:
-            lines = self._locator.lines(path)[span[0] - 1 : span[1]]
-            numbered: dict[int, list[int]] = {}
-            for number, shape in enumerate(shape_fingerprints(lines, conventions), span[0]):
-                numbered.setdefault(shape, []).append(number)
-            self._shapes[path, span] = numbered
-        shapes = self._shapes[path, span]
+        conventions, shapes = conventions_of(path), self._shapes_in(path, span)
         if shapes.keys().isdisjoint(piece.shapes) or not (then := self._version(piece, path)):
             return None
         written = (line for home in then.written_in(piece) for line in then.lines_in(home))
         return match_shapes(piece, path, shapes, shape_fingerprints(written, conventions))
+
+    def _shapes_in(self, path: str, span: Span) -> Occurrences:
+        if (path, span) not in self._shapes:
+            lines = self._locator.lines(path)[span[0] - 1 : span[1]]
+            numbered: dict[int, list[int]] = {}
+            for number, shape in enumerate(
+                shape_fingerprints(lines, conventions_of(path)), span[0]
+            ):
+                numbered.setdefault(shape, []).append(number)
+            self._shapes[path, span] = numbered
+        return self._shapes[path, span]
 
     def _confirm(self, piece: Piece, match: PieceMatch | None) -> PieceMatch | None:
         """Keep the lines of a match that are in a definition that its commit changed, or moved."""

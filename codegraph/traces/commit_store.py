@@ -81,6 +81,9 @@ class HistoryTables:
         found = self._query("SELECT hashes FROM orders WHERE tip = ?", tip)
         return found[0][0].split() if found else None
 
+    def has_orders(self) -> bool:
+        return bool(self._query("SELECT 1 FROM orders LIMIT 1"))
+
     def add_order(self, tip: str, hashes: list[str]) -> None:
         with self._store.writing() as db:
             db.execute("INSERT OR REPLACE INTO orders VALUES (?, ?)", (tip, " ".join(hashes)))
@@ -182,6 +185,16 @@ class HistoryTables:
             " AND +path IN (SELECT path FROM edits WHERE hash = ?) ORDER BY time DESC, hash, path",
             *(json.dumps(list(signers)), row.time - seconds, row.time, row.hash),
         )
+
+    def near_reverts(self, hashes: list[str]) -> set[str]:
+        """Return those of the commits that may revert another, or may be reverted."""
+        query = (
+            f"SELECT hash FROM commits WHERE hash {IN_JSON_LIST} AND (reverts IS NOT NULL"
+            " OR EXISTS (SELECT 1 FROM commits other WHERE other.patch = commits.inverse)"
+            " OR EXISTS (SELECT 1 FROM commits other"
+            " WHERE other.reverts BETWEEN substr(commits.hash, 1, 7) AND commits.hash))"
+        )
+        return {row[0] for row in self._query(query, json.dumps(hashes))}
 
     def with_patch(self, digest: int | None) -> list[CommitRow]:
         return self._commits("patch = ?", digest)

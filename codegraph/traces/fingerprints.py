@@ -7,9 +7,9 @@ it does in its file. Only hashes are stored, so a secret in the history is never
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import compress, count
 from zlib import crc32
 
 from codegraph.base.regex import lazy_regex
@@ -127,6 +127,14 @@ class TextFingerprints:
         for each, number in (*places, *zip(self.literals, count(1))):
             occurrences.setdefault(each, []).append(number)
         return occurrences
+
+    def on_lines(self, numbers: Container[int]) -> set[int]:
+        """Return the fingerprints, literal ones included, that stand on these lines."""
+        is_wanted = numbers.__contains__
+        return {
+            *compress(self.fingerprints, map(is_wanted, self._token_lines[1:])),
+            *compress(self.literals, map(is_wanted, count(1))),
+        }
 
     def counts(self) -> Counter[int]:
         return Counter((*self.fingerprints, *self.literals))

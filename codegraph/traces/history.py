@@ -1,6 +1,6 @@
 """The mined history of one commit: the order of its commits, their reverts and their moves."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_COMMITS = 50_000
 _MAX_LINEAGE = 60
+_MAX_COMMITS_TO_EXTEND = 100
 _MAX_INVERSES = 4
 _MAX_ANCESTRY_QUERIES = 4
 _MIN_CACHED_ORDER = 2000  # Git lists a shorter history about as fast as the cache reads it.
@@ -50,6 +51,7 @@ class History:
         self._infos: dict[str, CommitInfo] = {}
         self._edits: dict[str, dict[str, list[Piece]]] = {}
         self._moves: dict[tuple[str, bool], list[tuple[str, bytes]]] = {}
+        self._moved_code: dict[bytes, frozenset[int]] = {}
 
     def catch_up(self, limit: MiningLimit) -> None:
         """Mine the new commits, newest first. Finished batches are kept even if time runs out."""
@@ -82,14 +84,36 @@ class History:
         """Map each reachable commit, merges aside, to its position, with 0 for the newest."""
         if self.head is None:
             return {}
-        tip = digest(self.head, *sorted(self.boundary))
-        listed = self.tables.order(tip)
+        listed = self._stored_order(self.head)
         if listed is None:
-            listed = self.rev_list("--no-merges", f"--max-count={MAX_COMMITS}")
-            listed = [each for each in listed if each not in self.boundary]
+            listed = self._extend_stored_order() or [
+                each
+                for each in self.rev_list("--no-merges", f"--max-count={MAX_COMMITS}")
+                if each not in self.boundary
+            ]
             if len(listed) >= _MIN_CACHED_ORDER:
-                self.tables.add_order(tip, listed)
+                self.tables.add_order(self._order_key(self.head), listed)
         return dict(zip(listed, range(len(listed)), strict=True))
+
+    def _order_key(self, tip: str) -> str:
+        return digest(tip, *sorted(self.boundary))
+
+    def _stored_order(self, tip: str) -> list[str] | None:
+        return self.tables.order(self._order_key(tip))
+
+    def _extend_stored_order(self) -> list[str] | None:
+        """List the commits from the order of an ancestor, if only plain commits came since."""
+        if not self.tables.has_orders():
+            return None
+        newer = []
+        for line in self.rev_list("--parents", f"--max-count={_MAX_COMMITS_TO_EXTEND}"):
+            commit, *parents = line.split()
+            if len(parents) != 1:
+                break
+            newer.append(commit)
+            if older := self._stored_order(parents[0]):
+                return [*newer, *older][:MAX_COMMITS]
+        return None
 
     def reaches(self, commit: str) -> bool:
         # A hook asks about a commit or two, and listing a long history would be most of its run.
@@ -209,7 +233,7 @@ class History:
         *,
         forwards: bool,
         also: Callable[[str], Iterable[str]] = lambda _: (),
-        is_wanted: Callable[[Sequence[int]], bool] = lambda _: True,
+        is_wanted: Callable[[frozenset[int]], bool] | None = None,
     ) -> Iterator[str]:
         """Yield a file or symbol, then where its code moved to or came from, nearest first.
 
@@ -225,9 +249,15 @@ class History:
             moved = (
                 other
                 for other, code in self._moves[each, forwards]
-                if other not in found and (not code or is_wanted(memoryview(code).cast("I")))
+                if other not in found
+                and (not code or is_wanted is None or is_wanted(self._unpack_moved(code)))
             )
             for other in chain(moved, also(each)):
                 if other not in found and len(found) < _MAX_LINEAGE:
                     found.add(other)
                     waiting.append(other)
+
+    def _unpack_moved(self, code: bytes) -> frozenset[int]:
+        if code not in self._moved_code:
+            self._moved_code[code] = frozenset(memoryview(code).cast("I"))
+        return self._moved_code[code]

@@ -103,6 +103,15 @@ class VoteCounter(ABC):
         vote_entries = (entry for subject in subjects for entry in self.entries_on(subject))
         return _count_votes(sorted(vote_entries, key=lambda entry: entry.created), implicit)
 
+    def status(self, subjects: Iterable[str], votes: Sequence[Vote], owner: str) -> str:
+        """Return the status of a trace that has these ids and votes."""
+        if is_reverted(votes):
+            return "anti-pattern"
+        verdict = next(filter(None, (self.verdict(each, owner) for each in subjects)), None)
+        if verdict:
+            return verdict.status
+        return "validated" if confidence(votes) > confidence(()) else "captured"
+
     def verdict(self, subject: str, owner: str | None = None) -> Verdict | None:
         """Return the trace's verdict as of the last `evolve`, if it has one.
 

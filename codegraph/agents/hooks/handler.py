@@ -16,8 +16,8 @@ from codegraph.api import Workspace, context_of
 from codegraph.base.errors import CodegraphError, UserError
 from codegraph.git.repository import Repository
 from codegraph.model.changes import Changed, CheckReport, Finding
-from codegraph.model.traces import Trace
 from codegraph.operations.retention import UsageTracker, is_expiry_due
+from codegraph.operations.traces import find_guards
 from codegraph.session.logins import worktree_agent
 from codegraph.teamwork.editors import Editors
 
@@ -185,22 +185,14 @@ class EventHandler:
         retrieved: dict[str, list[str]] = {}
         for path in paths:
             try:
-                report = workspace.why(path, guarding=True)
+                report = find_guards(context_of(workspace), path, self._event.lines, _MAX_TRACES)
             except UserError:
                 continue  # It is excluded from the graph.
             path_rules = [rule for rule in report.rules if rule.paths][:_MAX_RULES]
-            ids_shown_as_rules = {id for rule in report.rules for id in (rule.id, *rule.traces)}
-            guarding = [
-                trace
-                for trace in report.traces
-                if _is_within_lines(trace, path, self._event.lines)
-                and ids_shown_as_rules.isdisjoint((trace.id, trace.rule))
-            ]
-            # Apply the limit first, or each read of the file would report less important traces.
-            best = guarding[:_MAX_TRACES]
+            # The limit came first, or each read of the file would report less important traces.
             rules = [rule for rule in path_rules if self._reported.claim(_KNOWN, rule.id)]
-            traces = [trace for trace in best if self._reported.claim(_KNOWN, trace.id)]
-            lines += wording.guard_lines(path, rules, traces, len(guarding) - len(best))
+            traces = [trace for trace in report.traces if self._reported.claim(_KNOWN, trace.id)]
+            lines += wording.guard_lines(path, rules, traces, report.more_traces)
             retrieved[path] = [*(rule.id for rule in rules), *(trace.id for trace in traces)]
         self._reply(lines)
         self._record_usage(workspace, retrieved, [id for ids in retrieved.values() for id in ids])
@@ -307,9 +299,3 @@ def _log(workspace: Workspace, summary: str, **details: Any) -> None:
         workspace.note(summary, **details)
     except CodegraphError as error:
         context_of(workspace).warn(f"this was not logged: {error.message}")
-
-
-def _is_within_lines(trace: Trace, path: str, lines: range | None) -> bool:
-    """Return whether the trace is anchored within the lines that were read."""
-    anchor_lines = [anchor.line for anchor in trace.anchors if anchor.path == path]
-    return lines is None or any(line is None or line in lines for line in anchor_lines)

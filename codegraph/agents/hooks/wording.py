@@ -44,14 +44,20 @@ def format_opening(context: str, agent: str) -> str:
     return "\n\n".join(("\n## ".join(sections).rstrip(), agent_hint)) if sections[1:] else ""
 
 
-def guard_lines(path: str, rules: Sequence[Rule], traces: Sequence[Trace], more: int) -> list[str]:
-    """Return the lines that list a file's rules and guarding traces. `more` were left out."""
+def guard_lines(
+    path: str, rules: Sequence[Rule], traces: Sequence[Trace], more: int | None
+) -> list[str]:
+    """Return the lines that list a file's rules and guarding traces.
+
+    `more` were left out, and None stands for some that were not counted.
+    """
     lines = [rule_forms(rule)[1] for rule in rules]
     for trace in traces:
         anchor_ids = {anchor.id for anchor in trace.anchors if anchor.path == path}
         lines.append(trace_forms(trace, anchor_ids)[1])
-    if lines and more:
-        lines.append(f"{more} more: `codegraph why {shlex.quote(path)}:LINE` explains one line.")
+    if lines and more != 0:
+        count = f"{more} more" if more else "There are more"
+        lines.append(f"{count}: `codegraph why {shlex.quote(path)}:LINE` explains one line.")
     return [f"What guards {path}:", *lines] if lines else []
 
 
