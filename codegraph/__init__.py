@@ -52,6 +52,7 @@ if TYPE_CHECKING:
         Schema,
         Theme,
     )
+    from codegraph.model.live_export import DatabaseReport, ElementCounts
     from codegraph.model.memory import (
         AgentsReport,
         AgentView,
@@ -97,9 +98,11 @@ __all__ = [
     "Constraint",
     "Context",
     "Correction",
+    "DatabaseReport",
     "DepsReport",
     "Document",
     "Edge",
+    "ElementCounts",
     "EntitiesReport",
     "Entity",
     "Event",

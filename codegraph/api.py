@@ -45,6 +45,7 @@ from codegraph.session.context import EmbedOptions, RepoContext
 
 if TYPE_CHECKING:
     from codegraph.model.connectors import Fetched, RefreshReport
+    from codegraph.model.live_export import DatabaseReport
 
 
 class Workspace:
@@ -130,6 +131,10 @@ class Workspace:
     def export(self, level: ExportLevel = "file") -> GraphExport:
         """Return the whole graph. The level `all` adds the memory that the reader sees."""
         return operations.graph.export(self._context, level)
+
+    def export_to(self, url: str, level: ExportLevel = "all") -> "DatabaseReport":
+        """Bring the Neo4j database at `url` up to date with `export(level)`."""
+        return operations.live_export.export_to(self._context, url, level)
 
     def schema(self) -> Schema:
         """Count the nodes of each label and the edges of each type, as the reader sees them."""

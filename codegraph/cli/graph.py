@@ -195,23 +195,29 @@ def view_command(parser: ArgumentParser) -> Action:
 
 def export_command(parser: ArgumentParser) -> Action:
     levels = ("file", "symbol", "all")
-    parser.add_argument("--level", choices=levels, default="file", help="default: file")
+    parser.add_argument("--level", choices=levels, help="default: file, or all with --to")
+    to_help = "update the Neo4j database at this URL; log in with NEO4J_USERNAME and NEO4J_PASSWORD"
+    parser.add_argument("--to", metavar="URL", help=to_help)
     parser.add_argument("--output", metavar="DIR", help="the folder for --format csv")
     examples = (
         "--format dot | dot -Tsvg > graph.svg",
         "--level symbol --format json",
         "--level all --format cypher > graph.cypher",
         "--level all --format csv --output graph",
+        "--to bolt://localhost:7687",
     )
     add_common_options(parser, *examples, formats=("graphml", "dot", "mermaid", "cypher", "csv"))
 
     def run(options: Namespace) -> None:
+        if options.to is not None:
+            _export_to_database(options)
+            return
         if (options.format == "csv") != bool(options.output):
             raise UserError(
                 "--format csv writes several files, so it must be used with --output DIR.",
                 hint="Every other format goes to standard output, and takes no --output.",
             )
-        graph = open_workspace(options).export(options.level)
+        graph = open_workspace(options).export(options.level or "file")
         if options.format == "json":
             show(options, graph, lambda page: None)
         elif options.format == "csv":
@@ -221,6 +227,13 @@ def export_command(parser: ArgumentParser) -> Action:
             sys.stdout.write(getattr(renderer, options.format)(graph))
 
     return run
+
+
+def _export_to_database(options: Namespace) -> None:
+    if options.output or options.format not in ("text", "json"):
+        raise UserError("--to writes no files, so it takes no --output, and only text or json.")
+    report = open_workspace(options).export_to(options.to, options.level or "all")
+    show(options, report, lambda page: databases.write_report(page, report))
 
 
 def _write_files(folder: Path, files: dict[str, str], options: Namespace) -> None:

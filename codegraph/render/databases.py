@@ -1,14 +1,18 @@
-"""An exported graph as files for graph databases: a Cypher script, or CSV and TSV tables."""
+"""Output for graph databases: a Cypher script, CSV and TSV tables, and a live export's report."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from codegraph.base.sqlite import escape_surrogates
-from codegraph.cypher.projection import EDGE_COLUMNS, properties_of
-from codegraph.model.graph import Edge, GraphExport, Node
+from codegraph.base.text import format_count
+from codegraph.cypher.projection import EDGE_COLUMNS
+from codegraph.cypher.rows import Row, Values, edge_rows, node_rows
+from codegraph.model.graph import GraphExport
+from codegraph.model.live_export import DatabaseReport
+from codegraph.render.terminal import Page
 
 _BATCH_SIZE = 1000
 _INVISIBLE = r"\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
@@ -16,48 +20,15 @@ _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # A spreadsheet may start a cell after any of these, since it need not split where the file does.
 _FORMULA = re.compile(r"""(?<![^,;\t\r\n])(?='|(?:"|[^\S\t\r\n])*[=+@-])|^(?=[\t\r])""")
 
-Values = dict[str, Any]
 
-
-class _Row(NamedTuple):
-    """A node or an edge, ready to be written.
-
-    `names` holds a node's label, or an edge's type and the labels of its ends.
-    """
-
-    names: tuple[str, ...]
-    ids: tuple[str, ...]
-    values: Values
-
-
-def _node_rows(graph: GraphExport) -> list[_Row]:
-    def row(node: Node) -> _Row:
-        properties = {k: v for k, v in properties_of(node).items() if k not in ("id", "label")}
-        return _Row((_safe_name(node.label),), (node.id,), _without_nulls(properties))
-
-    return list(map(row, graph.nodes))
-
-
-def _edge_rows(graph: GraphExport) -> list[_Row]:
-    labels = {node.id: _safe_name(node.label) for node in graph.nodes}
-
-    def row(edge: Edge) -> _Row:
-        properties = {
-            name: value for name in EDGE_COLUMNS if (value := getattr(edge, name)) is not None
-        }
-        names = _safe_name(edge.type), labels[edge.source], labels[edge.target]
-        return _Row(names, (edge.source, edge.target), properties)
-
-    return [row(edge) for edge in graph.edges if edge.source in labels and edge.target in labels]
-
-
-def _without_nulls(values: Mapping[str, Any]) -> Values:
-    return {_safe_name(name): value for name, value in sorted(values.items()) if value is not None}
-
-
-def _safe_name(name: str) -> str:
-    """Encode a label or property name in word characters. No quoting works in every loader."""
-    return re.sub(r"\W", lambda match: f"_{ord(match[0]):x}_", name) or "_"
+def write_report(page: Page, report: DatabaseReport) -> None:
+    page.line(f"The export '{report.name}' is up to date.")
+    for noun, counts in (("node", report.nodes), ("edge", report.edges)):
+        done = f"{counts.added:,} added, {counts.changed:,} changed, {counts.removed:,} removed"
+        page.line(f"{format_count(counts.total, noun)}: {done}")
+    if report.placeholders:
+        kept = format_count(report.placeholders, "removed node")
+        page.line(f"Other data hangs on {kept}, which the database keeps, emptied.")
 
 
 def cypher(graph: GraphExport) -> str:
@@ -65,24 +36,24 @@ def cypher(graph: GraphExport) -> str:
 
     The constraints come first, because their indexes are used to find the ends of the edges.
     """
-    nodes = _node_rows(graph)
+    nodes = node_rows(graph)
     lines = _constraints(nodes)
     for (label,), keys, rows in _batches(nodes):
         lines.append(f"{rows} CREATE (:`{label}` {_property_map(('id', *keys), 0)});")
-    for (kind, source, target), keys, rows in _batches(_edge_rows(graph)):
+    for (kind, source, target), keys, rows in _batches(edge_rows(graph)):
         ends = f"MATCH (a:`{source}` {{id: row.c0}}) MATCH (b:`{target}` {{id: row.c1}})"
         lines.append(f"{rows} {ends} CREATE (a)-[:`{kind}` {_property_map(keys, 2)}]->(b);")
     return "".join(f"{line}\n" for line in lines)
 
 
-def _constraints(nodes: Iterable[_Row]) -> list[str]:
+def _constraints(nodes: Iterable[Row]) -> list[str]:
     return [
         f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:`{label}`) REQUIRE n.id IS UNIQUE;"
         for label in sorted({node.names[0] for node in nodes})
     ]
 
 
-def _batches(rows: Iterable[_Row]) -> Iterator[tuple[tuple[str, ...], tuple[str, ...], str]]:
+def _batches(rows: Iterable[Row]) -> Iterator[tuple[tuple[str, ...], tuple[str, ...], str]]:
     """Group rows into UNWIND clauses, and yield the names, keys and clause of each.
 
     Only rows with the same names, keys and types share a clause, so that none holds a null.
@@ -120,7 +91,7 @@ def tables(graph: GraphExport) -> dict[str, str]:
 
     TigerGraph's loader knows no escapes, so its files have no quoting.
     """
-    nodes, edges = _node_rows(graph), _edge_rows(graph)
+    nodes, edges = node_rows(graph), edge_rows(graph)
     properties = ((*node.ids, *each) for node in nodes for each in node.values.items())
     # TigerGraph may refuse a row whose number is empty.
     blank = {key: "" if kind == "STRING" else 0 for key, kind in EDGE_COLUMNS.items()}
@@ -135,13 +106,13 @@ def tables(graph: GraphExport) -> dict[str, str]:
     }
 
 
-def _finishing_script(nodes: Sequence[_Row], edges: Sequence[_Row]) -> str:
+def _finishing_script(nodes: Sequence[Row], edges: Sequence[Row]) -> str:
     """Return the Cypher that indexes the imported tables and removes `_cell`'s apostrophes."""
 
-    def restoring_row(row: _Row, values: Values) -> _Row:
+    def restoring_row(row: Row, values: Values) -> Row:
         changed = {key: value for key, value in values.items() if _needs_apostrophe(value)}
         # The imported values go with the ids, because they identify the row.
-        return _Row(row.names, tuple(map(_cell, (*row.ids, *changed.values()))), changed)
+        return Row(row.names, tuple(map(_cell, (*row.ids, *changed.values()))), changed)
 
     lines = _constraints(nodes)
     marked = (restoring_row(edge, edge.values) for edge in edges)
@@ -164,7 +135,7 @@ def _assignments(variable: str, keys: Sequence[str], first: int) -> str:
     return ", ".join(f"{variable}.`{key}` = row.c{n}" for n, key in enumerate(keys, first))
 
 
-def _neo4j_csv(headers: Sequence[str], rows: Sequence[_Row]) -> str:
+def _neo4j_csv(headers: Sequence[str], rows: Sequence[Row]) -> str:
     types: dict[str, set[type]] = {}
     for row in rows:
         for key, value in row.values.items():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from codegraph import Change, UserError, Workspace
 from codegraph.cli.main import _COMMANDS, main
+from support import bolt_server
 from support.agent_host import Host
 from support.desks import desk
 from support.repo import Repo
@@ -33,6 +34,12 @@ emails = ["security@example.com"]
 def team(shop):
     shop.commit("Set the policy", {"codegraph.toml": POLICY})
     return shop
+
+
+@pytest.fixture
+def any_database(request):
+    """The live graph database, or None, so that a test's other parts run without one."""
+    return request.getfixturevalue("database") if bolt_server.is_available() else None
 
 
 def owners(repo, reader):
@@ -150,9 +157,11 @@ def test_the_property_covers_every_command_that_reads():
     ],
 )
 @given(policies, st.sampled_from(EVERYONE), st.lists(writes, min_size=3, max_size=8))
-def test_hidden_items_change_no_output(make, store, capsys, policy, reader, planned):
+def test_hidden_items_change_no_output(make, store, capsys, any_database, policy, reader, planned):
     assume(not all(may_see(policy, reader, owner, audience) for owner, audience, _ in planned))
     repo = make(SHOP)
+    if any_database:
+        any_database.own(repo)
     store.set_policy(repo, as_toml(policy))
     monaco = repo.fix_monaco()
     repo.undo_monaco()
@@ -217,10 +226,17 @@ def test_hidden_items_change_no_output(make, store, capsys, policy, reader, plan
             for form in ("json", "text")[: 1 + (read[0] in ("why", "log"))]
         ] + [host.edit("shop/load.py", env=as_reader)]
 
-    with_hidden = outputs("one")
+    def live_export():
+        if not any_database:
+            return None
+        any_database.clear()
+        report = repo.as_agent(reader).export_to(any_database.url)
+        return report, any_database.contents(report.name, with_state=True)
+
+    with_hidden = outputs("one"), live_export()
     assert {t.id for t in repo.traces(TOTAL, reader)} == visible
     store.keep_only_first(repo, stored)
-    assert outputs("two") == with_hidden
+    assert (outputs("two"), live_export()) == with_hidden
 
 
 @pytest.mark.slow

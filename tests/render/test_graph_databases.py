@@ -6,43 +6,14 @@ import re
 
 import pytest
 
-from codegraph import Edge, GraphExport, Node
+from codegraph import GraphExport, Node
 from codegraph.render import databases
-from support.graph_database import loaded, new_engine
+from support.graph_database import ODD, loaded, new_engine, odd_graph
 from support.shop import RATE, TOTAL
-
-ODD = [
-    "it's",
-    'say "hi", then',
-    '"=1+1"',
-    "`}]) DETACH DELETE n; //",
-    "line\nbreak\r\n:exit",
-    "tab\there\x1b[2J\u2028",
-    "ends in \\",
-    "\\u0027 + \\\\u0027 \\n",
-    "=cmd|' /C calc'!A0",
-    " @SUM(1)",
-    "'quoted",
-    "-1",
-    "agreed;=2+3;",
-    'a; "=1",+2\t@b\n- c\r=d;\'e',
-    "日本語 🎉",
-]
 
 
 def unmarked(cell):
     return re.sub(r"(?<![^,;\t\r\n])'", "", cell)
-
-
-def odd_graph():
-    nodes = [
-        Node(id=name, label="Order", path=None, name=name, properties={"match": name, "n": 0.5})
-        for name in ODD
-    ]
-    nodes.append(Node(id="x", label="A`) b;\\u0060", path=None, properties={"a:int,`": "1"}))
-    said = {"type": "IS`]->(", "certainty": "inferred", "line": None}
-    edges = [Edge(source=name, target="x", kind=name, path=name, **said) for name in ODD]
-    return GraphExport(nodes=tuple(nodes), edges=tuple(edges))
 
 
 def test_the_cypher_loads_as_the_graph_that_the_reader_sees(shop):

@@ -1,8 +1,39 @@
-"""Loads an exported Cypher script into an embedded graph database."""
+"""A graph of odd names, and an embedded database to load an exported Cypher script into."""
 
 import re
 
 import ladybug
+
+from codegraph import Edge, GraphExport, Node
+
+ODD = [
+    "it's",
+    'say "hi", then',
+    '"=1+1"',
+    "`}]) DETACH DELETE n; //",
+    "line\nbreak\r\n:exit",
+    "tab\there\x1b[2J\u2028",
+    "ends in \\",
+    "\\u0027 + \\\\u0027 \\n",
+    "=cmd|' /C calc'!A0",
+    " @SUM(1)",
+    "'quoted",
+    "-1",
+    "agreed;=2+3;",
+    'a; "=1",+2\t@b\n- c\r=d;\'e',
+    "日本語 🎉",
+]
+
+
+def odd_graph():
+    nodes = [
+        Node(id=name, label="Order", path=None, name=name, properties={"match": name, "n": 0.5})
+        for name in ODD
+    ]
+    nodes.append(Node(id="x", label="A`) b;\\u0060", path=None, properties={"a:int,`": "1"}))
+    said = {"type": "IS`]->(", "certainty": "inferred", "line": None}
+    edges = [Edge(source=name, target="x", kind=name, path=name, **said) for name in ODD]
+    return GraphExport(nodes=tuple(nodes), edges=tuple(edges))
 
 
 def new_engine():
