@@ -1,6 +1,6 @@
 """Finds which export in a database belongs to a repository and a reader, and guards its writes.
 
-Each export has one `_CodegraphExport` node, which says whose it is and counts its transactions.
+Each export has one `CodegraphExport` node, which says whose it is and counts its transactions.
 """
 
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,21 +16,22 @@ if TYPE_CHECKING:
 # The names are given so that they cannot be taken for somebody else's.
 _INDEXES = (
     "CREATE CONSTRAINT codegraph_export_name IF NOT EXISTS "
-    "FOR (e:_CodegraphExport) REQUIRE e.name IS UNIQUE",
+    "FOR (e:CodegraphExport) REQUIRE e.name IS UNIQUE",
     "CREATE CONSTRAINT codegraph_node_key IF NOT EXISTS "
-    "FOR (n:_Codegraph) REQUIRE n._codegraph_key IS UNIQUE",
-    "CREATE INDEX codegraph_node_export IF NOT EXISTS FOR (n:_Codegraph) ON (n._codegraph_export)",
+    "FOR (n:CodegraphNode) REQUIRE n.codegraph_key IS UNIQUE",
+    "CREATE INDEX codegraph_node_export IF NOT EXISTS "
+    "FOR (n:CodegraphNode) ON (n.codegraph_export)",
 )
 _EXPORTS = """
-    MATCH (e:_CodegraphExport {reader: $reader})
+    MATCH (e:CodegraphExport {reader: $reader})
     RETURN e.name, e.address, e.first_commit, e.version
 """
 _REGISTER = """
-    MERGE (e:_CodegraphExport {name: $name})
+    MERGE (e:CodegraphExport {name: $name})
     SET e.reader = $reader, e.address = $address, e.first_commit = $first_commit
 """
 _NEXT_VERSION = """
-    MATCH (e:_CodegraphExport {name: $name})
+    MATCH (e:CodegraphExport {name: $name})
     SET e.version = coalesce(e.version, 0) + 1
     RETURN e.version
 """

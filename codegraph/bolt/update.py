@@ -21,38 +21,38 @@ T = TypeVar("T")
 
 _BATCH_SIZE = 2000
 # These two stay on a removed node that other data still hangs on.
-_PLACEHOLDER_PROPERTIES = {"_codegraph_key", "_codegraph_export"}
-_STATE_PROPERTIES = ("_codegraph_digest", "_codegraph_label", "_codegraph_properties")
+_PLACEHOLDER_PROPERTIES = {"codegraph_key", "codegraph_export"}
+_STATE_PROPERTIES = ("codegraph_digest", "codegraph_label", "codegraph_properties")
 
 # Only a sum of each node's edges comes back. Edges are read where it is not the expected one.
 _SUMMARY = """
-    MATCH (n:_Codegraph {_codegraph_export: $export})
+    MATCH (n:CodegraphNode {codegraph_export: $export})
     OPTIONAL MATCH (n)-[r]->()
-    RETURN n._codegraph_key, n._codegraph_digest, sum(r._codegraph_digest)
+    RETURN n.codegraph_key, n.codegraph_digest, sum(r.codegraph_digest)
 """
-_EACH_KEY = "UNWIND $keys AS key MATCH (n:_Codegraph {_codegraph_key: key})"
+_EACH_KEY = "UNWIND $keys AS key MATCH (n:CodegraphNode {codegraph_key: key})"
 _STORED_EDGES = f"""
-    {_EACH_KEY} MATCH (n)-[r]->(m) WHERE r._codegraph_digest IS NOT NULL
-    RETURN key, type(r), m._codegraph_key, r.kind, r._codegraph_digest
+    {_EACH_KEY} MATCH (n)-[r]->(m) WHERE r.codegraph_digest IS NOT NULL
+    RETURN key, type(r), m.codegraph_key, r.kind, r.codegraph_digest
 """
 _STORED_NODES = f"""
     {_EACH_KEY} OPTIONAL MATCH (n)-[r]-()
     WITH key, n, count(r) AS edges
-    RETURN key, n._codegraph_label, n._codegraph_properties, labels(n), keys(n), edges
+    RETURN key, n.codegraph_label, n.codegraph_properties, labels(n), keys(n), edges
 """
 # In these statements, NAME stands for a label or a type, which Neo4j 5 takes as no parameter.
-_EACH_NODE = "UNWIND $rows AS row MATCH (n:_Codegraph {_codegraph_key: row.key})"
-_CREATE_NODES = "UNWIND $rows AS row CREATE (n:_Codegraph:NAME) SET n = row"
+_EACH_NODE = "UNWIND $rows AS row MATCH (n:CodegraphNode {codegraph_key: row.key})"
+_CREATE_NODES = "UNWIND $rows AS row CREATE (n:CodegraphNode:NAME) SET n = row"
 _UPDATE_NODES = f"{_EACH_NODE} SET n += row.values SET n:NAME"
 _EMPTY_NODES = f"{_EACH_NODE} SET n += row.values REMOVE n:NAME"
 # Without DETACH, this fails if somebody has linked to the node since it was read.
 _DELETE_NODES = f"{_EACH_NODE} DELETE n"
 _EACH_PAIR = """
     UNWIND $rows AS row
-    MATCH (a:_Codegraph {_codegraph_key: row.source})
-    MATCH (b:_Codegraph {_codegraph_key: row.target})
+    MATCH (a:CodegraphNode {codegraph_key: row.source})
+    MATCH (b:CodegraphNode {codegraph_key: row.target})
 """
-_EACH_EDGE = f"{_EACH_PAIR} MATCH (a)-[r:NAME]->(b) WHERE r._codegraph_digest = row.digest"
+_EACH_EDGE = f"{_EACH_PAIR} MATCH (a)-[r:NAME]->(b) WHERE r.codegraph_digest = row.digest"
 _CREATE_EDGES = f"{_EACH_PAIR} CREATE (a)-[r:NAME]->(b) SET r = row.values"
 _UPDATE_EDGES = f"{_EACH_EDGE} SET r += row.values"
 _DELETE_EDGES = f"{_EACH_EDGE} DELETE r"
@@ -82,7 +82,7 @@ def update(export: Export, graph: GraphExport, progress: Progress | None) -> Dat
     digests = {key: digest for key, digest, _ in summary}
     sums: dict[str, int] = defaultdict(int)
     for edge, values in edges.items():
-        sums[edge.source] += values["_codegraph_digest"]
+        sums[edge.source] += values["codegraph_digest"]
     settled = {key for key, _, total in summary if (total or 0) == sums[key]}
     stored_edges = {
         _EdgeId(*row[:4]): row[4]
@@ -119,15 +119,15 @@ def _wanted(export: str, graph: GraphExport) -> tuple[dict[str, Values], dict[_E
         key = keys[id] = blake2b(ascii((export, label, id)).encode(), digest_size=16).hexdigest()
         values = {"id": id, **properties}
         nodes[key] = values | {
-            "_codegraph_key": key,
-            "_codegraph_export": export,
-            "_codegraph_digest": _digest(values),
-            "_codegraph_label": label,
-            "_codegraph_properties": list(values),
+            "codegraph_key": key,
+            "codegraph_export": export,
+            "codegraph_digest": _digest(values),
+            "codegraph_label": label,
+            "codegraph_properties": list(values),
         }
     for names, (source, target), values in edge_rows(graph):
         edge = _EdgeId(keys[source], names[0], keys[target], escape_surrogates(values["kind"]))
-        values["_codegraph_digest"] = _digest((*edge, values))
+        values["codegraph_digest"] = _digest((*edge, values))
         edges[edge] = values
     return nodes, edges
 
@@ -194,7 +194,7 @@ def _write_edges(
         if edge not in stored:
             added += 1
             sender.add(_CREATE_EDGES, edge.type, _ends(edge) | {"values": values})
-        elif stored[edge] != values["_codegraph_digest"]:
+        elif stored[edge] != values["codegraph_digest"]:
             changed += 1
             row = {"digest": stored[edge], "values": dict.fromkeys(EDGE_COLUMNS) | values}
             sender.add(_UPDATE_EDGES, edge.type, _ends(edge) | row)
@@ -206,7 +206,7 @@ def _read_nodes(export: Export, keys: Sequence[str]) -> Iterator[tuple[str, _Sto
     for batch in _batches(keys):
         for key, label, own, labels, properties, edges in export.read(_STORED_NODES, keys=batch):
             own = [*(own or ()), *_STATE_PROPERTIES]
-            other_labels = {*labels} - {"_Codegraph", label}
+            other_labels = {*labels} - {"CodegraphNode", label}
             other_properties = {*properties} - {*own, *_PLACEHOLDER_PROPERTIES}
             yield key, _StoredNode(label, own, bool(edges or other_labels or other_properties))
 
@@ -236,13 +236,13 @@ def _write_nodes(
     outdated = []
     for key, values in wanted.items():
         if key not in digests:
-            sender.add(_CREATE_NODES, values["_codegraph_label"], values)
-        elif digests[key] != values["_codegraph_digest"]:
+            sender.add(_CREATE_NODES, values["codegraph_label"], values)
+        elif digests[key] != values["codegraph_digest"]:
             outdated.append(key)
     for key, node in _read_nodes(sender.export, outdated):
         # Setting a property to null removes it.
         row = {"key": key, "values": dict.fromkeys(node.properties) | wanted[key]}
-        sender.add(_UPDATE_NODES, wanted[key]["_codegraph_label"], row)
+        sender.add(_UPDATE_NODES, wanted[key]["codegraph_label"], row)
     sender.send("Sending nodes")
     added = sum(digests.get(key) is None for key in wanted)
     return added, sum(digests[key] is not None for key in outdated)

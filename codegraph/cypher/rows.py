@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 from codegraph.cypher.projection import EDGE_COLUMNS, properties_of
 from codegraph.model.graph import Edge, GraphExport, Node
 
+# A live export keeps its state under these names, so their first letter is encoded too.
+_RESERVED = "Codegraph(?:Node|Export)|codegraph_(?:key|export|digest|label|properties)"
+_UNSAFE = re.compile(rf"\W|^(?=(?:{_RESERVED})$).")
+
 Values = dict[str, Any]
 
 
@@ -49,8 +53,5 @@ def _without_nulls(values: Mapping[str, Any]) -> Values:
 
 @lru_cache(maxsize=1024)
 def safe_name(name: str) -> str:
-    """Encode a label or property name in word characters. No quoting works in every loader.
-
-    Names that start with `_codegraph` are encoded too, since a live export keeps its state there.
-    """
-    return re.sub(r"\W|^_(?=[Cc]odegraph)", lambda match: f"_{ord(match[0]):x}_", name) or "_"
+    """Encode a label or property name in word characters. No quoting works in every loader."""
+    return _UNSAFE.sub(lambda match: f"_{ord(match[0]):x}_", name) or "_"

@@ -13,7 +13,7 @@ class ElementCounts(Record):
 
 
 class DatabaseReport(Record):
-    """What a run changed in a live database. `name` is each node's `_codegraph_export`.
+    """What a run changed in a live database. `name` is each node's `codegraph_export`.
 
     `placeholders` counts the removed nodes that stay, emptied, because other data hangs on them.
     """

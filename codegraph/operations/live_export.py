@@ -11,7 +11,7 @@ from codegraph.session.context import RepoContext
 
 def export_to(context: RepoContext, url: str, level: ExportLevel) -> DatabaseReport:
     # Agents' names are in lower case, so an audit never ends up in the export of a single reader.
-    reader = "ALL AGENTS" if context._all_agents else context.reader
+    reader = "ALL AGENTS" if context.all_agents else context.reader
     # The connection comes first, since linking a large repository takes seconds.
     with connect(url) as session:
         identity = identify(context.repository)

@@ -82,7 +82,7 @@ class RepoContext:
         self.coverage_file = repository.data_dir / "index" / "coverage"
         self.local_documents_file = repository.data_dir / local_documents.FILE_NAME
         self.logins = find_logins(repository)
-        self.reader, self._all_agents = self.resolve_reader(agent), all_agents
+        self.reader, self.all_agents = self.resolve_reader(agent), all_agents
         if all_agents and self.logins:
             raise UserError(
                 "A team server does not offer --all-agents.",
@@ -148,7 +148,7 @@ class RepoContext:
                 on_write=self._notify_editors,
             )
         file = None if empty else self.repository.data_dir / "memory.db"
-        return Memory(file, policy, self.reader, audits=self._all_agents, session=options.session)
+        return Memory(file, policy, self.reader, audits=self.all_agents, session=options.session)
 
     def _notify_editors(self) -> None:
         """Change a file that editors watch, since a write to a server leaves memory.db alone."""

@@ -15,7 +15,7 @@ from support.live_database import expected
 from support.repo import Repo
 from support.shop import RATE, SHOP, TOTAL
 
-OURS = "MATCH (n:_Codegraph {_codegraph_export: $name, id: $id})"
+OURS = "MATCH (n:CodegraphNode {codegraph_export: $name, id: $id})"
 
 
 @pytest.fixture
@@ -227,7 +227,7 @@ def test_a_removed_node_is_emptied_while_foreign_data_hangs_on_it(database, sent
     assert database.contents(name) == attached
 
     send(database, rest)
-    database.ask(f"MATCH (n:_Codegraph {{_codegraph_export: $name}}) {detach}", name=name)
+    database.ask(f"MATCH (n:CodegraphNode {{codegraph_export: $name}}) {detach}", name=name)
     assert send(database, rest).placeholders == 0
     assert database.contents(name) == expected(rest)
 
@@ -277,10 +277,10 @@ def test_of_two_runs_at_once_the_overtaken_one_stops(database):
 
 def test_users_text_stays_text(database, sent):
     graph = odd_graph()
-    posing = {"_codegraph_export": "another", "_codegraph_key": "1", "NAME": ""}
+    posing = {"codegraph_export": "another", "codegraph_key": "1", "NAME": ""}
     more = (
         Node(id="caf\udce9.py", label="CodeFile", path="caf\udce9.py"),
-        Node(id="y", label="_CodegraphExport", path=None, properties=posing),
+        Node(id="y", label="CodegraphExport", path=None, properties=posing),
         Node(id="2020-01-01T00:00:00Z", label="NAME", path=None, name="#1:0"),
     )
     graph = graph._replace(nodes=graph.nodes + more)

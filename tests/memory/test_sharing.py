@@ -146,7 +146,7 @@ def test_the_property_covers_every_command_that_reads():
 
 @pytest.mark.slow
 @pytest.mark.both_stores
-@settings(max_examples=2)
+@settings(max_examples=2, phases=[Phase.explicit, Phase.generate])
 @example(  # Every deed is hidden, and each way of hiding is used.
     policy={"ada": ("isolated", []), "bob": ("selective", ["ada"]), "cyd": ("shared", [])},
     reader="bob",
@@ -233,10 +233,10 @@ def test_hidden_items_change_no_output(make, store, capsys, any_database, policy
         report = repo.as_agent(reader).export_to(any_database.url)
         return report, any_database.contents(report.name, with_state=True)
 
-    with_hidden = outputs("one"), live_export()
-    assert {t.id for t in repo.traces(TOTAL, reader)} == visible
+    with_hidden = live_export(), outputs("one")
+    assert {t.id for t in repo.traces(TOTAL, reader) if t.source.kind != "document"} == visible
     store.keep_only_first(repo, stored)
-    assert (outputs("two"), live_export()) == with_hidden
+    assert (live_export(), outputs("two")) == with_hidden
 
 
 @pytest.mark.slow

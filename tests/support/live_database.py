@@ -40,10 +40,10 @@ class LiveDatabase:
 
     def clear(self):
         exports = """
-            MATCH (e:_CodegraphExport) WHERE e.first_commit IN $commits OR e.address CONTAINS $mark
+            MATCH (e:CodegraphExport) WHERE e.first_commit IN $commits OR e.address CONTAINS $mark
         """
         for (name,) in self.ask(f"{exports} RETURN e.name", commits=self._first_commits):
-            self.ask("MATCH (n:_Codegraph {_codegraph_export: $name}) DETACH DELETE n", name=name)
+            self.ask("MATCH (n:CodegraphNode {codegraph_export: $name}) DETACH DELETE n", name=name)
         self.ask(f"{exports} DELETE e", commits=self._first_commits)
         self.ask("MATCH (n:Ticket {test: $mark}) DETACH DELETE n")
 
@@ -51,16 +51,16 @@ class LiveDatabase:
         """Count an export's nodes and their edges, in the form of `expected`."""
 
         def shown(values):
-            kept = (k for k in values if with_state or not k.startswith("_codegraph"))
+            kept = (k for k in values if with_state or not k.startswith("codegraph_"))
             return repr(sorted((key, values[key]) for key in kept))
 
-        ours = "MATCH (n:_Codegraph {_codegraph_export: $name})"
+        ours = "MATCH (n:CodegraphNode {codegraph_export: $name})"
         nodes = self.ask(f"{ours} RETURN labels(n), properties(n)", name=name)
         edges = self.ask(f"{ours}-[r]->(m) RETURN type(r), n.id, m.id, properties(r)", name=name)
         tickets = f"{ours}<-[r]-(t:Ticket) RETURN type(r), t.id, n.id, properties(r)"
         edges += self.ask(tickets, name=name)
         return Counter(
-            [(*sorted({*labels} - {"_Codegraph"}), shown(values)) for labels, values in nodes]
+            [(*sorted({*labels} - {"CodegraphNode"}), shown(values)) for labels, values in nodes]
             + [(*names, shown(values)) for *names, values in edges]
         )
 
