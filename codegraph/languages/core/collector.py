@@ -150,7 +150,10 @@ class Collector:
         stack: list[Iterator[Node]] = []
         while True:
             for node in remaining:
-                if handler := handler_of(node.type):
+                # Most statements wrap one child, which is far cheaper to get than a list.
+                while not (handler := handler_of(node.type)) and node.named_child_count == 1:
+                    node = node.named_child(0)  # type: ignore[assignment]
+                if handler:
                     handler(self, node)
                 elif node.named_child_count:
                     stack.append(remaining)
@@ -175,7 +178,8 @@ class Collector:
 
     def result_flags(self, call: Node) -> int:
         """Return the flags that `visit_result` has for a call. Ask before visiting its parts."""
-        return self._result_use[1] if self._result_use[0] == call.id else 0
+        node, flags = self._result_use
+        return flags if flags and node == call.id else 0
 
     def narrow(self, value: str, node: Node) -> None:
         """Record that code tests the type of a value, and so may use it as one of another type."""
@@ -258,9 +262,9 @@ class Collector:
         """Record an import that binds the local name `bound`, or none if that is ""."""
         name = ex.split_import(expression)[1] or facts.WHOLE_MODULE
         line = node.start_point[0] + 1
-        use = Use(name, expression, self.symbol, line, "import", flags | self.context_flags, bound)
-        self.imports.append(use)
-        self._uses[tuple(use)] = None
+        use = (name, expression, self.symbol, line, "import", flags | self.context_flags, bound)
+        self.imports.append(tuple.__new__(Use, use))
+        self._uses[use] = None
 
     def guard_imports_from(self, first: int) -> None:
         """Mark the imports from position `first` on as allowed to fail."""
@@ -323,7 +327,10 @@ class Collector:
         )
         uses: dict[str, list[tuple[Any, ...]]] = {}
         for use in self._uses:
-            uses.setdefault(use[0], []).append(use)
+            if same_name := uses.get(use[0]):
+                same_name.append(use)
+            else:
+                uses[use[0]] = [use]
         return Facts(outline, uses, set(self._index_keys(outline, uses)), root)
 
     def _distrust_lines(self, lines: range) -> None:
@@ -362,5 +369,9 @@ def named_children(node: Node | None) -> list[Node]:
 
 def named_child(node: Node, position: int = 0) -> Node | None:
     """Return the named child at a position, not counting comments."""
+    if node and not position and node.named_child_count:
+        first = node.named_child(0)
+        if first and not first.is_extra:
+            return first
     inner = named_children(node)
     return inner[position] if position < len(inner) else None

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from codegraph.languages import LANGUAGE_OF_EXTENSION, language_for_extension
@@ -50,7 +51,7 @@ class KeySource:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer("\n", self.text))]
+        return _starts(self.text.split("\n"))
 
     def line_at(self, offset: int) -> int:
         """Return the line of an offset in `text` or `code`."""
@@ -58,7 +59,7 @@ class KeySource:
 
     @cached_property
     def _line_starts_in_bytes(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer(b"\n", self.source))]
+        return _starts(self.source.split(b"\n"))
 
     def line_at_byte(self, offset: int) -> int:
         """Return the line of an offset in `source`."""
@@ -102,6 +103,10 @@ class KeySource:
         """Record that the file does not parse, which makes it a blind spot."""
         if line not in self.syntax_errors:
             self.syntax_errors.append(line)
+
+
+def _starts(lines: Sequence[Sized]) -> list[int]:
+    return [*accumulate([len(line) + 1 for line in lines[:-1]], initial=0)]
 
 
 def without_comments(text: str) -> str:

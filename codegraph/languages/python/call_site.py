@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from codegraph.languages.core import expressions as ex
-from codegraph.languages.core.tokens import text_of
 
 if TYPE_CHECKING:
     from codegraph.languages.python import PythonExtractor
@@ -20,14 +19,26 @@ class CallSite:
 
     __slots__ = ("arguments", "callee", "extractor", "function", "keywords", "name", "node")
 
-    def __init__(self, extractor: "PythonExtractor", node: Node, callee: str, name: str) -> None:
+    def __init__(
+        self,
+        extractor: "PythonExtractor",
+        node: Node,
+        callee: str,
+        name: str,
+        parts: tuple[Node, list[Node]] | None = None,
+    ) -> None:
+        """`parts` are the nodes of the function and the arguments, if the caller has them."""
         self.extractor, self.node, self.callee, self.name = extractor, node, callee, name
-        self.function, *_, listed = node.named_children
+        if parts is None:
+            function, *_, last = node.named_children
+            parts = function, last.named_children if last.type == "argument_list" else [last]
+        self.function, listed = parts
         self.arguments: list[Node] = []
         self.keywords: dict[str, Node] = {}
-        for each in listed.named_children if listed.type == "argument_list" else (listed,):
+        for each in listed:
             if each.type == "keyword_argument":
-                self.keywords[text_of(each.children[0])] = each.named_children[-1]
+                keyword, *_, value = each.named_children
+                self.keywords[extractor.text(keyword)] = value
             elif each.type != "comment":
                 self.arguments.append(each)
 

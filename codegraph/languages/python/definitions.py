@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
+from codegraph.base.regex import lazy_regex
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts
 from codegraph.languages.core.collector import Draft, Scope, named_child, named_children
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from codegraph.languages.python import PythonExtractor
 
 
+_DEF = lazy_regex(rb"def\b")
 _MODE_OF_SPLAT = {"list_splat_pattern": facts.REST, "dictionary_splat_pattern": facts.KEYWORDS}
 _PROPERTY_DECORATORS = frozenset(("getter", "setter", "deleter", "expression"))
 _PLAIN_CLASS_DECORATORS = ("dataclass", "final", "runtime_checkable", "total_ordering", "unique")
@@ -46,10 +48,12 @@ def parse_parameters(parameter_list: Node | None) -> list[ParameterNode]:
     """Parse a parameter list."""
     found: list[ParameterNode] = []
     mode = facts.EITHER
-    for node in named_children(parameter_list):
+    is_single = parameter_list and parameter_list.named_child_count == 1  # Often just `self`.
+    first = named_child(parameter_list) if is_single else None
+    for node in [first] if first else named_children(parameter_list):
         node_type = node.type
         if node_type == "identifier":
-            found.append(ParameterNode(text_of(node), mode, node, None, None))
+            found.append(tuple.__new__(ParameterNode, (text_of(node), mode, node, None, None)))
         elif node_type == "positional_separator":
             found = [earlier._replace(mode=facts.POSITIONAL) for earlier in found]
         elif node_type == "keyword_separator":
@@ -110,7 +114,7 @@ def decorator_flags(source: bytes, function: Node) -> int:
     text = source[function.start_byte : function.end_byte]
     if b"return" not in text:
         return 0
-    inner = _inner_functions(function) if text.count(b"def") > 1 else {}
+    inner = _inner_functions(function) if len(_DEF.findall(text)) > 1 else {}
     if _is_transparent(function, inner):
         return facts.TRANSPARENT
     returned = _returned_names(function) if inner else set()
@@ -128,7 +132,8 @@ def _is_transparent(function: Node, inner: dict[str, Node]) -> bool:
     if parameter_list is None or not 0 < parameter_list.named_child_count < 3:
         return False
     params = [p.name for p in parse_parameters(parameter_list) if p.name not in ("self", "cls")]
-    if len(params) != 1 or not _ends_in_return(function):
+    last = _returned_at_end(function) if len(params) == 1 else ""
+    if not last or not (last == params[0] or last in inner):
         return False
     wrapped = params[0]
     returned = _returned_names(function)
@@ -137,10 +142,11 @@ def _is_transparent(function: Node, inner: dict[str, Node]) -> bool:
     return not _assigns(function, {wrapped, *returned})
 
 
-def _ends_in_return(function: Node) -> bool:
+def _returned_at_end(function: Node) -> str:
+    """Return the name that a function's last statement returns, or ""."""
     statements = named_children(function.named_children[-1])
     last = statements[-1] if statements else None
-    return last is not None and last.type == "return_statement" and bool(_returned_name(last))
+    return _returned_name(last) if last is not None and last.type == "return_statement" else ""
 
 
 def _inner_functions(function: Node) -> dict[str, Node]:
@@ -254,7 +260,7 @@ def function_definition(
     whole: Node | None = None,
 ) -> str:
     decorators = decorators or []
-    decorator_names = [last_name(decorator) for decorator in decorators]
+    decorator_names = [*map(last_name, decorators)]
     outer_symbol, outer_scope = extractor.symbol, extractor.scope
     kind = "method" if outer_scope.is_class else "function"
     if (
@@ -266,9 +272,11 @@ def function_definition(
     ):
         kind = "property"
     name, draft = _declare(extractor, node, kind, whole or node)
-    _visit_decorators(extractor, decorators, draft)
+    binding = 0
+    if decorators:
+        _visit_decorators(extractor, decorators, draft)
+        binding = next(filter(None, map(_FLAG_OF_DECORATOR.get, decorator_names)), 0)
     _enter_type_parameters(extractor, node)
-    binding = next(filter(None, map(_FLAG_OF_DECORATOR.get, decorator_names)), 0)
     if outer_scope.is_class and name in _IMPLICIT_CLASS_METHODS:
         binding = facts.CLASS_METHOD
 
@@ -287,7 +295,7 @@ def function_definition(
             draft.flags |= facts.ASYNC
         if parameter_list is None or parameter_list.has_error:
             draft.flags |= facts.UNCHECKED
-        draft.signatures += ((tuple(p.as_fact() for p in params), annotated),)
+        draft.signatures += ((tuple([p.as_fact() for p in params]), annotated),)
         draft.value = draft.value or annotated
         if not wants_fixtures:
             draft.flags |= decorator_flags(extractor.source, node)
@@ -328,7 +336,8 @@ def _bind_inner(extractor: "PythonExtractor", name: str, value: str) -> None:
 def _parameter_scope(extractor: "PythonExtractor", params: list[ParameterNode]) -> Scope:
     scope = Scope(extractor.scope, extractor.symbol)
     for parameter in params:
-        extractor.visit(parameter.default)
+        if parameter.default:
+            extractor.visit(parameter.default)
         annotated = annotation(extractor, parameter.type) if parameter.type else ex.UNKNOWN
         if parameter.mode in (facts.REST, facts.KEYWORDS):
             annotated = ex.step(annotated, ex.LIST_OF) if parameter.mode == facts.REST else ex.PLAIN

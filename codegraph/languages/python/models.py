@@ -51,7 +51,8 @@ def record_field(
         draft.flags |= facts.FIELD | facts.COLUMN if is_column else facts.FIELD if written else 0
     if written and _lacks_default(extractor, default) and not _MAY_HAVE_DEFAULT.search(written):
         draft.flags |= facts.REQUIRED
-    for keyword in ("alias", "validation_alias") if call else ():
+    has_alias = call and extractor.source.find(b"alias", call.start_byte, call.end_byte) > 0
+    for keyword in ("alias", "validation_alias") if has_alias else ():
         if call and (alias := string_value(keyword_value(call, keyword))):
             extractor.index_keys.add(facts.SETS_KEY + alias)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from codegraph.base.regex import lazy_regex
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core.names import word_set
 from codegraph.languages.core.tokens import text_of
@@ -34,6 +35,7 @@ _LISTS = word_set(
     filterset_fields ordering_fields lookup_field slug_field unique_together get_latest_by
     order_with_respect_to USERNAME_FIELD EMAIL_FIELD REQUIRED_FIELDS"""
 )
+_MANAGER_OR_SOURCE = lazy_regex(rb"anager|from_queryset|source")
 _TABLES = word_set(
     """fields filterset_fields widgets labels help_texts field_classes extra_kwargs
     prepopulated_fields radio_fields"""
@@ -116,7 +118,7 @@ def class_attribute(extractor: "PythonExtractor", name: str, node: Node, value: 
     elif name in _LISTS:
         for listed in _fieldsets(node) if name.endswith("fieldsets") else (node,):
             use_strings(extractor, this, steps.LISTED, listed)
-    elif node.type == "call":
+    elif node.type == "call" and _MANAGER_OR_SOURCE.search(extractor.source, *node.byte_range):
         call = CallSite(extractor, node, value.removesuffix(ex.STEP + ex.CALL), last_name(node))
         if call.name.endswith(("Manager", "as_manager", "from_queryset")):
             extractor.declare(extractor.symbol, _manager_classes(call), node)

@@ -28,7 +28,7 @@ def read_method(
     extractor: "PythonExtractor", node: Node, draft: Draft, decorators: list[str]
 ) -> None:
     owner, _, name = draft.name.rpartition(".")
-    contract = contracts.Contract(*extractor.contracts[owner])
+    contract = tuple.__new__(contracts.Contract, extractor.contracts[owner])
     marks = contracts.OVERRIDES if "override" in decorators and not hasattr(object, name) else 0
     is_abstract = decorators and any(each.startswith("abstract") for each in decorators)
     is_stub = is_protocol(contract.bases) and "overload" not in decorators and _is_empty(node)
@@ -41,7 +41,10 @@ def read_method(
 
 
 def is_protocol(bases: Sequence[str]) -> bool:
-    return any(each.endswith("Protocol") and each.startswith("@typing") for each in bases)
+    for each in bases:  # Each method asks, and a generator would triple the time.
+        if each.endswith("Protocol") and each.startswith("@typing"):
+            return True
+    return False
 
 
 def _is_empty(function: Node) -> bool:

@@ -76,6 +76,15 @@ def _bind_import(extractor: "PythonExtractor", name: str, expression: str) -> No
 
 
 def assignment(extractor: "PythonExtractor", node: Node) -> str:
+    scope = extractor.scope
+    if scope.prefix is None and not scope.is_class and node.child_count == 3:
+        # Most are `a = b` in a function, which define no symbol.
+        target, source = node.child(0), node.child_by_field_name("right")
+        is_plain = source and source.type not in ("assignment", "subscript")
+        if target and is_plain and not extractor.symbol.endswith("_APPS"):
+            value = extractor.visit(source)
+            uses.bind(extractor, target, value, node)
+            return value
     targets, type_node, right = [], node.child_by_field_name("type"), node
     while right.type == "assignment":
         targets.append(right.named_children[0])
@@ -155,7 +164,7 @@ def call(extractor: "PythonExtractor", node: Node) -> str:
     prefix = extractor.source[start : start + 24]
     if prefix.startswith(_DECLARING_CALLS) and (value := _declaring_call(extractor, node, prefix)):
         return value
-    if b"aises" not in prefix:  # Matches both `raises` and `assertRaises`.
+    if prefix.find(b"aises") < 0:  # Matches both `raises` and `assertRaises`.
         return uses.ordinary_call(extractor, node)
     outer = extractor.context_flags
     # As in `assertRaises(TypeError, lambda: ...)`.

@@ -1,7 +1,6 @@
 """Reads Python's expressions: which name a piece of code uses, and what value it has."""
 
 import builtins
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from tree_sitter import Node
@@ -40,11 +39,13 @@ _SPECIAL_CALLS = frozenset(
     "type",
 }
 _FRAMEWORK_CALLS = orm_queries.CALLS | orm_declarations.CALLS | string_uses.CALLS
-_TYPE_OF = attrgetter("type")
 _TYPE_GUARDS = ("is_", "_is_", "has_")
 _OWN_CLASS = ("self", "cls", "self.__class__", "type(self)")
-_EXTRAS = frozenset(("comment", "line_continuation", "ERROR"))
-_NOT_POSITIONAL = frozenset(("keyword_argument", "list_splat", "dictionary_splat"))
+_NOT_POSITIONAL = frozenset(
+    ("keyword_argument", "list_splat", "dictionary_splat", "comment", "line_continuation", "ERROR")
+)
+_POSITIONS = ((), (0,), (0, 1))
+_SPLATS = ("list_splat", "dictionary_splat")
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 
 
@@ -78,9 +79,10 @@ def attribute(
     flags: int = 0,
     detail: Any = None,
 ) -> str:
-    inner = node.named_children
-    owner = extractor.reference(inner[0], "reference", facts.QUALIFIER)
-    value = extractor.use_member(owner, inner[-1], kind, flags, detail)
+    first, last = node.child(0), node.child(node.child_count - 1)
+    assert first and last
+    owner = reference(extractor, first, "reference", facts.QUALIFIER)
+    value = extractor.use_member(owner, last, kind, flags, detail)
     if extractor.may_read_user and extractor.source.endswith(b"request.user", 0, node.end_byte):
         return steps.signed_in_user()
     return value
@@ -217,36 +219,52 @@ def _bind_attribute(extractor: "PythonExtractor", target: Node, value: str) -> N
 
 def ordinary_call(extractor: "PythonExtractor", node: Node) -> str:
     """Read an ordinary call, and return an expression for its result."""
-    children = node.named_children
-    function, argument_list = children[0], children[-1]
-    argument_nodes = (
-        argument_list.named_children if argument_list.type == "argument_list" else [argument_list]
-    )
-    kinds = list(map(_TYPE_OF, argument_nodes))
-    if not _EXTRAS.isdisjoint(kinds):
-        argument_nodes = named_children(argument_list)
-        kinds = list(map(_TYPE_OF, argument_nodes))
-    arguments = None if node.has_error else _count_arguments(extractor, argument_nodes, kinds)
-    callee = extractor.reference(function, "call", extractor.result_flags(node), arguments)
-    name = callee.rpartition(ex.STEP)[2]
-    written = name
-    if name == ex.UNKNOWN and function.type == "attribute":
+    # This is the hottest code of a first index, so its steps are not functions of their own.
+    function, argument_list = node.child(0), node.child(node.child_count - 1)
+    assert function and argument_list
+    count = argument_list.named_child_count
+    if argument_list.type != "argument_list":
+        listed = [argument_list]
+    elif count > 2:
+        listed = argument_list.named_children
+    else:  # Listing the children would also make a node of each bracket and comma.
+        listed = [*map(argument_list.named_child, _POSITIONS[count])]  # type: ignore[list-item]
+    argument_nodes, kinds, keywords, is_counted = [], [], (), not node.has_error
+    for argument in listed:
+        kind = argument.type
+        if kind in _NOT_POSITIONAL:
+            if kind == "keyword_argument":
+                keywords += (extractor.text(argument.child(0) or argument),)
+            elif kind in _SPLATS:
+                is_counted = False
+            elif argument.is_extra:
+                continue
+        argument_nodes.append(argument)
+        kinds.append(kind)
+    arguments = (len(kinds) - len(keywords), keywords) if is_counted else None
+    flags = extractor.result_flags(node)
+    is_member = function.type == "attribute"
+    callee = (attribute if is_member else reference)(extractor, function, "call", flags, arguments)
+    written = name = callee.rpartition(ex.STEP)[2]
+    if name == ex.UNKNOWN and is_member:
         written = extractor.text(function.children[-1])
-    reader = _FRAMEWORK_CALLS.get(written) if argument_nodes or written != "get" else None
+    reader = _FRAMEWORK_CALLS.get(written) if kinds or written != "get" else None
     is_on_dict = "__dict__" in callee
-    if reader and not is_on_dict and (result := reader(CallSite(extractor, node, callee, written))):
-        return result
+    if reader and not is_on_dict:
+        site = CallSite(extractor, node, callee, written, (function, listed))
+        if result := reader(site):
+            return result
     if name in _SPECIAL_CALLS or is_on_dict:
         return _special_call(extractor, node, callee, name, argument_nodes)
     if len(kinds) == 1 and name.startswith(_TYPE_GUARDS):
         extractor.narrow(extractor.visit(argument_nodes[0]), node)
-        return ex.step(callee, ex.CALL)
-    handler_of = extractor.handlers.get
-    for argument, kind in zip(argument_nodes, kinds):  # noqa: B905  Strictness is slow.
-        if handler := handler_of(kind):
-            handler(extractor, argument)
-        elif argument.named_child_count:
-            extractor.visit_all(argument.named_children)
+    elif kinds:
+        handler_of = extractor.handlers.get
+        for argument, kind in zip(argument_nodes, kinds):  # noqa: B905  Strictness is slow.
+            if handler := handler_of(kind):
+                handler(extractor, argument)
+            elif argument.named_child_count:
+                extractor.visit_all(argument.named_children)
     return ex.PLAIN if callee in _PLAIN_CALLS else ex.step(callee, ex.CALL)
 
 
@@ -290,19 +308,6 @@ def _special_call(
     elif f"{ex.STEP}__dict__{ex.STEP}" in callee or name == "__setattr__":
         _mark_open(extractor, "self")
     return ex.step(callee, ex.CALL)
-
-
-def _count_arguments(
-    extractor: "PythonExtractor", argument_nodes: list[Node], kinds: list[str]
-) -> facts.Arguments | None:
-    if _NOT_POSITIONAL.isdisjoint(kinds):
-        return len(argument_nodes), ()
-    if "list_splat" in kinds or "dictionary_splat" in kinds:
-        return None
-    keywords = tuple(
-        [extractor.text(n.children[0]) for n in argument_nodes if n.type == "keyword_argument"]
-    )
-    return len(argument_nodes) - len(keywords), keywords
 
 
 def _is_written_to(extractor: "PythonExtractor", mapping: Node) -> bool:
@@ -365,7 +370,7 @@ def record_import(
 
 
 def keyword_argument(extractor: "PythonExtractor", node: Node) -> str:
-    return extractor.visit(node.named_children[-1])
+    return extractor.visit(node.named_child(node.named_child_count - 1))
 
 
 def string(extractor: "PythonExtractor", node: Node) -> str:
