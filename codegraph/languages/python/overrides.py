@@ -41,10 +41,7 @@ def read_method(
 
 
 def is_protocol(bases: Sequence[str]) -> bool:
-    for each in bases:  # Each method asks, and a generator would triple the time.
-        if each.endswith("Protocol") and each.startswith("@typing"):
-            return True
-    return False
+    return any(each.endswith("Protocol") and each.startswith("@typing") for each in bases)
 
 
 def _is_empty(function: Node) -> bool:
