@@ -12,10 +12,13 @@ from typing import NamedTuple
 from codegraph.base.regex import lazy_regex
 from codegraph.base.text import indent_of
 from codegraph.languages.core.conventions import Conventions
-from codegraph.traces.fingerprints import line_shape, line_tokens
+from codegraph.traces.fingerprints import fingerprint_tokens, line_shape, line_tokens
 
+_MAX_TO_ALIGN = 90_000  # The lines of one side times those of the other.
+_MAX_EXIT_LINES = 8
 _TESTS = frozenset("assert case elif elsif if match switch unless when while".split())  # noqa: SIM905
 _EXITS = frozenset("break continue next raise return throw".split())  # noqa: SIM905
+_CONDITIONS = frozenset(("if", "unless"))
 _HANDLERS = frozenset(("catch", "except", "rescue", "suppress"))
 _GUARDS = frozenset(
     """assert catch defer elif elsif ensure except finally if lock raise rescue synchronized throw
@@ -91,8 +94,10 @@ class LineEdit(NamedTuple):
 
     @classmethod
     def between(cls, old: list[Line], new: list[Line]) -> "LineEdit":
-        # Lines that are the same pair up first, then those that differ only in variables.
-        gone, added = _unpaired(old, new, "tokens"), _unpaired(new, old, "tokens")
+        # Lines that stay in place pair up first, then equal ones, then those that differ only in
+        # variables.
+        left, right = _unaligned(old, new)
+        gone, added = _unpaired(left, right, "tokens"), _unpaired(right, left, "tokens")
         names = names_in(new)
         renamed = [line for line in gone if not line.names <= names]
         gone = [line for line in gone if line.names <= names]
@@ -120,6 +125,24 @@ def read_lines(numbered: Iterable[tuple[int, str]], conventions: Conventions) ->
             yield Line(number, text, tokens, line_shape(text, conventions), names, code)
 
 
+def fingerprints_of_tests(lines: Iterable[str], conventions: Conventions) -> list[set[int]]:
+    """Return the fingerprints of each line that has an `if` or an `unless`."""
+    every = (line_tokens(line, conventions) for line in lines)
+    tests = (tokens for tokens in every if not _CONDITIONS.isdisjoint(tokens))
+    return [found for tokens in tests if (found := set(fingerprint_tokens(tokens)))]
+
+
+def early_exits(lines: list[Line], among: list[Line]) -> Iterator[list[Line]]:
+    """Yield the lines of each short `if` that leaves early, if all of it is `among` these."""
+    for at, line in enumerate(lines):
+        if line in among and line.code & _CONDITIONS and line.tokens[0] != "else":
+            depth = indent_of(line.text)
+            inside = [indent_of(each.text) > depth for each in lines[at + 1 : at + _MAX_EXIT_LINES]]
+            block = lines[at : at + 1 + [*inside, False].index(False)]
+            if not all(inside) and block[-1].code & _EXITS and set(block) <= set(among):
+                yield block
+
+
 def subjects_of(guard: list[Line], edit: LineEdit) -> frozenset[str]:
     """Return the names that a guard tests, of those that the rest of its symbol has too."""
     tests = [line for line in guard if line.is_guarding]
@@ -144,9 +167,10 @@ def is_rewritten(guard: list[Line], edit: LineEdit, helpers: Helpers) -> bool:
         return True
     if not subjects and all(any(line.is_guarding for line in each) for each in (guard, added)):
         return True
+    results = frozenset(name for line in guard for name in line.assigned & line.names)
     for line in added:
         is_about_it = not subjects.isdisjoint(line.names)
-        if is_about_it and _tests_or_replaces(line, subjects, edit, others):
+        if is_about_it and _tests_or_replaces(line, subjects | results, edit, others):
             return True
         for callee in (found[1] or found[2] for found in _CALL.finditer(line.text[:1000])):
             if is_about_it and _CHECKING_NAME.search(callee):
@@ -159,13 +183,13 @@ def is_rewritten(guard: list[Line], edit: LineEdit, helpers: Helpers) -> bool:
 
 
 def _tests_or_replaces(
-    line: Line, subjects: frozenset[str], edit: LineEdit, others: list[Line]
+    line: Line, variables: frozenset[str], edit: LineEdit, others: list[Line]
 ) -> bool:
-    """Return whether a new line that names the guard's subject tests it, or gives it a value."""
+    """Return whether a new line on the guard's subject tests it, or sets one of its `variables`."""
     # `cart.total = 0` gives `total` a value, and not `cart`.
     left = pairwise(takewhile("=".__ne__, line.tokens))
     targets = line.assigned - {name for name, following in left if following == "."}
-    if line.code & (_TESTS | {"using", "with"}) or targets & subjects:
+    if line.code & (_TESTS | {"using", "with"}) or targets & variables:
         return True
     # A fallback counts where its value reaches the old code, or it leaves the function.
     has_effect = others or line.code & _EXITS or line.assigned & names_in(edit.kept)
@@ -212,6 +236,20 @@ def repeats(guard: list[Line], lines: list[Line], apart_from: frozenset[str] = f
 
 def names_in(lines: Iterable[Line]) -> frozenset[str]:
     return frozenset(name for line in lines for name in line.names)
+
+
+def _unaligned(old: list[Line], new: list[Line]) -> tuple[list[Line], list[Line]]:
+    """Return the lines of each side that a diff would mark. Of equal lines, it knows which goes."""
+    if len(old) * len(new) > _MAX_TO_ALIGN:
+        return old, new
+    from difflib import SequenceMatcher
+
+    matcher = SequenceMatcher(None, [a.tokens for a in old], [b.tokens for b in new], False)
+    edits = [op for op in matcher.get_opcodes() if op[0] != "equal"]
+    return (
+        [line for _, start, end, _, _ in edits for line in old[start:end]],
+        [line for _, _, _, start, end in edits for line in new[start:end]],
+    )
 
 
 def _unpaired(lines: Sequence[Line], others: Sequence[Line], field: str) -> list[Line]:

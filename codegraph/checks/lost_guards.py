@@ -5,13 +5,14 @@ the function itself, in a helper that the function now calls, or in a caller. Li
 their shapes, so renaming a variable changes nothing.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from itertools import chain, pairwise
 
 from codegraph.checks.guard_lines import (
     Line,
     LineEdit,
+    early_exits,
     is_rewritten,
     names_in,
     read_lines,
@@ -101,10 +102,18 @@ class LostGuards:
         is_insertion = name and len(piece.removed) <= _MAX_SEAM_FINGERPRINTS
         if not tests and (not is_insertion or all(line.only_names_a_value for line in own[:1])):
             return []
+        if not name and len(own) == 1 and own[0].tokens[-1] == ":":
+            return []  # It has only imports under it, which come and go with their uses.
         guard = [line for line in gone if line.number in numbers]
         # A line such as `return` may also stand elsewhere, so the test that leads to it decides.
         is_gone = _size(guard) >= _MIN_SHARE_GONE * _size(own) or (tests and tests <= {*guard})
-        return guard if is_gone else []
+        if is_gone:
+            return guard
+        # One guard of several may go alone, or leave behind the lines that prepared for it.
+        exits = early_exits(sorted((*gone, *kept)), gone)
+        return [
+            line for block in exits if _is_written_by(block[0], piece, numbers) for line in block
+        ]
 
     def _is_rewritten(self, guard: list[Line], node: str, edit: LineEdit) -> bool:
         return is_rewritten(guard, edit, partial(self._helpers, self._today(node)))
@@ -177,6 +186,14 @@ def _lines_of(side: Locator, node: str) -> list[Line]:
     numbers = inside if name else set(range(1, len(lines) + 1)) - inside
     numbered = ((number, lines[number - 1]) for number in sorted(numbers) if number <= len(lines))
     return list(read_lines(numbered, conventions_of(path)))
+
+
+def _is_written_by(line: Line, piece: Piece, numbers: Collection[int]) -> bool:
+    """Return whether a piece, which matches the lines with these numbers, wrote all of a line."""
+    return line.number in numbers and {*fingerprint_tokens(line.tokens)} <= {
+        *piece.inner,
+        *piece.context,
+    }
 
 
 def _was_replaced(line: Line, piece: Piece) -> bool:

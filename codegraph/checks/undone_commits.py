@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from codegraph.checks.guard_lines import fingerprints_of_tests
 from codegraph.checks.lost_guards import LostGuards
 from codegraph.checks.lost_settings import drops_lines, is_replaced
 from codegraph.graph.schema import node_id, split_id
@@ -162,6 +163,7 @@ class _Matcher:
         self._differences: dict[str, _Difference] = {}
         self._edited_code: dict[str, set[int]] = {}
         self._removed_shapes: dict[str, set[int]] = {}
+        self._removed_tests: dict[str, list[set[int]]] = {}
         self._guards = LostGuards(diff, before, after)
 
     def _difference(self, path: str) -> _Difference:
@@ -172,6 +174,7 @@ class _Matcher:
             self._edited_code[path] = {*old.fingerprints, *old.literals}
             gone = Counter(sides[0]) - Counter(sides[1])
             self._removed_shapes[path] = set(shape_fingerprints(gone, conventions_of(path)))
+            self._removed_tests[path] = fingerprints_of_tests(gone, conventions_of(path))
         return self._differences[path]
 
     def edited_in(self, path: str) -> set[int]:
@@ -223,6 +226,8 @@ class _Matcher:
     def _is_cut(self, piece: Piece, path: str) -> bool:
         """Return whether the edit removes so much of a piece that its place is worth finding."""
         (removed, added), code = self._difference(path), self._edited_code[path]
+        if any(test.issubset(piece.inner) for test in self._removed_tests[path]):
+            return True
         # A copy that is added elsewhere hides the loss, but then the old seam still comes back.
         return _share({*piece.removed}, added) >= _MIN_SHARE_RESTORED or any(
             2 * len(removed.keys() & part) >= len(code.intersection(part)) > len(part) / 5

@@ -19,6 +19,11 @@ _MAX_DECORATOR_LINES = 40
 _DECORATORS = ("@", "#[")
 # These stand as far left as the heading of the block that they are in, or further.
 _CONTINUES_BLOCK = lazy_regex(r"\s*(?:[)\]}{]|(?:public|protected|private):|#(?!\[)|where\b)")
+# A function at the top level that is assigned, or passed after a name: a route, a task, a getter.
+_NAMED_CALLBACK = lazy_regex(
+    r"(?:(?:var|let) )?(?:[\w$]++\.)*+([\w$]++) = (?:async )?(?:function\b|\(.*=> \{)"
+    r"""|[\w$.]++[( ](?:[\w$.]++, )?["'`]([^"'`]++)["'`].*(?:\bfunction\b.*\{|=> \{| do\b)"""
+)
 
 
 class Scopes:
@@ -107,5 +112,7 @@ class Scopes:
         return ()
 
     def _names(self, line: str) -> Scope:
+        if not line[:1].isspace() and (callback := _NAMED_CALLBACK.match(line[:200])):
+            return (callback[1] or callback[2],)
         owner = self.conventions.owner.match(line[:200])
         return tuple(filter(None, (owner and owner[1], defined_name(line, self.conventions))))

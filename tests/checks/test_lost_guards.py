@@ -108,3 +108,14 @@ def test_a_fix_may_go_with_the_runtime_that_it_was_for(make, words, oldest, is_l
     fix = repo.commit(f"Fix a crash on Python {words}", tax(GUARD))
     repo.write(tax() | {"pyproject.toml": manifest.format(oldest)})
     assert repo.undone() == [("undoes-fix", fix)] * is_lost
+
+
+def test_one_of_the_guards_of_a_fix_may_go_alone(make):
+    limit = "    oldest = min(year.archive.first_year, year.settings.floor)\n"
+    limit += "    if year.number < oldest:\n        return year.archive.lookup(country, oldest)\n"
+    repo = make(tax())
+    fix = repo.commit("Fix old years", tax(limit + GUARD))
+    repo.write(tax(limit + LOG))
+    assert repo.undone() == [("undoes-fix", fix)]
+    repo.write(tax(limit + "    assert country\n"))
+    assert repo.undone() == []

@@ -286,6 +286,7 @@ def test_unlisting_a_symbol_that_goes_undoes_no_fix_that_listed_it(make):
 
 def test_in_a_file_too_changed_to_align_it_points_at_the_former_line(shop, monkeypatch):
     monkeypatch.setattr("codegraph.checks.undone_commits._MAX_TO_ALIGN", 0)
+    monkeypatch.setattr("codegraph.checks.guard_lines._MAX_TO_ALIGN", 0)
     monkeypatch.setattr("difflib.SequenceMatcher", None)
     shop.fix_monaco()
     shop.undo_monaco()

@@ -121,3 +121,13 @@ def test_a_task_is_not_given_a_trace_whose_code_is_gone(make):
     repo.git("rm", "-q", "fax.py")
     repo.commit("Tidy")
     assert "modem" not in repo.text("context", "--task", "Add a country prefix")
+
+
+def test_a_trace_does_not_jump_to_like_code_in_another_callback(make):
+    route = "app.get('/{}', (req, res) => {{\n  const host = req.host;\n{}  res.send(host);\n}});\n"
+    guard = "  if (!host) return res.end();\n"
+    repo = make({"a.js": route.format("a", "") + route.format("b", guard)})
+    fix = repo.commit(FIX, {"a.js": route.format("a", guard) + route.format("b", guard)})
+    assert repo.commits_on("a.js") == [fix]
+    repo.commit("wip", {"a.js": route.format("a", "") + route.format("b", guard)})
+    assert fix not in repo.commits_on("a.js")
