@@ -28,7 +28,8 @@ def find_suite_files(graph: Graph) -> set[str]:
         for folder, paths in by_folder.items()
     }
     for folder, paths in code.items():
-        if sum(path in suite.tests for path in paths) >= _MIN_TEST_SHARE * len(paths):
+        tests = [path for path in paths if path in suite.tests and not _has_subject(graph, path)]
+        if len(tests) >= _MIN_TEST_SHARE * len(paths):
             found.update(by_folder[folder])
     for paths in by_folder.values():
         if not found.issuperset(paths) and _only_tests_import(graph, paths, found):
@@ -44,11 +45,17 @@ def _folders_named_for_tests(path: str) -> Iterator[str]:
             yield folder
 
 
+def _has_subject(graph: Graph, test: str) -> bool:
+    """Return whether a test lies beside the file that it is named for, as it may in any folder."""
+    subject = re.sub(r"[._](?:test|spec)(?=\.\w+$)", "", test)
+    return subject != test and subject in graph.files
+
+
 def _only_tests_import(graph: Graph, paths: Collection[str], tests: set[str]) -> bool:
     inside, is_used = set(paths), False
     for path in filter(graph.files.is_source, paths):
-        users = {site.path for site in graph.importers(path)}
-        if users - inside - tests:
+        users = {site.path for site in graph.importers(path)} - inside
+        if users - tests:
             return False
-        is_used |= not users.isdisjoint(tests)
+        is_used |= bool(users)
     return is_used

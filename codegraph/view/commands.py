@@ -33,7 +33,7 @@ def commands_for_change(reader: tuple[str, ...], change: Change, depth: int | No
         reader=reader,
         options=(*options, *_depth(depth)),
         git_diff=git_diff[form],
-        is_working_tree=form in ("working", "base") or (form == "diff" and ".." not in revision),
+        is_working_tree=form != "merge" and ".." not in revision,
     )
 
 

@@ -245,7 +245,7 @@ def test_the_overview_tells_source_from_tests_as_the_engine_does(make, visit):
     source = {
         "shop/test/client.py": "",
         "shop/cli.py": "import shop.test.client\n",
-        "src/features/cart.ts": "",
+        "src/testing/client.ts": "",
     }
     suites = {
         "conftest.py": "",
@@ -253,7 +253,7 @@ def test_the_overview_tells_source_from_tests_as_the_engine_does(make, visit):
         "testing/test_cart.py": test,
         "shop/testing/fakes.py": "",
         "qa/check_cart.py": f"import shop.testing.fakes\nimport shop.test.client\n{test}",
-        "src/features/cart.test.ts": "",
+        "src/testing/client.test.ts": 'import "./client"\n',
     }
     repo = make(source | suites | {"pytest.ini": "[pytest]\npython_files = check_*.py test_*.py\n"})
     html = repo.workspace.view()

@@ -1,6 +1,6 @@
 // Shows an edit: the old and the new signature, and the lines that differ.
 
-const LINES_IN_SUMMARY = 8;
+const LINES_IN_SUMMARY = 6;
 const SIGNS = { "-": "removed", "+": "added", " ": "kept", gap: "gap" };
 
 /** Marks the words of `text` that lie between what it starts and ends with in `other` too. */
