@@ -91,7 +91,13 @@ def _add_target_options(parser: ArgumentParser) -> None:
 def deps_command(parser: ArgumentParser) -> Action:
     parser.add_argument("target", metavar="TARGET", help=TARGET_HELP)
     parser.add_argument("--reverse", action="store_true", help="show what depends on it")
-    parser.add_argument("--depth", type=at_least(1), default=1, metavar="N", help="default: 1")
+    parser.add_argument(
+        "--depth",
+        type=at_least(1),
+        default=1,
+        metavar="N",
+        help="follow at most N links; default: 1",
+    )
     parser.add_argument(
         "--limit", type=at_least(0), default=30, metavar="N", help="show N lines; 0 shows all"
     )
@@ -195,7 +201,11 @@ def view_command(parser: ArgumentParser) -> Action:
 
 def export_command(parser: ArgumentParser) -> Action:
     levels = ("file", "symbol", "all")
-    parser.add_argument("--level", choices=levels, help="default: file, or all with --to")
+    parser.add_argument(
+        "--level",
+        choices=levels,
+        help="files, symbols too, or memory too; default: file, or all with --to",
+    )
     to_help = "update the Neo4j database at this URL; log in with NEO4J_USERNAME and NEO4J_PASSWORD"
     parser.add_argument("--to", metavar="URL", help=to_help)
     parser.add_argument("--output", metavar="DIR", help="the folder for --format csv")

@@ -71,10 +71,16 @@ def refresh_command(parser: ArgumentParser) -> Action:
 
 
 def entity_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", choices=("add", "find"))
+    parser.add_argument(
+        "verb", choices=("add", "find"), help="add a node, or list those that match"
+    )
     parser.add_argument("words", nargs="*", metavar="WORD", help="add: LABEL NAME; find: any text")
     parser.add_argument(
-        "--prop", action="append", type=_parse_property, metavar="K=V", help="for add"
+        "--prop",
+        action="append",
+        type=_parse_property,
+        metavar="K=V",
+        help="for add: a property; repeatable",
     )
     parser.add_argument("--reason", metavar="TEXT", help="for add: why it matters")
     parser.add_argument("--label", help="for find: only those with this label")
@@ -109,7 +115,7 @@ def _parse_property(text: str) -> tuple[str, str]:
 def link_command(parser: ArgumentParser) -> Action:
     parser.add_argument("source", metavar="SOURCE", help="a file, a symbol, an entity or a trace")
     parser.add_argument("type", metavar="TYPE", help="DEPENDS_ON, IMPACTS, or one that you invent")
-    parser.add_argument("target", metavar="TARGET")
+    parser.add_argument("target", metavar="TARGET", help="the other end, in the same forms")
     parser.add_argument("--reason", required=True, metavar="TEXT", help="why they are related")
     add_common_options(parser, 'rate IMPACTS report.sql --reason "They share the table of rates"')
 

@@ -16,83 +16,77 @@ from codegraph.context.commands import hints_for
 
 # Under each heading: the command, the module that holds it, and what it does.
 _COMMANDS = {
-    "Every day": [
-        ("init", "setup", "Build the graph and install the git hooks"),
+    "Start here": [
+        ("init", "setup", "Index this repository, and check every commit from now on"),
         ("check", "check", "Say what a change breaks"),
-        ("impact", "graph", "Show what a change or a symbol reaches, and how"),
-        ("why", "traces", "Show the decisions behind a piece of code"),
-        ("tests", "graph", "List the test files worth running"),
+        ("impact", "graph", "Show everything that a change or a symbol affects, and how"),
+        ("why", "traces", "Say why a file, a symbol or a line is as it is"),
+        ("tests", "graph", "List the tests that a change can affect"),
     ],
-    "Finding things": [
-        ("search", "search", "Find symbols, traces, rules and documents by any words"),
-        ("ask", "search", "Answer a question from documents, people and code, with the path"),
-        ("context", "search", "Print what a model should know before a task"),
-    ],
-    "Memory": [
-        ("record", "traces", "Record a decision on the code that it explains"),
-        ("show", "memory", "Show one trace or rule in full"),
-        ("dismiss", "check", "Silence one finding, with a reason"),
-        ("forget", "traces", "Erase a recorded trace, or dismiss a mined one"),
-        ("log", "memory", "List what was written, and by whom"),
-        ("sync", "memory", "Exchange recorded memory with the team, through git"),
-        ("memory", "memory", "Export or import recorded memory"),
-        ("agents", "memory", "Show who sees whom, or name this worktree's agent"),
-        ("share", "memory", "Share an isolated trace, or a document that git does not track"),
-    ],
-    "Learning": [
-        ("correct", "rules", "Record a correction, and enforce the rule that it states"),
-        ("reviews", "rules", "Import review comments from GitHub or GitLab"),
-        ("rules", "rules", "List, confirm or reject rules"),
-        ("validate", "traces", "Say that a trace proved right, or wrong"),
-        ("evolve", "rules", "Turn proven traces into rules, anti-patterns and skills"),
-        ("skills", "rules", "List, show or export skills"),
-    ],
-    "Issues and pages": [
-        ("fetch", "knowledge", "Fetch one issue, pull request or web page"),
-        ("refresh", "knowledge", "Update the fetched issues and pages"),
-        ("bookmark", "memory", "Keep a fetched item or an event from expiring"),
-        ("expire", "memory", "Erase fetched items and events that have long gone unused"),
-    ],
-    "Documents, entities and people": [
-        ("ingest", "knowledge", "Read documents and decision records into the graph"),
-        ("entity", "knowledge", "Add or find an entity: a thing that the code is about"),
-        ("link", "knowledge", "Record a relationship that the code does not show"),
-        ("people", "knowledge", "List who committed and reviewed, or merge duplicates"),
-        ("schema", "knowledge", "Count the labels and relationships"),
-        ("query", "search", "Query the graph in Cypher"),
-    ],
-    "The graph": [
+    "Explore the code": [
+        ("search", "search", "Find code, decisions, rules and documents by any words"),
+        ("ask", "search", "Answer a question from documents, history and code, with sources"),
         ("deps", "graph", "Show what something depends on, or what depends on it"),
         ("path", "graph", "Show how a change to one thing reaches another"),
-        ("view", "graph", "Draw a change, a target or the repository as an HTML page"),
-        ("export", "graph", "Print the whole graph"),
-        ("status", "graph", "Count what is in the graph, and list what is not"),
-        ("index", "graph", "Bring the graph up to date now"),
+        ("view", "graph", "Draw a change, a symbol or the repository as an HTML page"),
+        ("people", "knowledge", "List who committed and reviewed, or merge duplicates"),
+    ],
+    "Decisions": [
+        ("record", "traces", "Record a decision (a trace) on the code that it explains"),
+        ("show", "memory", "Show one decision, rule or document in full"),
+        ("log", "memory", "List what was recorded and what agents did"),
+        ("forget", "traces", "Erase something recorded, or stop showing a commit as a reason"),
+        ("validate", "traces", "Vote that a decision proved right, or wrong"),
+    ],
+    "Rules and findings": [
+        ("correct", "rules", "State a rule or a correction for new code to follow"),
+        ("rules", "rules", "List rules, or confirm or reject a proposed one"),
+        ("dismiss", "check", "Silence one finding of `check`, with a reason"),
+        ("reviews", "rules", "Learn from review comments on GitHub or GitLab"),
+        ("evolve", "rules", "Turn decisions into rules or anti-patterns, by their votes"),
+        ("skills", "rules", "List, show or export skills: groups of rules on one topic"),
+    ],
+    "Documents and issues": [
+        ("ingest", "knowledge", "Read documents and decision records, for `ask` and `why`"),
+        ("fetch", "knowledge", "Fetch one issue, pull request or web page"),
+        ("refresh", "knowledge", "Update the fetched issues and pages"),
+        ("bookmark", "memory", "Keep a fetched item or a logged event from expiring"),
+        ("expire", "memory", "Erase fetched items and events that have long gone unused"),
+    ],
+    "The graph": [
+        ("status", "graph", "Count what is in the graph, and list the skipped files"),
+        ("query", "search", "Query the graph in Cypher"),
+        ("schema", "knowledge", "List the graph's kinds of node and edge, with counts"),
+        ("entity", "knowledge", "Add or find a node of your own, such as a table or a risk"),
+        ("link", "knowledge", "Record a relationship that the code does not show"),
+        ("export", "graph", "Write the whole graph, for other tools"),
+        ("index", "graph", "Update the index now; other commands do so when they need to"),
+    ],
+    "Agents and sharing": [
+        ("context", "search", "Print what a language model should know before a task"),
+        ("agents", "memory", "Show which agent sees whose memory, or name this worktree's agent"),
+        ("share", "memory", "Share an isolated agent's decision, or an untracked document"),
+        ("sync", "memory", "Exchange recorded memory with the team, through git"),
+        ("memory", "memory", "Export or import everything that was recorded"),
     ],
     "The team server": [
-        ("serve", "server", "Serve the memory of many projects from PostgreSQL, over HTTP"),
+        ("serve", "server", "Run the team server, which keeps memory in PostgreSQL"),
         ("token", "server", "Create, list or revoke the server's tokens"),
-        ("policy", "server", "Set who sees whom on the server"),
+        ("policy", "server", "Set which agent sees whose memory on the server"),
         ("admin", "server", "Read the server's audit log; export, import or expire its memory"),
     ],
     "Set-up": [
+        ("demo", "demo", "Show the git hook at work in a sample repository"),
         ("doctor", "setup", "Find problems in the set-up, and say how to fix them"),
-        ("demo", "demo", "Show the hook at work on a sample repository"),
+        ("uninstall", "setup", "Remove what `init` installed"),
         ("lsp", "stdio_servers", "Run the language server, for an editor"),
         ("mcp", "stdio_servers", "Run the MCP server, for a coding agent"),
-        ("uninstall", "setup", "Remove what init installed"),
         ("hook", "hook", "Run a hook; git and coding agents call this"),
     ],
 }
-_EXAMPLES = """\
-Examples:
-  codegraph init                      check every commit from now on
-  codegraph check                     what do my uncommitted edits break?
-  codegraph impact User.save          what would a change to this method reach?
-  codegraph why app/dates.py:12       why is this line here?
-  codegraph tests | xargs -r pytest   run just the tests that my edits reach
-
-`codegraph COMMAND --help` lists the options of a command."""
+_EPILOG = """\
+`codegraph COMMAND --help` has a command's options and examples.
+`codegraph help` says what each command does."""
 
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
@@ -112,22 +106,63 @@ class _Parser(argparse.ArgumentParser):
         super().error(printable(message))  # The message may quote an untrusted file name.
 
 
-def _top_parser() -> _Parser:
-    """Return the parser for the options before the command, whose help lists all commands."""
-    listing = [
-        f"{heading}:\n" + "\n".join(f"  {name:<11}{summary}" for name, _, summary in commands)
-        for heading, commands in _COMMANDS.items()
+def _describe_commands(in_full: bool) -> str:
+    """List the commands by group. Unless `in_full`, all but the first group get only their names.
+
+    The short form fits one screen, so the first commands do not scroll out of sight.
+    """
+    described = list(_COMMANDS) if in_full else list(_COMMANDS)[:1]
+    sections = [
+        f"{heading}:\n"
+        + "\n".join(f"  {name:<11}{summary}" for name, _, summary in _COMMANDS[heading])
+        for heading in described
     ]
+    named = [
+        f"{heading + ':':<22}" + ", ".join(name for name, _, _ in commands)
+        for heading, commands in _COMMANDS.items()
+        if heading not in described
+    ]
+    return "\n\n".join([*sections, "\n".join(named)]).rstrip()
+
+
+def _top_parser(*, in_full: bool = False) -> _Parser:
+    """Return the parser for the options before the command, whose help lists all commands."""
     parser = _Parser(
         "codegraph",
         usage="codegraph [-C DIR] COMMAND ...",
-        description="\n\n".join(["Says what a change breaks, and why the code was so.", *listing]),
-        epilog=_EXAMPLES,
+        description="Says what a change breaks, and why the code is as it is.\n\n"
+        + _describe_commands(in_full),
+        epilog=_EPILOG,
     )
     parser.add_argument("-C", dest="folder", metavar="DIR", default=".", help="run as if in DIR")
     parser.add_argument("--version", action="version", version=f"codegraph {__version__}")
-    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--completion",
+        choices=("bash", "zsh", "fish"),
+        metavar="SHELL",
+        help="print the tab completion script for bash, zsh or fish",
+    )
     return parser
+
+
+def _define_command(parser: argparse.ArgumentParser, name: str, module: str) -> Any:
+    """Add the command's options to the parser, and return the function that runs it."""
+    return getattr(import_module(f"codegraph.cli.{module}"), f"{name}_command")(parser)
+
+
+def _complete() -> None:
+    """Answer a shell that asks for completions of `$COMP_LINE`, and exit."""
+    import argcomplete
+
+    parser = _top_parser()
+    subparsers = parser.add_subparsers(prog="codegraph")
+    typed = os.environ.get("COMP_LINE", "").split()
+    for commands in _COMMANDS.values():
+        for name, module, summary in commands:
+            subparser = subparsers.add_parser(name, help=summary)
+            if name in typed:  # Importing every command would make each Tab slow.
+                _define_command(subparser, name, module)
+    argcomplete.autocomplete(parser, always_complete_options=False)
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
@@ -139,10 +174,17 @@ def _dispatch(arguments: Sequence[str]) -> int:
     }
     folder, words = ".", arguments
     if not arguments or arguments[0] not in known:
-        parsed = _top_parser().parse_args(arguments)
+        top = _top_parser()
+        top.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+        parsed = top.parse_args(arguments)
+        if parsed.completion:
+            from argcomplete.shell_integration import shellcode
+
+            print(shellcode(["codegraph"], shell=parsed.completion))
+            return 0
         folder, words = parsed.folder, parsed.words
     if not words or words == ["help"]:
-        _top_parser().print_help()
+        _top_parser(in_full=bool(words)).print_help()
         return 0
     name, *rest = words
     if name not in known:
@@ -156,7 +198,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     module, summary = known[name]
     parser = _Parser(f"codegraph {name}", description=f"{summary}.")
     parser.set_defaults(folder=folder)
-    action = getattr(import_module(f"codegraph.cli.{module}"), f"{name}_command")(parser)
+    action = _define_command(parser, name, module)
     options = _parse(parser, rest)
     with hints_for(getattr(options, "agent", None)):
         return int(action(options) or 0)
@@ -207,6 +249,8 @@ def run() -> NoReturn:
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         # Paths from git are read as UTF-8, so those of the disk and of arguments must be too.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if "_ARGCOMPLETE" in os.environ:  # Set by the script that `--completion` prints.
+        _complete()
     # A command builds many small objects and frees few, so frequent collections only cost time.
     gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):

@@ -30,7 +30,7 @@ Sending a `forget` drops the ref's history. If the host refuses that, recreate t
 
 
 def show_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("id", metavar="ID", help="an id, or the hash of a trace's commit")
+    parser.add_argument("id", metavar="ID", help="an id, a commit's hash or a document's path")
     add_common_options(parser, "a1b2c3d")
 
     def run(options: Namespace) -> None:
@@ -46,7 +46,9 @@ def log_command(parser: ArgumentParser) -> Action:
         "--since", type=_parse_time, metavar="WHEN", help="a date, or an age such as 3d"
     )
     parser.add_argument("--by", metavar="NAME", help="only what this agent wrote")
-    parser.add_argument("--session", metavar="ID", help="only this $CODEGRAPH_SESSION")
+    parser.add_argument(
+        "--session", metavar="ID", help="only what was written under this $CODEGRAPH_SESSION"
+    )
     add_limit_option(parser, 25)
     add_common_options(parser, "", "src/auth --by qa --since 1w")
 
@@ -76,7 +78,9 @@ def _parse_time(value: str) -> datetime:
 
 
 def memory_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", choices=("export", "import"))
+    parser.add_argument(
+        "verb", choices=("export", "import"), help="print it as JSON Lines, or add an export"
+    )
     parser.add_argument("file", nargs="?", metavar="FILE", help="the export to import")
     add_common_options(parser, "export > memory.jsonl", "import memory.jsonl")
 

@@ -25,10 +25,14 @@ def add_common_options(
     parser.add_argument(
         "--format", choices=("text", "json", *formats), default="text", help="default: text"
     )
-    parser.add_argument("--agent", metavar="NAME", help="act as this agent")
+    parser.add_argument(
+        "--agent", metavar="NAME", help="act as this agent, seeing only what it may see"
+    )
     parser.add_argument("--all-agents", action="store_true", help="read every agent's memory")
     if examples:
-        parser.epilog = "Examples:\n" + "\n".join(f"  {parser.prog} {each}" for each in examples)
+        parser.epilog = "Examples:\n" + "\n".join(
+            f"  {parser.prog} {each}".rstrip() for each in examples
+        )
 
 
 def add_change_options(parser: ArgumentParser) -> None:

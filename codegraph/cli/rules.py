@@ -19,7 +19,9 @@ def correct_command(parser: ArgumentParser) -> Action:
     parser.add_argument("text", metavar="TEXT", help="what was wrong, and what to do")
     add_repeatable = parser.add_argument_group("repeatable options").add_argument
     add_repeatable("--on", action="append", metavar="TARGET", help="the code that it is about")
-    add_repeatable("--concept", action="append", metavar="TEXT", help="a topic")
+    add_repeatable(
+        "--concept", action="append", metavar="TEXT", help="a topic, which groups rules into skills"
+    )
     add_rule_option = parser.add_argument_group("to state the rule explicitly").add_argument
     add_rule_option(
         "--forbid", metavar="NAME", help="a package or a name that added code must not use"
@@ -57,7 +59,7 @@ def correct_command(parser: ArgumentParser) -> Action:
 
 
 def reviews_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", choices=("import",))
+    parser.add_argument("verb", choices=("import",), help="record each review thread as a decision")
     parser.add_argument("files", nargs="*", metavar="FILE", help="saved responses of the API")
     parser.add_argument("--github", metavar="OWNER/NAME", help="fetch them, with $GITHUB_TOKEN")
     parser.add_argument("--gitlab", metavar="PROJECT", help="fetch them, with $GITLAB_TOKEN")
@@ -87,7 +89,12 @@ def reviews_command(parser: ArgumentParser) -> Action:
 
 
 def rules_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", nargs="?", choices=("confirm", "reject"))
+    parser.add_argument(
+        "verb",
+        nargs="?",
+        choices=("confirm", "reject"),
+        help="enforce a proposed rule, or turn it down",
+    )
     parser.add_argument("id", nargs="?", metavar="ID", help="a rule's id")
     parser.add_argument("--all", action="store_true", help="include candidate and rejected rules")
     parser.add_argument("--write", action="store_true", help="on confirm, add to codegraph.toml")
@@ -129,8 +136,15 @@ def evolve_command(parser: ArgumentParser) -> Action:
 
 
 def skills_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", nargs="?", choices=("show", "export", "publish", "unpublish"))
-    parser.add_argument("subject", nargs="?", metavar="NAME|DIR")
+    parser.add_argument(
+        "verb",
+        nargs="?",
+        choices=("show", "export", "publish", "unpublish"),
+        help="publish shares a skill with the team server's other projects",
+    )
+    parser.add_argument(
+        "subject", nargs="?", metavar="NAME|DIR", help="a skill, or for export a folder"
+    )
     add_common_options(parser, "", "show tax", "export .agents/skills", "publish tax")
 
     def run(options: Namespace) -> None:

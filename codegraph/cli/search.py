@@ -15,9 +15,11 @@ from codegraph.render import knowledge, search
 
 def search_command(parser: ArgumentParser) -> Action:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="any words; there are no operators")
-    parser.add_argument("--limit", type=at_least(1), default=10, metavar="N", help="default: 10")
+    parser.add_argument(
+        "--limit", type=at_least(1), default=10, metavar="N", help="how many results; default: 10"
+    )
     title = "matching (default: also by meaning with the `semantic` extra; downloads a model once)"
-    _add_matching_options(parser, title, "fail if the extra is missing")
+    _add_matching_options(parser, title, "match by meaning too, or fail if the extra is missing")
     add_common_options(parser, "parse date", '"dates break on iPhones"')
 
     def run(options: Namespace) -> None:
@@ -30,7 +32,7 @@ def search_command(parser: ArgumentParser) -> Action:
 
 
 def ask_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("question", nargs="+", metavar="QUESTION")
+    parser.add_argument("question", nargs="+", metavar="QUESTION", help="in English")
     parser.add_argument(
         "--depth", type=at_least(1), default=2, metavar="N", help="follow N links; default: 2"
     )
@@ -61,7 +63,11 @@ def context_command(parser: ArgumentParser) -> Action:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=TARGET_HELP)
     parser.add_argument("--task", default="", metavar="TEXT", help="what is about to be done")
     parser.add_argument(
-        "--budget", type=at_least(1), default=6000, metavar="CHARS", help="default: 6000"
+        "--budget",
+        type=at_least(1),
+        default=6000,
+        metavar="CHARS",
+        help="the most characters to print; default: 6000",
     )
     parser.add_argument("--semantic", action="store_true", help="match the task by meaning too")
     add_common_options(parser, 'parseDate --task "accept time zones"', "src/api --budget 2000")

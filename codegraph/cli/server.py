@@ -55,7 +55,9 @@ def _print_address(address: str) -> None:
 
 
 def token_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", choices=("create", "list", "revoke"))
+    parser.add_argument(
+        "verb", choices=("create", "list", "revoke"), help="create prints the token, once"
+    )
     parser.add_argument("token", nargs="?", metavar="TOKEN", help="for revoke: the token or its id")
     _add_project_options(
         parser, f"create {_PROJECT_EXAMPLE} --agent qa", "list", "revoke k-3fa9c1d2e0b4"
@@ -105,15 +107,19 @@ def _write_tokens(page: Page, tokens: "list[Token]") -> None:
 
 
 def policy_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", choices=("show", "set", "load"))
+    parser.add_argument(
+        "verb",
+        choices=("show", "set", "load"),
+        help="print the policy, set one agent's, or replace all of it",
+    )
     parser.add_argument("file", nargs="?", metavar="FILE", help="for load: a codegraph.toml")
     set_example = f"set {_PROJECT_EXAMPLE} --agent security --sharing isolated"
     _add_project_options(
         parser, set_example, f"load codegraph.toml {_PROJECT_EXAMPLE}", f"show {_PROJECT_EXAMPLE}"
     )
     add = parser.add_argument_group("options for set").add_argument
-    add("--agent", metavar="NAME")
-    add("--sharing", choices=settings.SHARING)
+    add("--agent", metavar="NAME", help="the agent whose policy to set")
+    add("--sharing", choices=settings.SHARING, help="whom it sees: everyone, a list, or no one")
     add(
         "--allow", action="append", metavar="NAME", help="an agent it sees if selective; repeatable"
     )
@@ -165,7 +171,11 @@ def _show_policy(options: Namespace, policy: Settings) -> None:
 
 
 def admin_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("verb", choices=("audit", "export", "import", "expire"))
+    parser.add_argument(
+        "verb",
+        choices=("audit", "export", "import", "expire"),
+        help="export and import need a project",
+    )
     parser.add_argument("file", nargs="?", metavar="FILE", help="the export to import")
     transfer_examples = (
         f"export {_PROJECT_EXAMPLE} > memory.jsonl",
@@ -223,8 +233,8 @@ def _add_database_option(parser: ArgumentParser, *examples: str) -> None:
 
 def _add_project_options(parser: ArgumentParser, *examples: str) -> None:
     _add_database_option(parser, *examples)
-    parser.add_argument("--tenant", metavar="NAME")
-    parser.add_argument("--project", metavar="NAME")
+    parser.add_argument("--tenant", metavar="NAME", help="the organisation")
+    parser.add_argument("--project", metavar="NAME", help="one of its projects")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
 
 

@@ -37,7 +37,7 @@ def record_command(parser: ArgumentParser) -> Action:
     parser.add_argument("--action", required=True, metavar="TEXT", help="what was done")
     parser.add_argument("--why", required=True, metavar="TEXT", help="why that way")
     add_repeatable = parser.add_argument_group("repeatable options").add_argument
-    kinds = ", ".join(CONSTRAINT_TYPES)
+    kinds = f"what shaped the decision; TYPE is one of: {', '.join(CONSTRAINT_TYPES)}"
     add_repeatable(
         "--constraint", action="append", type=_parse_constraint, metavar="TYPE:TEXT", help=kinds
     )
@@ -80,10 +80,12 @@ def _parse_constraint(value: str) -> Constraint:
 
 
 def validate_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("id", metavar="ID", help="a trace's id, or the hash of its commit")
+    parser.add_argument(
+        "id", metavar="ID", help="an id as `why` or `log` shows it, or a commit's hash"
+    )
     group = parser.add_mutually_exclusive_group(required=True)
-    group.add_argument("--success", action="store_true", help="it proved right: +0.1")
-    group.add_argument("--failure", action="store_true", help="it proved wrong: -0.15")
+    group.add_argument("--success", action="store_true", help="it proved right: confidence +0.1")
+    group.add_argument("--failure", action="store_true", help="it proved wrong: confidence -0.15")
     parser.add_argument("--evidence", metavar="TEXT", help="what showed it; a repeat is ignored")
     add_common_options(parser, 'a1b2c3d --success --evidence "release 4.2 had no date bugs"')
 
@@ -97,7 +99,9 @@ def validate_command(parser: ArgumentParser) -> Action:
 
 
 def forget_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("id", metavar="ID", help="a trace's id, or the hash of its commit")
+    parser.add_argument(
+        "id", metavar="ID", help="an id as `why` or `log` shows it, or a commit's hash"
+    )
     add_common_options(parser, "a1b2c3d")
 
     def run(options: Namespace) -> None:

@@ -78,6 +78,17 @@ def test_each_command_has_help_with_an_example(name, capsys):
     assert f"  codegraph {name}" in capsys.readouterr().out.partition("Example")[2]
 
 
+def test_help_fits_one_screen_and_names_every_command(capsys):
+    commands = [entry for group in _COMMANDS.values() for entry in group]
+    assert main(["--help"]) == 0
+    short = capsys.readouterr().out
+    assert len(short.splitlines()) <= 30
+    assert {name for name, _, _ in commands} <= set(short.replace(",", " ").split())
+    assert main(["help"]) == 0
+    full = capsys.readouterr().out
+    assert [name for name, _, summary in commands if summary not in full] == []
+
+
 def test_version(capsys):
     assert main(["--version"]) == 0
     assert capsys.readouterr().out == f"codegraph {codegraph.__version__}\n"
