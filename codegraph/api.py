@@ -224,12 +224,13 @@ class Workspace:
 
     # Decision traces
 
-    def why(self, target: str, *, guarding: bool = False) -> WhyReport:
+    def why(self, target: str, *, guarding: bool = False, limit: int = 0) -> WhyReport:
         """Find the traces on a target, the most relevant first, and the rules for its files.
 
-        If `guarding`, commits that only explain are left out, which is quicker.
+        If `guarding`, commits that only explain are left out. A `limit` on the traces makes it much
+        quicker on a long history.
         """
-        return operations.traces.why(self._context, target, guarding=guarding)
+        return operations.traces.why(self._context, target, guarding=guarding, limit=limit)
 
     def show(self, id: str) -> Trace | Rule | Entity | Relationship | Document:
         """Look up any item by its id. A trace also goes by its commit, a document by its path."""

@@ -15,6 +15,7 @@ from codegraph.base.sqlite import connect
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _MAX_QUERY_WORDS = 16
+_MAX_KNOWN_WORDS = 50_000
 _local = threading.local()
 
 _STOP_WORDS = frozenset(
@@ -83,6 +84,16 @@ def _stemmer() -> sqlite3.Connection:
 
 def stems_of_each(texts: Sequence[str]) -> list[list[str]]:
     """Return each text's distinct stems, sorted."""
+    split_texts = [text.split() for text in texts]
+    known: dict[str, list[str]] = _local.__dict__.setdefault("stems", {})
+    if len(known) > _MAX_KNOWN_WORDS:
+        known.clear()
+    if new := list(set().union(*split_texts).difference(known)):
+        known.update(zip(new, _ask_stemmer(new), strict=True))
+    return [sorted({stem for word in each for stem in known[word]}) for each in split_texts]
+
+
+def _ask_stemmer(texts: Sequence[str]) -> list[list[str]]:
     db, found = _stemmer(), [list[str]() for _ in texts]
     db.execute("BEGIN")
     try:

@@ -49,14 +49,15 @@ class CheckContext:
         memory: Memory,
         history: Callable[[], History],
         old_traces: "Callable[[], Traces]",
-        new_traces: "Callable[[], Traces]",
+        locators: "Callable[[], tuple[Locator, Locator]]",
         others: "OtherWorktrees | None" = None,
         knows: Callable[[str], bool] | None = None,
     ) -> None:
         self.diff = diff
         self.settings = settings
         self.memory = memory
-        self._open_history, self._open_traces = history, (old_traces, new_traces)
+        self._open_history, self._open_traces = history, old_traces
+        self._open_locators = locators
         self.others = others
         self.listener = Listener(memory, knows or (lambda id: False))
         self.gaps: list[str] = []
@@ -64,7 +65,7 @@ class CheckContext:
 
     def for_trial(self, diff: Diff) -> "CheckContext":
         """Return a context for checking a change whose files are in no commit and on no disk."""
-        openers = (self._open_history, *self._open_traces)
+        openers = (self._open_history, self._open_traces, self._open_locators)
         trial = CheckContext(diff, self.settings, self._repository, self.memory, *openers)
         trial.leftovers = Leftovers()  # `git grep` would search other files than those.
         return trial
@@ -77,12 +78,12 @@ class CheckContext:
     @cached_property
     def traces(self) -> "Traces":
         """The traces on the older side."""
-        return self._open_traces[0]()
+        return self._open_traces()
 
     @cached_property
     def after(self) -> "Locator":
         """Locates the code of traces on the newer side."""
-        return self._open_traces[1]().locator
+        return self._open_locators()[1]
 
     @cached_property
     def affected_uses(self) -> list[Site]:
@@ -124,16 +125,21 @@ class CheckContext:
     def undone_commits(self) -> "list[UndoneCommit]":
         if not self._may_undo_commits:
             return []
-        # Loaded late, with all that finds a commit's code again.
+        # Each is loaded late, since most changes end at the step before it.
+        from codegraph.checks.edited_code import EditedCode
+
+        edited = EditedCode(self.diff, self.history, *self._open_locators())
+        if not (suspects := list(edited.suspects())):
+            return []
         from codegraph.checks.undone_commits import find_undone_commits
 
-        return find_undone_commits(self.diff, self.traces, self.after)
+        return find_undone_commits(suspects, edited, self.traces)
 
     def history_gaps(self) -> list[str]:
         """Return what the search for undone commits leaves out."""
         if not self._may_undo_commits:
             return self.history.gaps
-        from codegraph.checks.undone_commits import describe_unsearched_files
+        from codegraph.checks.edited_code import describe_unsearched_files
 
         return [*describe_unsearched_files(self.diff), *self.history.gaps]
 

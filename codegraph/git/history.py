@@ -25,8 +25,10 @@ _DIFF = ("diff-tree", "--stdin", "--root", "--always", "-r", "-M", "-l2000", "--
 _SECTION = (
     r"^(#+ .*|(Version|Release) .*|v?[0-9]+\.[0-9]+.*|(Bug ?[Ff]ixes|Fixe[sd]|Features|Added):?)$"
 )
-_DEFINITION = (
-    r"^([ \t]*(async )?(def|class|function) .*|(export|const|interface|enum|type) .*"
+# Searching for these is a third of git's work, so each kind of file gets only its own.
+_PYTHON_HEADING = r"^[ \t]*def [^(]*|^[ \t]*class [^(:]*|^[ \t]*async def [^(]*"
+_SCRIPT_HEADING = (
+    r"^([ \t]*(async )?(class|function) .*|(export|const|interface|enum|type) .*"
     r"|  [ ]?[ ]?((async|static|public|private|protected) )*[A-Za-z_#][A-Za-z0-9_]*\(.*\{)$"
 )
 
@@ -106,7 +108,10 @@ def read_patches(
         f"core.bigFileThreshold={MAX_FILE_BYTES}",
         f"core.attributesFile={Path(__file__).with_suffix('.attributes')}",
         f"diff.changelog.xfuncname={_SECTION}",
-        f"diff.source.xfuncname={_DEFINITION}",
+        f"diff.python.xfuncname={_PYTHON_HEADING}",
+        f"diff.script.xfuncname={_SCRIPT_HEADING}",
+        "diff.plain.xfuncname=^",
+        "core.deltaBaseCacheLimit=32m",  # A batch is over before it gains from more memory.
         "diff.suppressBlankEmpty=false",
         "diff.indentHeuristic=true",
     )

@@ -59,7 +59,7 @@ def run_checks(
         session.memory,
         history=lambda: session.history,
         old_traces=lambda: session.old_traces,
-        new_traces=lambda: session.new_traces,
+        locators=lambda: session.locators,
         others=session.other_worktrees(session.diff.old.files.snapshot) if worktrees else None,
         knows=knows,
     )

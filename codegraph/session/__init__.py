@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from codegraph.rules.rulebook import Rulebook
     from codegraph.session.context import RepoContext
     from codegraph.teamwork.others import OtherWorktrees
+    from codegraph.traces.anchors import Locator
     from codegraph.traces.lookup import Traces
 
 
@@ -97,16 +98,19 @@ class Session:
         history.catch_up(self.mining_limit)
         return history
 
-    def _open_traces(
+    def _open_locator(
         self, history: History, files: IndexedFiles, uncommitted: Callable[[], list[str]]
-    ) -> "Traces":
+    ) -> "Locator":
         from codegraph.traces.anchors import Locator
-        from codegraph.traces.lookup import Traces
 
         def make_locator() -> Locator:
             return Locator(files, history, list(filter(language_name, uncommitted())))
 
-        locator = self.indexer.cached((history, files), make_locator)
+        return self.indexer.cached((history, files), make_locator)
+
+    def _open_traces(self, history: History, locator: "Locator") -> "Traces":
+        from codegraph.traces.lookup import Traces
+
         return Traces(history, locator, self.memory)
 
 
@@ -201,7 +205,7 @@ class TreeSession(Session):
             committed = self.snapshots.of(self.history.head).without(self.settings.exclude)
             return committed.differences(files.snapshot)
 
-        return self._open_traces(self.history, files, uncommitted)
+        return self._open_traces(self.history, self._open_locator(self.history, files, uncommitted))
 
     def describe_location(self, lines: Mapping[str, int | None]) -> TraceLocation:
         """Return the anchors, branch and commit that a new trace on these nodes stores."""
@@ -267,12 +271,19 @@ class ChangeSession(Session):
         )
 
     @cached_property
+    def locators(self) -> "tuple[Locator, Locator]":
+        """What finds the code of traces on the older side, and on the newer."""
+        diff, history = self.diff, self.history
+        old = self._open_locator(history, diff.old.files, list)
+        return old, self._open_locator(history, diff.new.files, diff.paths.copy)
+
+    @cached_property
     def old_traces(self) -> "Traces":
-        return self._open_traces(self.history, self.diff.old.files, list)
+        return self._open_traces(self.history, self.locators[0])
 
     @cached_property
     def new_traces(self) -> "Traces":
-        return self._open_traces(self.history, self.diff.new.files, self.diff.paths.copy)
+        return self._open_traces(self.history, self.locators[1])
 
     def warn_of_broken_manifests(self) -> None:
         """Warn of the changed manifests only, so that cost and output follow the change's size."""

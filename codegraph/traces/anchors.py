@@ -63,6 +63,9 @@ class Locator:
             )
         )
 
+    def is_uncommitted(self, path: str) -> bool:
+        return path in self._uncommitted
+
     def current_path(self, path: str) -> str:
         """Return the file's current path, or `path` itself if the file is gone."""
         return next(

@@ -1,6 +1,7 @@
 """Stores what was mined from each commit. Like facts, it never changes and can be rebuilt."""
 
 import json
+import math
 import time
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
@@ -101,7 +102,8 @@ class HistoryTables:
         with self._store.writing() as db:
             for (row, edits, moves), (commit_time, authors, weights) in batch:
                 insert = "INSERT OR IGNORE INTO commits VALUES (?,?,?,?,?,?,?,?,?,?)"
-                if db.execute(insert, (*row[:-1], escape_surrogates(row[-1]))).rowcount:
+                values = (*row[:-2], commit_time, escape_surrogates(row[-1]))
+                if db.execute(insert, values).rowcount:
                     rows = [(escape_surrogates(path), row[0], data) for path, data in edits.items()]
                     db.executemany("INSERT INTO edits VALUES (?, ?, ?)", rows)
                     moved = [(*map(escape_surrogates, ends), code) for ends, code in moves.items()]
@@ -210,17 +212,26 @@ class HistoryTables:
             0, "SELECT path, pieces FROM edits WHERE hash = ? ORDER BY path", commit
         )
 
-    def edits_in(self, paths: Collection[str], *, guarded: bool) -> list[tuple[str, str, bytes]]:
-        """Return the hash, path and packed pieces of each edit to these files.
+    def edits_in(
+        self, path: str, until: float = math.inf, *, guarded: bool = False
+    ) -> list[tuple[str, bytes]]:
+        """Return the hash and packed pieces of each edit to a file, up to a time.
 
         If `guarded`, return only those of fixes and of possible reverts.
         """
-        condition = _IS_GUARDED if guarded else "1"
+        return self._query(
+            "SELECT hash, pieces FROM edits JOIN commits USING (hash)"
+            f" WHERE path = ? AND time <= ? AND {_IS_GUARDED if guarded else 1} ORDER BY hash",
+            *(escape_surrogates(path), until),
+        )
+
+    def last_moves_from(self, source: str) -> list[tuple[str, int, bool]]:
+        """Return each file that code moved to, the last time, and whether that was a rename."""
         return self._query_with_paths(
-            1,
-            "SELECT hash, path, pieces FROM edits JOIN commits USING (hash)"
-            f" WHERE path {IN_JSON_LIST} AND {condition} ORDER BY hash, path",
-            json.dumps(list(map(escape_surrogates, paths))),
+            0,
+            "SELECT target, max(time), min(length(code)) = 0 FROM moves JOIN commits USING (hash)"
+            " WHERE source = ? GROUP BY target",
+            escape_surrogates(source),
         )
 
     def has_guarded_edit(self, paths: Collection[str]) -> bool:

@@ -20,14 +20,15 @@ _MIN_SHAPE_TOKENS = 4
 
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`"""
 _BEFORE_COMMENT = {
-    "#": rf"""(?:[^"'`#]+|{_STRING}|["'`])*+""",
-    "/": rf"""(?:[^"'`/]+|{_STRING}|["'`]|(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*))*+""",
-    "-": rf"""(?:[^"'`-]+|{_STRING}|["'`]|-(?!-))*+""",
-    "<": r"(?:[^<]+|<(?!!--|%#))*+",
+    "#": lazy_regex(rf"""(?:[^"'`#]+|{_STRING}|["'`])*+"""),
+    "/": lazy_regex(rf"""(?:[^"'`/]+|{_STRING}|["'`]|(?<=\\)/|/(?![/*])|(?<=\S)/(?=\*))*+"""),
+    "-": lazy_regex(rf"""(?:[^"'`-]+|{_STRING}|["'`]|-(?!-))*+"""),
+    "<": lazy_regex(r"(?:[^<]+|<(?!!--|%#))*+"),
 }
 _TOKEN = lazy_regex(r"""\d[\w.]*|[\w$]+|[=!<>]=+|[^\w\s()},;'"`\\]""")
 # A variable is a name in lower case that is neither a member nor called.
 _VARIABLE_OR_STRING = lazy_regex(rf"{_STRING}|(?<![\w.$])(?<!->)([a-z_$][\w$]*+)(?![(\"'])")
+_TWO_WORDS = lazy_regex(r" (?<=[A-Za-z] ) *+[A-Za-z]")
 _IN_DOC_COMMENT = lazy_regex(r"""\*(?:\s|/|$)|[rR]?(?:\"\"\"|''')|\.\. |:\w[^:]*:|>>>""")
 
 
@@ -36,11 +37,11 @@ def _strip_comment(line: str, conventions: Conventions) -> str:
     line = line[:1000]
     if _IN_DOC_COMMENT.match(line):
         return ""
-    if conventions.comment_mark in line and (
-        found := re.match(_BEFORE_COMMENT[conventions.comment_mark], line)
-    ):
+    mark = conventions.comment_mark
+    if mark in line and (found := _BEFORE_COMMENT[mark].match(line)):
         line = line[: found.end()]
-    return "" if conventions.prose.match(line) else line
+    # The first search is far quicker, and rules out most lines of code.
+    return "" if _TWO_WORDS.search(line) and conventions.prose.match(line) else line
 
 
 @lru_cache(maxsize=200_000)

@@ -91,7 +91,7 @@ class CommitEvidence:
             order = self._history.order
             found = [
                 (commit, {each for piece in pieces.unpack(data) for each in piece.inner})
-                for commit, _, data in self._history.tables.edits_in([path], guarded=False)
+                for commit, data in self._history.tables.edits_in(path)
                 if commit in order
             ]
             self._commits_by_path[path] = sorted(found, key=lambda each: -order[each[0]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from codegraph.memory.entries import Entry, JudgementEntry
 from codegraph.memory.payloads import JudgementPayload, SuppressionPayload
@@ -134,8 +135,7 @@ class ShownCommits:
     def rewritten_commits(self, trace_id: str) -> Iterator[CommitRow]:
         """Yield the commits that a voted-on commit was rewritten into."""
         for vote in self._votes.on_commits.get(trace_id, ())[:1]:
-            for commit, _, _ in self._history.tables.edits_in(
-                vote.payload["places"], guarded=False
-            ):
+            edits = chain(*map(self._history.tables.edits_in, vote.payload["places"]))
+            for commit in sorted({commit for commit, _ in edits}):
                 if self._is_about(vote, row := self._history.row(commit)):
                     yield row

@@ -294,7 +294,7 @@ def test_in_a_file_too_changed_to_align_it_points_at_the_former_line(shop, monke
 
 
 def test_past_the_most_files_it_says_what_it_left_out(shop, monkeypatch):
-    monkeypatch.setattr("codegraph.checks.undone_commits._MAX_FILES", 1)
+    monkeypatch.setattr("codegraph.checks.edited_code._MAX_FILES", 1)
     fix = shop.fix_monaco()
     shop.undo_monaco()
     shop.git("mv", "shop/stars.py", "shop/a.py")
