@@ -26,7 +26,8 @@ def why_command(parser: ArgumentParser) -> Action:
     add_common_options(parser, "src/dates.ts:12", "parseDate --limit 0")
 
     def run(options: Namespace) -> None:
-        report = open_workspace(options).why(options.target)
+        limit = 0 if options.format == "json" else options.limit
+        report = open_workspace(options).why(options.target, limit=limit)
         show(options, report, lambda page: traces.write_why(page, report, options.limit))
 
     return run
