@@ -63,6 +63,19 @@ def test_each_line_gets_its_own_comment(shop):
     assert reasons(shop, "total") == [None]
 
 
+def test_a_licence_or_a_description_of_other_code_is_no_reason(shop):
+    licence = "# Copyright Acme\n# Licensed under the MIT licence, which you must keep.\n"
+    shop.write({"shop/fees.py": f"{licence}def fee(total):\n    return min(total * 0.02, 9)\n"})
+    shop.edit(
+        "shop/tax.py",
+        '    return f"',
+        '    # Cut long names to nine\n    country = country[:9]\n    return f"',
+    )
+    shop.fix_monaco(message="Fix the totals")
+    assert reasons(shop, "label") == ["Cut long names to nine"]
+    assert reasons(shop, "fee") == reasons(shop, RATE) == [None]
+
+
 def test_the_guard_is_the_test_that_the_fix_added(shop):
     old = "class TestA:\n    def test_rate(self):\n        assert rate('DE') == 0.1\n"
     shop.commit(

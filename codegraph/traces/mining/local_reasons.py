@@ -10,6 +10,7 @@ from typing import NamedTuple
 from codegraph.base import words
 from codegraph.git.history import Hunk
 from codegraph.traces.mining.evidence import ChangelogLine, Comment, numbered_lines
+from codegraph.traces.mining.reasons import gives_a_reason
 from codegraph.traces.pieces import Piece
 
 _MAX_CODE_LENGTH = 20_000
@@ -42,14 +43,24 @@ def notes_by_piece(
     for path, pieces in edits.items():
         for piece in pieces:
             in_file = comments.get(path, ())
-            own = [
+            own = [each.text for each in in_file if _is_at(each, piece)]
+            lines = tuple(spoken_of.get((path, piece.definition), ()))
+            # A comment that only describes its code says nothing of other definitions.
+            nearby = (
                 each.text
                 for each in in_file
-                if piece.start - _NEAR_LINES <= each.line <= piece.start + piece.lines
-            ]
-            lines = tuple(spoken_of.get((path, piece.definition), ()))
-            texts = tuple(own or (each.text for each in in_file))
+                if gives_a_reason(each.text) or piece.definition in _definitions_at(each, pieces)
+            )
+            texts = tuple(own or nearby)
             yield PatchNotes(path, piece, lines, texts)
+
+
+def _is_at(comment: Comment, piece: Piece) -> bool:
+    return piece.start - _NEAR_LINES <= comment.line <= piece.start + piece.lines
+
+
+def _definitions_at(comment: Comment, pieces: list[Piece]) -> set[str]:
+    return {piece.definition for piece in pieces if _is_at(comment, piece)}
 
 
 def _match_changelog(

@@ -40,6 +40,11 @@ def adds_information(intent: str, text: str) -> bool:
     return len(_word_stems(text) - _word_stems(intent)) >= 2
 
 
+def gives_a_reason(comment: str) -> bool:
+    """Return whether a comment says why, and does not only describe."""
+    return _EXPLAINS.search(comment) is not None
+
+
 def shared_words(intent: str, text: str) -> int:
     """Count the significant words that a text has in common with the intent."""
     return sum(len(word) > 3 for word in {*words.split(text)} & {*words.split(intent)})
@@ -61,7 +66,7 @@ def pick_reason(
     tests: Sequence[str],
 ) -> tuple[str | None, str | None]:
     """Return the best justification and its source, or two Nones if there is none."""
-    explaining = [comment for comment in comments if _EXPLAINS.search(comment)]
+    explaining = [comment for comment in comments if gives_a_reason(comment)]
     fixed_commits = [f"Fixes {each}" for each in message.trailers.get("fixes", ()) if '("' in each]
     # "GET /posts/1" and "works" are names too, but say nothing.
     sentences = [
@@ -85,7 +90,7 @@ def pick_reason(
 def rank_of(reason: tuple[str | None, str | None]) -> int:
     """Return the place of a justification and its source in `pick_reason`'s order."""
     text, source = reason
-    only_describes = source == "comment" and not _EXPLAINS.search(text or "")
+    only_describes = source == "comment" and not gives_a_reason(text or "")
     order = ("message", "changelog", "comment", "test", "description", None)
     return order.index("description" if only_describes else source)
 
