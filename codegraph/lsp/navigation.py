@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from lsprotocol import types as lsp
 
 from codegraph.git.editor_snapshots import EditorSnapshots
+from codegraph.languages.formats import mined_format_of
 from codegraph.lsp.positions import PositionMapper
 from codegraph.operations.editor import EditorEngine, Mention, Symbol
 from codegraph.render import editor
+
+SlowWork = Callable[[EditorEngine, EditorSnapshots], object]
 
 SHOW = "codegraph.show"
 _LENS_SECONDS = 0.05  # After this, lenses are resolved only as they come into view.
@@ -43,8 +47,8 @@ class Navigator:
 
     def hover(
         self, path: str, position: lsp.Position, *, markdown: bool
-    ) -> tuple[lsp.Hover | None, str | None]:
-        """Return the hover, and the id of its symbol if not all of its users were counted."""
+    ) -> tuple[lsp.Hover | None, SlowWork | None]:
+        """Return the hover, and the work that would make the next one more complete."""
         symbol = self._symbol_at(path, position)
         details = (
             self._engine.symbol_details(self._snapshots, symbol.id, at_a_glance=True)
@@ -53,12 +57,19 @@ class Navigator:
         )
         line_traces = self._engine.traces_on_line(self._snapshots, path, position.line + 1)
         self._engine.record_read([path, *([symbol.id] if symbol else [])])
-        text = editor.EditorText(self._positions.link_to if markdown else None).hover(
-            line_traces, details
-        )
+        writer = editor.EditorText(self._positions.link_to if markdown else None)
+        text = writer.hover(line_traces, details)
+        later: SlowWork | None = None
+        # In code, a commit alone is not worth a hover on every word.
+        if not line_traces and (text or mined_format_of(path)):
+            if not self._engine.has_blame(self._snapshots, path):
+                later = partial(EditorEngine.read_blame, path=path)
+            elif origin := self._engine.origin_of_line(self._snapshots, path, position.line + 1):
+                text = f"{text}\n\n{writer.origin(origin)}".lstrip()
+        if details and details.is_partial:
+            later = partial(EditorEngine.symbol_details, node=details.symbol.id)
         kind = lsp.MarkupKind.Markdown if markdown else lsp.MarkupKind.PlainText
-        partly_counted = details.symbol.id if details and details.is_partial else None
-        return lsp.Hover(lsp.MarkupContent(kind, text)) if text else None, partly_counted
+        return lsp.Hover(lsp.MarkupContent(kind, text)) if text else None, later
 
     def lenses(self, path: str) -> list[lsp.CodeLens]:
         """Return a file's code lenses, with as many resolved as time allows."""

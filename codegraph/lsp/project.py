@@ -60,7 +60,7 @@ class Project:
         self._check_worker = Worker(create_engine, [self.quick_worker])
         self.slow_worker = Worker(create_engine, [self.quick_worker, self._check_worker])
         self._tasks: set[asyncio.Future[object]] = set()
-        self._counting: asyncio.Future[object] | None = None
+        self._preparing: asyncio.Future[object] | None = None
         self.in_background(self._watch())
 
     def close(self) -> None:
@@ -89,17 +89,14 @@ class Project:
 
         self.in_background(when_checked())
 
-    def count_users_later(self, node: str) -> None:
-        """Count all of a symbol's users in the background, for the next hover.
+    def prepare_next_hover(self, work: Callable[[EditorEngine, EditorSnapshots], object]) -> None:
+        """Do in the background what a hover had no time for, such as counting all users.
 
-        Only one count runs at a time, so that they do not pile up.
+        Only one such job runs at a time, so that they do not pile up.
         """
-        if self._counting is None or self._counting.done():
-            counting = self.query(
-                self.slow_worker,
-                lambda engine, snapshots, _: engine.symbol_details(snapshots, node),
-            )
-            self._counting = self.in_background(counting)
+        if self._preparing is None or self._preparing.done():
+            job = self.query(self.slow_worker, lambda engine, snapshots, _: work(engine, snapshots))
+            self._preparing = self.in_background(job)
 
     def snapshots(self) -> EditorSnapshots | None:
         """Return the snapshots to answer from, with the current buffers.

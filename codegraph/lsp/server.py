@@ -165,10 +165,10 @@ async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
         lambda navigator, path: navigator.hover(path, params.position, markdown=markdown),
         quick=True,
     )
-    result, partly_counted = answer or (None, None)
-    if partly_counted and (found := server.projects.find(uri)):
+    result, later = answer or (None, None)
+    if later and (found := server.projects.find(uri)):
         project, _ = found
-        project.count_users_later(partly_counted)
+        project.prepare_next_hover(later)
     return result
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codegraph import settings as config
+from codegraph.git.blame import commits_by_text
 from codegraph.git.editor_snapshots import EditorSnapshots
 from codegraph.git.repository import Repository
 from codegraph.graph import queries
@@ -20,15 +21,17 @@ from codegraph.index.warm import Interrupted as Interrupted
 from codegraph.languages.core.facts import DEFAULT
 from codegraph.model import Progress
 from codegraph.model.changes import Change, ImpactSummary
-from codegraph.model.traces import Trace
+from codegraph.model.traces import Origin, Trace
 from codegraph.operations.retention import UsageTracker
 from codegraph.session import ChangeSession, TreeSession, retry
 from codegraph.session.context import SERVER_WRITE_MARKER, RepoContext, WarmRepoContext
 from codegraph.session.logins import agent_file, find_logins
+from codegraph.traces.origins import origin_in
 
 _SAMPLED_FILES, _SAMPLED_USES = 8, 80
 _MAX_TRACES, _MAX_CACHED_SYMBOLS = 10, 3000
 _OTHERS_SECONDS = 10
+_MAX_BLAMED_FILES = 20
 _KINDS_WITH_LENS = ("function", "method", "class", "interface", "enum", "type")
 
 
@@ -75,6 +78,8 @@ class Worktree:
         self.fact_cache, self.usage = FactCache(), UsageTracker()
         # The saved files that were searched, and the users that were found there, by symbol.
         self.cached_users: tuple[EditorSnapshots | None, dict[str, list[Link]]] = None, {}
+        # The commits that wrote the lines of the files last hovered in, by HEAD and path.
+        self.blames: dict[tuple[str | None, str], dict[str, list[str]]] = {}
         self._main = self.repository.main_worktree() or self.root
         self._has_server = find_logins(self.repository) is not None
 
@@ -180,6 +185,21 @@ class EditorEngine:
         """Find the traces on that very line."""
         return _find_traces_on_line(self.context_for(scene), path, line)
 
+    def has_blame(self, scene: EditorSnapshots, path: str) -> bool:
+        """Tell whether `read_blame` has read this file."""
+        return (scene.head(), path) in self._worktree.blames
+
+    def read_blame(self, scene: EditorSnapshots, path: str) -> None:
+        """Ask git who wrote each line of a file. A long history takes too long for a hover."""
+        found = _read_blame(self.context_for(scene), scene.head(), path)
+        recent = [*self._worktree.blames.items()][-_MAX_BLAMED_FILES:]
+        self._worktree.blames = {**dict(recent), (scene.head(), path): found}
+
+    def origin_of_line(self, scene: EditorSnapshots, path: str, line: int) -> Origin | None:
+        """Find the commit that wrote a line, once `read_blame` has read its file."""
+        blame = self._worktree.blames.get((scene.head(), path))
+        return _find_origin(self.context_for(scene), blame, path, line) if blame else None
+
     def symbol_details(
         self, scene: EditorSnapshots, node: str, *, at_a_glance: bool = False
     ) -> SymbolDetails | None:
@@ -242,6 +262,27 @@ def _find_traces_on_line(session: TreeSession, path: str, line: int) -> list[Tra
     session.skip_broken_memory()
     node = node_id(path, session.graph.files.outline(path).symbol_at(line))
     return session.traces.find_on_line(node, line, _MAX_TRACES)
+
+
+@retry.on_tree
+def _read_blame(session: TreeSession, head: str | None, path: str) -> dict[str, list[str]]:
+    session.skip_broken_memory()
+    repository, ignored = session.history.repository, session.traces.locator.commits.ignored
+    return commits_by_text(repository, head, path, ignored) if head else {}
+
+
+@retry.on_tree
+def _find_origin(
+    session: TreeSession, blame: dict[str, list[str]], path: str, line: int
+) -> Origin | None:
+    session.skip_broken_memory()
+    texts = [each.strip() for each in session.traces.locator.lines(path)]
+    text = "".join(texts[line - 1 : line])
+    commits = blame.get(text, []) if text else []
+    # If equal lines came or went since the commit, there is no telling which one this is.
+    if not commits or len(commits) != texts.count(text):
+        return None
+    return origin_in(session.traces, commits[texts[: line - 1].count(text)])
 
 
 @retry.on_tree

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from codegraph.base.text import format_count, one_line, shorten
 from codegraph.model.changes import Finding, ImpactSummary
 from codegraph.model.graph import Chain
-from codegraph.model.traces import Trace
+from codegraph.model.traces import Origin, Trace
 from codegraph.operations.editor import Mention, SymbolDetails
 from codegraph.render.chains import describe_link, short_name
 from codegraph.render.markdown import prose
@@ -57,6 +57,13 @@ class EditorText:
         others = [t for t in details.traces if t not in line_traces[:2]] if details else []
         parts += map(self._trace, others[: _MAX_TRACES - len(line_traces[:2])])
         return "\n\n".join(parts)
+
+    def origin(self, origin: Origin) -> str:
+        """Return the part of a hover for a line that has no trace: the commit that wrote it."""
+        if origin.subject is None:
+            return f"{origin.commit[:7]} (wrote this line; its message is not shown)"
+        subject = self._text(origin.subject)
+        return f"{origin.commit[:7]} {subject} (wrote this line; no stated reason)"
 
     def _dependent(self, user: Mention) -> str:
         name = self._text(short_name(user.source)) if user.source != user.path else ""

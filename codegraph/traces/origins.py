@@ -13,11 +13,16 @@ _MAX_SUBJECT_LENGTH = 200
 
 
 def find_origin(traces: Traces, path: str, line: int) -> Origin | None:
-    """Return a line's origin. It has no subject if the commit is hidden, or was forgotten."""
+    """Return the origin of a line of the working tree."""
+    found = commit_of_line(traces.history.repository, path, line, traces.locator.commits.ignored)
+    return origin_in(traces, found) if found else None
+
+
+def origin_in(traces: Traces, found: str) -> Origin | None:
+    """Return a commit as an origin. It has no subject if it is hidden, or was forgotten."""
     history = traces.history
-    found = commit_of_line(history.repository, path, line, traces.locator.commits.ignored)
     # The oldest commit of a shallow clone seems to have written every line.
-    if found is None or found in history.boundary:
+    if found in history.boundary:
         return None
     try:
         (commit,) = read_commits(history.repository, [found])

@@ -199,6 +199,24 @@ async def test_hover_explains_a_line_and_keeps_to_the_policy(shop):
         assert "extra" in await editor.hover_with(TAX, "rate(", "2 dependents")
 
 
+async def test_hover_gives_the_origin_of_a_line_without_a_trace(shop):
+    policy = '[agents.security]\nsharing = "isolated"\nemails = ["s@example.com"]\n'
+    shop.commit("Isolate", {"codegraph.toml": policy})
+    first = shop.commit("wip <b>", {"Dockerfile": "FROM python\n"})
+    message = "wip on the breach\n\nCo-authored-by: S <s@example.com>"
+    hidden = shop.commit(message, {"Dockerfile": "FROM python\nUSER app\n"})
+    async with editing(shop, agent="qa") as editor:
+        editor.open("Dockerfile", "FROM python\nUSER app\n")
+        text = await editor.hover_with("Dockerfile", "FROM", "no stated reason")
+        assert text.startswith(rf"{first[:7]} wip \<b\>")
+        text = await editor.hover("Dockerfile", "USER")
+        assert text == f"{hidden[:7]} (wrote this line; its message is not shown)"
+        # The first line is now a new one, and the second is the former first.
+        editor.type("Dockerfile", "FROM", "ARG new\nFROM")
+        await editor.hover_with("Dockerfile", "USER", first[:7])
+        assert await editor.hover("Dockerfile", "FROM") == ""
+
+
 async def test_references_lenses_and_the_call_hierarchy(shop):
     shop.record("The law sets it", RATE)
     async with editing(shop) as editor:
