@@ -60,7 +60,7 @@ class LostGuards:
         return not (
             self._is_rewritten(guard, node, edit)
             or self._arrives(guard, node)
-            or self._retires_its_field(guard, node)
+            or self._retires_its_member(guard, node)
         )
 
     def lives_on(self, node: str, found: Sequence[tuple[Piece, PieceMatch]]) -> bool:
@@ -145,14 +145,17 @@ class LostGuards:
                 return True
         return False
 
-    def _retires_its_field(self, guard: list[Line], node: str) -> bool:
-        """Return whether the guard goes with a field that the change takes out of other code too.
+    def _retires_its_member(self, guard: list[Line], node: str) -> bool:
+        """Return whether the guard goes with a member that the change takes out of other code too.
 
         A flag that only its own file knows may be the fix's, so a test of that is still lost.
         """
         own = split_id(self._today(node))[0]
         uses = [b for line in guard for a, b in pairwise(line.tokens) if a == "."]
         fields = set(uses).difference(self._after.file_fingerprints(own).tokens)
+        removed = (id for id, change in self._diff.changes.items() if change.change == "removed")
+        if any(_short_name(id) in fields and split_id(id)[0] != own for id in removed):
+            return True
         is_test = any(line.is_guarding for line in guard)
         for path in self._diff.mined_paths if fields else ():
             if path == own and is_test:

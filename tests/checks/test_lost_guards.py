@@ -89,12 +89,20 @@ def test_a_guard_that_makes_the_same_test_twice(make):
     assert repo.undone() == [("undoes-fix", fix)]
 
 
-@pytest.mark.parametrize(("field", "is_lost"), [("self.is_draft = False", True), ("pass", False)])
-def test_a_guard_may_go_with_the_field_that_it_tests(make, field, is_lost):
-    year = "class Year:\n    def __init__(self):\n        {}\n"
-    repo = make(tax() | {"year.py": year.format("self.is_draft = True")})
+FIELD = "def __init__(self):\n        self.is_draft = True"
+PROPERTY = "@property\n    def is_draft(self):\n        return self.number > 2030"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_lost"),
+    [(FIELD, FIELD.replace("True", "1"), True), (FIELD, "pass", False), (PROPERTY, "pass", False)],
+    ids=["kept", "field", "property"],
+)
+def test_a_guard_may_go_with_the_member_that_it_tests(make, before, after, is_lost):
+    year = "class Year:\n    {}\n"
+    repo = make(tax() | {"year.py": year.format(before)})
     fix = repo.commit("Fix draft rates", tax("    if year.is_draft:\n        year.load()\n"))
-    repo.write(tax(LOG) | {"year.py": year.format(field)})
+    repo.write(tax(LOG) | {"year.py": year.format(after)})
     assert repo.undone() == [("undoes-fix", fix)] * is_lost
 
 
