@@ -153,15 +153,9 @@ class Workspace:
         change: Change | None = None,
         depth: int | None = None,
         limit: int = 50,
-        quick: bool = False,
     ) -> ImpactReport:
-        """Find what a change, or a change to the targets, can break. A `limit` of 0 means no limit.
-
-        In a large repository a `quick` search opens few files, and follows no `possible` link.
-        """
-        return operations.impact.impact(
-            self._context, targets, change, depth=depth, limit=limit, quick=quick
-        )
+        """Find what a change, or one to the targets, can break. A `limit` of 0 means no limit."""
+        return operations.impact.impact(self._context, targets, change, depth=depth, limit=limit)
 
     def tests(
         self,

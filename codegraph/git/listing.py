@@ -32,7 +32,7 @@ class Listing:
     """
 
     def __init__(self, output: bytes = b"") -> None:
-        self._output = output
+        self.output = output
         self._lines = output.split(b"\0")
         self._lines.pop()
         self._path_start = output.find(b"\t") + 1
@@ -74,7 +74,7 @@ class Listing:
         return self._by_endings[endings]
 
     def has_tag(self, *tags: bytes) -> bool:
-        return self._output.startswith(tags) or any(b"\0" + tag in self._output for tag in tags)
+        return self.output.startswith(tags) or any(b"\0" + tag in self.output for tag in tags)
 
     def tagged(self, *tags: bytes) -> list[str]:
         """Return the paths whose lines start with one of these status letters."""
@@ -83,21 +83,21 @@ class Listing:
 
     def differing_paths(self, other: "Listing") -> Iterable[str]:
         """Return the paths whose lines differ between the two listings."""
-        if self is other or self._output == other._output:
+        if self is other or self.output == other.output:
             return ()
         return self._parse({*self._lines} ^ {*other._lines})
 
     @cached_property
     def parts(self) -> dict[str, Span]:
         """The byte range of each run of lines, by its checksum. An edit changes only one run."""
-        return self._cut(_PART_START, 0, len(self._output))
+        return self._cut(_PART_START, 0, len(self.output))
 
     def small_parts(self, part: Span) -> dict[str, Span]:
         """Cut one of the `parts` again, into runs that are a sixteenth as long."""
         return self._cut(_SMALL_PART_START, *part)
 
     def _cut(self, mark: bytes, start: int, stop: int) -> dict[str, Span]:
-        output, found = self._output, {}
+        output, found = self.output, {}
         while start < stop:
             end = output.find(mark, start, stop) + 1 or stop
             run = memoryview(output)[start:end]
@@ -107,7 +107,7 @@ class Listing:
 
     def blobs_in(self, part: Span) -> dict[str, str]:
         """Return the blob of each path in one run of lines."""
-        return self._parse(self._output[part[0] : part[1] - 1].split(b"\0"))
+        return self._parse(self.output[part[0] : part[1] - 1].split(b"\0"))
 
 
 class Blobs(Mapping[str, str]):

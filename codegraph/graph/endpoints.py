@@ -298,19 +298,6 @@ class Endpoints:
         """Yield an edge to each symbol that may send a request to the endpoint."""
         return (self._call(endpoint, *each) for each in self.requests_to(endpoint, budget))
 
-    def calls_in(self, path: str) -> Iterator[Link]:
-        """Yield the edges from endpoints to the symbols of one file that may call them."""
-        for endpoint in self._candidates_by_caller.get(path, ()):
-            yield from (self._call(endpoint, *each) for each in self._requests_in(path, endpoint))
-
-    @memoized
-    def _candidates_by_caller(self) -> dict[str, list[Endpoint]]:
-        found: dict[str, list[Endpoint]] = {}
-        for endpoint in self.all_endpoints():
-            for path in self._possible_callers(endpoint):
-                found.setdefault(path, []).append(endpoint)
-        return found
-
     def _call(self, endpoint: Endpoint, path: str, request: Request, certainty: Certainty) -> Link:
         source = node_id(path, self._files.outline(path).symbol_at(request.line))
         return Impacts(source, endpoint.id, "http", certainty, path, request.line)

@@ -1,6 +1,7 @@
 """Exports the whole graph of a snapshot, as nodes and edges."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Literal
 
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import (
@@ -15,19 +16,18 @@ from codegraph.graph.schema import (
     path_of,
     split_id,
 )
-from codegraph.index.extraction import dump, load
 from codegraph.languages import language_name
-from codegraph.model import Progress
 from codegraph.model.graph import Edge, ExportLevel, GraphExport, Node
 
-_MIN_FILES_TO_STORE = 200  # Fewer files are linked in a moment.
+Level = Literal["symbol", "file"]
+
 _RANK = {"resolved": 0, "inferred": 1, "possible": 2}
 
 
-def export(graph: Graph, level: ExportLevel, progress: Progress | None) -> GraphExport:
-    """Return all nodes and edges at a level of detail, in order."""
+def export(graph: Graph, level: ExportLevel, links: Iterable[Link]) -> GraphExport:
+    """Return all nodes and edges at a level of detail, in order. `links` are that level's."""
     edges = []
-    for link in links_at_level(graph, level, progress):
+    for link in links:
         edges.append(_export_edge(Impacts._make(link)))
         if isinstance(link, DependsOn):
             edges.append(_export_edge(link))
@@ -61,43 +61,43 @@ def _export_edge(edge: DependsOn | Impacts) -> Edge:
     )
 
 
-def links_at_level(graph: Graph, level: ExportLevel, progress: Progress | None) -> list[Link]:
-    """Return one link for each source, target and kind: the most certain, then the first."""
-    files = graph.files
-    if not files.has_more_sources_than(_MIN_FILES_TO_STORE):
-        return _link_all(graph, level, progress)
-    store, key = files.loader.store, f"{level} {files.snapshot.blobs.checksum()}"
-    if stored := store.load_links(key):
-        return [
-            tuple.__new__(DependsOn if is_named else Impacts, fields)
-            for is_named, fields in load(stored)
-        ]
-    links = _link_all(graph, level, progress)
-    if files.is_complete():
-        store.save_links(key, dump([(isinstance(each, DependsOn), tuple(each)) for each in links]))
-    return links
+def links_at_level(
+    graph: Graph, level: ExportLevel, under: Callable[[str], Mapping[Level, list[Link]]]
+) -> list[Link]:
+    """Return one link for each source, target and kind: the most certain, then the first.
+
+    `under` gives what `links_under` does, for the levels that are asked for.
+    """
+    shares = (under(file.path) for file in graph.code_files())
+    return _best_of(link for share in shares for each in levels_in(level) for link in share[each])
 
 
-def _link_all(graph: Graph, level: ExportLevel, progress: Progress | None) -> list[Link]:
-    best: dict[tuple[str, str, str], Link] = {}
-    files = graph.code_files()
-    for done, file in enumerate(files, 1):
-        found = (
-            *graph.code_links_from(file),
-            *graph.keyed.links_from(file.path),
-            *_override_links(graph, file),
-        )
-        leveled = (link for each in found for link in _at_level(each, level))
-        for link in (
-            *leveled,
-            *(_through_key_nodes(graph, file.path) if level != "symbol" else ()),
-        ):
-            key = link.source, link.target, link.kind
-            current = best.setdefault(key, link)
-            if current is not link and _order(link) < _order(current):
-                best[key] = link
-        if progress:
-            progress("Linking", done, len(files))
+def levels_in(level: ExportLevel) -> tuple[Level, ...]:
+    return ("symbol", "file") if level == "all" else (level,)
+
+
+def links_under(graph: Graph, path: str) -> dict[Level, list[Link]]:
+    """Return one file's share of the whole graph's links, at each level."""
+    file = CodeFile(path)
+    found = (
+        *graph.code_links_from(file),
+        *graph.keyed.listed_under(path),
+        *_override_links(graph, file),
+    )
+    between_files = (link for each in found for link in _between_files(each))
+    return {
+        "symbol": _best_of(filter(_is_between_symbols, found)),
+        "file": _best_of((*between_files, *_through_key_nodes(graph, path))),
+    }
+
+
+def _best_of(links: Iterable[Link]) -> list[Link]:
+    best: dict[tuple[str, ...], Link] = {}
+    for link in links:
+        key = link[:3]
+        current = best.setdefault(key, link)
+        if current is not link and _order(link) < _order(current):
+            best[key] = link
     return list(best.values())
 
 
@@ -105,16 +105,19 @@ def _order(link: Link) -> tuple[int, int]:
     return _RANK[link.certainty], link.line or 0
 
 
-def _at_level(link: Link, level: ExportLevel) -> Iterator[Link]:
+def _is_between_symbols(link: Link) -> bool:
     target_file, symbol = split_id(link.target)
-    has_key_node = is_key_node(link.source) or is_key_node(link.target)
+    if symbol or is_key_node(link.source) or is_key_node(link.target):
+        return True
     # What has no symbols, such as a package or a template, stands at every level.
-    is_whole = link.target.startswith(PACKAGE_PREFIX) or (
+    return link.target.startswith(PACKAGE_PREFIX) or (
         edge_type_of(link.kind) is not DependsOn and not language_name(target_file)
     )
-    if level != "file" and (symbol or is_whole or has_key_node):
-        yield link
-    if level != "symbol" and target_file != link.path and not has_key_node:
+
+
+def _between_files(link: Link) -> Iterator[Link]:
+    target_file, symbol = split_id(link.target)
+    if target_file != link.path and not (is_key_node(link.source) or is_key_node(link.target)):
         # Between files, `import` says that the statement leads to that very file.
         kind = "reference" if symbol and link.kind == "import" else link.kind
         yield link._replace(source=link.path or "", target=target_file, kind=kind)
@@ -123,10 +126,9 @@ def _at_level(link: Link, level: ExportLevel) -> Iterator[Link]:
 def _through_key_nodes(graph: Graph, path: str) -> Iterator[Link]:
     """Yield a link to a file from each other file that uses a node which it declares."""
     for kind in graph.keyed.node_kinds:
-        for node, home in dict.fromkeys((k.source, k.home) for k in kind.declared_in(path)):
-            for link in kind.users(node, home, None):
-                if link.path and link.path != path:
-                    yield link._replace(source=link.path, target=path)
+        for link in kind.users_of_nodes_in(path):
+            if link.path and link.path != path:
+                yield link._replace(source=link.path, target=path)
 
 
 def _override_links(graph: Graph, file: CodeFile) -> Iterator[Impacts]:

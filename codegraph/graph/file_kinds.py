@@ -3,6 +3,7 @@
 import re
 from posixpath import dirname
 
+from codegraph.base.regex import lazy_regex
 from codegraph.languages import extension_of, language_name
 from codegraph.languages.core.protocol import Files
 
@@ -64,6 +65,8 @@ _TEST_FOLDER = r"(?:^|/)(?:tests?|__tests__|spec|e2e|cypress|testdata|__fixtures
 _GENERATED = r"(?i)@generated|do not edit|auto-?generated|generated (?:by|from|using)"
 _JAVA_PACKAGES = r"(?<=src/main/)(?:java|kotlin)/.*"
 
+_SAMPLES = lazy_regex(r"(?:^|/)(?:_*fixtures_*|testdata|templates?|tests?/[^/]+/[^/]+)/")
+
 
 def unsupported_language(path: str) -> str | None:
     """Return the name of a file's language, if it is one that codegraph does not read."""
@@ -105,3 +108,8 @@ def example_folder_of(path: str, files: Files) -> str:
 def is_in_test_folder(path: str) -> bool:
     """Return whether a file lies among tests, as their helpers, templates and data do."""
     return re.search(_TEST_FOLDER, path) is not None
+
+
+def is_test_data(path: str) -> bool:
+    """Return whether a file lies among samples, where it may be broken on purpose."""
+    return _SAMPLES.search(path) is not None

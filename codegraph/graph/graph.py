@@ -1,11 +1,13 @@
 """The graph of one snapshot. Nothing is linked until a question needs it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from copy import copy
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.base.memo import memo
+from codegraph.graph.fans import MARK, Fan, links_in
 from codegraph.graph.keyed import KeyedLinks
 from codegraph.graph.linker import Budget, Linker, Site
 from codegraph.graph.schema import (
@@ -24,16 +26,40 @@ from codegraph.index.files import IndexedFiles
 from codegraph.languages import language_name, language_of
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Definition
+from codegraph.languages.core.names import dotted_prefixes
 from codegraph.languages.core.values import Value
+
+if TYPE_CHECKING:
+    from codegraph.graph.stored.dependents import StoredDependents
 
 _MAX_SAME_NAME_MEMBERS = 5
 
 
 class _NameUses(NamedTuple):
-    """The uses of one name: links by their target, and the uses on an unknown receiver."""
+    """The uses of one name: links by their target, and the uses on an unknown receiver.
+
+    `search` names the search that found them. A file that the index does not list for the name
+    adds its `own` links, and shares all else with the others.
+    """
 
     links: dict[str, list[Link]]
     untyped: list[Site]
+    search: str = ""
+    own: Container[str] = ()
+
+
+class SharedUses(NamedTuple):
+    """Uses that reach several members: those of a base's member, or of an unknown receiver.
+
+    A walk follows all that have one `name` only once. Those of one `search` and `name` are equal.
+    """
+
+    name: str
+    search: str
+    find_links: Callable[[], Iterable[Link]]
+
+    def links_to(self, member: str) -> list[Link]:
+        return [link for link in self.find_links() if link.source != member]
 
 
 class Graph:
@@ -43,6 +69,8 @@ class Graph:
         self.files = files
         self.linker = Linker(files)
         self.keyed = KeyedLinks(self)
+        self.stored: StoredDependents | None = None
+        self.searcher = self.linker  # What finds the uses of a name. A stored graph has its own.
         self._name_uses: dict[tuple[str | None, str, bool, str], _NameUses] = memo()
         self._members: dict[tuple[str | None, str], list[str]] = memo()
         self._tests: dict[str, bool] = memo()
@@ -80,8 +108,8 @@ class Graph:
         One to a file or a class counts for all that it holds.
         """
         path, name = split_id(node)
-        parts = name.split(".") if self._recorded and name else []
-        for holder in (node, *(node_id(path, ".".join(parts[:n])) for n in range(len(parts)))):
+        names = (*dotted_prefixes(name), "") if self._recorded and name else ()
+        for holder in [node_id(path, each) for each in names] or [node]:
             found = (link for link in self._recorded.get(holder, ()) if link.target == holder)
             yield from (link._replace(target=node) for link in found if link.source != node)
 
@@ -129,7 +157,8 @@ class Graph:
                 yield from links
             elif len(members := self._members_named(use.name, path)) <= _MAX_SAME_NAME_MEMBERS:
                 for member in members:
-                    yield from self._possible_links(member, [Site(path, use)])
+                    found = self._possible_links(member, [Site(path, use)])
+                    yield from (link for link in found if link.source != member)
 
     def dependencies(self, node: str) -> list[Link]:
         """Return what a node's own source names, with its recorded links."""
@@ -137,7 +166,7 @@ class Graph:
             return list(self.keyed.kind_of(node).declarations(node))
         path = split_id(node)[0]
         if path not in self._outgoing:
-            by_source = defaultdict(list)
+            by_source: dict[str, list[Link]] = defaultdict(list)
             for link in (*self.code_links_from(CodeFile(path)), *self.keyed.named_in(path)):
                 if isinstance(link, DependsOn):
                     by_source[link.source].append(link)
@@ -152,8 +181,8 @@ class Graph:
                 node_id(path, definition.name)
                 for path in self.files.mentioning(facts.DEFINES_KEY + name)
                 if language_name(path) == key[0]
-                for definition in self.files.outline(path).definitions.values()
-                if definition.name.endswith(f".{name}") and self._has_code(path, definition)
+                for definition in self.files.members_named(path, name)
+                if self._has_code(path, definition)
             ]
         return self._members[key]
 
@@ -171,10 +200,21 @@ class Graph:
         home = split_id(member)[0]
         private = self._has_only_tests(home)  # Other files do not call into a test.
         for path, use in sites:
-            if (path == home or not private) and (source := node_id(path, use.scope)) != member:
-                passive = bool(use.flags & facts.SCRIPT)
+            if path == home or not private:
+                source, passive = node_id(path, use.scope), bool(use.flags & facts.SCRIPT)
                 edge = edge_type_of(use.kind)
                 yield edge(source, member, use.kind, "possible", path, use.line, passive)
+
+    def fans(self, visit: str, reported: set[str] | None) -> list[Fan]:
+        """Return the links of `dependents` for a walk. `visit` is a node, with its home if any."""
+        fans = self.stored.fans(visit, reported) if self.stored else None
+        if fans is not None and not self._recorded:
+            return fans
+        node, _, home = visit.partition(MARK)
+        if fans is None:
+            return [Fan(self, self.dependents(node, None, reported, home))]
+        recorded = list(self._recorded_dependents(node))
+        return [*fans, Fan(self, recorded)] if recorded else fans
 
     def dependents(
         self,
@@ -191,31 +231,44 @@ class Graph:
         """
         if node.startswith(ENTITY_PREFIX):
             return list(self._recorded_dependents(node))
-        if is_key_node(node):
+        visit = f"{node}{MARK}{home}" if home else node
+        if self.stored and not budget and (fans := self.stored.fans(visit, reported)) is not None:
+            links = links_in(fans)
+        elif is_key_node(node):
             links = list(self.keyed.kind_of(node).users(node, home, budget))
         elif node.startswith(PACKAGE_PREFIX):
             files = map(CodeFile, self.files.sources())
             links = [link for file in files for link in self._package_links(file, node)]
         else:
-            links = self._code_dependents(node, budget, reported)
+            links = self._code_dependents(node, budget, set() if reported is None else reported)
         links += self._recorded_dependents(node)
         return [link for link in links if not budget or link.certainty != "possible"]
 
-    def _code_dependents(
-        self, node: str, budget: Budget | None, reported: set[str] | None
-    ) -> list[Link]:
+    def _code_dependents(self, node: str, budget: Budget | None, reported: set[str]) -> list[Link]:
+        links: list[Link] = []
+        for each in self.uses_of(node, budget):
+            if not isinstance(each, SharedUses):
+                links.append(each)
+            elif each.name not in reported:
+                reported.add(each.name)
+                links += each.links_to(node)
+        return [*links, *self.keyed.dependents(node, links, budget), *self.implied_links(node)]
+
+    def uses_of(self, node: str, budget: Budget | None) -> Iterator[Link | SharedUses]:
+        """Yield the links to a file or a symbol from ordinary code."""
         path, definition = split_id(node)[0], self.definition(node)
         if definition is None:
-            links = list(self._file_dependents(CodeFile(path), budget))
-        else:
-            links = list(self._symbol_dependents(path, definition, budget, reported))
-        links += self.keyed.dependents(node, links, budget)
-        if language_name(path):
-            implied = self.linker.evaluator(path).resolver.implied_dependents(path, definition)
-            links += [
-                Impacts(each.path, node, each.kind, each.certainty, None, None) for each in implied
-            ]
-        return links
+            return self._file_dependents(CodeFile(path), budget)
+        return self._symbol_dependents(path, definition, budget)
+
+    def implied_links(self, node: str) -> list[Link]:
+        """Return the links to a file or a symbol that rest on a language's conventions alone."""
+        path = split_id(node)[0]
+        if not language_name(path):
+            return []
+        resolver = self.linker.evaluator(path).resolver
+        implied = resolver.implied_dependents(path, self.definition(node))
+        return [Impacts(each.path, node, each.kind, each.certainty, None, None) for each in implied]
 
     def _package_links(self, file: CodeFile, package: str) -> Iterator[Link]:
         if any(module.path == package for module, _ in self.linker.imports(file.path)):
@@ -226,7 +279,7 @@ class Graph:
         if budget:
             return self.linker.importers(path, budget)
         if path not in self._importers:
-            self._importers[path] = self.linker.importers(path)
+            self._importers[path] = self.searcher.importers(path)
         return self._importers[path]
 
     def _file_dependents(self, file: CodeFile, budget: Budget | None) -> Iterator[Link]:
@@ -248,7 +301,7 @@ class Graph:
         for key in evaluate(path).resolver.import_keys(path) if language_name(path) else ():
             in_strings = self.files.mentioning(facts.IN_STRING_KEY + key)
             names |= {(p, key): None for p in (budget.allow(in_strings) if budget else in_strings)}
-        sites = (Site(p, use) for p, name in names for use in self.files.uses(p, name))
+        sites = (Site(p, use) for p, name in names for use in self.searcher.uses(p, name))
         whole = (site for site in sites if not site.use.flags & facts.QUALIFIER)
         links = self._link_sites(whole if language_name(path) else sites).links.get(path, [])
         if not budget:
@@ -256,8 +309,8 @@ class Graph:
         return links
 
     def _symbol_dependents(
-        self, path: str, definition: Definition, budget: Budget | None, reported: set[str] | None
-    ) -> Iterator[Link]:
+        self, path: str, definition: Definition, budget: Budget | None
+    ) -> Iterator[Link | SharedUses]:
         node = node_id(path, definition.name)
         found = self._search(definition.short_name, path, budget)
         named = found.links.get(node, [])
@@ -266,8 +319,7 @@ class Graph:
             if link.on_load and link.path and link.source != link.path:
                 yield link._replace(source=link.path, certainty="possible")
         if owner := self.linker.owner(path, definition):
-            shared = set() if reported is None else reported
-            yield from self._member_dependents(path, definition, owner, found, budget, shared)
+            yield from self._member_dependents(path, definition, owner, found, budget)
             return
         # Whoever holds the whole module may use any of it, and most likely its default export.
         for link in found.links.get(path, ()):
@@ -288,8 +340,7 @@ class Graph:
         holder: Value,
         found: _NameUses,
         budget: Budget | None,
-        reported: set[str],
-    ) -> Iterator[Link]:
+    ) -> Iterator[Link | SharedUses]:
         node, cls = node_id(path, member.name), node_id(holder.path, holder.name)
         evaluator = self.linker.evaluator(path)
         owner = evaluator.definition(holder)
@@ -301,18 +352,17 @@ class Graph:
             )
         else:
             for base in self._overridden_members(cls, member.short_name, mixins=not budget):
-                is_named |= base in found.links
-                for link in () if base in reported else found.links.get(base, ()):
-                    if not link.exclusive and link.source != node:
-                        yield Impacts(link.source, node, "override", "inferred", *link[4:])
-                reported.add(base)
+                if inherited := found.links.get(base):
+                    is_named = True
+                    search = path if base in found.own else found.search
+                    yield SharedUses(base, search, partial(_as_overridden, inherited, node))
             if found.untyped and not budget and self._has_code(path, member):
                 # Other files do not call into a test.
                 home = path if self._has_only_tests(path) else ""
                 callers = f"{language_name(path)} {home} {member.short_name}"
                 is_named |= not home or any(site.path == home for site in found.untyped)
-                yield from () if callers in reported else self._possible_links(node, found.untyped)
-                reported.add(callers)
+                find_links = partial(self._possible_links, node, found.untyped)
+                yield SharedUses(callers, found.search, find_links)
         is_part_of_type = owner.kind in ("interface", "enum") or (
             owner.flags & facts.RECORD and member.kind == "variable"
         )
@@ -372,7 +422,7 @@ class Graph:
         found, seen = [cls], {cls}
         for base in found:
             path, name = split_id(base)
-            for link in self._search(name.rpartition(".")[2], path, budget).links.get(base, ()):
+            for link in self._inheriting(name.rpartition(".")[2], path, budget).get(base, ()):
                 subclass = self.definition(link.source) if link.kind == "inherit" else None
                 if subclass and subclass.bases and link.source not in seen:
                     seen.add(link.source)
@@ -380,6 +430,13 @@ class Graph:
         if not budget:
             self._subclasses[cls] = found[1:]
         return found[1:]
+
+    def _inheriting(self, name: str, home: str, budget: Budget | None) -> dict[str, list[Link]]:
+        """Link the uses of a name as a base class, and perhaps others."""
+        if budget:
+            return self._search(name, home, budget).links
+        sites = self.searcher.sites(name, home, only_passing_on=True)
+        return self._link_sites(site for site in sites if site.use.kind == "inherit").links
 
     def overrides(self, node: str, budget: Budget | None = None) -> list[Link]:
         """Return the members that override this one, and so must follow its signature."""
@@ -406,7 +463,7 @@ class Graph:
 
         if budget:
             return self._link_sites(
-                budget.limit_sites(self.linker.sites(name, home, follow, budget))
+                budget.limit_sites(self.searcher.sites(name, home, follow, budget))
             )
         # The search gives the same from any file that mentions the name, so those share a result.
         mentioning = self.files.mentioning(name)
@@ -415,18 +472,18 @@ class Graph:
         if key not in self._name_uses:
             first = next((p for p in mentioning if language_name(p) == key[0]), None)
             if shared or first is None or name == facts.DEFAULT:
-                self._name_uses[key] = self._link_sites(self.linker.sites(name, home, follow))
+                found = self._link_sites(self.searcher.sites(name, home, follow))
+                self._name_uses[key] = found._replace(search=f"{key[0]} {name} {key[3]}")
             else:
-                own = self._link_sites(Site(home, use) for use in self.files.uses(home, name))
-                self._name_uses[key] = _merge_uses(
-                    own, self._search(name, first, None, subclasses=subclasses)
-                )
+                own = self._link_sites(Site(home, use) for use in self.searcher.uses(home, name))
+                others = self._search(name, first, None, subclasses=subclasses)
+                self._name_uses[key] = _merge_uses(own, others) if own.links else others
         return self._name_uses[key]
 
     def _link_sites(self, sites: Iterable[Site]) -> _NameUses:
         found = _NameUses(defaultdict(list), [])
         for site in sites:
-            links = self.linker.links(*site)
+            links = self.searcher.links(*site)
             if links is None:
                 found.untyped.append(site)
             for link in links or ():
@@ -434,9 +491,16 @@ class Graph:
         return found
 
 
+def _as_overridden(links: Iterable[Link], override: str) -> Iterator[Link]:
+    """Yield a link to an override for each use of its base's member that may mean it."""
+    for link in links:
+        if not link.exclusive:
+            yield Impacts(link.source, override, "override", "inferred", *link[4:])
+
+
 def _merge_uses(own: _NameUses, shared: _NameUses) -> _NameUses:
     """Merge a file's own uses of a name with those of all other files."""
     links = {**shared.links}
     for target, found in own.links.items():
         links[target] = list(dict.fromkeys((*found, *links.get(target, ()))))
-    return _NameUses(links, shared.untyped)
+    return shared._replace(links=links, own=own.links)

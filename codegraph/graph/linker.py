@@ -25,6 +25,17 @@ class Site(NamedTuple):
     use: Use
 
 
+def in_order(sites: Iterable[Site]) -> list[Site]:
+    """Return the distinct sites, by their place."""
+    distinct = dict.fromkeys(sites)
+    return sorted(distinct, key=lambda site: (site.path, site.use.line, site.use.expression))
+
+
+def passes_name_on(use: Use) -> bool:
+    """Return whether a use gives what it means another name: an alias, or that of a subclass."""
+    return bool(use.flags & facts.ALIAS) or use.kind == "inherit"
+
+
 class Budget:
     """A limit on how many more files a search may open, and how many uses it may resolve."""
 
@@ -91,6 +102,15 @@ class Linker:
         if member.owner in self.files.outline(path).definitions:
             return owner
         return self.evaluator(path).resolver.defining_type(owner) if member.owner else None
+
+    def uses(self, path: str, name: str, *, only_passing_on: bool = False) -> list[Use]:
+        """Return a file's uses of a name: all, or only those of `passes_name_on`."""
+        uses = self.files.uses(path, name)
+        return list(filter(passes_name_on, uses)) if only_passing_on else uses
+
+    def files_using(self, name: str, *, only_passing_on: bool = False) -> list[str]:
+        """Return the files in which a search looks for `uses` of a name, in order."""
+        return self.files.mentioning(name)
 
     def links(self, path: str, use: Use) -> list[Link] | None:
         """Return the edges that a use makes.
@@ -162,11 +182,11 @@ class Linker:
         """Return the imports that load a file."""
         found = [
             site
-            for sample_path in self._importing_languages(path, budget)
+            for sample_path in self.importing_languages(path, budget)
             for key in self.evaluator(sample_path).resolver.import_keys(path)
             for site in self._imports_under(key, sample_path, budget).get(path, ())
         ]
-        return sorted(set(found), key=lambda site: (site.path, site.use.line, site.use.expression))
+        return in_order(found)
 
     def _imports_under(
         self, key: str, sample_path: str, budget: Budget | None
@@ -186,7 +206,7 @@ class Linker:
             self._by_key[language, key] = by_file
         return by_file
 
-    def _importing_languages(self, path: str, budget: Budget | None) -> Iterable[str]:
+    def importing_languages(self, path: str, budget: Budget | None) -> Iterable[str]:
         """Return a sample path for each language that can import a file. Any may import data."""
         if language_name(path):
             return [path]
@@ -207,6 +227,8 @@ class Linker:
         home: str,
         follow: Callable[[Site], bool] = lambda site: site.use.kind != "inherit",
         budget: Budget | None = None,
+        *,
+        only_passing_on: bool = False,
     ) -> Iterator[Site]:
         """Yield every use that may mean the `name` that the file `home` defines.
 
@@ -228,7 +250,8 @@ class Linker:
                 ]
                 places.append((name, home))
             else:
-                others = [] if name in looked_up else self.files.mentioning(name)
+                is_new = name not in looked_up
+                others = self.files_using(name, only_passing_on=only_passing_on) if is_new else []
                 looked_up.add(name)
                 paths = [home, *(path for path in others if family_of(path) == language)]
                 places = [(name, path) for path in (budget.allow(paths) if budget else paths)]
@@ -243,9 +266,9 @@ class Linker:
                     continue
                 searched.add(place)
                 key, path = place
-                for use in self.files.uses(path, key):
+                for use in self.uses(path, key, only_passing_on=only_passing_on):
                     site = Site(path, use)
                     yield site
-                    if (use.flags & facts.ALIAS or use.kind == "inherit") and follow(site):
+                    if passes_name_on(use) and follow(site):
                         subclass = use.scope.rpartition(".")[2]
                         waiting.append((subclass if use.kind == "inherit" else use.detail, path))

@@ -108,7 +108,7 @@ def find_path(graph: Graph, sources: Sequence[str], goals: Sequence[str]) -> Pat
     if wanted <= {seed.node for seed in starts}:
         return PathReport(found=True, chain=(), reason=None)
     searched = 0
-    for reached in walk.walk_impacts(graph, starts):
+    for reached in walk.walk_impacts(graph, starts, as_tree=False):
         if reached.node in wanted:
             return PathReport(found=True, chain=reached.chain(), reason=None)
         searched += 1

@@ -3,6 +3,7 @@
 Walks and stored links refer to a node by its id, a string, and `parse_node` gives the node.
 """
 
+from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
 from codegraph.model.graph import Certainty, EdgeType
@@ -148,6 +149,18 @@ def split_id(node: str) -> tuple[str, str]:
 def path_of(node: str) -> str | None:
     """Return the path of a node's file, or None for a node that has no file."""
     return None if node.startswith(_WITHOUT_FILE) else split_id(node)[0]
+
+
+def paths_of(nodes: Iterable[str]) -> list[str]:
+    """Return what `split_id` gives first for each of many nodes, far sooner."""
+    known: dict[str, bool] = {}
+    paths = []
+    for node in nodes:
+        path, _, symbol = node.rpartition("::")
+        if path not in known:
+            known[path] = split_id(f"{path}::name")[0] == path
+        paths.append(path if known[path] and "/" not in symbol else node)
+    return paths
 
 
 def is_key_node(node: str) -> bool:

@@ -1,28 +1,18 @@
 """Walks the graph outwards from some nodes, the likeliest to break first."""
 
-import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
+from codegraph.graph.fans import MARK, Fan, best_link
 from codegraph.graph.graph import Graph
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import DependsOn, Impacts, Link, is_key_node
-from codegraph.model.graph import Chain, Step
+from codegraph.model.graph import Certainty, Chain, Step
 
-_CERTAINTY_WEIGHTS = {"resolved": 1.0, "inferred": 0.85, "possible": 0.3}
-_KIND_WEIGHTS = {
-    "call": 0.7,
-    "inherit": 0.7,
-    "reference": 0.6,
-    "import": 0.3,
-    "member": 0.5,
-    "http": 0.9,
-    "field": 0.95,
-}
-_OTHER_KIND_WEIGHT = 0.55
-_PASSIVE_WEIGHT = 0.5
+_CERTAINTIES: tuple[Certainty, ...] = ("resolved", "inferred", "possible")
 
 
 class Seed(NamedTuple):
@@ -40,40 +30,78 @@ class Seed(NamedTuple):
 
 
 class Reached:
-    """A node that a walk reached, by `edge` from `previous`. A seed has neither."""
+    """A node that a walk reached from `previous`, which is None for a seed.
 
-    __slots__ = ("depth", "edge", "node", "previous", "score")
+    `visit` says by which of the `fans` of that node. The edge is only read from there for a chain.
+    If the walk reported the node earlier, as reached in another way, that is `reported_as`.
+    """
+
+    __slots__ = ("_chain", "depth", "fans", "node", "previous", "reported_as", "score", "visit")
+    EDGE: type[DependsOn] | type[Impacts] = Impacts
 
     def __init__(
-        self,
-        node: str,
-        score: float,
-        depth: int,
-        edge: DependsOn | Impacts | None,
-        previous: "Reached | None",
+        self, node: str, score: float, depth: int, previous: "Reached | None", visit: str
     ) -> None:
         self.node, self.score, self.depth = node, score, depth
-        self.edge, self.previous = edge, previous
+        self.previous, self.visit = previous, visit
+        self.fans: Sequence[Fan] = ()
+        self.reported_as: Reached | None = None
+        self._chain: Chain | None = None
+
+    @classmethod
+    def by_link(cls, graph: Graph, link: Link, score: float) -> "Reached":
+        """Return the source of a link, as reached in one step from a seed."""
+        seed = cls(link.target, score, 0, None, link.target)
+        seed.fans = [Fan(graph, [link])]
+        return cls(link.source, score, 1, seed, link.source)
+
+    def continue_from(self, earlier: "Reached") -> None:
+        """Give a seed the chain by which an earlier walk reached its node."""
+        self.previous, self.visit = earlier.previous, earlier.visit
 
     def chain(self) -> Chain:
-        """Return the steps from the seed to this node."""
-        steps, here = [], self
-        while here.edge and here.previous:
-            edge, start = here.edge, here.previous.node
-            steps.append(
-                Step(
-                    from_=start,
-                    type=edge.TYPE,
-                    to=here.node,
-                    kind=edge.kind,
-                    certainty=edge.certainty,
-                    path=edge.path,
-                    line=edge.line,
-                    detail=edge.detail,
-                )
-            )
-            here = here.previous
-        return tuple(reversed(steps))
+        """Return the steps from the seed to this node: its parent's chain, and one more."""
+        waiting = [self]
+        while waiting:
+            here, previous = waiting[-1], waiting[-1].previous
+            if here._chain is not None or previous is None:
+                here._chain = here._chain or ()
+                waiting.pop()
+            elif previous._chain is None:
+                waiting.append(previous)
+            elif (parent := previous.reported_as or previous)._chain is None:
+                waiting.append(parent)
+            else:
+                step = here._step_from(previous)
+                # The way that the walk really took may be less certain than the parent's chain.
+                doubt = 0 if parent is previous else _doubt(previous._chain)
+                if doubt and doubt > _doubt((*parent._chain, step)):
+                    step = step._replace(certainty=_CERTAINTIES[doubt])
+                here._chain = (*parent._chain, step)
+        return self._chain or ()
+
+    def _step_from(self, previous: "Reached") -> Step:
+        link = best_link(previous.fans, self.visit)
+        return Step(
+            from_=previous.node,
+            type=self.EDGE.TYPE,
+            to=self.node,
+            kind=link.kind,
+            certainty=link.certainty,
+            path=link.path,
+            line=link.line,
+            detail=link.detail,
+        )
+
+
+def _doubt(steps: Iterable[Step]) -> int:
+    """Return the place of the least certain step's certainty in `_CERTAINTIES`."""
+    return max((_CERTAINTIES.index(step.certainty) for step in steps), default=0)
+
+
+class _Dependency(Reached):
+    __slots__ = ()
+    EDGE = DependsOn
 
 
 def seeds_for_nodes(graph: Graph, nodes: Iterable[str]) -> list[Seed]:
@@ -90,34 +118,42 @@ def walk_impacts(
     budget: Budget | None = None,
     *,
     only: Callable[[Link], bool] | None = None,
-    steer: Callable[[Reached, list[Link]], list[Link]] | None = None,
+    steer: Callable[[Reached, list[Fan]], list[Fan]] | None = None,
+    closed: Collection[str] = (),
+    as_tree: bool = True,
 ) -> Iterator[Reached]:
     """Follow IMPACTS edges to all that a change to the seeds can break.
 
     The best score comes first, and each node comes once. `steer` is given the links from each node
-    that the walk leaves, and returns those to follow.
+    that the walk leaves, and returns those to follow. Links from the `closed` nodes do not count.
+
+    The walk may go on from a node by another way than the one that it reported, as from a file
+    that was first reached by an import. If `as_tree`, the chains still extend the reported one.
     """
     by_node = {seed.node: seed for seed in seeds}
     # Under a limit, the same callers may be worth reaching again by a shorter way.
     reported: set[str] | None = None if depth else set()
 
-    def next_links(here: Reached) -> list[Link]:
-        seed = None if here.edge else by_node[here.node]
+    def next_fans(here: Reached) -> list[Fan]:
+        node = here.node
+        seed = None if here.depth else by_node[node]
+        if not (seed or budget or only):
+            return graph.fans(here.visit, reported)
         links = list(seed.links) if seed else []
         if seed is None or seed.spreads:
-            home = here.edge.home if here.edge else ""
-            links += graph.dependents(here.node, budget, reported, home)
+            links += graph.dependents(node, budget, reported, here.visit.partition(MARK)[2])
         if seed and seed.spreads:
             # Only the start: a change that reaches a base method leaves its overrides alone.
-            links += graph.overrides(seed.node, budget)
-            links += graph.keyed.held_by(seed.node, budget) if seed.holds_nodes else ()
-        if is_key_node(here.node):
-            return links  # A consumer names its key.
-        return list(filter(only, links)) if only else links
+            links += graph.overrides(node, budget)
+            links += graph.keyed.held_by(node, budget) if seed.holds_nodes else ()
+        if only and not is_key_node(node):  # A consumer names its key.
+            links = list(filter(only, links))
+        return [Fan(graph, links)]
 
-    if steer:
-        return _best_first(graph, seeds, lambda here: steer(here, next_links(here)), depth, Impacts)
-    return _best_first(graph, seeds, next_links, depth, Impacts)
+    def steered_fans(here: Reached) -> list[Fan]:
+        return steer(here, next_fans(here)) if steer else next_fans(here)
+
+    return _best_first(seeds, steered_fans if steer else next_fans, depth, Reached, closed, as_tree)
 
 
 def is_named(link: Link) -> bool:
@@ -128,76 +164,65 @@ def is_named(link: Link) -> bool:
 def walk_dependencies(graph: Graph, nodes: Iterable[str], depth: int | None) -> Iterator[Reached]:
     """Follow DEPENDS_ON edges to all that the nodes depend on."""
     seeds = [Seed(node) for node in nodes]
-    return _best_first(graph, seeds, lambda here: graph.dependencies(here.node), depth, DependsOn)
+
+    def next_fans(here: Reached) -> list[Fan]:
+        return [Fan(graph, graph.dependencies(here.node), to_targets=True)]
+
+    return _best_first(seeds, next_fans, depth, _Dependency, (), True)
 
 
 def _best_first(
-    graph: Graph,
     seeds: Sequence[Seed],
-    next_links: Callable[[Reached], list[Link]],
+    next_fans: Callable[[Reached], list[Fan]],
     max_depth: int | None,
-    edge_type: type[DependsOn] | type[Impacts],
+    reached_type: type[Reached],
+    closed: Collection[str],
+    as_tree: bool,
 ) -> Iterator[Reached]:
-    """Walk from the seeds, taking each link as an edge of `edge_type`."""
-    to_targets = edge_type is DependsOn
-    order = count()
-    waiting = [
-        (-s.weight, s.node, next(order), Reached(s.node, s.weight, 0, None, None)) for s in seeds
-    ]
-    heapq.heapify(waiting)
-    yielded = {seed.node for seed in seeds}
-    spreading = {seed.node for seed in seeds if seed.spreads}
-    expanded: dict[str, int] = {}  # The least depth from which each node was left.
-
-    def is_done(node: str, depth: int) -> bool:
-        # Under a limit, a worse but shorter way may still lead further.
-        return node in spreading or (
-            node in expanded and (not max_depth or expanded[node] <= depth)
-        )
-
+    """Walk from the seeds. This loop meets every link of a large repository, so it is kept flat."""
+    waiting: list[tuple[float, str, int, Reached | None]]
+    waiting = sorted((-seed.weight, seed.node, 0, None) for seed in seeds)
+    reported = {s.node: reached_type(s.node, s.weight, 0, None, s.node) for s in seeds}
+    spreading = dict.fromkeys((seed.node for seed in seeds if seed.spreads), math.inf)
+    # The best score that each visit waits with. Under a limit, a worse but shorter way may still
+    # lead further, so each depth has its own.
+    scores: dict[int, dict[str, float]] = defaultdict(spreading.copy)
+    left_at: dict[str, int] = {}  # The least depth from which each visit was left.
+    order = 0
     while waiting:
-        here = heapq.heappop(waiting)[-1]
-        if here.node not in yielded:
-            yielded.add(here.node)
-            yield here
-        if here.edge:
-            if (here.edge.passive and not to_targets) or is_done(
-                _visit_key(here.node, here.edge), here.depth
-            ):
+        negated, visit, _, previous = heappop(waiting)
+        if previous is None:
+            here = reached_type(visit, -negated, 0, None, visit)
+        else:
+            depth = previous.depth + 1
+            if visit in left_at and (not max_depth or left_at[visit] <= depth):
                 continue
-            expanded[_visit_key(here.node, here.edge)] = here.depth
+            left_at[visit] = depth
+            node = visit.partition(MARK)[0] if MARK in visit else visit
+            if node in closed:
+                continue
+            here = reached_type(node, -negated, depth, previous, visit)
+            if node not in reported:
+                reported[node] = here
+                yield here
+            elif as_tree:
+                here.reported_as = reported[node]
+            if visit[-1] == MARK:
+                continue
         if here.depth == max_depth:
             continue
-        links = next_links(here)
+        here.fans = fans = next_fans(here)
+        size = 0
+        for fan in fans:
+            size += fan.size_without(closed) if closed else fan.size
         # Each user of a hub is less likely to care than the only user of a helper.
-        base = here.score / (1 + math.log10(max(1, len(links) / 5)) / 2)
-        best: dict[tuple[str, bool], tuple[float, Link]] = {}
-        for link in links:
-            node = link.target if to_targets else link.source
-            if not is_done(key := _visit_key(node, link), here.depth + 1):
-                score = base * _weight(graph, link)
-                current = best.get((key, link.passive))
-                if current is None or (score, -(link.line or 0)) > (
-                    current[0],
-                    -(current[1].line or 0),
-                ):
-                    best[key, link.passive] = score, link
-        for score, link in best.values():
-            node = link.target if to_targets else link.source
-            entry = Reached(node, score, here.depth + 1, tuple.__new__(edge_type, link), here)
-            heapq.heappush(waiting, (-score, node, next(order), entry))
-
-
-def _visit_key(node: str, link: Link) -> str:
-    """Return the key that marks a node as visited.
-
-    A node is visited once for each of its homes, as each has its own users.
-    """
-    return f"{node} {link.home}" if link.home and node == link.source else node
-
-
-def _weight(graph: Graph, link: Link) -> float:
-    weight = _KIND_WEIGHTS.get(link.kind, _OTHER_KIND_WEIGHT) * _CERTAINTY_WEIGHTS[link.certainty]
-    if link.certainty == "possible" and link.kind != "member":
-        weight /= math.sqrt(max(1, graph.count_same_name(link.target)))
-    return weight * _PASSIVE_WEIGHT if link.passive else weight
+        base = -negated / (1 + math.log10(size / 5) / 2) if size > 5 else -negated
+        best = scores[here.depth if max_depth else 0]
+        order += 1
+        for fan in fans:
+            for weight, visits in fan.steps:
+                score = base * weight
+                for visit in visits:
+                    if visit not in best or score > best[visit]:
+                        best[visit] = score
+                        heappush(waiting, (-score, visit, order, here))

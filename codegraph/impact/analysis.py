@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from codegraph.graph import queries, walk
 from codegraph.graph.graph import Graph
 from codegraph.graph.linker import Budget, Site
-from codegraph.graph.schema import Impacts, path_of, split_id
+from codegraph.graph.schema import Impacts, path_of, paths_of, split_id
 from codegraph.graph.walk import Reached, Seed
 from codegraph.impact import blind_spots, start_nodes
 from codegraph.impact.affected_uses import find_affected_uses
 from codegraph.impact.diff import Diff
+from codegraph.index.indexer import Indexer
 from codegraph.languages import language_name
 from codegraph.model.changes import (
     Changed,
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 # These limits make a check's cost follow the size of the change, and not of the repository.
 _SUMMARY_FILES, _SUMMARY_USES, _SUMMARY_NODES = 60, 1000, 80
-_QUICK_FILES, _QUICK_USES, _SMALL_REPOSITORY = 80, 1200, 500
 _PARTNER_SCORE = 0.2  # The score of a file that has always changed with another.
 
 
@@ -44,27 +44,24 @@ class ImpactAnalysis:
         changed: Iterable[Changed],
         opaque: Sequence[BlindSpot],
         depth: int | None,
-        budget: Budget | None,
+        indexer: Indexer,
     ) -> None:
-        self._graph, self._seeds, self._depth, self._budget = graph, starts, depth, budget
+        self._graph, self._seeds, self._depth, self._indexer = graph, starts, depth, indexer
         self._changed, self._opaque = tuple(changed), opaque
 
     @classmethod
-    def of_change(cls, diff: Diff, depth: int | None, *, quick: bool = False) -> "ImpactAnalysis":
-        """Start from a change. In a large repository, `quick` limits the search."""
-        budget = _quick_budget(diff.new) if quick else None
-        starts = start_nodes.seeds_for_change(diff, find_affected_uses(diff), budget)
-        return cls(
-            diff.new, starts, diff.changes.values(), blind_spots.opaque_changes(diff), depth, budget
-        )
+    def of_change(cls, diff: Diff, depth: int | None, indexer: Indexer) -> "ImpactAnalysis":
+        """Start from a change."""
+        starts = start_nodes.seeds_for_change(diff, find_affected_uses(diff))
+        opaque = blind_spots.opaque_changes(diff)
+        return cls(diff.new, starts, diff.changes.values(), opaque, depth, indexer)
 
     @classmethod
     def of_targets(
-        cls, graph: Graph, nodes: Sequence[str], depth: int | None, *, quick: bool = False
+        cls, graph: Graph, nodes: Sequence[str], depth: int | None, indexer: Indexer
     ) -> "ImpactAnalysis":
-        """Start from named nodes. In a large repository, `quick` limits the search."""
-        if not quick:  # A quick answer reports no gaps, so it can use all that is linked.
-            graph = graph.without_earlier_gaps()
+        """Start from named nodes."""
+        graph = graph.without_earlier_gaps()
         paths = list(dict.fromkeys(filter(None, map(path_of, nodes))))
         skipped = [
             BlindSpot(path=path, line=None, reason=f"not read: {reason}")
@@ -72,14 +69,7 @@ class ImpactAnalysis:
             if (reason := graph.files.why_skipped(path))
         ]
         opaque = [*skipped, *blind_spots.find_unmapped_files(graph, paths)]
-        return cls(
-            graph,
-            walk.seeds_for_nodes(graph, nodes),
-            (),
-            opaque,
-            depth,
-            _quick_budget(graph) if quick else None,
-        )
+        return cls(graph, walk.seeds_for_nodes(graph, nodes), (), opaque, depth, indexer)
 
     @property
     def origins(self) -> list[str]:
@@ -88,7 +78,12 @@ class ImpactAnalysis:
 
     @cached_property
     def _reached(self) -> list[Reached]:
-        return list(walk.walk_impacts(self._graph, self._seeds, self._depth, self._budget))
+        if not self._seeds:
+            return []
+        from codegraph.graph.stored.questions import for_walks  # The hook never loads this.
+
+        graph = for_walks(self._graph, self._indexer, self._depth)
+        return list(walk.walk_impacts(graph, self._seeds, self._depth))
 
     def _unknown(self) -> tuple[BlindSpot, ...]:
         languages = {language_name(split_id(seed.node)[0]) for seed in self._seeds}
@@ -105,7 +100,7 @@ class ImpactAnalysis:
         History is too weak a sign to lead any further, or to select a test.
         """
         starts = {split_id(seed.node)[0]: seed for seed in reversed(self._seeds)}
-        seen = {*starts, *(split_id(each.node)[0] for each in self._reached)}
+        seen = {*starts, *paths_of(each.node for each in self._reached)}
         added = []
         for each in partners:
             if each.path not in seen:
@@ -113,9 +108,7 @@ class ImpactAnalysis:
                 node, weight = starts[each.of].node, starts[each.of].weight
                 link = Impacts(each.path, node, "co-change", "possible", None, None)
                 score = weight * _PARTNER_SCORE * each.together / each.commits
-                added.append(
-                    Reached(each.path, score, 1, link, Reached(node, weight, 0, None, None))
-                )
+                added.append(Reached.by_link(self._graph, link, score))
         return sorted((*self._reached, *added), key=lambda each: -each.score)
 
     def impact(self, limit: int, partners: Sequence[Partner] = ()) -> ImpactReport:
@@ -129,8 +122,6 @@ class ImpactAnalysis:
             unknown=self._unknown(),
             omitted=len(reached) - len(shown),
             partners=tuple(partners),
-            partial=bool(self._budget and self._budget.ran_out),
-            unsearched=self._budget.unopened if self._budget else 0,
         )
 
     def tests(
@@ -143,19 +134,18 @@ class ImpactAnalysis:
         """
         # Loaded late, since the hook only names the nearest tests.
         from codegraph.impact.loading import with_loading
+        from codegraph.selection.stored_ways import open_suite
+        from codegraph.selection.suite import Suite
         from codegraph.selection.tests import Selection
 
         seeds = with_loading(diff, self._seeds) if diff else self._seeds
-        selection = Selection(self._graph, seeds, diff.paths if diff else (), self._depth, evidence)
+        is_wide = seeds and self._depth != 1
+        suite = open_suite(self._graph, self._indexer) if is_wide else Suite(self._graph)
+        selection = Selection(suite, seeds, diff.paths if diff else (), self._depth, evidence)
         opaque = (s for s in self._opaque if not evidence or s.path != evidence.run.source)
         gaps = [f"the effect of {s.path} is unknown ({s.reason})" for s in opaque]
         gaps += blind_spots.manifest_gaps(self._graph, [split_id(seed.node)[0] for seed in seeds])
         return selection.report(gaps, runner, folder)._replace(unknown=self._unknown())
-
-
-def _quick_budget(graph: Graph) -> Budget | None:
-    is_large = graph.files.has_more_sources_than(_SMALL_REPOSITORY)
-    return Budget(_QUICK_FILES, _QUICK_USES) if is_large else None
 
 
 def _as_impacted(reached: Reached) -> Impacted:

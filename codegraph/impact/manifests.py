@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from codegraph.base.regex import lazy_regex
+from codegraph.graph.file_kinds import is_test_data
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import Impacts, Link, node_id
 from codegraph.impact.diff import Diff
@@ -24,8 +24,6 @@ from codegraph.languages.core.paths import folders_above, join_path
 from codegraph.languages.core.resolver import PackageResolver
 from codegraph.languages.core.values import Value
 
-_FIXTURES = lazy_regex(r"(?:^|/)(?:_*fixtures_*|testdata|templates?|tests?/[^/]+/[^/]+)/")
-
 
 def versions_in(files: IndexedFiles, path: str) -> Versions:
     """Return the package versions that a manifest asks for."""
@@ -40,7 +38,7 @@ def _problem(files: IndexedFiles, path: str) -> str | None:
 def broken_manifests(files: IndexedFiles, paths: Iterable[str]) -> Iterator[str]:
     """Yield a warning for each broken manifest, except in test data, where it may be meant."""
     for path in filter(ecosystem_of, paths):
-        if not _FIXTURES.search(path) and (problem := _problem(files, path)):
+        if not is_test_data(path) and (problem := _problem(files, path)):
             yield f"{path} is broken, so its content is not used: {problem}."
 
 
@@ -50,7 +48,7 @@ def resolution_gaps(files: IndexedFiles, changed: Sequence[str]) -> Iterator[str
         # Every `package.json` is read for its name, but matters only to its own package.
         folder = path.removesuffix("package.json")
         matters = folder == path or any(each.startswith(folder) for each in changed)
-        if matters and not _FIXTURES.search(path):
+        if matters and not is_test_data(path):
             yield f"imports were resolved without {path}, which does not parse ({problem})"
 
 

@@ -10,7 +10,7 @@ from codegraph.git.snapshots import Snapshot, why_unreadable
 from codegraph.index.extraction import blob_key
 from codegraph.index.fact_loader import FactLoader, Uses
 from codegraph.languages import LANGUAGE_OF_EXTENSION, family_of, language_name
-from codegraph.languages.core.facts import PROVIDES, Key, Outline, Use
+from codegraph.languages.core.facts import PROVIDES, Definition, Key, Outline, Use
 from codegraph.languages.formats import DOTENV, format_of
 
 _ENDINGS = tuple(f".{extension}" for extension in LANGUAGE_OF_EXTENSION)
@@ -47,11 +47,12 @@ class IndexedFiles:
         self.snapshot = snapshot
         self.loader = loader
         self.broken_manifests: dict[str, str] = {}
-        self._lacks_content = False
+        self.lacks_content = False
         self._keys: dict[str, str] = {}
         self._outlines: dict[str, Outline] = {}
         self._mentioning: dict[str, list[str]] = {}
         self._lines: dict[str, list[str]] = {}
+        self._by_line: dict[str, dict[int | None, list[Use]]] = {}
         self._starting: dict[str, list[str]] = {}
 
     def with_files_of(self, other: "IndexedFiles", paths: Sequence[str]) -> "IndexedFiles":
@@ -114,7 +115,7 @@ class IndexedFiles:
             try:
                 self.loader.contents[blob] = self.loader.reader.read(blob)
             except UnreadableBlob as reason:
-                self._lacks_content |= not isinstance(reason, BlobTooLarge)
+                self.lacks_content |= not isinstance(reason, BlobTooLarge)
                 return None
         return self.snapshot.unstored.get(blob, self.loader.contents.get(blob))
 
@@ -164,6 +165,11 @@ class IndexedFiles:
             outline = self._outlines[path] = self.loader.outline(self.key(path))
         return outline
 
+    def members_named(self, path: str, name: str) -> list[Definition]:
+        """Return the members with this name, of all the types in a file."""
+        ending, definitions = f".{name}", self.outline(path).definitions
+        return [definitions[each] for each in definitions if each.endswith(ending)]
+
     def keys(self, path: str) -> list[Key]:
         """Return the keys that a file provides and consumes."""
         return [tuple.__new__(Key, key) for key in self.outline(path).keys]
@@ -177,6 +183,14 @@ class IndexedFiles:
 
     def all_uses(self, path: str) -> list[Use]:
         return [tuple.__new__(Use, use) for uses in self._uses(path).values() for use in uses]
+
+    def uses_on(self, path: str, line: int | None) -> list[Use]:
+        """Return the uses on one line of a file."""
+        if path not in self._by_line:
+            by_line = self._by_line[path] = {}
+            for use in self.all_uses(path):
+                by_line.setdefault(use.line, []).append(use)
+        return self._by_line[path].get(line, [])
 
     def mentioning(self, name: str) -> list[str]:
         """Return the files that mention a name, in order."""
@@ -224,7 +238,7 @@ class IndexedFiles:
         A partial one may fetch more later.
         """
         keys = filter(None, map(self.key, self.paths))
-        return not self._lacks_content and None not in map(self.loader.why_skipped, keys)
+        return not self.lacks_content and None not in map(self.loader.why_skipped, keys)
 
     def sources(self) -> Iterator[str]:
         """Return the source files that have facts, in order."""

@@ -33,7 +33,7 @@ class Indexer:
     ) -> None:
         self.store = store
         self.reader = reader
-        self._repository = repository
+        self.repository = repository
         self.progress = progress or (lambda doing, done, total: None)
 
     def open(self, build: Callable[[IndexedFiles], T], *snapshots: Snapshot) -> list[T]:
@@ -115,7 +115,7 @@ class Indexer:
             stored, done = self.store.paths_of(missing), 0
             remaining = [job for job in jobs.items() if job[0] not in stored]
             waiting: list[PackedFacts] = []
-            batches = extract_on_all_cores(remaining, missing, self._repository, self.reader)
+            batches = extract_on_all_cores(remaining, missing, self.repository, self.reader)
             with closing(batches):
                 for batch in batches:
                     waiting += batch

@@ -21,7 +21,6 @@ from codegraph.index.extraction import DamagedFacts, PackedFacts
 from codegraph.languages import GRAMMARS
 from codegraph.languages.core.confinement import OVERRUNS
 
-_MAX_STORED_GRAPHS = 4
 _CACHE_KILOBYTES = 16_000  # Each batch of a first index touches most pages of `mentions`.
 _MAX_IDLE_LOG_BYTES = 1_000_000
 WEEK = 7 * 24 * 60 * 60
@@ -38,7 +37,6 @@ CREATE TABLE IF NOT EXISTS mentions (name TEXT, blob INTEGER, PRIMARY KEY (name,
 CREATE TABLE IF NOT EXISTS places (blob INTEGER, path BLOB, PRIMARY KEY (blob, path))
     WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS covered (part TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS linked (key TEXT PRIMARY KEY, links BLOB);
 CREATE TABLE IF NOT EXISTS commits (
     hash TEXT PRIMARY KEY, trace TEXT, is_fix INTEGER, reverts TEXT, patch INTEGER, inverse INTEGER,
     packed_info BLOB, has_decision INTEGER, time INTEGER, signers TEXT
@@ -272,17 +270,15 @@ class IndexStore:
         )
         return self._db.execute(query, (prefix, f"{prefix}\U0010ffff"))
 
-    def load_links(self, key: str) -> bytes | None:
-        """Return the stored links of one snapshot, if there are any."""
-        packed: bytes | None = self._query_value("SELECT links FROM linked WHERE key = ?", key)
-        return packed
-
-    def save_links(self, key: str, packed: bytes) -> None:
-        """Store the links of one snapshot, and drop those of the oldest."""
-        with self.writing() as db:
-            db.execute("INSERT OR REPLACE INTO linked VALUES (?, ?)", (key, packed))
-            newest = "SELECT rowid FROM linked ORDER BY rowid DESC LIMIT ?"
-            db.execute(f"DELETE FROM linked WHERE rowid NOT IN ({newest})", (_MAX_STORED_GRAPHS,))
+    def mentions_of(self, keys: Collection[str]) -> dict[str, set[str]]:
+        """Return the names that each of some blobs mentions. This reads the whole table."""
+        query = f"SELECT id, key FROM blobs WHERE key {IN_JSON_LIST}"
+        by_id = dict(self.query(query, json.dumps(list(keys)))) if keys else {}
+        found: dict[str, set[str]] = {key: set() for key in keys}
+        query = f"SELECT name, blob FROM mentions WHERE blob {IN_JSON_LIST}"
+        for name, blob in self.query(query, json.dumps(list(by_id))) if by_id else ():
+            found[by_id[blob]].add(name)
+        return found
 
     def clear(self) -> None:
         """Delete everything: all tables, and the files that are named after this one."""
@@ -320,7 +316,6 @@ class IndexStore:
             with self.deleting() as db:
                 db.executemany("DELETE FROM blobs WHERE id = ?", blobs)
                 db.execute("DELETE FROM covered")
-                db.execute("DELETE FROM linked")
                 self.drop(*CODE_WORD_TABLES)
 
     def claim_pruning(self) -> bool:
@@ -357,17 +352,23 @@ def extractor_version() -> str:
 
     It is part of the index's file name, so nobody has to raise a version by hand.
     """
-    package, checksum = os.path.dirname(os.path.dirname(__file__)), 0
-    for source in _source_files(package, _EXTRACTOR_SOURCES):
-        file = os.open(source, os.O_RDONLY)  # `open` makes twice the system calls.
-        while chunk := os.read(file, _CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-        os.close(file)
+    checksum = checksum_of_sources(_EXTRACTOR_SOURCES)
     # An installer puts each package's version in the name of a folder beside it.
     folders = (each for each in sys.path if each.endswith("-packages") and os.path.isdir(each))
     installed = {name for home in folders for name in os.listdir(home)}
     libraries = (name for name in installed if name.partition("-")[0].lower() in _LIBRARIES)
     return f"{zlib.crc32(' '.join(sorted(libraries)).encode(), checksum):08x}"
+
+
+def checksum_of_sources(names: Iterable[str]) -> int:
+    """Return a checksum of some of this package's modules and folders."""
+    package, checksum = os.path.dirname(os.path.dirname(__file__)), 0
+    for source in _source_files(package, names):
+        file = os.open(source, os.O_RDONLY)  # `open` makes twice the system calls.
+        while chunk := os.read(file, _CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+        os.close(file)
+    return checksum
 
 
 def _source_files(folder: str, names: Iterable[str]) -> Iterator[str]:

@@ -127,11 +127,7 @@ class Expert(Record):
 
 
 class ImpactReport(Record):
-    """What a change, or a change to some targets, can break.
-
-    A quick report may be `partial`. `unsearched` then counts the unopened files that mention a name
-    it looked for.
-    """
+    """What a change, or a change to some targets, can break."""
 
     changed: tuple[Changed, ...]
     impacted: tuple[Impacted, ...]
@@ -139,8 +135,6 @@ class ImpactReport(Record):
     traces: tuple[Trace, ...] = ()
     unknown: tuple[BlindSpot, ...]
     omitted: int
-    partial: bool = False
-    unsearched: int = 0
     partners: tuple[Partner, ...] = ()
     people: tuple[Expert, ...] = ()
 

@@ -73,7 +73,7 @@ def _update_index(session: TreeSession, semantic: bool) -> int:
 
 @retry.on_tree
 def status(session: TreeSession) -> Status:
-    from codegraph.graph.export import links_at_level
+    from codegraph.graph.stored.questions import all_links
     from codegraph.operations.rule_listing import every_rule
     from codegraph.operations.unsynced import find_unsynced
 
@@ -85,7 +85,7 @@ def status(session: TreeSession) -> Status:
     return Status(
         files=sum(1 for _ in files.sources()),
         symbols=sum(len(files.outline(path).definitions) for path in files.sources()),
-        edges=len(links_at_level(session.graph, "all", session.context.progress)),
+        edges=len(all_links(session.graph, session.indexer, "all")),
         traces=session.traces.count(),
         skipped=tuple(Skipped(path=path, reason=why) for path, why in reasons if why),
         unknown=tuple(queries.find_blind_spots(files)),
@@ -114,16 +114,23 @@ def deps(context: RepoContext, target: str, *, reverse: bool, depth: int | None)
 
 @retry.on_tree
 def _find_deps(session: TreeSession, target: str, reverse: bool, depth: int | None) -> DepsReport:
+    from codegraph.graph.stored.questions import for_walks
+
     session.warn_and_skip_broken_memory()
-    graph = session.graph_with_recorded_links
-    return queries.find_dependencies(graph, session.targets.find(target), depth, reverse=reverse)
+    graph, nodes = session.graph_with_recorded_links, session.targets.find(target)
+    if reverse:
+        graph = for_walks(graph, session.indexer, depth)
+    return queries.find_dependencies(graph, nodes, depth, reverse=reverse)
 
 
 @retry.on_tree
 def path(session: TreeSession, source: str, target: str) -> PathReport:
+    from codegraph.graph.stored.questions import for_walks
+
     session.warn_and_skip_broken_memory()
-    graph = session.graph_with_recorded_links
-    return queries.find_path(graph, session.targets.find(source), session.targets.find(target))
+    sources, goals = session.targets.find(source), session.targets.find(target)
+    graph = for_walks(session.graph_with_recorded_links, session.indexer)
+    return queries.find_path(graph, sources, goals)
 
 
 @retry.on_tree
@@ -160,21 +167,24 @@ def query(context: RepoContext, cypher: str, limit: int) -> QueryResult:
 
 @retry.on_tree
 def _export_code(session: TreeSession, level: ExportLevel) -> GraphExport:
-    from codegraph.graph.export import export
+    return _code_at_level(session, level)
 
-    return export(session.graph, level, session.context.progress)
+
+def _code_at_level(session: TreeSession, level: ExportLevel) -> GraphExport:
+    from codegraph.graph.export import export
+    from codegraph.graph.stored.questions import all_links
+
+    return export(session.graph, level, all_links(session.graph, session.indexer, level))
 
 
 @retry.on_tree
 def _export_code_and_memory(session: TreeSession) -> GraphExport:
     """Build one graph of everything that the reader sees."""
-    from codegraph.graph.export import export
     from codegraph.knowledge.export import ExportBuilder
     from codegraph.memory.events import events
     from codegraph.rules.skills import skills_of
 
-    graph, progress = session.graph, session.context.progress
-    builder = ExportBuilder(session.indexer.cached(graph, lambda: export(graph, "all", progress)))
+    builder = ExportBuilder(_code_at_level(session, "all"))
     traces = session.traces.all_traces()
     builder.add_traces(traces)
     builder.add_people(session.people, traces)

@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from codegraph.selection.coverage.ran import Evidence
 
 _MAX_MINED_NODES = 30  # History is searched for this many of the nearest impacted nodes.
-_MAX_QUICK_MINED_NODES = 3
-_MAX_QUICK_TRACES = 20
 _MAX_COMMITS = 10  # Unless there is no limit.
 _MAX_EXPERT_FILES = 40
 _TEST_FILE_WEIGHT = 0.3
@@ -44,12 +42,11 @@ def impact(
     *,
     depth: int | None,
     limit: int,
-    quick: bool,
 ) -> ImpactReport:
     require_limit(limit, 0)
     if targets := _checked_targets(targets, change, depth):
-        return _impact_of_targets(context, targets, depth, limit, quick)
-    return _impact_of_change(context, change or Change.working(), depth, limit, quick)
+        return _impact_of_targets(context, targets, depth, limit)
+    return _impact_of_change(context, change or Change.working(), depth, limit)
 
 
 def tests(
@@ -85,23 +82,21 @@ def _checked_targets(
 
 @retry.on_tree
 def _impact_of_targets(
-    session: TreeSession, targets: Sequence[str], depth: int | None, limit: int, quick: bool
+    session: TreeSession, targets: Sequence[str], depth: int | None, limit: int
 ) -> ImpactReport:
-    return _build_report(session, _walk_from_targets(session, targets, depth, quick), limit, quick)
+    return _build_report(session, _walk_from_targets(session, targets, depth), limit)
 
 
 @retry.on_change
-def _impact_of_change(
-    session: ChangeSession, depth: int | None, limit: int, quick: bool
-) -> ImpactReport:
-    return _build_report(session, _walk_from_change(session, depth, quick), limit, quick)
+def _impact_of_change(session: ChangeSession, depth: int | None, limit: int) -> ImpactReport:
+    return _build_report(session, _walk_from_change(session, depth), limit)
 
 
 @retry.on_tree
 def _tests_for_targets(
     session: TreeSession, targets: Sequence[str], depth: int | None, runner: str | None
 ) -> TestsReport:
-    analysis = _walk_from_targets(session, targets, depth, quick=False)
+    analysis = _walk_from_targets(session, targets, depth)
     graph = session.graph_with_recorded_links
     evidence = _coverage_evidence(session, graph, graph, depth)
     return analysis.tests(runner, _current_folder(session.context), None, evidence)
@@ -109,7 +104,7 @@ def _tests_for_targets(
 
 @retry.on_change
 def _tests_for_change(session: ChangeSession, depth: int | None, runner: str | None) -> TestsReport:
-    analysis = _walk_from_change(session, depth, quick=False)
+    analysis = _walk_from_change(session, depth)
     evidence = _coverage_evidence(session, session.diff.old, session.diff.new, depth)
     return analysis.tests(runner, _current_folder(session.context), session.diff, evidence)
 
@@ -127,9 +122,10 @@ def _coverage_evidence(
 
 @retry.on_tree
 def _all_tests(session: TreeSession, reason: str, runner: str | None) -> TestsReport:
+    from codegraph.selection.suite import Suite
     from codegraph.selection.tests import Selection
 
-    selection = Selection(session.graph, (), (), None)
+    selection = Selection(Suite(session.graph), (), (), None)
     return selection.report([reason], runner, _current_folder(session.context))
 
 
@@ -140,30 +136,29 @@ def _current_folder(context: RepoContext) -> str:
 
 
 def _walk_from_targets(
-    session: TreeSession, targets: Sequence[str], depth: int | None, quick: bool
+    session: TreeSession, targets: Sequence[str], depth: int | None
 ) -> ImpactAnalysis:
     session.warn_and_skip_broken_memory()
     graph = session.graph_with_recorded_links
     nodes = [node for target in targets for node in session.targets.find(target)]
-    if not quick:
-        session.warn_of_broken_manifests()
-    return ImpactAnalysis.of_targets(graph, nodes, depth, quick=quick)
+    session.warn_of_broken_manifests()
+    return ImpactAnalysis.of_targets(graph, nodes, depth, session.indexer)
 
 
-def _walk_from_change(session: ChangeSession, depth: int | None, quick: bool) -> ImpactAnalysis:
+def _walk_from_change(session: ChangeSession, depth: int | None) -> ImpactAnalysis:
     session.warn_and_skip_broken_memory()
     session.add_recorded_links()
     session.warn_of_broken_manifests()
-    return ImpactAnalysis.of_change(session.diff, depth, quick=quick)
+    return ImpactAnalysis.of_change(session.diff, depth, session.indexer)
 
 
 def _build_report(
-    session: TreeSession | ChangeSession, spread: ImpactAnalysis, limit: int, quick: bool
+    session: TreeSession | ChangeSession, spread: ImpactAnalysis, limit: int
 ) -> ImpactReport:
-    report = spread.impact(limit, () if quick else _find_partners(session, spread.origins))
+    report = spread.impact(limit, _find_partners(session, spread.origins))
     reached = [node.id for node in report.impacted]
     return report._replace(
-        traces=_find_traces(session, spread.origins, reached, quick, limit),
+        traces=_find_traces(session, spread.origins, reached, limit),
         people=_find_experts(session, spread.origins, report.impacted),
     )
 
@@ -187,7 +182,6 @@ def _find_traces(
     session: TreeSession | ChangeSession,
     origins: list[str],
     reached: list[str],
-    quick: bool,
     limit: int,
 ) -> tuple[Trace, ...]:
     """Find the traces on what changed, and then those on what it reaches."""
@@ -199,23 +193,19 @@ def _find_traces(
         traces = session.new_traces
     else:
         traces, on_old_code = session.traces, []
-    mined = _MAX_QUICK_MINED_NODES if quick else _MAX_MINED_NODES
-    recorded = _MAX_QUICK_TRACES if quick else None
-    nearest, further = reached[:mined], reached[mined:]
+    nearest, further = reached[:_MAX_MINED_NODES], reached[_MAX_MINED_NODES:]
     found: dict[str, Trace] = {}
     for trace in (
         *on_old_code,
-        *traces.find_on_nodes(origins, limit=recorded, max_mined=commits),
+        *traces.find_on_nodes(origins, max_mined=commits),
     ):
         found.setdefault(trace.id, trace)
     # Each further file costs a search of its history, which is worth it only while there is room.
     room = commits and commits - sum(trace.is_mined for trace in found.values())
     has_room = room is None or room > 0
     for trace in (
-        *traces.find_on_nodes(
-            nearest, mined=bool if has_room else None, limit=recorded, max_mined=room
-        ),
-        *traces.find_on_nodes(further, mined=None, limit=recorded),
+        *traces.find_on_nodes(nearest, mined=bool if has_room else None, max_mined=room),
+        *traces.find_on_nodes(further, mined=None),
     ):
         found.setdefault(trace.id, trace)
     return tuple(found.values())

@@ -58,7 +58,9 @@ def _targets_page(session: TreeSession, targets: Sequence[str], depth: int | Non
     caveats = [*_memory_caveat(session), *session.history.gaps, *_depth_caveat(depth)]
     found = [session.targets.find(target) for target in targets]
     graph = session.graph_with_recorded_links
-    spread = ImpactAnalysis.of_targets(graph, [node for nodes in found for node in nodes], depth)
+    spread = ImpactAnalysis.of_targets(
+        graph, [node for nodes in found for node in nodes], depth, session.indexer
+    )
     # The title names what was found, since what was typed may be a path on this machine.
     names = [name for nodes in found for name in _name_as_targets(nodes)]
     title = ", ".join(names[:_MAX_TITLE_NAMES])
@@ -100,7 +102,7 @@ def _render_change(session: ChangeSession, depth: int | None) -> str:
     caveats = _memory_caveat(session)
     checked, pages = run_checks(session), _find_earlier_pages(session)
     session.add_recorded_links()
-    spread = ImpactAnalysis.of_change(session.diff, depth)
+    spread = ImpactAnalysis.of_change(session.diff, depth, session.indexer)
     report = spread.impact(0)
     return render_page(
         impact_content(
@@ -122,9 +124,9 @@ def _overview_page(session: TreeSession) -> str:
     caveats = [*_memory_caveat(session), *session.history.gaps]
     head = session.history.head
     title = f"The repository at {head[:7]}" if head else "The repository"
-    commands, progress = Commands(reader=_reader(session)), session.context.progress
+    commands = Commands(reader=_reader(session))
     return render_page(
-        overview_content(title, commands, session.graph, session.traces, progress, caveats)
+        overview_content(title, commands, session.graph, session.traces, session.indexer, caveats)
     )
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from posixpath import splitext
 
-from codegraph.graph.schema import split_id
+from codegraph.graph.schema import paths_of, split_id
 from codegraph.graph.walk import Reached, Seed
 from codegraph.model.changes import SelectedTest
 
@@ -23,11 +23,14 @@ def rank_tests(
     seed_paths = {split_id(seed.node)[0] for seed in seeds}
     best: dict[str, Reached] = {}
     scores: dict[str, list[float]] = {}
-    for each in reached:
-        path = split_id(each.node)[0]
-        if path not in seed_paths and is_test(path):
-            best.setdefault(path, each)
-            scores.setdefault(path, []).append(each.score)
+    reached = list(reached)
+    paths = paths_of(each.node for each in reached)
+    tests = set(filter(is_test, set(paths) - seed_paths))
+    for each, path in zip(reached, paths, strict=True):
+        if path in scores:
+            scores[path].append(each.score)
+        elif path in tests:
+            best[path], scores[path] = each, [each.score]
     likeness = _likeness_of_names(list(best), seeds)
     # Each test is one more chance that the code runs, so many far ones outweigh one near one.
     ranked = sorted(best, key=lambda path: (-math.hypot(*scores[path]) * likeness[path], path))

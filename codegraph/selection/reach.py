@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from codegraph.graph.schema import Link, split_id
+from codegraph.graph.fans import Fan, links_in
+from codegraph.graph.schema import Link, paths_of, split_id
 from codegraph.graph.walk import Reached, Seed, walk_impacts
 from codegraph.model.graph import Chain
 from codegraph.selection.suite import Suite
@@ -33,7 +34,7 @@ class Reach:
         self._suite, self._ways = suite, [way(suite) for way in WAYS]
         self._passed: dict[str, Reached] = {}  # The nodes that the walk has gone on from.
         self._finished: set[str] = set()  # Those whose links an earlier round has followed.
-        self._this_round: dict[str, list[Link]] = {}
+        self._this_round: dict[str, list[Fan]] = {}
         self._reasons: set[str | None] = set()
         self._is_first_round = True
         readers = [link for way in self._ways for link in way.guess_for_text(edited)]
@@ -44,9 +45,11 @@ class Reach:
         self._contained = {s.node for s in seeds if not s.spreads and s.node in suite.graph}
         missing = set(suite.tests)
         while seeds:
-            for each in walk_impacts(suite.graph, seeds, depth, steer=self._steer):
-                self.reached.setdefault(each.node, self._with_whole_chain(each))
-                missing.discard(split_id(each.node)[0])
+            for each in walk_impacts(
+                suite.graph, seeds, depth, steer=self._steer, closed=self._finished, as_tree=False
+            ):
+                self.reached.setdefault(each.node, each)
+            missing.difference_update(paths_of(self.reached))
             # A walk to a given depth asks for what is near, and not for all that is possible.
             seeds = self._next_round(guesses) if (missing or exhaustive) and not depth else ()
 
@@ -60,34 +63,33 @@ class Reach:
         for way in self._ways if code else ():
             yield from way.guess_for_any(sorted(code))
 
-    def _steer(self, here: Reached, links: list[Link]) -> list[Link]:
+    def _steer(self, here: Reached, fans: list[Fan]) -> list[Fan]:
         node = here.node
-        if here.edge or self._is_first_round:
-            self._passed[node] = self._with_whole_chain(here)
-            if here.edge or node not in self._contained:
-                links = self._links_from(node, links)
-        if self._is_first_round:
-            return links
-        return [link for link in links if link.source not in self._finished]
+        if not here.depth and not self._is_first_round:
+            here.continue_from(self._passed[node])
+            return fans
+        self._passed[node] = here
+        if here.depth or node not in self._contained:
+            fans = self._fans_from(node, fans)
+        return fans
 
-    def _links_from(self, node: str, links: list[Link]) -> list[Link]:
+    def _fans_from(self, node: str, fans: list[Fan]) -> list[Fan]:
         """Return a node's links as the ways correct them, and note it for their guesses."""
-        for way in self._ways:
-            links = way.refine(node, links)
-        self._this_round[node] = links
-        return links
-
-    def _with_whole_chain(self, here: Reached) -> Reached:
-        """Return a node with its chain from the change, though its round began further on."""
-        if here.previous and not self._is_first_round:
-            previous = self._passed[here.previous.node]
-            return Reached(here.node, here.score, here.depth, here.edge, previous)
-        return here
+        stored = self._suite.refined
+        refined = stored.refine(node, fans) if stored else None
+        if refined is None:
+            links = links_in(fans)
+            for way in self._ways:
+                links = way.refine(node, links)
+            refined = [Fan(self._suite.graph, links)]
+        self._this_round[node] = refined
+        return refined
 
     def _next_round(self, more: Iterable[Link]) -> list[Seed]:
         passed, self._this_round, self._is_first_round = self._this_round, {}, False
         self._finished.update(passed)
-        guesses = (g for n, links in passed.items() for w in self._ways for g in w.guess(n, links))
+        with_links = ((node, links_in(fans)) for node, fans in passed.items())
+        guesses = (g for n, links in with_links for w in self._ways for g in w.guess(n, links))
         by_target: dict[str, list[Link]] = defaultdict(list)
         for link in (*guesses, *more):
             self._reasons.add(link.detail)

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.base.memo import memo, memoized
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id
 from codegraph.languages import family_of, language_name
-from codegraph.languages.core.facts import Definition, Use
+from codegraph.languages.core.facts import Definition
 from codegraph.languages.core.source import as_source
 from codegraph.selection.runners import all_runners
+
+if TYPE_CHECKING:
+    from codegraph.selection.stored_ways import RefinedFans
 
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?:\w+[-_.])?(?:[Tt]ests?|specs?)|__tests__|e2e|cypress|features|\w*testutils?)/"
@@ -34,9 +37,9 @@ class Suite:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.files = graph, graph.files
+        self.refined: RefinedFans | None = None  # What is stored of the ways' work.
         self.runners = all_runners(graph)
         self._texts: dict[str, str] = memo()
-        self._uses: dict[str, dict[int | None, list[Use]]] = memo()
 
     @memoized
     def examples(self) -> dict[str, str]:
@@ -83,20 +86,15 @@ class Suite:
             self._texts[path] = self.files.text(path) or ""
         return self._texts[path]
 
-    def uses_on(self, path: str, line: int | None) -> list[Use]:
-        """Return the uses on one line of a file."""
-        if path not in self._uses:
-            by_line: dict[int | None, list[Use]] = {}
-            for use in self.files.all_uses(path):
-                by_line.setdefault(use.line, []).append(use)
-            self._uses[path] = by_line
-        return self._uses[path].get(line, [])
-
     def source_of(self, path: str, definition: Definition, *, header: bool = False) -> str:
         """Return the source of a symbol, or only what comes before its body."""
         source = as_source(self.files.content(path) or b"")
         spans = (source[span[0] : span[1 if header else 2]] for span in definition.spans)
         return b"\n".join(spans).decode(errors="replace")
+
+    def symbols_matching(self, pattern: str, path: str) -> list[str]:
+        """Return the symbol or file around each match of a regular expression in a file."""
+        return [place.node for place in self.search(pattern, [path])]
 
     def search(self, pattern: str, paths: Iterable[str]) -> Iterator[Place]:
         """Yield each place in some files where a regular expression matches."""

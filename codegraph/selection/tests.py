@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from codegraph.base.text import format_count
-from codegraph.graph.graph import Graph
 from codegraph.graph.walk import Seed
 from codegraph.model.changes import SelectedTest, TestsReport
 from codegraph.selection.ranking import rank_tests
@@ -25,13 +24,13 @@ class Selection:
 
     def __init__(
         self,
-        graph: Graph,
+        suite: Suite,
         seeds: Sequence[Seed],
         edited: Sequence[str],
         depth: int | None,
         evidence: "Evidence | None" = None,
     ) -> None:
-        self._suite = suite = Suite(graph)
+        self._suite = suite
         reach = Reach(suite, seeds, depth, edited, exhaustive=evidence is not None)
         self._tests = rank_tests(suite.tests.__contains__, seeds, reach.reached.values())
         self._reasons = {test.path: reach.reason_for(test.chain) for test in self._tests}

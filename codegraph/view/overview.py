@@ -12,10 +12,10 @@ from posixpath import dirname
 import networkx
 
 from codegraph.graph import schema
-from codegraph.graph.export import links_at_level
 from codegraph.graph.graph import Graph
 from codegraph.graph.queries import find_blind_spots
-from codegraph.model import Progress
+from codegraph.graph.stored.questions import all_links
+from codegraph.index.indexer import Indexer
 from codegraph.model.graph import describe_kind
 from codegraph.model.traces import Trace
 from codegraph.selection.suite_files import find_suite_files
@@ -34,11 +34,11 @@ def overview_content(
     commands: Commands,
     graph: Graph,
     traces: Traces,
-    progress: Progress | None,
+    indexer: Indexer,
     caveats: Iterable[str],
 ) -> Overview:
     """Build the page's data from the graph and the reader's traces."""
-    found = [k for k in links_at_level(graph, "file", progress) if k.certainty != "possible"]
+    found = [k for k in all_links(graph, indexer, "file") if k.certainty != "possible"]
     # A template or a file of settings is drawn only if it has a link.
     linked = filter(graph.files.has_facts, {end for k in found for end in (k.source, k.target)})
     paths, suite = sorted({*graph.files.sources(), *linked}), find_suite_files(graph)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from codegraph.graph import export
 from codegraph.graph.schema import APIEndpoint, CodeFile, Dependency, Symbol, parse_node
+from codegraph.graph.stored import overlay
 
 SHAPES = """
 #- shapes.py
@@ -30,7 +30,7 @@ def test_an_id_gives_its_node(node_id, node):
 
 
 def test_a_named_use_depends_and_an_override_only_impacts_also_once_stored(make, monkeypatch):
-    monkeypatch.setattr(export, "_MIN_FILES_TO_STORE", 0)
+    monkeypatch.setattr(overlay, "MIN_FILES", 0)
     workspace = make(SHAPES).workspace
     linked, stored = workspace.export("symbol"), workspace.export("symbol")
     assert stored == linked

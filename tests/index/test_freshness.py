@@ -122,7 +122,7 @@ def test_another_extractor_reads_nothing_of_this_one(shop, monkeypatch):
     with closing(
         sqlite3.connect(store.IndexStore.file_in(shop.root / ".git/codegraph/index"))
     ) as db:
-        db.executescript("DELETE FROM mentions; DELETE FROM linked")
+        db.executescript("DELETE FROM mentions")
     assert TOTAL not in shop.impacted(RATE)
     monkeypatch.setattr(store, "extractor_version", lambda: "newer")
     assert TOTAL in shop.impacted(RATE)

@@ -13,7 +13,7 @@ def assert_links_agree(repo):
 def _compare(session):
     graph = session.graph
     paths = [file.path for file in graph.code_files()]
-    listed = {link for path in paths for link in graph.keyed.links_from(path)}
+    listed = {link for path in paths for link in graph.keyed.listed_under(path)}
     nodes = {node for path in graph.files.paths for node in graph.with_members(path)}
     nodes.update(node for kind in graph.keyed.node_kinds for node in kind.all_nodes())
     found = set()

@@ -97,11 +97,12 @@ def impact_answer(report: ImpactReport, *, is_of_change: bool) -> Answer:
     tests = format_count(len(report.tests), "test file")
     unsupported = [spot.path for spot in report.unknown if spot.reason.endswith(UNREAD_LANGUAGE)]
     summary = f"It reaches {files}, with {tests}."
-    if report.partial:
-        summary = f"It reaches at least {files}, with {tests}. The search stopped early"
-        if report.unsearched:
-            summary += f", with {report.unsearched} more files that may use it"
-        summary += ". `exhaustive` searches all."
+    if report.omitted:
+        shown = len(report.impacted)
+        summary = (
+            f"It reaches {shown + report.omitted:,} symbols and files, with {tests}. "
+            f"This is about the likeliest {shown:,}, and `exhaustive` takes in all."
+        )
     elif not report.impacted and not unsupported:
         summary = "Nothing is known to depend on it. Calls by a computed name cannot be seen."
     if unsupported:

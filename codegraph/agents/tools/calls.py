@@ -25,6 +25,8 @@ from codegraph.operations.graph import callers_over_http
 from codegraph.operations.knowledge import recorded_links
 from codegraph.operations.rules import correct, require_valid_rule
 
+_MAX_IMPACTED = 1000  # Far more than an answer has room for.
+
 
 class MemoryWorkspace(Protocol):
     """The operations that the memory tools need. `Workspace` and the team server provide them."""
@@ -191,7 +193,7 @@ class ToolCalls(MemoryToolCalls):
         self._budget = budget
 
     def impact(self, targets: Sequence[str] = (), exhaustive: bool = False) -> Answer:
-        report = self._workspace.impact(targets, limit=0, quick=not exhaustive)
+        report = self._workspace.impact(targets, limit=0 if exhaustive else _MAX_IMPACTED)
         return answers.impact_answer(report, is_of_change=not targets)
 
     def check_change(

@@ -83,7 +83,7 @@ TOOLS = (
         "edits.",
         is_core=True,
         targets=_string_list(_TARGET),
-        exhaustive={"type": "boolean", "description": "Search every file; may take seconds"},
+        exhaustive={"type": "boolean", "description": "Go beyond the likeliest 1000 nodes"},
     ),
     _tool(
         "why",

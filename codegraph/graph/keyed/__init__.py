@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
-from codegraph.base.memo import memoized
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.keyed.kind import GraphChange, LinkKind, NodeKind
 from codegraph.graph.linker import Budget
 from codegraph.graph.schema import DependsOn, Link
@@ -24,6 +24,7 @@ class KeyedLinks:
 
     def __init__(self, graph: "Graph") -> None:
         self._graph = graph
+        self._reads_uses: dict[str, bool] = memo()
 
     @memoized
     def kinds(self) -> list[LinkKind]:
@@ -43,10 +44,10 @@ class KeyedLinks:
         namespace = key_node.partition(":")[0]
         return next(kind for kind in self.node_kinds if namespace in kind.NAMESPACES)
 
-    def links_from(self, path: str) -> Iterator[Link]:
-        """Yield the links from a file's code, and from the nodes that the file declares."""
+    def listed_under(self, path: str) -> Iterator[Link]:
+        """Yield a file's share of all links by key, with those from the nodes that it declares."""
         for kind in self.kinds:
-            yield from kind.links_from(path)
+            yield from kind.listed_under(path)
         for kind in self.node_kinds:
             yield from kind.declared_in(path)
 
@@ -58,6 +59,12 @@ class KeyedLinks:
     def dependents(self, node: str, uses: Sequence[Link], budget: Budget | None) -> list[Link]:
         """Return the links to a file or a symbol. `uses` are its links from ordinary code."""
         return [link for kind in self.kinds for link in kind.dependents(node, uses, budget)]
+
+    def reads_uses_in(self, path: str) -> bool:
+        """Return whether `dependents` may make anything of the `uses` that are in a file."""
+        if path not in self._reads_uses:
+            self._reads_uses[path] = any(kind.reads_uses_in(path) for kind in self.kinds)
+        return self._reads_uses[path]
 
     def held_by(self, node: str, budget: Budget | None) -> list[Link]:
         """Return the links from the nodes that are declared inside a file or a symbol."""

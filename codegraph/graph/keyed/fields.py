@@ -186,16 +186,8 @@ class Kind(NodeKind):
         paths = filter(http.of(self.graph).serves, self.files.mentioning(SERVES_KEY))
         return [link for path in paths for link in self.declared_in(path)]
 
-    @memoized
-    def _links_by_file(self) -> dict[str | None, list[Link]]:
-        found: dict[str | None, list[Link]] = {}
-        for node, home in dict.fromkeys((k.source, k.home) for k in self._all_declarations):
-            for link in self.users(node, home, None):
-                found.setdefault(link.path, []).append(link)
-        return found
-
-    def links_from(self, path: str) -> list[Link]:
-        return self._links_by_file.get(path, [])
+    def listed_under(self, path: str) -> Iterator[Link]:
+        return self.users_of_nodes_in(path)
 
     def all_nodes(self) -> set[str]:
         return {link.source for link in self._all_declarations}

@@ -54,8 +54,11 @@ class Kind(NodeKind):
             self._serving[path] = has_routes and not self.graph.is_test(path)
         return self._serving[path]
 
-    def links_from(self, path: str) -> Iterator[Link]:
-        return self.endpoints.calls_in(path)
+    def reads_uses_in(self, path: str) -> bool:
+        return self.serves(path)
+
+    def listed_under(self, path: str) -> Iterator[Link]:
+        return self.users_of_nodes_in(path)
 
     def dependents(self, node: str, uses: Sequence[Link], budget: Budget | None) -> Iterator[Link]:
         """Yield the endpoints that a node handles, or for which it is middleware."""

@@ -141,6 +141,10 @@ class LinkKind:
             for provider in self.providers(consumer.key.name):
                 yield from self._links_between(consumer, provider)
 
+    def listed_under(self, path: str) -> Iterable[Link]:
+        """Yield a file's share of all the kind's links. It should rest on few other files."""
+        return self.links_from(path)
+
     def dependents(self, node: str, uses: Sequence[Link], budget: Budget | None) -> Iterable[Link]:
         """Yield those links of `links_from`, over all files, whose target is a file or symbol.
 
@@ -149,6 +153,10 @@ class LinkKind:
         for key in self.provided_by(node):
             for consumer in self.consumers(key.name, budget):
                 yield from self._links_between(consumer, KeyAt(split_id(node)[0], key))
+
+    def reads_uses_in(self, path: str) -> bool:
+        """Return whether `dependents` may make anything of the `uses` that are in a file."""
+        return False
 
     def held_by(self, node: str, budget: Budget | None) -> Iterable[Link]:
         """Yield the links to a file or symbol that come from what is declared inside it.
@@ -212,6 +220,11 @@ class NodeKind(LinkKind):
     def declared_in(self, path: str) -> Iterable[Link]:
         """Yield a link from each node that a file declares to the code that provides it."""
         return (self._declaration(KeyAt(path, key)) for key in self.provided(path))
+
+    def users_of_nodes_in(self, path: str) -> Iterator[Link]:
+        """Yield the links to the nodes that a file declares."""
+        for node, home in dict.fromkeys((k.source, k.home) for k in self.declared_in(path)):
+            yield from self.users(node, home, None)
 
     def declarations(self, node: str) -> Iterable[Link]:
         """Yield the links from one of the kind's nodes."""

@@ -96,6 +96,9 @@ class Kind(LinkKind):
         if "." in symbol and self.is_consumed(*names.member_keys(symbol.rpartition(".")[2])):
             yield from self.members.dependents(node, budget)
 
+    def reads_uses_in(self, path: str) -> bool:
+        return path in self._route_files
+
     @memoized
     def _route_files(self) -> set[str]:
         marks = (key_mention(PROVIDES, each) for each in (names.ROUTES_KEY, names.ROUTER_KEY))

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from codegraph.graph.fans import Fan, links_in
 from codegraph.graph.schema import Impacts, Link, node_id, split_id
 from codegraph.graph.walk import Seed
 from codegraph.languages import language_name
+from codegraph.languages.core.names import dotted_prefixes
 from codegraph.selection.coverage import shared_results
 from codegraph.selection.coverage.ran import FUNCTIONS, Evidence, body_lines
 from codegraph.selection.coverage.run import OUTSIDE
@@ -59,12 +61,15 @@ class CoveredReach(Reach):
         paths = self._evidence.run.paths_of(tests)
         return [Impacts(path, node, _KIND, "resolved", None, None, True) for path in paths]
 
-    def _links_from(self, node: str, links: list[Link]) -> list[Link]:
+    def _fans_from(self, node: str, fans: list[Fan]) -> list[Fan]:
+        return [Fan(self._suite.graph, self._links_from(node, fans))]
+
+    def _links_from(self, node: str, fans: list[Fan]) -> list[Link]:
         suite, path, tests = self._suite, split_id(node)[0], self._evidence.tests_running(node)
         function = suite.graph.definition(node)
         found = self._credit(node, tests or 0)
         if function is None or function.kind not in FUNCTIONS:
-            return [*found, *super()._links_from(node, links)]
+            return [*found, *links_in(super()._fans_from(node, fans))]
         for variable in shared_results.variables_set_by(suite, path, function):
             found.append(Impacts(variable, node, "reference", "possible", None, None))
         is_blind = (
@@ -75,8 +80,8 @@ class CoveredReach(Reach):
         if not is_blind and not (tests or 0) & OUTSIDE:
             return found
         # Namesakes share their callers, which the walk gives only for the first that it leaves.
-        links = list(dict.fromkeys((*links, *suite.graph.dependents(node))))
-        links = super()._links_from(node, links)
+        links = list(dict.fromkeys((*links_in(fans), *suite.graph.dependents(node))))
+        links = links_in(super()._fans_from(node, [Fan(suite.graph, links)]))
         if is_blind or suite.is_test_code(path):
             return [*found, *links]
         return [*found, *filter(self._may_run_outside, links)]
@@ -168,5 +173,4 @@ def find_doubts(suite: Suite, evidence: Evidence, static: Reach) -> dict[str, st
 def _is_reached(test: str, static: Reach) -> bool:
     """Return whether a walk reached a test, or a class or file whose set-up runs for it."""
     path, name = split_id(test)
-    parts = name.split(".")
-    return any(node_id(path, ".".join(parts[:n])) in static.reached for n in range(len(parts) + 1))
+    return any(node_id(path, each) in static.reached for each in (*dotted_prefixes(name), ""))

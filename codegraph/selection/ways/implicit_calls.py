@@ -27,7 +27,7 @@ _PROTOCOLS = {
     "ruby": r"to_\w+|each|call|as_json|coerce|read|write|close|perform",
     "php": r"(?:get|set|is)[A-Z]\w*|handle|boot\w*|scope[A-Z]\w*|toArray",
 }
-_BY_COMPUTED_NAME = {
+BY_COMPUTED_NAME = {
     "python": r"""getattr\(\s*(?:self|cls)\s*,(?!\s*["']\w+["']\s*[,)])""",
     "typescript": r"\bthis\[(?!['\"\d])",
     "ruby": r"(?<![\w.])(?:self\.)?(?:public_send|send|__send__)[( ](?!:\w+\b(?!\"))",
@@ -42,7 +42,7 @@ _ANNOTATED = (
 
 def picks_members_by_name(suite: Suite, cls: Value) -> bool:
     """Return whether a class calls members of its own whose names it computes."""
-    pattern = _BY_COMPUTED_NAME.get(language_name(cls.path) or "")
+    pattern = BY_COMPUTED_NAME.get(language_name(cls.path) or "")
     definition = suite.files.outline(cls.path).definitions.get(cls.name)
     return bool(
         pattern and definition and re.search(pattern, suite.source_of(cls.path, definition))
@@ -115,11 +115,9 @@ class ImplicitCalls(Way):
     def _dispatchers_of(self, cls: str, owner: Value) -> list[str]:
         """Return the methods of a class and its bases that call members by a computed name."""
         if cls not in self._dispatchers:
-            pattern = _BY_COMPUTED_NAME.get(language_name(owner.path) or "")
+            pattern = BY_COMPUTED_NAME.get(language_name(owner.path) or "")
             ancestors = self.graph.ancestors(cls) if pattern else []
             paths = dict.fromkeys(split_id(each)[0] for each in ancestors)
-            places = self.suite.search(pattern or "", paths)
-            self._dispatchers[cls] = [
-                each.node for each in places if each.node.rpartition(".")[0] in ancestors
-            ]
+            found = (n for path in paths for n in self.suite.symbols_matching(pattern or "", path))
+            self._dispatchers[cls] = [n for n in found if n.rpartition(".")[0] in ancestors]
         return self._dispatchers[cls]

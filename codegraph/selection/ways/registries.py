@@ -100,7 +100,7 @@ class Registries(Way):
         path = split_id(link.source)[0]
         if link.passive or link.path != path or not language_name(path):
             return []  # An endpoint, or a script that serves the app, runs in no test.
-        on_line = self.suite.uses_on(path, link.line)
+        on_line = self.files.uses_on(path, link.line)
         if any(use.flags & facts.DEFERRED for use in on_line) or self.suite.has_only_tests(path):
             return [link.source]
         if user := self.graph.definition(link.source):

@@ -1,0 +1,92 @@
+"""The tables of a stored graph. Each is cut into pages, which are unpacked when they are read."""
+
+import marshal
+import zlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from codegraph.graph.stored.lines import LineIds
+from codegraph.graph.stored.reads import read_id
+
+_PAGES = 4096
+
+
+class Table(NamedTuple):
+    """A mapping from strings to values that `marshal` can write.
+
+    One that `is_read_whole` has a single page, which is not compressed.
+    """
+
+    name: str
+    is_read_whole: bool = False
+
+
+Packed = bytes | memoryview
+Pages = dict[tuple[str, int], Packed]
+"""Packed pages, by their table's name and their number."""
+
+
+class Tables:
+    """A base's pages, with what has been written since.
+
+    While a task runs, `note` is told of each read. `lines` gives the ids that stand for lines.
+    """
+
+    def __init__(self, pages: Pages, lines: LineIds) -> None:
+        self.lines = lines
+        self.note: Callable[[int], None] | None = None
+        self._packed = pages
+        self._unpacked: dict[tuple[str, int], dict[str, Any]] = {}
+        self._written: dict[tuple[str, int], Table] = {}
+
+    def _page(self, table: Table, place: tuple[str, int]) -> dict[str, Any]:
+        if place not in self._unpacked:
+            packed = self._packed.get(place)
+            self._unpacked[place] = marshal.loads(zlib.decompress(packed)) if packed else {}
+        return self._unpacked[place]
+
+    def whole(self, table: Table) -> dict[str, Any]:
+        """Return all of a table that `is_read_whole`. It is not for tasks: no read is noted."""
+        return self._page(table, (table.name, 0))
+
+    def get(self, table: Table, key: str) -> Any:
+        """Return a value, or None if there is none."""
+        if self.note:
+            self.note(read_id(table.name, key))
+        return self._page(table, _place_of(table, key)).get(key)
+
+    def put(self, table: Table, key: str, part: str | None, value: object) -> bool:
+        """Write a value, or one `part` of a dictionary. None deletes. Return whether it differs."""
+        page = self._page(table, place := _place_of(table, key))
+        holder, name = (page, key) if part is None else (page.setdefault(key, {}), part)
+        differs: bool = holder.get(name) != value
+        if differs:
+            self._written[place] = table
+            holder[name] = value
+        if value is None:
+            holder.pop(name, None)
+        if part is not None and not holder:
+            del page[key]
+        return differs
+
+    def pack(self) -> Pages:
+        """Return all pages, with what has been written."""
+        for place, table in self._written.items():
+            # Even without compression, zlib gives the page a checksum.
+            level = zlib.Z_NO_COMPRESSION if table.is_read_whole else zlib.Z_BEST_SPEED
+            self._packed[place] = zlib.compress(marshal.dumps(self._unpacked[place]), level)
+            if not table.is_read_whole:
+                del self._unpacked[place]
+        self._written = {}
+        return self._packed
+
+
+def _place_of(table: Table, key: str) -> tuple[str, int]:
+    if table.is_read_whole:
+        return table.name, 0
+    return table.name, zlib.crc32(key.encode("utf-8", "surrogatepass")) % _PAGES
+
+
+def freeze(value: Any) -> bytes:
+    """Serialise a value so that equal ones give equal bytes, which later formats do not."""
+    return marshal.dumps(value, 2)

@@ -1,0 +1,57 @@
+"""Compares what the stored graph gives with what a fresh graph links."""
+
+from collections import Counter
+from functools import partial
+
+from codegraph.api import context_of
+from codegraph.graph.export import links_at_level, links_under
+from codegraph.graph.graph import Graph
+from codegraph.graph.schema import is_key_node
+from codegraph.graph.stored.questions import all_links, for_walks
+from codegraph.graph.walk import Seed, walk_impacts
+from codegraph.index.files import IndexedFiles
+from codegraph.selection.stored_ways import open_suite
+from codegraph.selection.suite import Suite
+from codegraph.selection.tests import Selection
+from codegraph.session import retry
+
+
+def assert_as_if_fresh(workspace, chance, questions=("walks", "links", "tests"), walks=3):
+    _compare(context_of(workspace), chance, questions, walks)
+
+
+def _counted(links):
+    return Counter((type(link).__name__, *link) for link in links)
+
+
+@retry.on_tree
+def _compare(session, chance, questions, walks):
+    files, indexer = session.graph.files, session.indexer
+    fresh = Graph(IndexedFiles(files.snapshot, files.loader))
+    nodes = [node for file in fresh.code_files() for node in fresh.with_members(file.path)]
+    starts = [[Seed(node)] for node in chance.sample(nodes, min(walks, len(nodes)))]
+    if "walks" in questions:
+        stored = for_walks(session.graph, indexer)
+        assert stored.stored
+        visits = dict.fromkeys((node, "") for node in nodes)
+        for node, home in (waiting := list(visits)):
+            links = fresh.dependents(node, home=home)
+            assert _counted(stored.dependents(node, home=home)) == _counted(links), node
+            keys = {(each.source, each.home) for each in links if is_key_node(each.source)}
+            waiting += keys - visits.keys()
+            visits |= dict.fromkeys(keys)
+        for seeds in starts:
+            depth = chance.choice((None, None, 3))
+            first, second = (
+                [(each.node, each.score, each.chain()) for each in walk_impacts(g, seeds, depth)]
+                for g in (stored, fresh)
+            )
+            assert first == second, seeds
+    if "links" in questions:
+        linked = links_at_level(fresh, "all", partial(links_under, fresh))
+        assert _counted(all_links(session.graph, indexer, "all")) == _counted(linked)
+    if "tests" in questions:
+        suites = open_suite(session.graph, indexer), Suite(fresh)
+        for seeds in starts:
+            first, second = (Selection(s, seeds, (), None).report((), None, "") for s in suites)
+            assert first == second, seeds
