@@ -131,7 +131,7 @@ def _overview_page(session: TreeSession) -> str:
 
 
 def _reader(session: Session) -> tuple[str, ...]:
-    return reader_options(session.context.reader, all_agents=session.context._all_agents)
+    return reader_options(session.context.reader, all_agents=session.context.all_agents)
 
 
 def _find_earlier_pages(session: ChangeSession) -> set[str]:
