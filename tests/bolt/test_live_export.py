@@ -2,10 +2,11 @@
 
 import itertools
 import json
+import socket
 
 import pytest
 
-from codegraph import Edge, GraphExport, Node, UserError, Workspace
+from codegraph import CodegraphError, Edge, GraphExport, Node, UserError, Workspace
 from codegraph.bolt import update as updating
 from codegraph.bolt.connection import connect
 from codegraph.bolt.owner import Export, Identity
@@ -125,13 +126,19 @@ def test_the_command_reports_what_it_did(shop, database, capsys):
     assert json.loads(capsys.readouterr().out)["nodes"]["total"] == 7
 
 
-def test_unreadable_memory_does_not_empty_the_database(shop, database):
+def test_unreadable_memory_does_not_empty_the_database(shop, database, monkeypatch):
     shop.record("It is the law", RATE)
     name = export(database, shop.workspace).name
     before = database.contents(name)
+    with socket.socket() as closed, monkeypatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("CODEGRAPH_SERVER", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("CODEGRAPH_TOKEN", "token")
+        with pytest.raises(CodegraphError, match="server"):
+            shop.workspace.export_to(database.url)
     for file in (shop.root / ".git/codegraph").glob("memory.db*"):
         file.write_bytes(b"not a database" * 100)
-    with pytest.raises(Exception, match=r"memory\.db"):
+    with pytest.raises(CodegraphError, match=r"memory\.db"):
         shop.workspace.export_to(database.url)
     assert database.contents(name) == before
 
