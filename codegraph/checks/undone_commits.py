@@ -146,7 +146,7 @@ class _Matcher:
         by_symbol: dict[str, list[tuple[Piece, PieceMatch, int]]] = {}
         for piece in commit_pieces:
             is_near = self._edited.in_file(path).is_near(piece)
-            if is_near and (spot := places.find(piece, origin)) and spot.path == former:
+            if is_near and (spot := places.match_on(piece, origin, former, self._real)):
                 for node, line in places.symbols_of(spot):
                     by_symbol.setdefault(node, []).append((piece, spot, line))
         for node, located in by_symbol.items():

@@ -27,7 +27,7 @@ _MAX_ANCHORS = 200
 
 @retry.on_tree
 def why(session: TreeSession, target: str, *, guarding: bool, limit: int = 0) -> WhyReport:
-    """Explain a target. Unless `limit` is 0, only that many traces are looked for."""
+    """Explain a target. Unless `limit` is 0, only so many traces are found, and the origin's."""
     require_limit(limit, 0)
     found, position = session.targets.find(target), session.targets.parse_line_target(target)
     nodes = (
@@ -44,15 +44,21 @@ def why(session: TreeSession, target: str, *, guarding: bool, limit: int = 0) ->
     line = position[1] if position else None
     ranking = Ranking(session.traces, Question(nodes, line, mined))
     traces = [ranking.with_all_anchors(trace) for trace in islice(ranking, limit or None)]
+    more, origin = ranking.count_rest(), _find_origin(session, *position) if position else None
+    if origin and more != 0 and all(trace.source.ref != origin.commit for trace in traces):
+        # Without its trace, the origin would seem to state no reason.
+        own = Question(nodes, line, lambda row: row.hash == origin.commit and mined(row))
+        if found_late := [trace for trace in Ranking(session.traces, own) if trace.is_mined][:1]:
+            traces, more = traces + found_late, more and more - 1
     if not paths:
         traces += (fix for node in found for fix in entity_graph.fixes_of.get(node, ()))
     return WhyReport(
         traces=tuple(traces),
-        more_traces=ranking.count_rest(),
+        more_traces=more,
         rules=tuple(rule for rule in rules if applies_to(rule, paths)),
         links=tuple(links),
         entities=tuple(entity_graph.ends_of(links)),
-        origin=_find_origin(session, *position) if position else None,
+        origin=origin,
     )
 
 

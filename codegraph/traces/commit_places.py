@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property, reduce
 from typing import TYPE_CHECKING
 
@@ -74,7 +74,7 @@ class CommitPlaces:
         return listed | blame_ignores.configured_commits(self._history.repository)
 
     def commits_on(self, path: str, numbers: frozenset[int]) -> Candidates:
-        """Return the commits that may stand on these lines. `matches_on` confirms them."""
+        """Return the commits that may stand on these lines. `match_on` confirms them."""
         if (path, numbers) not in self._commits:
             candidates: Candidates = {}
             for commit, piece, origin in self._find_commits(path, numbers) if numbers else ():
@@ -175,23 +175,18 @@ class CommitPlaces:
             match for piece, origin in self._pieces(commit) if (match := self.find(piece, origin))
         ]
 
-    def matches_on(
-        self, path: str, nodes: Collection[str], candidates: Iterable[WrittenPiece]
-    ) -> list[PieceMatch]:
-        """Return the matches of a commit's candidates that are on these nodes of a file."""
+    def match_on(
+        self, piece: Piece, origin: str, path: str, nodes: Container[str]
+    ) -> PieceMatch | None:
+        """Return a piece's best match if that is on one of these nodes of a file.
 
-        def is_there(match: PieceMatch | None) -> bool:
-            return match is not None and any(node in nodes for node, _ in self.symbols_of(match))
-
-        found = []
-        for piece, origin in candidates:
-            # Most are gone from this file, and then no other needs to be read.
-            number = next(
-                (n for n, p in enumerate(self._paths_for(piece, origin)) if p == path), -1
-            )
-            if number >= 0 and is_there(here := self._match_in(piece, path, elsewhere=number > 0)):
-                found += [here] if here and self.find(piece, origin) == here else []
-        return found
+        Most pieces are not, which this file alone shows, so no other is read for them.
+        """
+        paths = enumerate(self._paths_for(piece, origin))
+        number = next((number for number, each in paths if each == path), None)
+        here = None if number is None else self._match_in(piece, path, elsewhere=number > 0)
+        is_there = here and any(node in nodes for node, _ in self.symbols_of(here))
+        return here if is_there and self.find(piece, origin) == here else None
 
     def _pieces(self, commit: str) -> Iterator[tuple[Piece, str]]:
         for origin, own in self._history.edits(commit).items():
@@ -247,8 +242,11 @@ class CommitPlaces:
         # If a small piece is gone from its context, a match elsewhere is only a lookalike.
         if has_context and len(piece.inner) < MIN_MATCHES_WITHOUT_CONTEXT:
             return None
-        occurrences = self._locator.file_fingerprints(path).occurrences
-        return self._confirm(piece, match_piece(piece, path, occurrences, elsewhere=elsewhere))
+        text = self._locator.file_fingerprints(path)
+        if surviving_share(piece, text.present) < MIN_SHARE:
+            return None
+        match = match_piece(piece, path, text.occurrences, elsewhere=elsewhere)
+        return self._confirm(piece, match)
 
     def _match_renamed(self, piece: Piece, path: str, span: Span) -> PieceMatch | None:
         """Find a piece in a definition whose variables may have been renamed since."""

@@ -9,7 +9,7 @@ from array import array
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress, count
+from itertools import chain, compress, count, repeat
 from zlib import crc32
 
 from codegraph.base.regex import lazy_regex
@@ -92,17 +92,14 @@ def shape_fingerprints(lines: Iterable[str], conventions: Conventions) -> list[i
     return [fingerprint(line_shape(line, conventions)) for line in lines]
 
 
-def literal_fingerprint(line: str) -> int:
-    """Hash a whole line as written, to track a fix that changes only what tokens ignore."""
-    return crc32(line.rstrip().encode())
+def _hash_literally(lines: Iterable[str]) -> list[int]:
+    return list(map(crc32, map(str.encode, map(str.rstrip, lines))))
 
 
 def literal_fingerprints(lines: Iterable[str], conventions: Conventions) -> set[int]:
-    return {
-        literal_fingerprint(line)
-        for line in lines
-        if len(_strip_comment(line.strip(), conventions).strip()) > 2
-    }
+    """Hash whole lines as written, to track a fix that changes only what tokens ignore."""
+    code = (line for line in lines if len(_strip_comment(line.strip(), conventions).strip()) > 2)
+    return set(_hash_literally(code))
 
 
 class TextFingerprints:
@@ -110,15 +107,19 @@ class TextFingerprints:
 
     def __init__(self, lines: Sequence[str], conventions: Conventions) -> None:
         self.keywords = conventions.keywords
-        self.tokens: list[str] = []
-        token_lines: list[int] = []
-        for number, line in enumerate(lines, 1):
-            found = line_tokens(line, conventions)
-            self.tokens += found
-            token_lines += [number] * len(found)
+        self._by_line = list(map(line_tokens, lines, repeat(conventions)))
+        self.tokens = list(chain.from_iterable(self._by_line))
         self.fingerprints = fingerprint_tokens(self.tokens)
-        self.literals = list(map(literal_fingerprint, lines))
-        self._token_lines = token_lines
+        self.literals = _hash_literally(lines)
+
+    @cached_property
+    def _token_lines(self) -> list[int]:
+        return list(chain.from_iterable(map(repeat, count(1), map(len, self._by_line))))
+
+    @cached_property
+    def present(self) -> set[int]:
+        """All the fingerprints, literal ones included. This costs far less than `occurrences`."""
+        return {*self.fingerprints, *self.literals}
 
     @cached_property
     def occurrences(self) -> dict[int, list[int]]:

@@ -198,7 +198,8 @@ class Ranking:
         row, accepts = self._traces.shown.shown_commit(commit), self._question.mined
         if not (row and accepts and accepts(row)):
             return None
-        if not (matches := self._places.matches_on(path, self._nodes, pieces)):
+        found = (self._places.match_on(*each, path, self._nodes) for each in pieces)
+        if not (matches := list(filter(None, found))):
             return None
         is_on_line = any(self._question.line in match.lines for match in matches)
         # The margin covers the rounding of products that are taken in another order.
