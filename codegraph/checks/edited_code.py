@@ -78,7 +78,7 @@ class FileEdit:
         before, after = (TextFingerprints(each, self._conventions) for each in self._edited_lines)
         self.difference = Difference.between(before, after)
         self.code = {*before.fingerprints, *before.literals}
-        self._removed, self._added = map(set, self.difference)
+        self.removed, self._added = map(set, self.difference)
 
     @cached_property
     def _gone_lines(self) -> Counter[str]:
@@ -99,8 +99,8 @@ class FileEdit:
     def touches(self, piece: Piece) -> bool:
         """Return whether the edit removes some of a piece, or adds some of what that removed."""
         return not (
-            self._removed.isdisjoint(piece.inner)
-            and self._removed.isdisjoint(piece.boundary)
+            self.removed.isdisjoint(piece.inner)
+            and self.removed.isdisjoint(piece.boundary)
             and self._added.isdisjoint(piece.removed)
         )
 
@@ -116,7 +116,7 @@ class FileEdit:
             # A copy that is added elsewhere hides the loss, but then the old seam still comes back.
             share_among({*piece.removed}, self._added) >= MIN_SHARE_RESTORED
             or any(
-                2 * len(self._removed.intersection(part))
+                2 * len(self.removed.intersection(part))
                 >= len(self.code.intersection(part))
                 > len(part) / 5
                 for part in (piece.inner, piece.boundary)
@@ -158,7 +158,8 @@ class EditedCode:
             if not self._history.may_be_undone_in(former):
                 continue
             edit = self.in_file(path)
-            for commit, origin, own in places.edits_behind(former, edit.code, guarded=True):
+            edits = places.edits_behind(former, edit.code, guarded=True, among=edit.removed)
+            for commit, origin, own in edits:
                 if any(map(edit.touches, own)):
                     pieces = places.carried_over(commit, origin, own)
                     is_cut = any(edit.cuts(piece) and edit.is_near(piece) for piece in pieces)

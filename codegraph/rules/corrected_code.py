@@ -12,8 +12,8 @@ from codegraph.traces.anchors import MAX_RECORDED_FINGERPRINTS, Locator
 from codegraph.traces.fingerprints import (
     TOKENS_PER_FINGERPRINT,
     fingerprint_tokens,
+    hash_lines,
     line_tokens,
-    literal_fingerprint,
     sample,
     tokens_of,
 )
@@ -142,7 +142,7 @@ def _fingerprints(lines: Sequence[str], conventions: Conventions) -> list[int]:
     """Return the lines' fingerprints. An import, a comment or the like goes by its exact text."""
     bare = [line for line in lines if line.strip() and not line_tokens(line, conventions)]
     coded = fingerprint_tokens(tokens_of(lines, conventions))
-    return [*coded, *map(literal_fingerprint, bare if coded else filter(str.strip, lines))]
+    return [*coded, *hash_lines(bare if coded else filter(str.strip, lines))]
 
 
 def request_fingerprints(

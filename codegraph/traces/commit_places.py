@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Set
 from functools import cache, cached_property, reduce
 from typing import TYPE_CHECKING
 
@@ -116,17 +116,24 @@ class CommitPlaces:
                 yield commit, piece, origin
 
     def edits_behind(
-        self, path: str, fingerprints: set[int], *, guarded: bool = False
+        self,
+        path: str,
+        fingerprints: set[int],
+        *,
+        guarded: bool = False,
+        among: Set[int] = frozenset(),
     ) -> Iterator[tuple[str, str, list[Piece]]]:
         """Yield the hash, path and pieces of each edit that may have written some code of a file.
 
         These are the file's own edits, and those of the files that code with these fingerprints
-        came from. If `guarded`, only fixes and possible reverts count.
+        came from. If `guarded`, only fixes and possible reverts count. If there are
+        fingerprints `among` those that matter most, a move must have brought one of them.
         """
 
         def has_some(moved: frozenset[int]) -> bool:
             enough = min(MIN_MATCHES_ELSEWHERE, len(fingerprints) / 2, len(moved))
-            return len(fingerprints.intersection(moved)) >= enough
+            matters = not among or not moved.isdisjoint(among)
+            return matters and len(fingerprints.intersection(moved)) >= enough
 
         sources = self._locator.lineage(path, forwards=False, is_wanted=has_some)
         tables, until = self._history.tables, dict.fromkeys(sources, math.inf)

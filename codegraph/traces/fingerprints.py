@@ -92,14 +92,15 @@ def shape_fingerprints(lines: Iterable[str], conventions: Conventions) -> list[i
     return [fingerprint(line_shape(line, conventions)) for line in lines]
 
 
-def _hash_literally(lines: Iterable[str]) -> list[int]:
+def hash_lines(lines: Iterable[str]) -> list[int]:
+    """Hash each whole line as written."""
     return list(map(crc32, map(str.encode, map(str.rstrip, lines))))
 
 
 def literal_fingerprints(lines: Iterable[str], conventions: Conventions) -> set[int]:
-    """Hash whole lines as written, to track a fix that changes only what tokens ignore."""
+    """Hash the lines of code as written, to track a fix that changes only what tokens ignore."""
     code = (line for line in lines if len(_strip_comment(line.strip(), conventions).strip()) > 2)
-    return set(_hash_literally(code))
+    return set(hash_lines(code))
 
 
 class TextFingerprints:
@@ -110,7 +111,7 @@ class TextFingerprints:
         self._by_line = list(map(line_tokens, lines, repeat(conventions)))
         self.tokens = list(chain.from_iterable(self._by_line))
         self.fingerprints = fingerprint_tokens(self.tokens)
-        self.literals = _hash_literally(lines)
+        self.literals = hash_lines(lines)
 
     @cached_property
     def _token_lines(self) -> list[int]:

@@ -36,7 +36,7 @@ _REASON_WEIGHTS = {
 _RECORDED_WEIGHT, _REVIEW_WEIGHT = 6.0, 2.0
 _ANTI_PATTERN_FACTOR = 3
 _TEST_VOTE = Vote(kind="test", voter=None, success=True, evidence=None)
-_MAX_SEARCHES_TO_COUNT = 12
+_MAX_COMMITS_TO_COUNT = 20
 
 
 class Question(NamedTuple):
@@ -98,8 +98,10 @@ class Ranking:
         self._seen: set[str] = set()
         self._sources: dict[str, CommitRow] = {}
         paths = dict.fromkeys(split_id(node)[0] for node in question.nodes if question.mined)
-        self._queue: list[_Pending | _Ranked] = [*self._recorded()]
-        self._queue += (each for path in paths for each in self._commits_on(path))
+        commits = [each for path in paths for each in self._commits_on(path)]
+        # This depends on the history alone, so it tells nothing of entries that are hidden.
+        self._is_quick_to_count = len(commits) <= _MAX_COMMITS_TO_COUNT
+        self._queue: list[_Pending | _Ranked] = [*self._recorded(), *commits]
         self._queue.sort(key=attrgetter("rank"))
 
     def __iter__(self) -> Iterator[Trace]:
@@ -121,7 +123,7 @@ class Ranking:
 
     def count_rest(self) -> int | None:
         """Count the traces that are left. Return None if there are some, but too slow to count."""
-        if sum(isinstance(each, _Pending) for each in self._queue) <= _MAX_SEARCHES_TO_COUNT:
+        if self._is_quick_to_count:
             return sum(1 for _ in self)
         has_one = any(
             isinstance(each, _Ranked) and self._is_new(each) for each in self._queue
