@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from codegraph.base import meanwhile
+
 Process = subprocess.Popen[bytes]
 PIPE, DEVNULL = subprocess.PIPE, subprocess.DEVNULL
 # Ignore PYTHON* variables and the current folder, so that a repository's files are never imported.
@@ -55,6 +57,7 @@ def start(
 def wait(process: Process, stdin: bytes = b"", timeout: float | None = None) -> Result:
     """Send the input and wait for the end. A timeout or an interrupt stops the process."""
     try:
+        meanwhile.do_one()
         stdout, stderr = process.communicate(stdin, timeout)
     except subprocess.TimeoutExpired as expired:
         _terminate(process)

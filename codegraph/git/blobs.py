@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from codegraph.base import processes
+from codegraph.base import meanwhile, processes
 from codegraph.git.repository import GitProcess, Repository
 
 MAX_FILE_BYTES = 2_000_000
@@ -59,6 +59,7 @@ class BlobReader:
         with suppress(OSError):  # If git has ended, its answer says so.
             process.stdin.write(f"{blob}\n".encode())
             process.stdin.flush()
+        meanwhile.do_one()
         header = process.stdout.readline().split()
         if header[1:] == [b"missing"]:
             self._stop()  # Its error messages would fill a pipe that nobody reads.

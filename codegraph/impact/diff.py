@@ -159,12 +159,16 @@ class Diff:
         self, before: FileVersion, after: FileVersion
     ) -> Iterator[tuple[str, ChangeKind]]:
         kinds: dict[str, ChangeKind] = {}
+        shared = ("", *(before.definitions.keys() & after.definitions.keys()))
+        edited = {name for name in shared if before.text(name) != after.text(name)}
+        before.focus_on(edited)
+        after.focus_on(edited)
         for name in dict.fromkeys(("", *after.definitions, *before.definitions)):
             if name and name not in before.definitions:
                 kinds[name] = "added"
             elif name and name not in after.definitions:
                 kinds[name] = "removed"
-            elif kind := _compare_symbol(before, after, name):
+            elif kind := _compare_symbol(before, after, name, is_edited=name in edited):
                 kinds[name] = kind
         if kinds.get("") == "body" or self._side_effects_differ(before.path):
             self.top_level_changed.add(before.path)
@@ -253,13 +257,15 @@ def _unreadable(old: IndexedFiles, new: IndexedFiles, path: str) -> BlindSpot | 
     return None
 
 
-def _compare_symbol(before: FileVersion, after: FileVersion, name: str) -> ChangeKind | None:
+def _compare_symbol(
+    before: FileVersion, after: FileVersion, name: str, *, is_edited: bool
+) -> ChangeKind | None:
     old, new = before.definitions.get(name), after.definitions.get(name)
     if old and new and old.flags & facts.RECORD and old.signatures != new.signatures:
         return "signature"
     if _variables_were_reordered(before, after, name):
         return "body"
-    if before.text(name) == after.text(name):
+    if not is_edited:
         return None
     if before.header_tokens(name) != after.header_tokens(name):
         return "signature"
@@ -272,6 +278,8 @@ def _variables_were_reordered(before: FileVersion, after: FileVersion, owner: st
     That order numbers an enum's members, and decides what each can be made from.
     """
     old, new = before.variables.get(owner, ()), after.variables.get(owner, ())
+    if old == new:
+        return False
     both = {*old} & {*new}
     return [name for name in old if name in both] != [name for name in new if name in both]
 

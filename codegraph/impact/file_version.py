@@ -1,9 +1,10 @@
 """One version of a source file, divided into the parts that belong to each symbol."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codegraph.impact.abridged import Abridged, Range
 from codegraph.index.files import IndexedFiles
 from codegraph.languages import extension_of, language_of
 from codegraph.languages.core.source import as_source
@@ -11,8 +12,6 @@ from codegraph.languages.core.tokens import tokenize
 
 if TYPE_CHECKING:
     from tree_sitter import Tree
-
-Range = tuple[int, int]
 
 
 class FileVersion:
@@ -25,6 +24,13 @@ class FileVersion:
         self.path = path
         self.definitions = files.outline(path).definitions
         self._files = files
+        self._wanted: Collection[str] | None = None
+
+    def focus_on(self, names: Collection[str]) -> None:
+        """Say which symbols' tokens will be asked for, so that other functions are not parsed."""
+        outline = self._files.outline(self.path)
+        if not (outline.syntax_errors or outline.blind_bodies):
+            self._wanted = names
 
     def has(self, name: str) -> bool:
         """Return whether the file has a symbol, or for "" whether the file exists."""
@@ -37,6 +43,15 @@ class FileVersion:
     @cached_property
     def tree(self) -> "Tree":
         return language_of(self.path).parse(self.source, extension_of(self.path))
+
+    @cached_property
+    def _abridged(self) -> "tuple[Abridged, Tree] | None":
+        if self._wanted is None:
+            return None
+        language = language_of(self.path)
+        short = Abridged(self.source, self.definitions, self._wanted, language.syntax().empty_body)
+        tree = language.parse(short.source, extension_of(self.path))
+        return None if tree.root_node.has_error else (short, tree)
 
     @cached_property
     def _member_ranges(self) -> dict[str, list[Range]]:
@@ -94,7 +109,10 @@ class FileVersion:
         if not ranges:
             return []
         syntax = language_of(self.path).syntax()
-        found = tokenize(self.tree.root_node, syntax, ranges)
+        if self._abridged and (moved := self._abridged[0].locate(ranges)):
+            found = tokenize(self._abridged[1].root_node, syntax, moved)
+        else:
+            found = tokenize(self.tree.root_node, syntax, ranges)
         if syntax.unparsed:
             found += syntax.unparsed(self.source, extension_of(self.path), ranges)
         return found

@@ -29,6 +29,7 @@ class UnmatchedSymbols:
     def words(self) -> dict[str, Counter[str]]:
         """The tokens of each symbol, counted all at once so that the large tree can be freed."""
         version = FileVersion(self._files, self.path)
+        version.focus_on(self.names)
 
         def count(name: str) -> Counter[str]:
             own, found = self.definitions[name].short_name, version.all_tokens(name)

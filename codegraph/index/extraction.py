@@ -4,13 +4,14 @@ import marshal
 import os
 import zlib
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from codegraph.git.blobs import BlobReader, BlobTooLarge, UnreadableBlob
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import hash_algorithm_of, read_file
 from codegraph.languages import LANGUAGE_OF_EXTENSION, language_for_extension
-from codegraph.languages.core.confinement import Overrun, run_confined
+from codegraph.languages.core.confinement import Overrun, may_fork, run_confined
 from codegraph.languages.core.facts import Definition, Outline, Use
 from codegraph.languages.core.source import NotSource, as_source, is_minified
 from codegraph.languages.keys import with_keys
@@ -20,6 +21,10 @@ _MARSHAL_VERSION = 4
 Job = tuple[str, bytes | None]
 """A blob's key, and its content where git does not have it."""
 _BATCH_SIZE = 32
+_MIN_BYTES_TO_SHARE = 60_000  # Less is parsed sooner than a second child starts.
+_USES_PER_PART = 300
+
+UsesOfName = list[tuple[Any, ...]]
 
 
 class DamagedFacts(Exception):
@@ -89,7 +94,7 @@ def pack_in_process(key: str, content: bytes) -> tuple[Any, ...]:
         return tuple(PackedFacts(key, f"could not be understood ({type(error).__name__})"))
     definitions = [tuple(definition) for definition in outline.definitions.values()]
     plain = (definitions, [tuple(use) for use in outline.imports], *outline[2:])
-    return key, "", dump(plain), dump(uses), tuple(mentions)
+    return key, "", dump(plain), _pack_uses(uses), tuple(mentions)
 
 
 def dump(value: Any) -> bytes:
@@ -111,14 +116,71 @@ def unpack_outline(data: bytes) -> Outline:
     return Outline(by_name, tuple(tuple.__new__(Use, each) for each in imports), *rest)
 
 
-def unpack_uses(data: bytes) -> dict[str, list[tuple[Any, ...]]]:
-    uses: dict[str, list[tuple[Any, ...]]] = load(data)
-    return uses
+def _pack_uses(uses: dict[str, UsesOfName]) -> bytes:
+    """Pack a file's uses. Those of a large file are cut into parts, after a table of contents.
+
+    Most questions want one name's uses from each of many files, and unpack only that part.
+    """
+    parts: list[dict[str, UsesOfName]] = [{}]
+    room = _USES_PER_PART
+    for name, found in uses.items():
+        if room <= 0:
+            parts.append({})
+            room = _USES_PER_PART
+        parts[-1][name] = found
+        room -= len(found)
+    if len(parts) <= 2:
+        return dump(uses)
+    packed = list(map(dump, parts))
+    contents = [(len(data), "\0".join(part)) for data, part in zip(packed, parts, strict=True)]
+    return dump(contents) + b"".join(packed)
+
+
+class UsesInParts:
+    """The uses of a large file by name, each part unpacked when it is first asked for."""
+
+    def __init__(self, data: bytes, contents: list[tuple[int, str]]) -> None:
+        self._data = data
+        self._ends = [*accumulate((size for size, _ in contents), initial=0)]
+        self._names = [f"\0{names}\0" for _, names in contents]
+        self._parts: dict[int, dict[str, UsesOfName]] = {}
+
+    def _part(self, number: int) -> dict[str, UsesOfName]:
+        if number not in self._parts:
+            start, end = (len(self._data) - self._ends[-1] + e for e in self._ends[number:][:2])
+            self._parts[number] = load(self._data[start:end])
+        return self._parts[number]
+
+    def get(self, name: str, default: tuple[()]) -> UsesOfName | tuple[()]:
+        wanted = f"\0{name}\0"
+        for number, names in enumerate(self._names):
+            if wanted in names and (found := self._part(number).get(name)):
+                return found
+        return default
+
+    def values(self) -> Iterable[UsesOfName]:
+        return (uses for number in range(len(self._names)) for uses in self._part(number).values())
+
+
+Uses = dict[str, UsesOfName] | UsesInParts
+
+
+def unpack_uses(data: bytes) -> Uses:
+    first: dict[str, UsesOfName] | list[tuple[int, str]] = load(data)  # It ignores what follows.
+    return first if isinstance(first, dict) else UsesInParts(data, first)
 
 
 def extract(jobs: Iterable[Job], reader: BlobReader) -> list[PackedFacts]:
-    """Read and pack the blob of each job. One that the clone lacks is left out."""
-    return _pack_batch(_read_batch(jobs, reader))
+    """Read and pack the blobs of a few jobs. One that the clone lacks is left out."""
+    readable, skipped = _read_batch(jobs, reader)
+    readable.sort(key=lambda blob: -len(blob[1]))
+    if sum(len(content) for _, content in readable[1:]) < _MIN_BYTES_TO_SHARE or not may_fork():
+        return skipped + pack_all(readable)
+    from codegraph.index.workers import in_confined_children
+
+    _load_grammars(key for key, _ in readable)
+    packed = in_confined_children(pack_all, zip(readable), len(readable))
+    return [*skipped, *chain.from_iterable(packed)]
 
 
 def extract_on_all_cores(

@@ -1,14 +1,11 @@
 """Loads the facts of blobs, from the store or from an editor's unsaved drafts."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
 
 from codegraph.git.blobs import BlobReader
-from codegraph.index.extraction import PackedFacts, unpack_outline, unpack_uses
+from codegraph.index.extraction import PackedFacts, Uses, unpack_outline, unpack_uses
 from codegraph.index.store import IndexStore, PathAndKey
 from codegraph.languages.core.facts import UNREAD, Outline
-
-Uses = dict[str, list[tuple[Any, ...]]]
 
 
 class FactCache:

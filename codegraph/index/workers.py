@@ -16,7 +16,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from codegraph.base import processes
+from codegraph.base import meanwhile, processes
 from codegraph.base.errors import CodegraphError
 from codegraph.git.repository import Repository
 from codegraph.languages.core.confinement import children_for_threads
@@ -82,6 +82,7 @@ def _in_threads(
             if len(pending) >= count * _BATCHES_AHEAD_PER_THREAD:
                 done, pending = wait(pending, return_when=FIRST_COMPLETED)
                 yield from (each.result() for each in done)
+        meanwhile.do_all()
         yield from (each.result() for each in as_completed(pending))
     finally:
         threads.shutdown(cancel_futures=True)

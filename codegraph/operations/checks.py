@@ -1,18 +1,26 @@
 """Checks a change, and dismisses findings."""
 
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 
+from codegraph.base import meanwhile
 from codegraph.base.errors import UserError
-from codegraph.checks import check_change
-from codegraph.checks.context import CheckContext
 from codegraph.git.listing import Blobs, Listing
 from codegraph.git.snapshots import Snapshot
+from codegraph.index.store import extractor_version
 from codegraph.memory import entries
 from codegraph.memory.payloads import DismissalPayload, EmptyPayload
 from codegraph.model.changes import Change, CheckReport, Finding, SummaryMode
 from codegraph.session import ChangeSession, PendingWrite, TreeSession, retry
 from codegraph.session.context import RepoContext
-from codegraph.traces.dismissals import MAX_DISMISSAL_FINGERPRINTS, Dismissals
+
+# Every check needs these. They are imported while it waits for git, and the last for the parser.
+_NEEDED_LATER = (
+    *("impact.analysis", "impact.interfaces", "graph.keyed.paths", "graph.removed_endpoints"),
+    "graph.keyed.env",
+    *("checks", "checks.broken_reference", "checks.broken_call", "checks.broken_route"),
+)
 
 
 def check(
@@ -23,6 +31,8 @@ def check(
     *,
     worktrees: bool,
 ) -> CheckReport:
+    imports = (partial(import_module, f"codegraph.{name}") for name in _NEEDED_LATER)
+    meanwhile.add(extractor_version, *imports)
     if change._uncommitted and context.repository.has_other_worktrees:
         change = change._replace(_revision=_with_uncommitted_edits(context, change._revision))
     return retry.on_change(run_checks)(
@@ -47,6 +57,9 @@ def run_checks(
     knows: Callable[[str], bool] | None = None,
 ) -> CheckReport:
     """Load the history and the memory that the checks need, and run them."""
+    from codegraph.checks import check_change
+    from codegraph.checks.context import CheckContext
+
     problem = session.skip_broken_memory()
     if history_seconds:
         session.mining_limit = session.mining_limit._replace(seconds=history_seconds)
@@ -95,6 +108,7 @@ def dismiss(context: RepoContext, id: str, reason: str, change: Change | None) -
 def _prepare_dismissal(
     session: ChangeSession, id: str, reason: str
 ) -> tuple[Finding, PendingWrite] | None:
+    from codegraph.traces.dismissals import MAX_DISMISSAL_FINGERPRINTS
     from codegraph.traces.fingerprints import sample
 
     findings = run_checks(session, worktrees=True).findings
@@ -115,6 +129,8 @@ def _prepare_dismissal(
 
 
 def undismiss(context: RepoContext, id: str) -> None:
+    from codegraph.traces.dismissals import Dismissals
+
     memory = context.memory()
     own = [
         entry.id

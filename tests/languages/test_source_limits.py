@@ -32,7 +32,7 @@ def obey(order, content):
 
 @pytest.fixture(params=["forked", "spawned"])
 def child(request, monkeypatch):
-    monkeypatch.setattr(confinement, "_may_fork", lambda: request.param == "forked")
+    monkeypatch.setattr(confinement, "may_fork", lambda: request.param == "forked")
     monkeypatch.setattr(confinement, "_idle", {})
     yield
     for each in confinement._idle.get(os.getpid(), ()):

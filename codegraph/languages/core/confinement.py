@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import IO, Any, NamedTuple, TypeVar
 
-from codegraph.base import processes
+from codegraph.base import meanwhile, processes
 from codegraph.base.errors import CodegraphError
 
 T = TypeVar("T")
@@ -68,10 +68,11 @@ class _Child:
 
     def __init__(self) -> None:
         self.has_ended = False
-        if _may_fork():
+        if may_fork():
             self._fork()
         else:
             self._spawn()
+        meanwhile.do_one()
         if _receive(self._responses) is None:
             self.stop()
             raise CodegraphError("The process that parses files did not start.")
@@ -79,7 +80,7 @@ class _Child:
     def _fork(self) -> None:
         """Start the child by forking. A new interpreter would add a third to the hook's time."""
         (requests, request_writer), (responses, response_writer) = os.pipe(), os.pipe()
-        with warnings.catch_warnings(action="ignore"):  # `_may_fork` has checked the threads.
+        with warnings.catch_warnings(action="ignore"):  # `may_fork` has checked the threads.
             pid = os.fork()
         if not pid:
             try:
@@ -110,6 +111,7 @@ class _Child:
         jobs = [(*file, _MIN_SECONDS + len(file[1]) * _SECONDS_PER_BYTE) for file in files]
         with suppress(OSError):  # If it has ended, the lack of an answer says so.
             _send(self._requests, (task.__module__, task.__name__, jobs))
+        meanwhile.do_all()
         for file in files:
             response = _receive(self._responses)
             if response is None:
@@ -167,7 +169,7 @@ def _borrow_child() -> Iterator[_Child]:
         idle.append(child)
 
 
-def _may_fork() -> bool:
+def may_fork() -> bool:
     """Return whether it is safe to fork.
 
     Another thread may hold a lock that the child needs. The hook's watchdog timer only sleeps.

@@ -68,7 +68,11 @@ class Contract(NamedTuple):
         """Return the declarations of a method."""
         if self.flags & ANY_CASE:
             name = next((each for each in self.methods if each.lower() == name.lower()), name)
-        return [Method(*each) for each in self.methods.get(name, ())]
+        return [tuple.__new__(Method, each) for each in self.methods.get(name, ())]
+
+    def required_names(self) -> list[str]:
+        """Return the methods that a subtype must implement, once for each such declaration."""
+        return [name for name, found in self.methods.items() for m in found if m[0] & REQUIRED]
 
     def add(self, name: str, marks: int, at: Node, types: tuple[str, ...] | None) -> None:
         """Add a declaration, whose name stands at this node."""

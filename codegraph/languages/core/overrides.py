@@ -59,7 +59,7 @@ class _Family(NamedTuple):
 def type_at(evaluator: Evaluator, path: str, name: str) -> Type | None:
     """Return the contract that a file has under a name."""
     found = evaluator.files.outline(path).contracts.get(name)
-    return Type(path, name, Contract(*found)) if found else None
+    return Type(path, name, tuple.__new__(Contract, found)) if found else None
 
 
 def find_problems(evaluator: Evaluator, owner: Type) -> list[Problem]:
@@ -186,7 +186,7 @@ def _lacking(evaluator: Evaluator, owner: Type, family: _Family) -> Iterator[Pro
     givers = [owner, *(family.superclasses if restates else family.bases)]
     done: set[str] = set()
     for base in family.bases:
-        for name in base.contract.methods:
+        for name in base.contract.required_names():
             for wanted in base.contract.named(name):
                 if name in done or not wanted.marks & contracts.REQUIRED:
                     continue

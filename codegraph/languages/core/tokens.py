@@ -14,13 +14,15 @@ class Syntax(NamedTuple):
 
     `token_of` is asked about the node types in `special`. It returns the node's one token, "" to
     leave it out, or None to look inside it. The types in `wrappers` add no meaning. `unparsed`
-    takes a source, its extension and ranges, and returns tokens for what the tree omits.
+    takes a source, its extension and ranges, and returns tokens for what the tree omits. In a
+    language whose blocks are indented, `empty_body` is a block that does nothing.
     """
 
     special: frozenset[str]
     token_of: Callable[[Node], str | None]
     wrappers: frozenset[str]
     unparsed: Callable[[bytes, str, Sequence[tuple[int, int]]], list[str]] | None = None
+    empty_body: bytes = b""
 
 
 def tokenize(root: Node, syntax: Syntax, ranges: Sequence[tuple[int, int]]) -> list[str]:

@@ -22,6 +22,7 @@ def syntax() -> Syntax:
         frozenset((*special, *_IMPORTS, "if_statement", "pass_statement", ",")),
         _token_of,
         frozenset(("parenthesized_expression", "module", "expression_statement")),
+        empty_body=b"pass",
     )
 
 
