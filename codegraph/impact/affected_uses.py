@@ -1,6 +1,7 @@
 """Finds the uses whose meaning a change may have altered. Only these are resolved again."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from posixpath import basename, dirname
 
 from codegraph.graph.graph import Graph
@@ -12,6 +13,8 @@ from codegraph.languages import language_name, language_of_manifest
 from codegraph.languages.core import calls, facts
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core.facts import Definition, Use
+
+_APART_FROM_LINE = itemgetter(*(at for at, field in enumerate(Use._fields) if field != "line"))
 
 
 def find_affected_uses(diff: Diff) -> list[Site]:
@@ -42,16 +45,12 @@ def altered_names(diff: Diff) -> Iterator[DefinedName]:
 
 def find_new_uses(diff: Diff, path: str) -> Iterator[Site]:
     """Yield the uses that the change adds to a file, or alters."""
-
-    def apart_from_line(use: Use) -> tuple[object, ...]:
-        return (*use[:3], *use[4:])
-
-    before = set(map(apart_from_line, diff.old.files.all_uses(path)))
+    before = set(map(_APART_FROM_LINE, diff.old.files.all_uses(path)))
     # A nested function has no name to search for, so its calls are found by its shape.
     reshaped = diff.old.files.outline(path).shapes != diff.new.files.outline(path).shapes
     for use in diff.new.files.all_uses(path):
         is_reshaped = reshaped and use.kind == "call" and use.expression.startswith(ex.SHAPE)
-        if is_reshaped or apart_from_line(use) not in before:
+        if is_reshaped or _APART_FROM_LINE(use) not in before:
             yield Site(path, use)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 
 from codegraph.graph.linker import Budget, Site
@@ -78,13 +79,17 @@ def _rebound_uses(diff: Diff, affected_uses: Sequence[Site]) -> dict[str, list[L
     """
     links: dict[str, list[Link]] = defaultdict(list)
     rebinding = dict.fromkeys(path for path in diff.paths if _is_edited(diff, path))
+    rebound = cache(lambda path: _new_bindings(diff, path))
     for path, use in affected_uses:
         source = node_id(path, use.scope)
         if use.kind == "export" or (use.scope and source in diff.real_changes):
             continue
         if path in rebinding and use.kind == "import":
             continue
-        was, now = _former_meaning(diff, path, use), diff.new.linker.target(path, use)
+        was, now = (
+            _former_meaning(diff, path, use, rebound(path)),
+            diff.new.linker.target(path, use),
+        )
         if was is None or was[:3] == now[:3] or _is_gone(diff, was):
             continue
         binders = (p for p in chain([path], rebinding) if p in rebinding and _binds(diff, p, use))
@@ -103,16 +108,23 @@ def _is_edited(diff: Diff, path: str) -> bool:
     return entry is not None and entry.change == "body"
 
 
-def _former_meaning(diff: Diff, path: str, use: facts.Use) -> Value | None:
+def _new_bindings(diff: Diff, path: str) -> dict[str, str]:
+    """Return the names that a file now binds to something else, each with its new expression."""
+    if path not in diff.touched:
+        return {}
+    before, after = (graph.files.outline(path).bindings for graph in (diff.old, diff.new))
+    return {name: bound[0] for name, bound in after.items() if before.get(name) != bound}
+
+
+def _former_meaning(diff: Diff, path: str, use: facts.Use, rebound: dict[str, str]) -> Value | None:
     """Return what a use meant before.
 
     Its expression has its import built in, so the old binding is looked up by name.
     """
     expression = use.expression
-    before = diff.old.files.outline(path).bindings
-    for name, bound in diff.new.files.outline(path).bindings.items():
-        if (expression + STEP).startswith(bound[0] + STEP) and before.get(name) != bound:
-            expression = name + expression.removeprefix(bound[0])
+    for name, bound in rebound.items():
+        if (expression + STEP).startswith(bound + STEP):
+            expression = name + expression.removeprefix(bound)
             break
     was = diff.old.linker.evaluator(path).evaluate(path, expression)
     return was if was.kind in (values.SYMBOL, values.MODULE, values.EXTERNAL) else None

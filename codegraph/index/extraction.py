@@ -162,10 +162,7 @@ class UsesInParts:
         return (uses for number in range(len(self._names)) for uses in self._part(number).values())
 
 
-Uses = dict[str, UsesOfName] | UsesInParts
-
-
-def unpack_uses(data: bytes) -> Uses:
+def unpack_uses(data: bytes) -> dict[str, UsesOfName] | UsesInParts:
     first: dict[str, UsesOfName] | list[tuple[int, str]] = load(data)  # It ignores what follows.
     return first if isinstance(first, dict) else UsesInParts(data, first)
 

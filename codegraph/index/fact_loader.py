@@ -3,9 +3,17 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from codegraph.git.blobs import BlobReader
-from codegraph.index.extraction import PackedFacts, Uses, unpack_outline, unpack_uses
+from codegraph.index.extraction import (
+    PackedFacts,
+    UsesInParts,
+    UsesOfName,
+    unpack_outline,
+    unpack_uses,
+)
 from codegraph.index.store import IndexStore, PathAndKey
 from codegraph.languages.core.facts import UNREAD, Outline
+
+Uses = dict[str, UsesOfName] | UsesInParts
 
 
 class FactCache:

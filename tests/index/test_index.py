@@ -207,3 +207,25 @@ def test_index_tries_again_what_was_too_slow(shop, monkeypatch):
         assert [each.reason for each in shop.workspace.status().skipped] == [confinement.TOO_SLOW]
     shop.workspace.index()
     assert not shop.workspace.status().skipped
+
+
+def test_the_uses_of_a_large_file_are_unpacked_in_parts(monkeypatch):
+    source = "".join(f"call_{n % 700}(x.y)\n" for n in range(2000)).encode()
+    parts = extraction.unpack_uses(extraction.pack_in_process("0.py", source)[3])
+    monkeypatch.setattr(extraction, "_USES_PER_PART", 10**6)
+    whole = extraction.unpack_uses(extraction.pack_in_process("0.py", source)[3])
+    assert (parts.get("call_699", ()), parts.get("call_", ())) == (whole["call_699"], ())
+    assert len(parts._parts) == 1
+    assert list(parts.values()) == list(whole.values())
+
+
+def test_a_few_large_files_are_shared_among_the_cores_with_the_same_facts(monkeypatch):
+    jobs = [(f"{n}.py", f"def f{n}(): g()\n".encode() * n) for n in range(1, 5)]
+    alone = extraction.extract(jobs, None)
+    monkeypatch.setattr(extraction, "_MIN_BYTES_TO_SHARE", 1)
+    monkeypatch.setattr(extraction, "may_fork", lambda: True)
+    shared = extraction.extract(jobs, None)
+    assert {(*e[:2], *sorted(e.mentions)) for e in shared} == {
+        (*e[:2], *sorted(e.mentions)) for e in alone
+    }
+    assert len(shared) == len(jobs)

@@ -151,6 +151,8 @@ class _EditedFile:
         forms = [
             (k, form) for k in kinds.TEXT_KINDS for form in k.defined_by if form.applies_to(old)
         ]
+        if not (forms and words):
+            return
         written = (self._diff.old.files.text(self._path) or "").split("\n")
         for number, (line, whole) in enumerate(zip(old.lines, written, strict=True), 1):
             for name in sorted(distinctive_words(line) & words) if whole.strip() in removed else ():

@@ -152,7 +152,7 @@ class Collector:
             for node in remaining:
                 # Most statements wrap one child, which is far cheaper to get than a list.
                 while not (handler := handler_of(node.type)) and node.named_child_count == 1:
-                    node = node.named_child(0)  # type: ignore[assignment]
+                    node = node.named_child(0)
                 if handler:
                     handler(self, node)
                 elif node.named_child_count:

@@ -48,8 +48,8 @@ def parse_parameters(parameter_list: Node | None) -> list[ParameterNode]:
     """Parse a parameter list."""
     found: list[ParameterNode] = []
     mode = facts.EITHER
-    is_single = parameter_list and parameter_list.named_child_count == 1  # Often just `self`.
-    first = named_child(parameter_list) if is_single else None
+    # Often there is just `self`, which is cheaper to get than a list.
+    first = parameter_list and parameter_list.named_child_count == 1 and named_child(parameter_list)
     for node in [first] if first else named_children(parameter_list):
         node_type = node.type
         if node_type == "identifier":

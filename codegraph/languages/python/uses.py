@@ -228,8 +228,9 @@ def ordinary_call(extractor: "PythonExtractor", node: Node) -> str:
     elif count > 2:
         listed = argument_list.named_children
     else:  # Listing the children would also make a node of each bracket and comma.
-        listed = [*map(argument_list.named_child, _POSITIONS[count])]  # type: ignore[list-item]
-    argument_nodes, kinds, keywords, is_counted = [], [], (), not node.has_error
+        listed = [*map(argument_list.named_child, _POSITIONS[count])]
+    keywords: tuple[str, ...] = ()
+    argument_nodes, kinds, is_counted = [], [], not node.has_error
     for argument in listed:
         kind = argument.type
         if kind in _NOT_POSITIONAL:
