@@ -56,6 +56,11 @@ def connect(url: str) -> Iterator["Session"]:
             yield session
     except (DriverError, Neo4jError) as error:
         raise _explain(error, url, [user, password, database]) from None
+    except ValueError as error:
+        # The driver raises this for a failed look-up of the host that it thinks is permanent.
+        if not isinstance(error.__cause__, OSError):
+            raise
+        raise _explain_lost_connection(error, url) from None
 
 
 def read(session: "Session", query: str, **parameters: Any) -> list[list[Any]]:

@@ -3,6 +3,9 @@
 Each export has one `CodegraphExport` node, which says whose it is and counts its transactions.
 """
 
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from codegraph.base.errors import UserError
@@ -24,11 +27,12 @@ _INDEXES = (
 )
 _EXPORTS = """
     MATCH (e:CodegraphExport {reader: $reader})
-    RETURN e.name, e.address, e.first_commit, e.version
+    RETURN e.name, e.addresses, e.first_commit, e.last_clone, e.version
 """
 _REGISTER = """
     MERGE (e:CodegraphExport {name: $name})
-    SET e.reader = $reader, e.address = $address, e.first_commit = $first_commit
+    SET e.reader = $reader, e.addresses = $addresses, e.first_commit = $first_commit,
+        e.last_clone = $last_clone
 """
 _NEXT_VERSION = """
     MATCH (e:CodegraphExport {name: $name})
@@ -38,25 +42,32 @@ _NEXT_VERSION = """
 
 
 class Identity(NamedTuple):
-    """What the clones of a repository have in common. At least one of the two is known."""
+    """How a clone is known. It has at least an `address` or a `first_commit`, as its siblings do.
+
+    `clone` is its alone. `upstream` is the address of the repository that it is a fork of.
+    """
 
     address: str | None
     first_commit: str | None
+    clone: str | None = None
+    upstream: str | None = None
+
+
+class _Owner(NamedTuple):
+    """Whose an export is. It has several addresses if the repository has moved."""
+
+    addresses: list[str]
+    first_commit: str | None
+    last_clone: str | None
 
 
 def identify(repository: Repository) -> Identity:
-    """Return where the repository is hosted, and its first commit.
+    """Return where the repository is hosted, its first commit, and which clone this is.
 
-    `upstream` does not count: projects that began as clones of one template may all have it.
+    `upstream` is not its address: projects that began as clones of one template may all have it.
     """
     remotes = (repository.try_git("remote") or "").split()
-    remote = remotes[0] if len(remotes) == 1 else "origin"
-    hosted = parse_remote(repository.try_git("remote", "get-url", "--", remote) or "")
-    address = None
-    if hosted:
-        # The scheme and the port differ between a clone over ssh and one over https.
-        host = hosted.site.partition("://")[2].partition(":")[0]
-        address = f"{host}/{hosted.project.lower()}"
+    address = _address_of(repository, remotes[0] if len(remotes) == 1 else "origin")
     first_commit = None
     if not repository.is_shallow and (head := repository.head()):
         first_commit = repository.git("rev-list", "--first-parent", "--max-parents=0", head).strip()
@@ -65,27 +76,64 @@ def identify(repository: Repository) -> Identity:
             "This repository has no hosted `origin` and no first commit to be known by.",
             hint="Add that remote, make a commit, or run `git fetch --unshallow`.",
         )
-    return Identity(address, first_commit)
+    clone = _clone_id(repository.data_dir / "clone-id")
+    return Identity(address, first_commit, clone, _address_of(repository, "upstream"))
+
+
+def _address_of(repository: Repository, remote: str) -> str | None:
+    hosted = parse_remote(repository.try_git("remote", "get-url", "--", remote) or "")
+    if not hosted:
+        return None
+    # The scheme and the port differ between a clone over ssh and one over https.
+    host = hosted.site.partition("://")[2].partition(":")[0]
+    return f"{host}/{hosted.project.lower()}"
+
+
+def _clone_id(file: Path) -> str | None:
+    """Return a random name for this clone, or None if it cannot be kept.
+
+    The inode is part of it, so a folder that is moved keeps its name and a copy gets another.
+    """
+    try:
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(os.urandom(16))
+        return f"{file.read_bytes()[:16].hex()}-{file.stat().st_ino:x}"
+    except OSError:
+        return None
+
+
+def open_exports(session: "Session", identity: Identity, reader: str) -> list["Export"]:
+    """Return the exports that a clone keeps up to date: its repository's first, and rarely more.
+
+    An export follows the clone that last wrote it to a new address. Otherwise nothing would ever
+    take forgotten text out of it. If the new address already has an export, both are kept up.
+    """
+    owners, versions = {}, {}
+    for name, addresses, first_commit, last_clone, version in read(
+        session, _EXPORTS, reader=reader
+    ):
+        owners[name], versions[name] = _Owner(addresses or [], first_commit, last_clone), version
+    followed = sorted(name for name, owner in owners.items() if _follows(owner, identity))
+    main = _find_same_repository(identity, owners, followed)
+    if not main:
+        main = f"{identity.address or identity.first_commit} {reader}"
+        for statement in _INDEXES:
+            read(session, statement)
+    stored = owners.get(main, _Owner([], None, None))
+    addresses = sorted(filter(None, {*stored.addresses, identity.address}))
+    owner = _Owner(addresses, identity.first_commit or stored.first_commit, identity.clone)
+    if owner != stored:
+        read(session, _REGISTER, name=main, reader=reader, **owner._asdict())
+    names = dict.fromkeys((main, *followed))
+    return [Export(session, name, versions.get(name) or 0) for name in names]
 
 
 class Export:
-    """One repository's and one reader's part of a database."""
+    """One repository's and one reader's part of a database, as it was at `version`."""
 
-    def __init__(self, session: "Session", identity: Identity, reader: str) -> None:
-        self.session = session
-        known = {
-            name: (Identity(address, first_commit), version or 0)
-            for name, address, first_commit, version in read(session, _EXPORTS, reader=reader)
-        }
-        found = _find_same_repository(identity, {name: each for name, (each, _) in known.items()})
-        self.name = found or f"{identity.address or identity.first_commit} {reader}"
-        stored, self._version = known.get(self.name, (Identity(None, None), 0))
-        if not found:
-            for statement in _INDEXES:
-                read(session, statement)
-        merged = Identity(*(new or old for new, old in zip(identity, stored, strict=True)))
-        if merged != stored:
-            read(session, _REGISTER, name=self.name, reader=reader, **merged._asdict())
+    def __init__(self, session: "Session", name: str, version: int) -> None:
+        self.session, self.name, self._version = session, name, version
 
     def read(self, query: str, **parameters: Any) -> list[list[Any]]:
         return read(self.session, query, export=self.name, **parameters)
@@ -108,18 +156,26 @@ class Export:
         self._version += 1
 
 
-def _find_same_repository(identity: Identity, known: dict[str, Identity]) -> str | None:
-    """Compare addresses where both are known, and otherwise first commits.
+def _follows(owner: _Owner, identity: Identity) -> bool:
+    """Return whether this clone last wrote an export, and has not since become a fork of it."""
+    is_last = identity.clone is not None and owner.last_clone == identity.clone
+    return is_last and identity.upstream not in owner.addresses
 
-    So forks stay apart, and a repository keeps its export when it gains a remote.
+
+def _find_same_repository(
+    identity: Identity, known: Mapping[str, _Owner], followed: list[str]
+) -> str | None:
+    """Compare addresses where both are known, then clones, and otherwise first commits.
+
+    So forks stay apart, and a repository keeps its export when it gains a remote or moves.
     """
-    address, first_commit = identity
-    if address and (same := [name for name, each in known.items() if each.address == address]):
+    address, first_commit = identity.address, identity.first_commit
+    if same := [name for name, each in known.items() if address in each.addresses] or followed:
         return min(same)
     related = [
         name for name, each in known.items() if first_commit and each.first_commit == first_commit
     ]
-    if unhosted := [name for name in related if not known[name].address]:
+    if unhosted := [name for name in related if not known[name].addresses]:
         return min(unhosted)
     if address or not related:
         return None

@@ -1,7 +1,7 @@
 """Brings a live graph database up to date with what the reader sees."""
 
 from codegraph.bolt.connection import connect
-from codegraph.bolt.owner import Export, identify
+from codegraph.bolt.owner import identify, open_exports
 from codegraph.bolt.update import update
 from codegraph.model.graph import ExportLevel
 from codegraph.model.live_export import DatabaseReport
@@ -18,4 +18,6 @@ def export_to(context: RepoContext, url: str, level: ExportLevel) -> DatabaseRep
         exported = graph.export(context, level)
         if level == "all" and context.repository.is_shallow:
             context.warn("this clone is shallow, so the export loses the traces of older commits.")
-        return update(Export(session, identity, reader), exported, context.progress)
+        exports = open_exports(session, identity, reader)
+        report, *_ = (update(each, exported, context.progress) for each in exports)
+        return report

@@ -61,6 +61,14 @@ def test_a_database_that_is_down(refusal, port, scheme):
     assert "refused" in said
 
 
+def test_a_host_that_cannot_be_looked_up(refusal, port, monkeypatch):
+    def fail(*_, **__):
+        raise socket.gaierror(socket.EAI_FAIL, "Failure in name resolution")
+
+    monkeypatch.setattr(socket, "getaddrinfo", fail)
+    assert "cannot be reached: Failure in name resolution" in refusal(f"bolt://{port[1]}")
+
+
 def test_a_server_that_never_answers(refusal, port, monkeypatch):
     monkeypatch.setattr(connection, "_CONNECT_SECONDS", 0.2)
     port[0].listen()

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import socket
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from codegraph import CodegraphError, Edge, GraphExport, Node, UserError, Workspace
 from codegraph.bolt import update as updating
 from codegraph.bolt.connection import connect
-from codegraph.bolt.owner import Export, Identity
+from codegraph.bolt.owner import Export, Identity, open_exports
 from codegraph.cli.main import main
 from support.graph_database import odd_graph
 from support.live_database import expected
@@ -45,7 +46,7 @@ def export(database, workspace, level="all"):
 
 
 def open_export(session, database):
-    return Export(session, Identity(f"example.com/{database.mark}/graph", None), "team")
+    return open_exports(session, Identity(f"example.com/{database.mark}/graph", None), "team")[0]
 
 
 def send(database, graph):
@@ -177,10 +178,49 @@ def test_clones_share_an_export_and_forks_do_not(shop, database):
     fork.git("remote", "add", "upstream", f"git@example.com:{project}.git")
     assert name_of(fork) == f"example.com/{project}-two team"
     with pytest.raises(UserError, match="Several repositories"):
-        name_of(local)
+        name_of(clone(shop, "unknown"))
     shallow.git("remote", "remove", "origin")
     with pytest.raises(UserError, match="--unshallow"):
         name_of(shallow)
+
+
+def test_an_export_follows_its_clone_to_a_new_address(shop, database):
+    def address(name):
+        return f"git@example.com:{database.mark}/{name}.git"
+
+    def name_of(repo):
+        return repo.workspace.export_to(database.url, "file").name
+
+    shop.git("remote", "add", "origin", address("old"))
+    first, second = shop.record("A mistake", RATE), shop.record("Another", RATE)
+    name = export(database, shop.workspace).name
+    copy = Repo(shutil.copytree(shop.root, shop.root.with_name("copy")))
+    copy.git("remote", "set-url", "origin", address("copy"))
+    assert name_of(copy) != name
+
+    shop.git("remote", "set-url", "origin", address("new"))
+    shop.workspace.forget(first.id)
+    assert export(database, shop.workspace).name == name
+    assert name_of(clone(shop, "old", origin=address("old"))) == name
+    assert export(database, shop.workspace).name == name
+
+    # Another clone gets to the next address first.
+    early = name_of(clone(shop, "early", origin=address("next")))
+    shop.git("remote", "set-url", "origin", address("next"))
+    shop.workspace.forget(second.id)
+    assert export(database, shop.workspace).name == early != name
+    assert database.contents(name) == database.contents(early)
+
+
+def test_a_clone_that_becomes_a_fork_leaves_the_originals_export_alone(shop, database):
+    shop.git("remote", "add", "origin", f"git@example.com:{database.mark}/shop.git")
+    name = export(database, shop.workspace, "file").name
+    before = database.contents(name)
+    shop.git("remote", "rename", "origin", "upstream")
+    shop.git("remote", "add", "origin", f"git@example.com:{database.mark}/fork.git")
+    shop.write({"more.py": ""})
+    assert export(database, shop.workspace, "file").name != name
+    assert database.contents(name) == before
 
 
 def test_foreign_data_outlasts_changes(database):

@@ -40,7 +40,7 @@ class LiveDatabase:
 
     def clear(self):
         exports = """
-            MATCH (e:CodegraphExport) WHERE e.first_commit IN $commits OR e.address CONTAINS $mark
+            MATCH (e:CodegraphExport) WHERE e.first_commit IN $commits OR e.name CONTAINS $mark
         """
         for (name,) in self.ask(f"{exports} RETURN e.name", commits=self._first_commits):
             self.ask("MATCH (n:CodegraphNode {codegraph_export: $name}) DETACH DELETE n", name=name)
