@@ -1,6 +1,6 @@
 """The commands that run a server on standard input and output."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from codegraph.cli.options import Action
 
@@ -11,9 +11,16 @@ def lsp_command(parser: ArgumentParser) -> Action:
     parser.add_argument(
         "--clientProcessId", metavar="PID", help="ignored; the server ends when its input does"
     )
+    # The TypeScript SDK starts this. It has the language server's transport, but its own methods.
+    parser.add_argument("--sdk", action="store_true", help=SUPPRESS)
     parser.epilog = f"Examples:\n  {parser.prog}\n  {parser.prog} --agent qa"
 
     def run(options: Namespace) -> int:
+        if options.sdk:
+            from codegraph.agents.middleware import stdio
+
+            stdio.serve()
+            return 0
         from codegraph.lsp.server import serve
 
         return serve(options.agent)

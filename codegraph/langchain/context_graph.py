@@ -1,8 +1,7 @@
 """Builds the middleware, the tools and the lifecycle, which share one open index."""
 
 import logging
-import os
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, Self
 
 from langchain.agents.middleware import AgentMiddleware
@@ -10,16 +9,12 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 
-from codegraph.api import Workspace, context_of
+from codegraph.agents.middleware.backend import CheckoutBackend, Models
+from codegraph.agents.middleware.steps import Steps
 from codegraph.langchain.config import ContextGraphConfig
 from codegraph.langchain.lifecycle import Lifecycle
 from codegraph.langchain.middleware import ContextGraphMiddleware
 from codegraph.langchain.tools import build_tools
-from codegraph.pool import WorkspacePool
-from codegraph.rules.transcripts import extract_decision
-from codegraph.session import embed_options
-from codegraph.session.context import EmbedOptions
-from codegraph.session.logins import reader_for
 
 _log = logging.getLogger("codegraph")
 
@@ -30,16 +25,16 @@ class ContextGraph:
     Make one with `create_context_graph`. Any number of runs may use it at once.
     """
 
-    def __init__(self, _pool: WorkspacePool, _middleware: ContextGraphMiddleware) -> None:
-        self.middleware: list[AgentMiddleware[Any, Any]] = [_middleware]
-        self.tools: list[BaseTool] = build_tools(_pool)
-        self.lifecycle = Lifecycle(_pool)
-        self._open_pools = [_pool]
+    def __init__(self, _backend: CheckoutBackend, _steps: Steps) -> None:
+        self.middleware: list[AgentMiddleware[Any, Any]] = [ContextGraphMiddleware(_steps, _warn)]
+        self.tools: list[BaseTool] = build_tools(_steps)
+        self.lifecycle = Lifecycle(_backend)
+        self._open_backends = [_backend]
 
     def close(self) -> None:
         """Wait for pending writes, and release the index. A program that exits can skip this."""
-        while self._open_pools:
-            self._open_pools.pop().close()
+        while self._open_backends:
+            self._open_backends.pop().close()
 
     def __enter__(self) -> Self:
         return self
@@ -53,38 +48,24 @@ def create_context_graph(config: ContextGraphConfig) -> ContextGraph:
 
     Raise `UserError` for an invalid option, repository or `codegraph.toml`.
     """
-    agent = config.agent
-    if agent is None:
-        agent = reader_for(os.fspath(config.repository), None, "langchain")
-    workspace, options = Workspace.open(config.repository, agent), _build_options(config)
-    embed_options.admit_agent(context_of(workspace), config.tenant, config.project)
-    # The cache shows each warning once, rather than at every model call.
-    pool = WorkspacePool(config.repository, workspace.agent, options, lru_cache(100)(_warn))
-    pool.submit(Workspace.index)  # Get ready for the first model call.
-    extract = partial(extract_decision, observer=options.observer)
-    return ContextGraph(pool, ContextGraphMiddleware(pool, config, extract, _warn))
+    backend = CheckoutBackend(config.repository, config, _models_in(config), _warn)
+    backend.admit()
+    backend.start_indexing()
+    return ContextGraph(backend, Steps(backend, config, backend.observer))
 
 
 def _warn(warning: str) -> None:
     _log.warning("codegraph: %s", warning)
 
 
-def _build_options(config: ContextGraphConfig) -> EmbedOptions:
-    narrowing = embed_options.make_narrowing(config.context_sharing, config.allowed_agents)
-    options = EmbedOptions(narrowing=narrowing, tenant=config.tenant, project=config.project)
-    if (model := config.observer) is not None:
-        observer = embed_options.make_observer(
-            _model_name(model), partial(_ask_model, model), config.observer_timeout, _warn
-        )
-        options = options._replace(observer=observer)
-    if embedding := config.embedding:
-        # Even two slow calls must leave time for a keyword search.
-        provider, seconds = embedding.provider, config.timeout / 3
-        embedder = embed_options.make_embedder(
-            _model_name(provider), provider, embedding.dimensions, seconds
-        )
-        options = options._replace(embedder=embedder)
-    return options
+def _models_in(config: ContextGraphConfig) -> Models:
+    model, embedding = config.observer, config.embedding
+    return Models(
+        observer=None if model is None else (_model_name(model), partial(_ask_model, model)),
+        embedding=None
+        if embedding is None
+        else (_model_name(embedding.provider), embedding.provider, embedding.dimensions),
+    )
 
 
 def _ask_model(model: BaseChatModel, instructions: str, data: str) -> str:

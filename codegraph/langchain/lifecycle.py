@@ -1,10 +1,11 @@
 """Lets a LangChain program vote on traces, and turn them into rules and skills."""
 
 import asyncio
+import threading
 
-from codegraph.api import Workspace
+from codegraph.agents.middleware.backend import Backend
+from codegraph.agents.middleware.steps import Outcome, take_outcome
 from codegraph.model.traces import Trace
-from codegraph.pool import WorkspacePool
 
 
 class Lifecycle:
@@ -14,34 +15,28 @@ class Lifecycle:
     does all three, and saves the results that the other methods have yet to report.
     """
 
-    def __init__(self, _pool: WorkspacePool) -> None:
-        self._pool = _pool
-        self._unreported: dict[str, str] = {}  # Only the pool's thread touches it.
+    def __init__(self, _backend: Backend) -> None:
+        self._backend, self._lock = _backend, threading.Lock()
+        self._unreported: dict[str, str] = {}
 
     def validate_trace(self, trace_id: str, success: bool, evidence: str | None = None) -> Trace:
         """Vote on a trace, and return it.
 
         Each piece of evidence counts once. Without evidence, the agent has one vote.
         """
-        return self._pool.submit(
-            lambda workspace: workspace.validate(trace_id, success=success, evidence=evidence)
-        ).result()
+        return self._backend.validate(trace_id, success, evidence).result()
 
     def synthesize_rules(self) -> list[str]:
         """Evolve memory, and return the ids of the traces that became rules."""
-        return self._pool.submit(
-            lambda workspace: self._take_unreported(workspace, "promoted")
-        ).result()
+        return self._evolve("promoted")
 
     def prune_failures(self) -> list[str]:
         """Evolve memory, and return the ids of the traces that became anti-patterns."""
-        return self._pool.submit(
-            lambda workspace: self._take_unreported(workspace, "pruned")
-        ).result()
+        return self._evolve("pruned")
 
     def synthesize_skills(self) -> list[str]:
         """Evolve memory, and return the names of all skills."""
-        return self._pool.submit(self._evolve).result()
+        return self._evolve("skills")
 
     async def avalidate_trace(
         self, trace_id: str, success: bool, evidence: str | None = None
@@ -57,17 +52,6 @@ class Lifecycle:
     async def asynthesize_skills(self) -> list[str]:
         return await asyncio.to_thread(self.synthesize_skills)
 
-    def _evolve(self, workspace: Workspace) -> list[str]:
-        report = workspace.evolve()
-        for trace in (*report.demoted, *report.restored):
-            self._unreported.pop(trace, None)
-        self._unreported |= dict.fromkeys(report.promoted, "promoted")
-        self._unreported |= dict.fromkeys(report.pruned, "pruned")
-        return list(report.skills)
-
-    def _take_unreported(self, workspace: Workspace, outcome: str) -> list[str]:
-        self._evolve(workspace)
-        traces = [trace for trace, actual in self._unreported.items() if actual == outcome]
-        for trace in traces:
-            del self._unreported[trace]
-        return traces
+    def _evolve(self, outcome: Outcome) -> list[str]:
+        with self._lock:
+            return take_outcome(self._backend.evolve().result(), outcome, self._unreported)

@@ -15,6 +15,7 @@ from codegraph.memory import entries
 from codegraph.memory.events import as_event, events
 from codegraph.memory.payloads import RetrievalPayload
 from codegraph.memory.secrets import redact
+from codegraph.memory.sharing.gate import Memory
 from codegraph.memory.sharing.policy import agent_name
 from codegraph.model.memory import Event, LogReport
 from codegraph.session import TreeSession, retry
@@ -43,17 +44,21 @@ def note(
     memory = context.memory()
     payload["targets"] = nodes[: new_entries.MAX_TARGETS]
     interaction = memory.new(entries.INTERACTION, payload)
-    retrievals = []
-    if retrieved:
-        ids = [one_line(id)[:100] for id in dict.fromkeys(retrieved)][:_MAX_RETRIEVED]
-        # For its owner alone: others may not be allowed to know that these exist.
-        retrievals.append(
-            memory.new(
-                entries.RETRIEVAL, RetrievalPayload(ids=ids), cites=[interaction.id], audience=()
-            )
-        )
+    retrievals = retrieval_entries(memory, interaction.id, retrieved)
     (event,) = memory.write(payload["action"], interaction.id, interaction, *retrievals)
     return as_event(memory, event, retrievals)
+
+
+def retrieval_entries(
+    memory: Memory, interaction: str, retrieved: Sequence[str]
+) -> list[entries.Entry[RetrievalPayload]]:
+    """Make the entry that lists what an agent was shown, if it was shown anything."""
+    if not retrieved:
+        return []
+    ids = [one_line(id)[:100] for id in dict.fromkeys(retrieved)][:_MAX_RETRIEVED]
+    # For its owner alone: others may not be allowed to know that these exist.
+    payload = RetrievalPayload(ids=ids)
+    return [memory.new(entries.RETRIEVAL, payload, cites=[interaction], audience=())]
 
 
 def _is_file_in(root: Path, path: str) -> bool:

@@ -242,16 +242,9 @@ def evolve(context: RepoContext) -> EvolveReport:
 @retry.on_tree
 def _prepare_evolution(session: TreeSession) -> tuple[EvolveReport, PendingWrite]:
     from codegraph.rules import lifecycle
-    from codegraph.rules.skills import skills_of
 
-    report, to_write, votes = lifecycle.evolve(session.traces)
-    rules = session.rulebook.decided_by(votes).values()
-    skills = skills_of(rule for rule in rules if rule.status == "active")
-    confirmed = {trace for rule in rules if rule.confirmed for trace in rule.traces}
-    report = report._replace(
-        skills=tuple(skill.name for skill in skills),
-        demoted=tuple(trace for trace in report.demoted if trace not in confirmed),
-    )
+    sightings = list(lifecycle.find_sightings(session.traces))
+    report, to_write = lifecycle.evolve(session.traces, session.rulebook, sightings)
     return report, PendingWrite(session, "evolve", None, to_write)
 
 

@@ -5,29 +5,35 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from codegraph.base import words
 from codegraph.base.errors import UserError
 from codegraph.base.text import shorten
 from codegraph.graph.schema import node_id, path_of
+from codegraph.knowledge.entities import EntityGraph
 from codegraph.languages.core import facts
 from codegraph.memory import entries
 from codegraph.memory.secrets import redact
+from codegraph.memory.sharing.gate import Memory
 from codegraph.model.changes import Change
 from codegraph.model.search import Context
+from codegraph.model.traces import Trace
 from codegraph.operations.activity import note
 from codegraph.operations.rules import capture_correction
 from codegraph.operations.search import build_context
 from codegraph.operations.traces import capture
+from codegraph.rules.rulebook import Rulebook
 from codegraph.rules.skills import skills_of
 from codegraph.rules.transcripts import Decision, Transcript
 from codegraph.session import ChangeSession, TreeSession, retry
 from codegraph.session.context import RepoContext
 from codegraph.session.embed_options import make_narrowing
+from codegraph.traces.lookup import BaseTraces
 
-_MAX_TARGETS, _MAX_TOUCHED = 6, 50
-_MAX_TEXT_LENGTH = 4000
+MAX_TARGETS, MAX_TOUCHED = 6, 50
+MAX_TEXT_LENGTH = 4000
+SKILL_TOOLS = ("list_skills", "load_skill")
 _ECHO_SHARE = 0.75  # A reason is an echo if this share of its words is in one retrieved item.
 
 
@@ -54,52 +60,119 @@ class RecordedRun(NamedTuple):
     is_private: bool
 
 
+class Recorder(Protocol):
+    """Where one run is recorded: in a checkout, or on the team server, which has no code."""
+
+    def find_nodes(self, names: Sequence[str]) -> list[str]:
+        """Return the files and symbols among the names."""
+
+    def find_edited(self, activity: RunActivity) -> list[str]: ...
+
+    def has_restricted(self, ids: Sequence[str]) -> bool: ...
+
+    def is_echo(self, decision: Decision, ids: Sequence[str]) -> bool: ...
+
+    def isolate(self) -> None:
+        """Make all that is written from now on private."""
+
+    def note(
+        self, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
+    ) -> None: ...
+
+    def capture_correction(self, prompt: str) -> None: ...
+
+    def capture(self, decision: Decision, targets: Sequence[str]) -> Trace | None: ...
+
+
+class MemoryView(Protocol):
+    """One reader's memory with what is derived from it, as a session or the team server has it."""
+
+    @property
+    def memory(self) -> Memory: ...
+
+    @property
+    def traces(self) -> BaseTraces: ...
+
+    @property
+    def rulebook(self) -> Rulebook: ...
+
+    @property
+    def entity_graph(self) -> EntityGraph: ...
+
+
 def build_task_context(
     context: RepoContext, task: str, names: Sequence[str], budget: int
 ) -> Context:
     """Build the context for a task. Of the `names`, the first that are code become its targets."""
     context.options = context.options._replace(searches_for_prompt=True)
-    targets = _find_nodes(context, names, _MAX_TARGETS) if names else []
-    task = redact(task[: 2 * _MAX_TEXT_LENGTH])  # It may go to an embedding provider.
+    targets = _find_nodes(context, names, MAX_TARGETS) if names else []
+    task = redact(task[: 2 * MAX_TEXT_LENGTH])  # It may go to an embedding provider.
     return build_context(context, targets, task, budget, semantic=False)
 
 
 def record_run(
-    context: RepoContext, run: Transcript, footprint: RunActivity, decision: Decision | None
+    recorder: Recorder, run: Transcript, activity: RunActivity, decision: Decision | None
 ) -> RecordedRun:
-    """Log a run, and capture the rule in its query and its decision.
-
-    It may narrow the context's sharing, so the context must serve this call alone.
-    """
-    touched = _find_nodes(context, footprint.named, _MAX_TOUCHED)
-    retrieved, shown = footprint.retrieved, [*footprint.retrieved, *footprint.shown_before]
-    is_private = footprint.is_guarded or _is_any_restricted(context, shown)
+    """Log a run, and capture the rule in its query and its decision."""
+    touched, retrieved = recorder.find_nodes(activity.named), activity.retrieved
+    shown = [*retrieved, *activity.shown_before]
+    is_private = activity.is_guarded or recorder.has_restricted(shown)
     if is_private:
         # Nobody chose to publish these words, and they may repeat what not all may see.
-        context.options = context.options._replace(narrowing=make_narrowing("isolated", None))
-    note(
-        context,
-        _redact_and_shorten(run.answer) or "Ended without an answer",
-        action="run",
-        query=_redact_and_shorten(run.query),
-        targets=touched,
-        retrieved=retrieved,
-    )
-    capture_correction(context, run.query)
-    if not decision or (not run.writing_tools and _is_echo(context, decision, retrieved)):
+        recorder.isolate()
+    summary = _redact_and_shorten(run.answer) or "Ended without an answer"
+    recorder.note(summary, _redact_and_shorten(run.query), touched, retrieved)
+    recorder.capture_correction(run.query)
+    if not decision or (not run.writing_tools and recorder.is_echo(decision, retrieved)):
         return RecordedRun(None, is_private)
-    trace = capture(
-        context,
-        **decision._asdict(),
-        targets=_find_edited(context, footprint) or touched[:_MAX_TARGETS],
-        visible_to=None,
-        from_conversation=True,
-    )
+    trace = recorder.capture(decision, recorder.find_edited(activity) or touched[:MAX_TARGETS])
     return RecordedRun(trace.id if trace else None, is_private)
 
 
+class CheckoutRecorder:
+    """Implements `Recorder`. It may narrow the context's sharing, so that must serve it alone."""
+
+    def __init__(self, context: RepoContext) -> None:
+        self._context = context
+
+    def find_nodes(self, names: Sequence[str]) -> list[str]:
+        return _find_nodes(self._context, names, MAX_TOUCHED)
+
+    def find_edited(self, activity: RunActivity) -> list[str]:
+        return _find_edited(self._context, activity)
+
+    def has_restricted(self, ids: Sequence[str]) -> bool:
+        return retry.on_tree(has_restricted)(self._context, ids)
+
+    def is_echo(self, decision: Decision, ids: Sequence[str]) -> bool:
+        return retry.on_tree(is_echo)(self._context, decision, ids)
+
+    def isolate(self) -> None:
+        narrowing = make_narrowing("isolated", None)
+        self._context.options = self._context.options._replace(narrowing=narrowing)
+
+    def note(
+        self, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
+    ) -> None:
+        note(
+            self._context, summary, action="run", query=query, targets=targets, retrieved=retrieved
+        )
+
+    def capture_correction(self, prompt: str) -> None:
+        capture_correction(self._context, prompt)
+
+    def capture(self, decision: Decision, targets: Sequence[str]) -> Trace | None:
+        return capture(
+            self._context,
+            **decision._asdict(),
+            targets=targets,
+            visible_to=None,
+            from_conversation=True,
+        )
+
+
 def _redact_and_shorten(text: str) -> str:
-    return shorten(redact(text[: 2 * _MAX_TEXT_LENGTH]).strip(), _MAX_TEXT_LENGTH // 2)
+    return shorten(redact(text[: 2 * MAX_TEXT_LENGTH]).strip(), MAX_TEXT_LENGTH // 2)
 
 
 @retry.on_tree
@@ -128,14 +201,14 @@ def _resolve_names(session: TreeSession, names: Iterable[str]) -> Iterator[str]:
 
 def _find_edited(context: RepoContext, footprint: RunActivity) -> list[str]:
     """Find the uncommitted symbols of the files that the run wrote, or else those files."""
-    nodes = _find_nodes(context, footprint.written, _MAX_TOUCHED)
+    nodes = _find_nodes(context, footprint.written, MAX_TOUCHED)
     root, paths = context.repository.root, dict.fromkeys(filter(None, map(path_of, nodes)))
     written = [path for path in paths if (root / path).stat().st_mtime >= footprint.started]
     if not written:
         return []
     # The old name of a renamed symbol is a change too.
     changed = _find_changed_nodes(context, Change.working(), written)
-    return _keep_existing(context, changed)[:_MAX_TOUCHED]
+    return _keep_existing(context, changed)[:MAX_TOUCHED]
 
 
 @retry.on_change
@@ -155,31 +228,27 @@ def may_reveal_restricted(context: RepoContext, tool: str, skill: str | None) ->
     """Tell whether a tool whose answer names no ids may have used an item that not all may see."""
     if tool == "query_graph":  # A row may be computed from anything that the reader sees.
         return _sees_restricted(context)
-    return tool in ("list_skills", "load_skill") and _skills_use_restricted(context, skill)
+    return tool in SKILL_TOOLS and retry.on_tree(skills_use_restricted)(context, skill)
 
 
 @retry.on_tree
 def _sees_restricted(session: TreeSession) -> bool:
     ids = [entry.id for entry in session.memory.select() if entry.kind != entries.RETRIEVAL]
-    return _has_restricted(session, ids)
+    return has_restricted(session, ids)
 
 
-@retry.on_tree
-def _skills_use_restricted(session: TreeSession, name: str | None) -> bool:
+def skills_use_restricted(session: MemoryView, name: str | None) -> bool:
+    """Tell whether the named skill, or with no name any skill, rests on something restricted."""
     skills = skills_of(session.rulebook.active())
     rules = [rule for skill in skills if name in (None, skill.name) for rule in skill.rules]
-    return _has_restricted(session, rules)
+    return has_restricted(session, rules)
 
 
-@retry.on_tree
-def _is_any_restricted(session: TreeSession, ids: Sequence[str]) -> bool:
-    return _has_restricted(session, ids)
-
-
-def _has_restricted(session: TreeSession, ids: Sequence[str]) -> bool:
+def has_restricted(session: MemoryView, ids: Sequence[str]) -> bool:
     """Tell whether any of these items, or anything that they rest on, is hidden from someone."""
     memory, rules = session.memory, session.rulebook.decided
-    traces = [trace for id in ids if id in rules for trace in rules[id].traces]
+    named = [*(rules[id] for id in ids if id in rules), *session.rulebook.candidates(ids)]
+    traces = [trace for rule in named for trace in rule.traces]
     items = [
         *memory.get_all([*ids, *traces]).values(),
         *(entry for id in ids for entry in session.entity_graph.entries_of.get(id, ())),
@@ -193,14 +262,12 @@ def _has_restricted(session: TreeSession, ids: Sequence[str]) -> bool:
     return any(e.audience is not None or (e.private and e.id not in shared) for e in items)
 
 
-@retry.on_tree
-def _is_echo(session: TreeSession, decision: Decision, ids: Sequence[str]) -> bool:
+def is_echo(session: MemoryView, decision: Decision, ids: Sequence[str]) -> bool:
     """Tell whether the decision's reason only repeats an item that the agent was shown."""
-    traces = session.traces
     reason = words.content_stems(
         decision.justification or " ".join(c.text for c in decision.constraints)
     )
-    shown = (traces.build(found) for found in map(traces.find, ids) if found)
+    shown = filter(None, map(session.traces.get, ids))
     texts = [f"{trace.intent} {trace.action} {trace.justification or ''}" for trace in shown]
     texts += [rule.text for rule in session.rulebook.active() if rule.id in ids]
     return any(

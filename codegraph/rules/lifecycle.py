@@ -1,7 +1,7 @@
 """Builds the entries for votes and rulings, and runs `evolve`, which promotes and prunes traces."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry, TraceEntry
@@ -21,6 +21,8 @@ from codegraph.model.rules import Rule
 from codegraph.model.skills import EvolveReport
 from codegraph.model.traces import Trace, Vote
 from codegraph.rules.corrections import parse_rule
+from codegraph.rules.rulebook import Rulebook
+from codegraph.rules.skills import skills_of
 from codegraph.settings import TEAM
 from codegraph.traces.commit_store import CommitRow
 from codegraph.traces.dismissals import MAX_DISMISSAL_FINGERPRINTS
@@ -151,37 +153,42 @@ def _rule_of(trace: Trace) -> RuleDefinition:
     )
 
 
-def evolve(traces: Traces) -> tuple[EvolveReport, list[Entry], VoteTally]:
-    """Return what changes, the entries to write, and the votes as they will be then.
+def evolve(
+    traces: BaseTraces, rulebook: Rulebook, sightings: Sequence[Entry] = ()
+) -> tuple[EvolveReport, list[Entry]]:
+    """Return what changes, and the entries to write. Only a checkout can give `sightings`.
 
     No outcome is stored, since one that rested on a hidden vote would reveal that vote. Only the
     run and the implicit votes are stored, and each reader derives its outcome from those.
     """
     memory, before = traces.memory, traces.votes
-    sightings = list(_sightings(traces))
     marker = memory.new(entries.EVOLUTION, EmptyPayload())
     vote_entries = (entry for each in before.by_trace.values() for entry in each)
     after = VoteTally((*vote_entries, *sightings), marker.created, before.rejected, memory.reader)
     changes: dict[tuple[str | None, str | None], list[str]] = {}
     for subject in after.by_trace:
         old, new = (s.status if (s := b.verdict(subject)) else None for b in (before, after))
-        if old != new and (found := traces.find(subject)):
-            changes.setdefault((old, new), []).append(traces.build(found).id)
+        if old != new and (trace := traces.get(subject)):
+            changes.setdefault((old, new), []).append(trace.id)
 
     def changed(*ways: tuple[str | None, str | None]) -> tuple[str, ...]:
         return tuple(trace for way in ways for trace in changes.get(way, ()))
 
+    rules = rulebook.decided_by(after).values()
+    confirmed = {trace for rule in rules if rule.confirmed for trace in rule.traces}
+    demoted = changed(("rule", None), ("rule", "anti-pattern"))
+    skills = skills_of(rule for rule in rules if rule.status == "active")
     report = EvolveReport(
         promoted=changed((None, "rule"), ("anti-pattern", "rule")),
         pruned=changed((None, "anti-pattern"), ("rule", "anti-pattern")),
-        demoted=changed(("rule", None), ("rule", "anti-pattern")),
+        demoted=tuple(trace for trace in demoted if trace not in confirmed),
         restored=changed(("anti-pattern", None)),
-        skills=(),
+        skills=tuple(skill.name for skill in skills),
     )
-    return report, [marker, *sightings], after
+    return report, [marker, *sightings]
 
 
-def _sightings(traces: Traces) -> Iterator[Entry]:
+def find_sightings(traces: Traces) -> Iterator[Entry]:
     """Yield a sighting for each change of implicit votes that may affect a trace's verdict."""
     memory, entries_by_trace = traces.memory, traces.votes.by_trace
     # Only a correction can be promoted by implicit votes alone.

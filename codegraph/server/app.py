@@ -170,7 +170,8 @@ class Service:
     ) -> str:
         assert context.request
         caller = context.request.scope["codegraph.caller"]
-        return await self._on_memory(caller, "tool", tools.call_of(name, arguments))
+        text, _ = await self._on_memory(caller, "tool", tools.call_of(name, arguments))
+        return text
 
 
 def _is_own_origin(origin: str, host: str) -> bool:

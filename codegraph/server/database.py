@@ -31,11 +31,15 @@ class Project(NamedTuple):
 
 
 class Caller(NamedTuple):
-    """Whom a transaction runs for. `token` is the token's id, or None for an administrator."""
+    """Whom a transaction runs for. `token` is the token's id, or None for an administrator.
+
+    `narrowing` replaces the agent's settings in a second layer of the policy, to hide more.
+    """
 
     project: Project
     agent: str = TEAM
     token: str | None = None
+    narrowing: Callable[[AgentSettings], AgentSettings] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -46,7 +50,11 @@ class Caller(NamedTuple):
 
     @property
     def policy(self) -> Policy:
-        return Policy([self.settings])
+        settings = self.settings
+        if not self.narrowing:
+            return Policy([settings])
+        own = {self.agent: self.narrowing(settings.agents[self.agent])}
+        return Policy([settings, settings._replace(agents={**settings.agents, **own})])
 
 
 def set_locally(session: Session, **settings: str) -> None:

@@ -1,7 +1,7 @@
 """The gate as the server runs it: for one caller, in one transaction."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from codegraph.base.errors import UserError
 from codegraph.memory import entries, search_keys
@@ -14,7 +14,7 @@ from codegraph.server.database import Caller, Session, act_as, with_hidden_entri
 from codegraph.server.semantic_search import SemanticSearch
 from codegraph.server.store import PostgresStore
 from codegraph.server.write_check import WriteCheck
-from codegraph.settings import TEAM
+from codegraph.settings import TEAM, AgentSettings
 from codegraph.traces.votes import VoteTally
 
 _MAX_NAMED = 8
@@ -27,14 +27,31 @@ class ServedMemory(Memory):
     owners: list[str] | None = None
 
     def __init__(
-        self, session: Session, caller: Caller, semantic_search: SemanticSearch | None = None
+        self,
+        session: Session,
+        caller: Caller,
+        semantic_search: SemanticSearch | None = None,
+        label: str = "server",
     ) -> None:
         act_as(session, caller)
         self.caller, self._semantic_search = caller, semantic_search
         self._postgres = PostgresStore(session, caller)
-        super().__init__(
-            self._postgres, caller.policy, caller.agent, audits=False, session="server"
-        )
+        super().__init__(self._postgres, caller.policy, caller.agent, audits=False, session=label)
+
+    def narrowed(
+        self, narrowing: Callable[[AgentSettings], AgentSettings] | None
+    ) -> "ServedMemory":
+        """Return this memory under a stricter policy, which holds until the transaction ends."""
+        caller = self.caller._replace(narrowing=narrowing)
+        return self._reopened(caller, self._session) if narrowing else self
+
+    def in_session(self, label: str | None) -> "ServedMemory":
+        """Return this memory with the session that its events will name."""
+        return self._reopened(self.caller, label)
+
+    def _reopened(self, caller: Caller, label: str | None) -> "ServedMemory":
+        session = self._postgres.session
+        return ServedMemory(session, caller, self._semantic_search, label or "server")
 
     def _visible_owners(self) -> list[str] | None:
         return self.owners  # Row-level security leaves out the hidden ones.

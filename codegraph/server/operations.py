@@ -1,4 +1,4 @@
-"""The operations that `memory.server_store` calls as `POST /v1/NAME`, with JSON in and out."""
+"""The operations that `memory.server_store` and the SDK call as `POST /v1/NAME`, all in JSON."""
 
 import json
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from codegraph.memory.store import MAX_BATCH_SIZE
 from codegraph.memory.validation import from_line
 from codegraph.server.access import Denied
 from codegraph.server.memory import ServedMemory
+from codegraph.server.middleware import answer_request
 
 PAGE = 1000
 _MAX_CURSOR_BYTES = 100_000  # In bytes of JSON.
@@ -52,13 +53,32 @@ class RequestBody:
             raise UserError("The request's most must be 1 or more.")
         return int(min(found, ceiling))
 
+    def whole(self) -> dict[str, Any]:
+        """Return all of the body, with every text in it safe to store."""
+        try:
+            return dict(_with_storable_texts(self._values))
+        except RecursionError:
+            raise UserError("The request is nested too deeply.") from None
+
     def owners(self) -> list[str] | None:
         return self.texts("owners", 20 * MAX_BATCH_SIZE) if self.has("owners") else None
 
 
 def _storable(text: str) -> str:
+    return _escaped(text[:_MAX_TEXT_LENGTH])
+
+
+def _escaped(text: str) -> str:
     """Make text safe for PostgreSQL, which has no NUL. No stored text holds one."""
-    return escape_surrogates(text[:_MAX_TEXT_LENGTH]).replace("\0", "\\x00")
+    return escape_surrogates(text).replace("\0", "\\x00")
+
+
+def _with_storable_texts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_escaped(key): _with_storable_texts(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_storable_texts(each) for each in value]
+    return _escaped(value) if isinstance(value, str) else value
 
 
 def _open(memory: ServedMemory, body: RequestBody) -> object:
@@ -146,4 +166,5 @@ OPERATIONS: dict[str, Callable[[ServedMemory, RequestBody], object]] = {
     "published": lambda memory, _: memory.published(),
     "publish": _publish,
     "unpublish": lambda memory, body: memory.unpublish(body.text("name")),
+    "sdk": lambda memory, body: answer_request(memory, body.whole()),
 }

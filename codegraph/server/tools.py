@@ -10,8 +10,10 @@ from codegraph.agents.tools.calls import MemoryToolCalls
 from codegraph.agents.tools.toolbox import validate_call
 from codegraph.base.errors import UserError
 from codegraph.context import activity, lines
+from codegraph.context.budget import Item, discount_by_rank
 from codegraph.context.commands import hints_for
 from codegraph.graph.schema import split_id
+from codegraph.model.search import Context
 from codegraph.server.memory import ServedMemory
 from codegraph.server.workspace import ServedWorkspace
 
@@ -26,11 +28,14 @@ _MEMORY_TOOLS = (
     *("create_entity", "create_relationship", "list_skills", "load_skill"),
 )
 
+_Shown = tuple[str, Sequence[str]]
 
-def call_of(name: str, given: Mapping[str, Any]) -> Callable[[ServedMemory], str]:
+
+def call_of(name: str, given: Mapping[str, Any]) -> Callable[[ServedMemory], _Shown]:
     """Validate a tool call, and return the function that runs it on a caller's memory.
 
-    Both raise a `UserError` that tells the model how to call again.
+    That returns the text and the ids that it shows. Both raise a `UserError` that tells the model
+    how to call again.
     """
     # A model may still send the user's prompt, which a server never keeps.
     tool, arguments = validate_call(TOOLS, name, {k: v for k, v in given.items() if k != "query"})
@@ -38,12 +43,20 @@ def call_of(name: str, given: Mapping[str, Any]) -> Callable[[ServedMemory], str
     if "\\u0000" in json.dumps(arguments).replace("\\\\", ""):  # Not an escaped backslash's.
         raise UserError("A text cannot hold a NUL character.", hint="Call again without it.")
 
-    def run_tool(memory: ServedMemory) -> str:
+    def run_tool(memory: ServedMemory) -> _Shown:
         with hints_for(memory.reader):
             answer = _answer(ServedWorkspace(memory), tool.name, arguments)
-        return render_answer(answer, budget, agent=memory.reader)[0]
+        return render_answer(answer, budget, agent=memory.reader)
 
     return run_tool
+
+
+def build_context(memory: ServedMemory, task: str, targets: Sequence[str], budget: int) -> Context:
+    """Build what `read_context` answers as text for a prompt, or no text if nothing is known."""
+    with hints_for(memory.reader):
+        items = _context(ServedWorkspace(memory), task, targets).items
+    text, ids = render_answer(Answer("", items), budget, agent=memory.reader)
+    return Context(text=text, omitted=0, ids=tuple(ids))
 
 
 def _answer(workspace: ServedWorkspace, name: str, arguments: dict[str, Any]) -> Answer:
@@ -58,14 +71,18 @@ def _context(workspace: ServedWorkspace, task: str = "", targets: Sequence[str] 
     report = answers.why_answer(workspace.report_on(named, workspace.traces.relevant_to(task)))
     activities = activity.recent(workspace.memory, {split_id(each)[0] for each in named}, task)
     priority = 15 if activity.is_about_the_past(task) else 3
-    forms = map(lines.activity_forms, activities[:_MAX_ACTIVITIES])
-    skills = (f"{skill.name}: {skill.description}" for skill in workspace.skills().skills)
-    waiting = map(lines.rule_forms, workspace.unconfirmed_rules())
-    items = (
-        *report.items,
-        *answers.ranked_items("Rules", 6, waiting),
-        *answers.ranked_items("What was done before", priority, forms),
+    done = (
+        Item(
+            "What was done before", discount_by_rank(priority, rank), lines.activity_forms(e), e.id
+        )
+        for rank, e in enumerate(activities[:_MAX_ACTIVITIES])
     )
+    skills = (f"{skill.name}: {skill.description}" for skill in workspace.skills().skills)
+    waiting = (
+        Item("Rules", discount_by_rank(6, rank), lines.rule_forms(rule), rule.id)
+        for rank, rule in enumerate(workspace.unconfirmed_rules())
+    )
+    items = (*report.items, *waiting, *done)
     return Answer(report.summary, (*items, *answers.text_items("Skills", 3, skills)))
 
 

@@ -75,6 +75,9 @@ class ServedTraces(BaseTraces):
         found = map(self.from_entry, near)
         return sorted(found, key=lambda trace: (trace.confidence, trace.created), reverse=True)
 
+    def find_on_nodes(self, nodes: Iterable[str], *, limit: int | None = None) -> list[Trace]:
+        return self.at(nodes)[:limit]
+
     def relevant_to(self, task: str) -> list[Trace]:
         """Return the traces for a task, taking keyword and semantic matches in turn."""
         if not (wanted := words.content_words(task)):

@@ -11,6 +11,7 @@ from codegraph.base.files import write_atomically
 from codegraph.base.sqlite import file_lock
 from codegraph.knowledge.new_entries import as_sequence, checked_text
 from codegraph.memory.sharing.policy import agent_name
+from codegraph.memory.store import TokenRefused as TokenRefused
 from codegraph.rules.observer import Chat, NoAnswer, Observer
 from codegraph.search import vectors
 from codegraph.search.embedding import ProvidedEmbedder
@@ -93,8 +94,7 @@ def _call_with_timeout(seconds: float, call: Callable[[], T]) -> T:
 
 def admit_agent(context: RepoContext, tenant: str | None, project: str | None) -> None:
     """Refuse an agent whose writes would fail or go astray, at start-up where someone sees it."""
-    if context.reader == TEAM:
-        raise UserError("`team` stands for people.", hint="Give the agent a name of its own.")
+    refuse_team(context.reader)
     if context.logins:
         context.options = context.options._replace(tenant=tenant, project=project)
         context.memory().require_accepted_token()
@@ -104,6 +104,11 @@ def admit_agent(context: RepoContext, tenant: str | None, project: str | None) -
     names = {key: checked_text(name, key, 200) for key, name in given.items() if name is not None}
     if names:
         _claim_repository(context, names)
+
+
+def refuse_team(reader: str) -> None:
+    if reader == TEAM:
+        raise UserError("`team` stands for people.", hint="Give the agent a name of its own.")
 
 
 def _claim_repository(context: RepoContext, names: dict[str, str]) -> None:

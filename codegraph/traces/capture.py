@@ -1,19 +1,32 @@
 """Decides which automatically captured traces are worth storing."""
 
 from collections.abc import Iterable
+from typing import Protocol
 
 from codegraph.base import words
 from codegraph.memory import entries, search_keys
 from codegraph.memory.entries import TraceEntry
 from codegraph.memory.rule_definitions import Advice
-from codegraph.traces.lookup import Traces
+from codegraph.memory.sharing.gate import Memory
+from codegraph.model.traces import Trace
 
 _ALWAYS_KEPT_TRACES = 20
 _DUPLICATE_OVERLAP = 0.75
 _MAX_COMPARED = 40
 
 
-def is_worth_keeping(traces: Traces, entry: TraceEntry) -> bool:
+class _Lookup(Protocol):
+    """The traces of a checkout, or of the team server."""
+
+    @property
+    def memory(self) -> Memory: ...
+
+    def find_on_nodes(self, nodes: list[str], *, limit: int) -> list[Trace]: ...
+
+    def from_entry(self, entry: TraceEntry) -> Trace: ...
+
+
+def is_worth_keeping(traces: _Lookup, entry: TraceEntry) -> bool:
     """Return whether to store a trace that was captured automatically.
 
     While memory is nearly empty, every trace is stored. After that, it must give a reason that is

@@ -1,15 +1,13 @@
-"""Extracts from LangChain's messages what the user asked, and what the agent said and did."""
+"""Extracts from a conversation's messages what the user asked, and what the agent said and did."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
-
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
+from typing import Any, TypedDict
 
 from codegraph.agents.tools.catalogue import TOOLS
 from codegraph.base import words
-from codegraph.langchain.tools import RESTRICTED, RETRIEVED
 from codegraph.rules.transcripts import Transcript
 
 _OWN_TOOLS = frozenset(tool.name for tool in TOOLS)
@@ -27,7 +25,51 @@ _MAX_NAMES = 40
 _MAX_NAME_LENGTH = 300
 
 
-def after(messages: Sequence[BaseMessage], last_id: str | None) -> Sequence[BaseMessage]:
+class Marks(TypedDict, total=False):
+    """What codegraph showed, noted where no model reads: a tool's artifact, or a reply's metadata.
+
+    They are the ids that the model was told, and whether the text may not be for every agent.
+    """
+
+    codegraph_retrieved: list[str]
+    codegraph_restricted: bool
+
+
+class ToolCall(TypedDict):
+    id: str | None
+    name: str
+    args: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """What codegraph reads of a LangChain message, in either language.
+
+    `type` is "human", "ai", "tool" or another of LangChain's. `is_generated` marks a user's message
+    that middleware wrote, such as a summary. Of a tool's answer, only a failure needs its `text`.
+    """
+
+    type: str
+    id: str | None
+    text: str
+    marks: Marks
+    is_generated: bool = False
+    reasoning: Sequence[str] = ()
+    tool_calls: Sequence[ToolCall] = ()
+    tool_call_id: str | None = None
+    name: str | None = None
+    is_error: bool = False
+
+
+def marks(retrieved: Sequence[str], *, is_restricted: bool = False) -> Marks:
+    """Return the marks for a message, which are empty if there is nothing to note."""
+    found = Marks(codegraph_retrieved=list(retrieved)) if retrieved else Marks()
+    if is_restricted:
+        found["codegraph_restricted"] = True
+    return found
+
+
+def after(messages: Sequence[Message], last_id: str | None) -> Sequence[Message]:
     """Return the messages after the one with `last_id`.
 
     If it was trimmed or summarised away, so were all before it, and every message is returned.
@@ -35,18 +77,10 @@ def after(messages: Sequence[BaseMessage], last_id: str | None) -> Sequence[Base
     return messages[next((n for n, m in enumerate(messages, 1) if m.id == last_id), 0) :]
 
 
-def last_reply_id(messages: Sequence[BaseMessage]) -> str | None:
-    """Return the id of the message that ended the previous turn."""
-    return next((m.id for m in reversed(messages) if isinstance(m, AIMessage | ToolMessage)), None)
-
-
-def user_query(messages: Sequence[BaseMessage]) -> str:
+def user_query(messages: Sequence[Message]) -> str:
     """Return the text of the user's messages."""
-    # Middleware, such as the one that summarises, marks the user messages that it writes.
-    user_messages = (m for m in messages if isinstance(m, HumanMessage))
-    return "\n\n".join(
-        m.text for m in user_messages if "lc_source" not in m.additional_kwargs
-    ).strip()
+    texts = (m.text for m in messages if m.type == "human" and not m.is_generated)
+    return "\n\n".join(texts).strip()
 
 
 def find_code_names(text: str) -> list[str]:
@@ -56,48 +90,42 @@ def find_code_names(text: str) -> list[str]:
     return [name for name in islice(names, _MAX_NAMES) if 0 < len(name) <= _MAX_NAME_LENGTH]
 
 
-def names_in_tool_calls(messages: Sequence[BaseMessage]) -> list[str]:
+def names_in_tool_calls(messages: Sequence[Message]) -> list[str]:
     """Return the tool arguments that may name code, oldest first."""
     return [name for call in _tool_calls(messages) for name in _names_in_argument(call["args"])]
 
 
-def names_in_writing_calls(messages: Sequence[BaseMessage]) -> list[str]:
+def names_in_writing_calls(messages: Sequence[Message]) -> list[str]:
     """Return the code named by successful calls to tools that may write."""
     return [name for call in _writing_calls(messages) for name in _names_in_argument(call["args"])]
 
 
-def retrieved_ids(messages: Sequence[BaseMessage]) -> list[str]:
+def retrieved_ids(messages: Sequence[Message]) -> list[str]:
     """Return the ids of the items that codegraph showed to the model."""
-    return [id for metadata in _metadata(messages) for id in metadata.get(RETRIEVED, ())]
+    return [id for m in messages for id in m.marks.get("codegraph_retrieved", ())]
 
 
-def received_restricted(messages: Sequence[BaseMessage]) -> bool:
-    """Return whether a tool's answer may have held something that not every agent can see."""
-    return any(metadata.get(RESTRICTED) for metadata in _metadata(messages))
+def has_restricted(messages: Sequence[Message]) -> bool:
+    """Return whether a tool's call or answer may hold something that not every agent can see."""
+    return any(m.marks.get("codegraph_restricted") for m in messages) or any(
+        restricts_readers(call["name"], call["args"]) for call in _tool_calls(messages)
+    )
 
 
-def _metadata(messages: Sequence[BaseMessage]) -> Iterator[dict[str, Any]]:
-    """Yield the parts of the messages that no model reads, where codegraph notes what it showed."""
-    found = (m.artifact if isinstance(m, ToolMessage) else m.response_metadata for m in messages)
-    return (each for each in found if isinstance(each, dict))
+def restricts_readers(tool: str, arguments: Mapping[str, Any]) -> bool:
+    """Return whether a call records a decision with `visible_to`, or tries to."""
+    return tool == "record_decision" and bool(arguments.get("visible_to"))
 
 
-def records_a_decision(messages: Sequence[BaseMessage]) -> bool:
+def records_a_decision(messages: Sequence[Message]) -> bool:
     return any(call["name"] == "record_decision" for call in _successful_calls(messages))
 
 
-def restricts_a_decision(messages: Sequence[BaseMessage]) -> bool:
-    """Return whether `record_decision` was called with `visible_to`, even if the call failed."""
-    calls = (call for call in _tool_calls(messages) if call["name"] == "record_decision")
-    return any(call["args"].get("visible_to") for call in calls)
-
-
-def build_transcript(query: str, messages: Sequence[BaseMessage]) -> Transcript:
+def build_transcript(query: str, messages: Sequence[Message]) -> Transcript:
     """Build the transcript of a run from its messages."""
-    replies = [m for m in reversed(messages) if isinstance(m, AIMessage)]
-    texts = [str(m.text) for m in replies if m.text.strip()]
-    blocks = (block for m in replies for block in m.content_blocks)
-    reasoning = [block.get("reasoning", "") for block in blocks if block["type"] == "reasoning"]
+    replies = [m for m in reversed(messages) if m.type == "ai"]
+    texts = [m.text for m in replies if m.text.strip()]
+    reasoning = [text for m in replies for text in m.reasoning]
     return Transcript(
         query=query,
         answer="".join(texts[:1]),
@@ -105,22 +133,22 @@ def build_transcript(query: str, messages: Sequence[BaseMessage]) -> Transcript:
         failures=[
             f"{m.name or 'A tool'}: {m.text}"
             for m in messages
-            if isinstance(m, ToolMessage) and m.status == "error" and m.name not in _OWN_TOOLS
+            if m.is_error and m.name not in _OWN_TOOLS
         ],
         writing_tools=list(dict.fromkeys(call["name"] for call in _writing_calls(messages))),
     )
 
 
-def _tool_calls(messages: Sequence[BaseMessage]) -> list[ToolCall]:
-    return [call for m in messages if isinstance(m, AIMessage) for call in m.tool_calls]
+def _tool_calls(messages: Sequence[Message]) -> list[ToolCall]:
+    return [call for m in messages for call in m.tool_calls]
 
 
-def _successful_calls(messages: Sequence[BaseMessage]) -> list[ToolCall]:
-    done = {m.tool_call_id for m in messages if isinstance(m, ToolMessage) and m.status != "error"}
+def _successful_calls(messages: Sequence[Message]) -> list[ToolCall]:
+    done = {m.tool_call_id for m in messages if m.type == "tool" and not m.is_error}
     return [call for call in _tool_calls(messages) if call["id"] in done]
 
 
-def _writing_calls(messages: Sequence[BaseMessage]) -> Iterator[ToolCall]:
+def _writing_calls(messages: Sequence[Message]) -> Iterator[ToolCall]:
     """Yield the successful calls to tools that may write, other than codegraph's own."""
     for call in _successful_calls(messages):
         verbs = set(words.split(call["name"]))
