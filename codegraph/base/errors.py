@@ -19,6 +19,10 @@ class UserError(CodegraphError):
     """An error in the input, such as an unknown target, a bad revision or bad settings."""
 
 
+class TokenRefused(UserError):
+    """The team server does not accept this token for this reader."""
+
+
 def install_hint(extra: str) -> str:
     """Return the command that installs an extra, as a hint.
 

@@ -32,7 +32,12 @@ def mcp_command(parser: ArgumentParser) -> Action:
     parser.add_argument(
         "--agent", metavar="NAME", help="act as this agent; default: the host's name"
     )
-    parser.add_argument("--tools", choices=("core", "all"), default="all", help="default: all")
+    parser.add_argument(
+        "--tools",
+        choices=("core", "all"),
+        default="all",
+        help="core is the six main tools; default: all",,
+    )
     parser.epilog = f"Examples:\n  {parser.prog}\n  {parser.prog} --agent qa --tools core"
 
     def run(options: Namespace) -> None:

@@ -51,7 +51,7 @@ def create_context_graph(config: ContextGraphConfig) -> ContextGraph:
     backend = CheckoutBackend(config.repository, config, _models_in(config), _warn)
     backend.admit()
     backend.start_indexing()
-    return ContextGraph(backend, Steps(backend, config, backend.observer))
+    return ContextGraph(backend, Steps(backend, config))
 
 
 def _warn(warning: str) -> None:

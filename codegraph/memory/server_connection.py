@@ -8,10 +8,10 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import urlsplit
 
-from codegraph.base.errors import CodegraphError, UserError
+from codegraph.base.errors import CodegraphError, TokenRefused, UserError
 from codegraph.base.text import one_line, shorten
 from codegraph.memory.server_tokens import Login
-from codegraph.memory.store import ServerOutage, TokenRefused
+from codegraph.memory.store import ServerOutage
 
 BRIEF_SECONDS, PATIENT_SECONDS = 3, 60
 _WRITE_RETRY_SECONDS = 8  # How long a write is tried again.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from codegraph.base import words
-from codegraph.base.errors import CodegraphError
+from codegraph.base.errors import CodegraphError, TokenRefused
 from codegraph.memory import entries, search_keys
 from codegraph.memory.entries import Entry, JudgementEntry, Kind, Payload
 from codegraph.memory.local_documents import WithLocalFile
@@ -24,7 +24,6 @@ from codegraph.memory.store import (
     Cursors,
     ServerOutage,
     Streams,
-    TokenRefused,
     batches,
     paged_streams,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from codegraph.base.errors import CodegraphError, UserError
+from codegraph.base.errors import CodegraphError
 from codegraph.memory.entries import Entry
 
 Streams = Iterator[Iterator[Entry]]
@@ -15,10 +15,6 @@ MAX_BATCH_SIZE = 500  # Keys, ids or queries in one request.
 
 class ServerOutage(CodegraphError):
     """The server or its database does not answer."""
-
-
-class TokenRefused(UserError):
-    """The server does not accept this token for this reader."""
 
 
 class Store(Protocol):

@@ -18,7 +18,7 @@ from codegraph.model.search import Context
 from codegraph.model.skills import EvolveReport
 from codegraph.model.traces import Trace
 from codegraph.operations import runs
-from codegraph.rules.transcripts import Decision, Transcript
+from codegraph.rules.transcripts import Decision, Transcript, extract_decision
 from codegraph.server import tools
 from codegraph.server.access import Denied
 from codegraph.server.memory import ServedMemory
@@ -82,6 +82,9 @@ class _ServedBackend:
             ServedWorkspace(memory), arguments.get("name")
         )
         return completed(ToolAnswer(text, ids, is_restricted))
+
+    def extract_decision(self, run: Transcript) -> Decision | None:
+        return extract_decision(run, observer=None)
 
     def record_run(
         self, run: Transcript, activity: runs.RunActivity, decision: Decision | None, session: str

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codegraph import settings as config
-from codegraph.base.errors import UserError
+from codegraph.base.errors import TokenRefused, UserError
 from codegraph.base.record import Record
 from codegraph.git.repository import Repository
 from codegraph.git.snapshots import Snapshots
@@ -15,7 +15,7 @@ from codegraph.memory import local_documents
 from codegraph.memory.sharing import prompts
 from codegraph.memory.sharing.gate import Memory
 from codegraph.memory.sharing.policy import Policy, agent_name
-from codegraph.memory.store import ServerOutage, TokenRefused
+from codegraph.memory.store import ServerOutage
 from codegraph.model import Progress
 from codegraph.model.changes import CheckReport
 from codegraph.session.logins import agent_file, find_logins, worktree_agent

@@ -11,7 +11,6 @@ from codegraph.base.files import write_atomically
 from codegraph.base.sqlite import file_lock
 from codegraph.knowledge.new_entries import as_sequence, checked_text
 from codegraph.memory.sharing.policy import agent_name
-from codegraph.memory.store import TokenRefused as TokenRefused
 from codegraph.rules.observer import Chat, NoAnswer, Observer
 from codegraph.search import vectors
 from codegraph.search.embedding import ProvidedEmbedder

@@ -17,11 +17,12 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
+from codegraph.base.errors import TokenRefused
 from codegraph.base.sqlite import is_disk_error
 from codegraph.git.blobs import BlobReader
 from codegraph.index.indexer import Indexer
 from codegraph.index.store import DAMAGE_ERRORS, IndexOutdated, IndexStore
-from codegraph.memory.store import ServerOutage, TokenRefused
+from codegraph.memory.store import ServerOutage
 from codegraph.model.changes import Change
 from codegraph.session import ChangeSession, PendingWrite, TreeSession
 from codegraph.session.context import RepoContext

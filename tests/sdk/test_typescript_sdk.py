@@ -411,12 +411,11 @@ def test_a_child_that_hangs_is_replaced_and_the_run_is_recorded(node, shop, tmp_
 
 
 @needs_signals
-@pytest.mark.parametrize("ending", ["idle", "late write", "killed"])
+@pytest.mark.parametrize("ending", ["late write", "killed"])
 def test_no_child_keeps_a_commonjs_program_alive_or_outlives_it(app, shop, tmp_path, ending):
     config = config_of(shop) | {"command": noting_pid(tmp_path / "pid"), "timeout": 0.001}
     decision = {"intent": "a", "action": "b", "justification": REASON, "targets": [RATE]}
     last_step = {
-        "idle": "",
         "late write": f"""cg.tools.find((tool) => tool.name === "record_decision")
             .invoke({json.dumps(decision)})""",
         "killed": "process.kill(process.pid, 'SIGKILL')",

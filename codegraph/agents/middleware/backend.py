@@ -15,7 +15,7 @@ from codegraph.model.skills import EvolveReport
 from codegraph.model.traces import Trace
 from codegraph.operations import runs
 from codegraph.pool import WorkspacePool
-from codegraph.rules.transcripts import Decision, Transcript
+from codegraph.rules.transcripts import Decision, Transcript, extract_decision
 from codegraph.session import embed_options
 from codegraph.session.context import EmbedOptions
 from codegraph.session.logins import reader_for
@@ -49,6 +49,8 @@ class Backend(Protocol):
         self, name: str, arguments: Mapping[str, Any], session: str | None
     ) -> Future[ToolAnswer]: ...
 
+    def extract_decision(self, run: Transcript) -> Decision | None: ...
+
     def record_run(
         self, run: Transcript, activity: runs.RunActivity, decision: Decision | None, session: str
     ) -> Future[runs.RecordedRun]: ...
@@ -80,7 +82,7 @@ class CheckoutBackend:
             agent = reader_for(os.fspath(repository), None, "langchain")
         self._options, self._workspace = options, Workspace.open(repository, agent)
         embedded = _embed_options(options, models, warn)
-        self.observer = embedded.observer
+        self._observer = embedded.observer
         # The cache shows each warning once, rather than at every model call.
         self._pool = WorkspacePool(
             repository, self._workspace.agent, embedded, lru_cache(100)(warn)
@@ -124,6 +126,10 @@ class CheckoutBackend:
         finished = self._pool.submit(finish)
         finished.add_done_callback(lambda _: called.cancel())  # If nobody waits any more.
         return finished
+
+    def extract_decision(self, run: Transcript) -> Decision | None:
+        # Not on the pool, where a slow observer would hold up every other run.
+        return extract_decision(run, self._observer)
 
     def record_run(
         self, run: Transcript, activity: runs.RunActivity, decision: Decision | None, session: str

@@ -7,7 +7,7 @@ module is sdk/typescript/src/protocol.ts.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -36,7 +36,6 @@ class Embedding(msgspec.Struct):
 class Request(msgspec.Struct, tag_field="method", kw_only=True):
     """What all requests have. `observer` and `embedding` describe models that the SDK can call."""
 
-    protocol: Literal[1]
     options: AgentOptions
     repository: str
     observer: str | None = None

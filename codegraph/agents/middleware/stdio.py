@@ -22,9 +22,8 @@ from codegraph.agents.middleware.backend import CheckoutBackend, Models
 from codegraph.agents.middleware.requests import Reply, Request, read_request
 from codegraph.agents.middleware.steps import Steps
 from codegraph.agents.tools.toolbox import failure_message
-from codegraph.base.errors import CodegraphError, UserError
+from codegraph.base.errors import CodegraphError, TokenRefused, UserError
 from codegraph.pool import WorkspacePool
-from codegraph.session.embed_options import TokenRefused
 
 _MAX_THREADS = 1000  # A request only waits in its thread, and its timeout must start at once.
 
@@ -87,7 +86,7 @@ class _Agent:
                 except TokenRefused as refusal:  # The tools about code work all the same.
                     program.warn(str(refusal))
                 backend.start_indexing()
-                self._opened = backend, Steps(backend, options, backend.observer)
+                self._opened = backend, Steps(backend, options)
             return self._opened[1]
 
     def close(self) -> None:

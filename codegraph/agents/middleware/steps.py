@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from codegraph.agents.middleware import messages
 from codegraph.agents.middleware.backend import Backend, ToolAnswer, completed
@@ -15,10 +15,6 @@ from codegraph.base.text import one_line
 from codegraph.model.search import Context
 from codegraph.model.skills import EvolveReport
 from codegraph.operations import runs
-from codegraph.rules.transcripts import extract_decision
-
-if TYPE_CHECKING:
-    from codegraph.rules.observer import Observer
 
 NO_CONTEXT = Context(text="", omitted=0)
 
@@ -28,10 +24,8 @@ Outcome = Literal["promoted", "pruned", "skills"]
 class Steps:
     """The steps of one agent. It keeps no state of a run, so runs that overlap cannot mix."""
 
-    def __init__(
-        self, backend: Backend, options: AgentOptions, observer: "Observer | None" = None
-    ) -> None:
-        self.backend, self.options, self._observer = backend, options, observer
+    def __init__(self, backend: Backend, options: AgentOptions) -> None:
+        self.backend, self.options = backend, options
 
     def request_context(self, run: Run, conversation: Sequence[Message]) -> Future[Context]:
         """Start building the context for the next model call."""
@@ -68,8 +62,7 @@ class Steps:
         transcript = messages.build_transcript(
             run["query"], messages.after(conversation, run["follows"])
         )
-        # Not in the backend, where a slow observer would hold up every other run.
-        decision = None if run["has_recorded"] else extract_decision(transcript, self._observer)
+        decision = None if run["has_recorded"] else self.backend.extract_decision(transcript)
         if decision and (domain := one_line(self.options.domain or "").casefold()):
             decision = decision._replace(concepts=merge_unique(decision.concepts, [domain]))
         activity = runs.RunActivity(
