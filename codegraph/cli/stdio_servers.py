@@ -36,7 +36,7 @@ def mcp_command(parser: ArgumentParser) -> Action:
         "--tools",
         choices=("core", "all"),
         default="all",
-        help="core is the six main tools; default: all",,
+        help="core is the six main tools; default: all",
     )
     parser.epilog = f"Examples:\n  {parser.prog}\n  {parser.prog} --agent qa --tools core"
 

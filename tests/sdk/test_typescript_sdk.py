@@ -326,6 +326,24 @@ def test_a_failure_names_its_cause_and_the_run_goes_on(node, shop, fault, cause)
 
 
 @pytest.mark.on_server
+def test_a_run_that_ends_while_the_server_restarts_is_recorded_once(node, shop):
+    config, port = config_of(shop), free_port()
+    config["server"]["url"] = f"http://127.0.0.1:{port}"
+    script = """
+        const net = await import("node:net"), { hostname, port: realPort } = new URL(realUrl);
+        const proxy = net.createServer((client) => {
+            const server = net.connect(realPort, hostname).on("error", () => client.destroy());
+            client.on("error", () => server.destroy()).pipe(server).pipe(client);
+        });
+        const answer = () => (setTimeout(() => proxy.listen(port, "127.0.0.1"), 500), BECAUSE);
+        return (await open(config)).run("Fix it.", [answer]).finally(() => proxy.close());
+    """
+    run = node(script, config=config, port=port, realUrl=shop.store.url, BECAUSE=BECAUSE)
+    assert shop.as_agent("qa").show(run["trace"]).justification == REASON
+    assert (len(run["errors"]), len(runs_of(shop))) == (2, 1)
+
+
+@pytest.mark.on_server
 def test_what_was_shown_during_an_outage_guards_the_run_after_it_is_trimmed_away(node, shop):
     shop.record("A buyer could forge the country", RATE, agent="security", visible_to=["qa"])
     script = """
