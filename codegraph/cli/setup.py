@@ -10,12 +10,14 @@ from codegraph.agents.install import settings
 from codegraph.api import context_of
 from codegraph.base.errors import UserError
 from codegraph.base.text import format_count
+from codegraph.browser import clones
+from codegraph.browser.install import opt_in, opt_out
 from codegraph.cli.options import Action, add_common_options, open_workspace, show
 from codegraph.doctor import diagnose
 from codegraph.doctor.problems import Diagnosis
 from codegraph.git import hooks
 from codegraph.git.repository import Repository
-from codegraph.operations import unsynced
+from codegraph.operations import browsing, unsynced
 from codegraph.render.terminal import Page, Styled, dim
 from codegraph.settings import read_settings
 
@@ -32,7 +34,12 @@ def init_command(parser: ArgumentParser) -> Action:
         metavar="HOSTS",
         help=f"also set up these coding agents: {','.join(HOSTS)}",
     )
-    add_common_options(parser, "", "--agents claude,cursor")
+    parser.add_argument(
+        "--browser",
+        action="store_true",
+        help="also fetch the issues and pull requests that you read in the browser",
+    )
+    add_common_options(parser, "", "--agents claude,cursor", "--browser")
 
     def run(options: Namespace) -> None:
         repository = Repository.discover(Path(options.folder).resolve())
@@ -40,7 +47,10 @@ def init_command(parser: ArgumentParser) -> Action:
         edits = settings.plan_install(repository, hosts)
         workspace = open_workspace(options)
         read_settings(repository.root)  # Refuses bad settings before anything is installed.
+        is_observed = options.browser or clones.is_opted_in(repository)
+        project_url = browsing.project_url(repository) if is_observed else None
         done = [*hooks.install(repository), *settings.install(repository, hosts, edits)]
+        done += opt_in(repository, project_url) if project_url else []
         context_of(workspace).limit_mining(None, _MAX_COMMITS_AT_INIT)
         files = workspace.index()
         lines = [f"Indexed {format_count(files, 'file')}.", *done]
@@ -58,13 +68,21 @@ def _parse_hosts(value: str) -> list[str]:
 
 
 def uninstall_command(parser: ArgumentParser) -> Action:
-    parser.add_argument("--purge", action="store_true", help="delete recorded memory too")
-    add_common_options(parser, "", "--purge")
+    extent = parser.add_mutually_exclusive_group()
+    extent.add_argument("--purge", action="store_true", help="delete recorded memory too")
+    extent.add_argument("--browser", action="store_true", help="only stop observing in the browser")
+    add_common_options(parser, "", "--purge", "--browser")
 
     def run(options: Namespace) -> None:
         repository = Repository.discover(Path(options.folder).resolve())
+        if options.browser:
+            stopped = opt_out(repository)
+            said = stopped or ["The browser extension did not observe this clone."]
+            show(options, {"done": stopped}, lambda page: page.write(said))
+            return
         saved = _save_unsynced(repository, options) if options.purge else []
         done = [*hooks.uninstall(repository), *settings.uninstall(repository)]
+        done += opt_out(repository) if clones.is_opted_in(repository) else []
         done += _purge(repository) if options.purge else _delete_derived(repository)
         done += saved
         lines = done or ["codegraph was not set up here."]

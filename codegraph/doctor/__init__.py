@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from codegraph.base.errors import CodegraphError
-from codegraph.doctor import agents, data, hooks, installation, parsers
+from codegraph.doctor import agents, browser, data, hooks, installation, parsers
 from codegraph.doctor.problems import Diagnosis, Fault, Problem
 from codegraph.git.repository import Repository
 from codegraph.memory.secrets import redact
@@ -17,6 +17,7 @@ _EXAMINATIONS: dict[str, Callable[[RepoContext], Iterable[Fault]]] = {
     "settings": data.settings,
     "hooks": hooks.examine,
     "agents": agents.examine,
+    "browser": browser.examine,
     "data": data.folder,
     "memory": data.memory,
 }

@@ -10,14 +10,41 @@ from playwright.sync_api import sync_playwright
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
-@contextmanager
-def chromium():
+def _program():
     program = next(filter(None, map(shutil.which, _NAMES)), None)
     if program is None:
         missing = "No Chromium is on the path. On Debian: apt-get install chromium"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
+    return program
+
+
+@contextmanager
+def chromium():
+    program = _program()
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def chromium_with_extension(profile, extension):
+    """Start a browser that can reach only this machine."""
+    program = _program()
+    only_loopback = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=program,
+            ignore_default_args=["--disable-extensions"],
+            args=[
+                f"--load-extension={extension}",
+                f"--host-resolver-rules={only_loopback}",
+                "--no-proxy-server",
+                "--disable-gpu",
+            ],
+        ) as browser,
+    ):
+        yield browser
 
 
 class Tab:

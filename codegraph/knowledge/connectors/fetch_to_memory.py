@@ -14,7 +14,8 @@ from codegraph.git.remotes import find_hosted_project
 from codegraph.git.repository import Repository
 from codegraph.knowledge.connectors.registry import LoadedConnector
 from codegraph.knowledge.documents.reading import Origin, read_document
-from codegraph.knowledge.documents.storage import as_entries
+from codegraph.knowledge.documents.storage import as_entries, forgotten_among
+from codegraph.knowledge.forges.gitlab import CONFIDENTIAL_WARNING
 from codegraph.knowledge.forges.rate_limits import RateLimited
 from codegraph.memory import entries, search_keys
 from codegraph.memory.entries import DocumentEntry
@@ -40,6 +41,32 @@ class Fetcher:
         api_url = api_url or self._repository.preference(connector, "url") or None
         found = loaded.fetch(self._request(resource, api_url, None))
         assert found
+        return self._store(connector, found, api_url)
+
+    def fetch_observed(self, connector: str, resource: str, api_url: str | None) -> list[str]:
+        """Fetch an item that the user only looked at, and return the ids of its stored copies.
+
+        A look is not a request, so it adds no item that is confidential or was forgotten.
+        """
+        memory, warnings = self._memory, list[str]()
+        key = search_keys.FETCHED + resource.casefold()
+        copies = list(entries.DOCUMENT.filter(memory.find_by_keys([key])))
+        own = next((each for each in copies if each.owner == memory.reader), None)
+        etag = own.payload["origin"]["etag"] if own else None
+        request = FetchRequest(
+            resource=resource,
+            api_url=api_url,
+            remote=self._remote,
+            cursor=etag,
+            warn=warnings.append,
+        )
+        found = LoadedConnector(connector).fetch(request)
+        is_confidential = any(each.endswith(CONFIDENTIAL_WARNING) for each in warnings)
+        if found and not is_confidential and (own or not forgotten_among(memory, [found.url], "")):
+            self._store(connector, found, api_url)
+        return [each.id for each in copies]
+
+    def _store(self, connector: str, found: Resource, api_url: str | None) -> Fetched:
         (entry,) = as_entries(self._memory, [self._document(connector, found, found.url)])
         self._memory.write("fetch", entry.id, entry)
         self._save_server(_site_of(entry), api_url or "")

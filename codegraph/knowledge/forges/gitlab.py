@@ -27,6 +27,7 @@ SERVICE = Service(
     token_needs="the read_api scope",
     own_server_url="https://HOST/api/v4",
 )
+CONFIDENTIAL_WARNING = "is confidential. Whoever sees your memory can now read it."
 _PROJECT = re.compile(r"\d+|[\w.+-]+(/[\w.+-]+)+", re.ASCII)
 
 
@@ -87,7 +88,7 @@ def read_issue(api: Client, reference: Reference, item: Item, warn: Callable[[st
         except NeedsToken:
             comments = None
     if fields.flag(item, "confidential"):
-        warn(f"{reference} is confidential. Whoever sees your memory can now read it.")
+        warn(f"{reference} {CONFIDENTIAL_WARNING}")
     return Issue(
         url=url,
         title=fields.text(item, "title"),
