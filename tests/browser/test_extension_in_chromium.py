@@ -117,7 +117,10 @@ def test_only_three_seconds_in_focus_on_an_opted_in_item_count(desktop, shop, fo
         page.goto(f"{project}/issues?q=/issues/3")
         desktop.stay()
 
+        opened = desktop.run("return Date.now()")
         page.goto(f"{project}/issues/12?token=secret#secret")
+        desktop.wait_until(desktop.looks)
+        assert desktop.run("return Date.now()") - opened >= 3000
         desktop.wait_until_sent(f"{project}/issues/12")
         assert fetched(shop) == ["acme/shop#12"]
 

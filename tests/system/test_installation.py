@@ -41,6 +41,7 @@ def test_the_demo_prints_what_the_readme_shows(published, tmp_path, source):
     shown = published.read("README.md").split("```text\n")[1].partition("```")[0]
     assert "web/LoginForm.jsx:13" in shown
     assert shown in outside.call(tools / "codegraph", "demo").stdout
+    assert list((tmp_path / "env").rglob("codegraph/browser/extension/manifest.json"))
 
 
 @pytest.mark.slow
