@@ -176,7 +176,13 @@ def test_a_failure_names_its_cause_and_the_look_is_kept(desktop, shop, forge):
         assert desktop.run("return chrome.alarms.get('retry')")
         workers = browser.new_cdp_session(desktop.page)
         workers.send("ServiceWorker.enable")
-        workers.send("ServiceWorker.stopAllWorkers")
+        running = "return chrome.runtime.getContexts({contextTypes: ['BACKGROUND']})"
+
+        def stop_worker():
+            workers.send("ServiceWorker.stopAllWorkers")
+            return not desktop.run(running)
+
+        desktop.wait_until(stop_worker)
         desktop.run(f"""
             const {{looks}} = await chrome.storage.local.get();
             looks["{address}"].due = 0;
