@@ -13,7 +13,6 @@ from typing import IO
 from codegraph.base.errors import CodegraphError, UserError
 from codegraph.base.text import shorten
 from codegraph.browser.clones import find_clone, is_opted_in, read_clones
-from codegraph.memory.secrets import redact
 from codegraph.operations.browsing import observe_page
 from codegraph.session.context import RepoContext
 
@@ -55,7 +54,7 @@ def _answer(folder: Path, body: bytes) -> dict[str, object]:
             errors.append(f"{root}: {error}")
         except Exception as error:
             errors.append(f"{root}: Internal error: {type(error).__name__}: {error}")
-    return {"done": done, "error": shorten(redact("\n".join(errors)), _MAX_ERROR_LENGTH) or None}
+    return {"done": done, "error": shorten("\n".join(errors), _MAX_ERROR_LENGTH) or None}
 
 
 def _parse(body: bytes) -> tuple[str, list[object]]:
