@@ -1,6 +1,7 @@
 """Shows, records and votes on decision traces."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 
 from codegraph.base.errors import UserError
@@ -42,9 +43,10 @@ def why(session: TreeSession, target: str, *, guarding: bool, limit: int = 0) ->
     links = entity_graph.links_touching(nodes)
     mined = session.traces.shown.is_guarded if guarding else bool
     line = position[1] if position else None
-    ranking = Ranking(session.traces, Question(nodes, line, mined))
-    traces = [ranking.with_all_anchors(trace) for trace in islice(ranking, limit or None)]
-    more, origin = ranking.count_rest(), _find_origin(session, *position) if position else None
+    with _finding_origin(session, position) as wait_for_origin:
+        ranking = Ranking(session.traces, Question(nodes, line, mined))
+        traces = [ranking.with_all_anchors(trace) for trace in islice(ranking, limit or None)]
+        more, origin = ranking.count_rest(), wait_for_origin()
     if origin and more != 0 and all(trace.source.ref != origin.commit for trace in traces):
         # Without its trace, the origin would seem to state no reason.
         own = Question(nodes, line, lambda row: row.hash == origin.commit and mined(row))
@@ -75,11 +77,15 @@ def find_guards(session: TreeSession, path: str, lines: range | None, limit: int
     return WhyReport(traces=traces, rules=rules, more_traces=ranking.count_rest())
 
 
-def _find_origin(session: TreeSession, path: str, line: int) -> Origin | None:
+def _finding_origin(
+    session: TreeSession, position: tuple[str, int] | None
+) -> AbstractContextManager[Callable[[], Origin | None]]:
+    if position is None:
+        return nullcontext(lambda: None)
     # Loaded late, since only a line has an origin.
-    from codegraph.traces.origins import find_origin
+    from codegraph.traces.origins import finding_origin
 
-    return find_origin(session.traces, path, line)
+    return finding_origin(session.traces, *position)
 
 
 @retry.on_tree

@@ -5,7 +5,8 @@ commit, or recorded as an entry in memory by a person, an agent, a review thread
 
 How a commit becomes a trace:
 
-1. `history` lists the commits that are not mined yet and passes them to `mining`.
+1. `backlog` lists the commits that are not mined yet and passes them to `mining`. A hook leaves a
+   long list to `background_mining`.
 
 2. `mining` skips housekeeping and bulk changes. It takes the intent and the reason from the
    commit's own words: its message, changelog lines, added comments and test names.
@@ -27,8 +28,9 @@ How a trace finds its code:
 3. A recorded trace stores the id of its symbol and a sample of its fingerprints. If the id is gone,
    the most similar symbol takes its place (`recorded`, `Locator.follow`).
 
-`lookup.Traces` is the entry point. For one reader and one snapshot, it hides what the reader may
-not see, counts `votes` and `implicit_votes`, and ranks the traces on the code asked about.
+`lookup.Traces` is the entry point, for one reader and one snapshot. `shown_commits` hides what the
+reader may not see, `building` makes a trace with its `votes` and `implicit_votes`, and `ranking`
+orders the traces on the code asked about.
 """
 
 __all__: list[str] = []

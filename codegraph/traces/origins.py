@@ -1,5 +1,9 @@
 """Finds the origin of a line: the commit that wrote it, whether or not that gives a trace."""
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
 from codegraph.base.errors import CodegraphError
 from codegraph.base.text import shorten
 from codegraph.git.blame import commit_of_line
@@ -12,10 +16,16 @@ from codegraph.traces.mining.messages import parse_co_authors
 _MAX_SUBJECT_LENGTH = 200
 
 
-def find_origin(traces: Traces, path: str, line: int) -> Origin | None:
-    """Return the origin of a line of the working tree."""
-    found = commit_of_line(traces.history.repository, path, line, traces.locator.commits.ignored)
-    return origin_in(traces, found) if found else None
+@contextmanager
+def finding_origin(traces: Traces, path: str, line: int) -> Iterator[Callable[[], Origin | None]]:
+    """Start to find the origin of a line of the working tree, and yield what waits for it.
+
+    On a long history `git blame` takes as long as finding the traces, so both run at once.
+    """
+    repository, ignored = traces.history.repository, traces.locator.commits.ignored
+    with ThreadPoolExecutor(1) as thread:
+        blame = thread.submit(commit_of_line, repository, path, line, ignored)
+        yield lambda: origin_in(traces, found) if (found := blame.result()) else None
 
 
 def origin_in(traces: Traces, found: str) -> Origin | None:
