@@ -14,6 +14,7 @@ from codegraph.languages import language_name
 from codegraph.languages.core.conventions import conventions_of
 from codegraph.traces.anchors import Locator
 from codegraph.traces.fingerprints import TextFingerprints, shape_fingerprints
+from codegraph.traces.former_files import edits_behind
 from codegraph.traces.history import History
 from codegraph.traces.matching import MIN_SHARE, surviving_share
 from codegraph.traces.pieces import Piece
@@ -158,7 +159,9 @@ class EditedCode:
             if not self._history.may_be_undone_in(former):
                 continue
             edit = self.in_file(path)
-            edits = places.edits_behind(former, edit.code, guarded=True, among=edit.removed)
+            edits = edits_behind(
+                self._history, self.before, former, edit.code, guarded=True, among=edit.removed
+            )
             for commit, origin, own in edits:
                 if any(map(edit.touches, own)):
                     pieces = places.carried_over(commit, origin, own)

@@ -1,7 +1,7 @@
 """Finds what a change or a target can break, who knows that code, and which tests to run."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from codegraph.base.errors import UserError
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from codegraph.selection.coverage.ran import Evidence
 
 _MAX_MINED_NODES = 30  # History is searched for this many of the nearest impacted nodes.
+_LONG_HISTORY, _MAX_FILES_IN_LONG_HISTORY = 5000, 3
 _MAX_COMMITS = 10  # Unless there is no limit.
 _MAX_EXPERT_FILES = 40
 _TEST_FILE_WEIGHT = 0.3
@@ -193,7 +194,11 @@ def _find_traces(
         traces = session.new_traces
     else:
         traces, on_old_code = session.traces, []
-    nearest, further = reached[:_MAX_MINED_NODES], reached[_MAX_MINED_NODES:]
+    nearest = reached[:_MAX_MINED_NODES]
+    if limit and len(session.history.order) > _LONG_HISTORY:
+        paths = list(dict.fromkeys(map(path_of, nearest)))[:_MAX_FILES_IN_LONG_HISTORY]
+        nearest = list(takewhile(lambda node: path_of(node) in paths, nearest))
+    further = reached[len(nearest) :]
     found: dict[str, Trace] = {}
     for trace in (
         *on_old_code,

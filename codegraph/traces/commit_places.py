@@ -1,8 +1,7 @@
 """Finds where the pieces of commits stand in one snapshot, and which commits stand on some code."""
 
-import math
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property, reduce
 from typing import TYPE_CHECKING
 
@@ -12,8 +11,8 @@ from codegraph.git.blobs import UnreadableBlob
 from codegraph.graph.schema import node_id
 from codegraph.languages.core.conventions import conventions_of
 from codegraph.languages.formats import mined_format_of
-from codegraph.traces import pieces
 from codegraph.traces.fingerprints import TextFingerprints, shape_fingerprints
+from codegraph.traces.former_files import edits_behind
 from codegraph.traces.history import History
 from codegraph.traces.matching import (
     MIN_MATCHES_ELSEWHERE,
@@ -36,8 +35,6 @@ if TYPE_CHECKING:
 _MARGIN_LINES = 6  # A piece's context reaches this far beyond its definition.
 _MAX_EXCERPT_LINES = 300  # A longer definition is a class, and most of its file.
 _MAX_KEPT_VERSIONS = 32
-# A move keeps its date when it is rebased onto newer commits.
-_MAX_REBASE_SECONDS = 180 * 24 * 60 * 60
 
 Span = tuple[int, int]
 WrittenPiece = tuple[Piece, str]
@@ -111,43 +108,9 @@ class CommitPlaces:
                 for span in spans_there(piece.definition)
             )
 
-        for commit, origin, own in self.edits_behind(path, wanted):
+        for commit, origin, own in edits_behind(self._history, self._locator, path, wanted):
             for piece in filter(may_be_there, self.carried_over(commit, origin, own)):
                 yield commit, piece, origin
-
-    def edits_behind(
-        self,
-        path: str,
-        fingerprints: set[int],
-        *,
-        guarded: bool = False,
-        among: Set[int] = frozenset(),
-    ) -> Iterator[tuple[str, str, list[Piece]]]:
-        """Yield the hash, path and pieces of each edit that may have written some code of a file.
-
-        These are the file's own edits, and those of the files that code with these fingerprints
-        came from. If `guarded`, only fixes and possible reverts count. If there are
-        fingerprints `among` those that matter most, a move must have brought one of them.
-        """
-
-        def has_some(moved: frozenset[int]) -> bool:
-            enough = min(MIN_MATCHES_ELSEWHERE, len(fingerprints) / 2, len(moved))
-            matters = not among or not moved.isdisjoint(among)
-            return matters and len(fingerprints.intersection(moved)) >= enough
-
-        sources = self._locator.lineage(path, forwards=False, is_wanted=has_some)
-        tables, until = self._history.tables, dict.fromkeys(sources, math.inf)
-        for source in sources:
-            if source != path and not self._locator.is_uncommitted(source):
-                # What a file got after the code had left it did not come along.
-                ends = (
-                    min(until[target], math.inf if is_rename else time + _MAX_REBASE_SECONDS)
-                    for target, time, is_rename in tables.last_moves_from(source)
-                    if target in until
-                )
-                until[source] = max(ends, default=math.inf)
-            for commit, data in tables.edits_in(source, until[source], guarded=guarded):
-                yield commit, source, pieces.unpack(data)
 
     def carried_over(self, commit: str, origin: str, own: list[Piece]) -> list[Piece]:
         """Return a commit's pieces as ignored commits rewrote them. An ignored commit has none."""

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from codegraph.traces.pieces import Piece
 
 MAX_COMMITS = 50_000
-_MAX_LINEAGE = 60
+MAX_LINEAGE = 60
 _MAX_COMMITS_TO_EXTEND = 100
 _MAX_INVERSES = 4
 _MAX_ANCESTRY_QUERIES = 4
@@ -244,18 +244,27 @@ class History:
         waiting = [node]
         for each in waiting:
             yield each
-            if (each, forwards) not in self._moves:
-                self._moves[each, forwards] = self.tables.moved_code(each, forwards=forwards)
             moved = (
                 other
-                for other, code in self._moves[each, forwards]
+                for other, code in self._packed_moves(each, forwards=forwards)
                 if other not in found
                 and (not code or is_wanted is None or is_wanted(self._unpack_moved(code)))
             )
             for other in chain(moved, also(each)):
-                if other not in found and len(found) < _MAX_LINEAGE:
+                if other not in found and len(found) < MAX_LINEAGE:
                     found.add(other)
                     waiting.append(other)
+
+    def moves_into(self, path: str) -> Iterator[tuple[str, frozenset[int]]]:
+        """Yield each file that a part of this one came from, with that part's fingerprints."""
+        for source, code in self._packed_moves(path, forwards=False):
+            if code:
+                yield source, self._unpack_moved(code)
+
+    def _packed_moves(self, node: str, *, forwards: bool) -> list[tuple[str, bytes]]:
+        if (node, forwards) not in self._moves:
+            self._moves[node, forwards] = self.tables.moved_code(node, forwards=forwards)
+        return self._moves[node, forwards]
 
     def _unpack_moved(self, code: bytes) -> frozenset[int]:
         if code not in self._moved_code:

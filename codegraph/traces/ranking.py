@@ -168,8 +168,9 @@ class Ranking:
         numbers = locator.lines_of(path, symbols)
         candidates = self._places.commits_on(path, numbers & {*within} if within else numbers)
         on_line = self._places.fingerprints_on(path, line) if line else set()
-        rows = self._history.tables.with_traces_among(list(candidates))
-        in_reverts = self._history.tables.near_reverts(list(candidates))
+        reached = [commit for commit in candidates if commit in self._history.order]
+        rows = self._history.tables.with_traces_among(reached)
+        in_reverts = self._history.tables.near_reverts(reached)
         voted = self._traces.votes.on_commits
         for row in rows:
             pieces, info = candidates[row.hash], self._history.info(row)
