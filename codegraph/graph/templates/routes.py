@@ -209,9 +209,12 @@ class NamedRoutes(Part):
         return self._targets[use]
 
     def _find_targets(self, use: KeyAt) -> list[Route]:
-        found = [route for route in self._with_key(use.key.name) if self._answers(route, use)]
+        return [route for route in self._with_key(use.key.name) if self._is_target(route, use)]
+
+    def _is_target(self, route: Route, use: KeyAt) -> bool:
         # A test's own routes are not those of the application.
-        return [r for r in found if not self.graph.is_test(r.place.path) or self._is_beside(r, use)]
+        is_in_reach = not self.graph.is_test(route.place.path) or self._is_beside(route, use)
+        return is_in_reach and self._answers(route, use)
 
     @staticmethod
     def _is_beside(route: Route, use: KeyAt) -> bool:
@@ -226,7 +229,7 @@ class NamedRoutes(Part):
 
     def _links_to(self, route: Route, target: str, budget: Budget | None) -> Iterator[Link]:
         for use in self.kind.consumers(names.url_key(route.name), budget):
-            if route in self.targets(use) and (link := self._link(use, target)).source != target:
+            if self._is_target(route, use) and (link := self._link(use, target)).source != target:
                 yield link
 
     def links_from(self, path: str) -> Iterator[Link]:
