@@ -78,6 +78,7 @@ class Graph:
         self._outgoing: dict[str, dict[str, list[Link]]] = memo()
         self._module_uses: dict[str, list[Link]] = memo()
         self._later_bases: dict[tuple[str, bool], list[str]] = memo()
+        self._inheriting_uses: dict[tuple[str | None, str, str], dict[str, list[Link]]] = memo()
         self._subclasses: dict[str, list[str]] = memo()
         self._recorded: dict[str, list[Link]] = {}
 
@@ -435,8 +436,17 @@ class Graph:
         """Link the uses of a name as a base class, and perhaps others."""
         if budget:
             return self._search(name, home, budget).links
-        sites = self.searcher.sites(name, home, only_passing_on=True)
-        return self._link_sites(site for site in sites if site.use.kind == "inherit").links
+        # The search gives the same from any file, unless only that file passes the name on.
+        is_own = name == facts.DEFAULT or (
+            self.searcher.uses(home, name, only_passing_on=True)
+            and not self.files.mentions(home, name)
+        )
+        key = language_name(home), name, home if is_own else ""
+        if key not in self._inheriting_uses:
+            sites = self.searcher.sites(name, home, only_passing_on=True)
+            found = self._link_sites(site for site in sites if site.use.kind == "inherit")
+            self._inheriting_uses[key] = found.links
+        return self._inheriting_uses[key]
 
     def overrides(self, node: str, budget: Budget | None = None) -> list[Link]:
         """Return the members that override this one, and so must follow its signature."""

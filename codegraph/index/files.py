@@ -1,6 +1,6 @@
 """The files of one snapshot, with the facts of source, templates, configuration and scripts."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -18,6 +18,8 @@ _NOT_IN_CLONE = "not in this clone"
 _NOT_OWN_CODE = ("installed package", "symbolic link", "submodule")
 _MAX_RAW_BYTES = 50_000_000
 _VENDORED = ("node_modules/", "site-packages/")
+
+Finder = Callable[["IndexedFiles", str, str], list[str]]
 
 
 def source_key(path: str, blob: str | None) -> str | None:
@@ -53,6 +55,7 @@ class IndexedFiles:
         self._mentioning: dict[str, list[str]] = {}
         self._lines: dict[str, list[str]] = {}
         self._by_line: dict[str, dict[int | None, list[Use]]] = {}
+        self._derived: dict[tuple[Finder, str, str], list[str]] = {}
         self._starting: dict[str, list[str]] = {}
 
     def with_files_of(self, other: "IndexedFiles", paths: Sequence[str]) -> "IndexedFiles":
@@ -198,6 +201,19 @@ class IndexedFiles:
             places = self.loader.files_mentioning(name)
             self._mentioning[name] = sorted({path for path, key in places if self.key(path) == key})
         return self._mentioning[name]
+
+    def mentioning_both(self, first: str, second: str) -> list[str]:
+        """Return the files that mention two names, in order."""
+        return sorted(set(self.mentioning(first)).intersection(self.mentioning(second)))
+
+    def derive(self, find: Finder, path: str, word: str) -> list[str]:
+        """Return what a module's function finds for a word in one file, reading no other file.
+
+        What rests on this, and not on the file's text, is outdated only if the answer changes.
+        """
+        if (find, path, word) not in self._derived:
+            self._derived[find, path, word] = find(self, path, word)
+        return self._derived[find, path, word]
 
     def mentions(self, path: str, name: str) -> bool:
         return bool(self.key(path)) and self.loader.mentions(self.key(path), name)

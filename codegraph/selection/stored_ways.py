@@ -17,32 +17,18 @@ from codegraph.graph.stored.dependents import (
     with_stored_dependents,
 )
 from codegraph.graph.stored.overlay import open_stored
-from codegraph.graph.stored.tables import Table, Tables
-from codegraph.graph.stored.tasks import Row, TaskKind
+from codegraph.graph.stored.tables import Row, Table, Tables
+from codegraph.graph.stored.tasks import TaskKind
 from codegraph.graph.stored.uses import StoredLinker
 from codegraph.index.indexer import Indexer
-from codegraph.languages import language_name
 from codegraph.selection.suite import Suite
 from codegraph.selection.ways import WAYS
-from codegraph.selection.ways.implicit_calls import BY_COMPUTED_NAME
 
 _STEPS, _LINKS = Table("refined steps", is_read_whole=True), Table("refined links")
 """The fan that takes the place of a node's own, where the ways change it."""
 _NOT_STORED = "not stored"  # In `_STEPS`: the ways' work depends on the fans that are shared.
-# These two stand between the files and the tasks of most nodes, and seldom change.
+# This rests on all files, and seldom changes, so the tasks read it from a table.
 _HAS_ONLY_TESTS = Table("has only tests", is_read_whole=True)
-_DISPATCHERS = Table("dispatchers", is_read_whole=True)
-
-
-class FindDispatchers(TaskKind):
-    """Finds the symbols of each file that call members by a computed name."""
-
-    DOING, BATCH_SIZE = "Reading calls", 400
-
-    def run(self, subject: str) -> Iterator[Row]:
-        pattern = BY_COMPUTED_NAME.get(language_name(subject) or "")
-        found = Suite(self.graph).symbols_matching(pattern, subject) if pattern else []
-        yield _DISPATCHERS, subject, None, found or None
 
 
 class _TaskSuite(Suite):
@@ -55,22 +41,17 @@ class _TaskSuite(Suite):
     def has_only_tests(self, path: str) -> bool:
         return bool(self._tables.get(_HAS_ONLY_TESTS, path))
 
-    def symbols_matching(self, pattern: str, path: str) -> list[str]:
-        if pattern != BY_COMPUTED_NAME.get(language_name(path) or ""):
-            return super().symbols_matching(pattern, path)
-        return self._tables.get(_DISPATCHERS, path) or []
-
 
 class RefineLinks(TaskKind):
     """Lets the ways refine the links to each file and symbol."""
 
-    AFTER = (ListDependents, FindDispatchers)
+    AFTER = (ListDependents,)
     DOING, BATCH_SIZE = "Following tests", 1200
 
     def __init__(self, graph: Graph, tables: Tables) -> None:
         super().__init__(graph, tables)
         graph.searcher = StoredLinker(graph, tables)
-        graph.stored = self._stored = StoredDependents(tables)
+        graph.stored = self._stored = StoredDependents(tables, is_for_tasks=True)
         suite = _TaskSuite(graph, tables)
         self._ways = [way(suite) for way in WAYS]
         self._samples: dict[str, list[Link] | None] = memo()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from codegraph.base.memo import memo, memoized
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id
+from codegraph.index.files import IndexedFiles
 from codegraph.languages import family_of, language_name
 from codegraph.languages.core.facts import Definition
 from codegraph.languages.core.source import as_source
@@ -92,15 +93,16 @@ class Suite:
         spans = (source[span[0] : span[1 if header else 2]] for span in definition.spans)
         return b"\n".join(spans).decode(errors="replace")
 
-    def symbols_matching(self, pattern: str, path: str) -> list[str]:
-        """Return the symbol or file around each match of a regular expression in a file."""
-        return [place.node for place in self.search(pattern, [path])]
-
     def search(self, pattern: str, paths: Iterable[str]) -> Iterator[Place]:
         """Yield each place in some files where a regular expression matches."""
         for path in paths:
-            text, line, counted = self.text(path), 1, 0
-            for found in re.finditer(pattern, text):
-                line, counted = line + text.count("\n", counted, found.start()), found.start()
-                node = node_id(path, self.files.outline(path).symbol_at(line))
-                yield Place(node, path, line, text[counted : found.end() + 200])
+            yield from places_in(self.files, path, self.text(path), pattern)
+
+
+def places_in(files: IndexedFiles, path: str, text: str, pattern: str) -> Iterator[Place]:
+    """Yield each place in a file's text where a regular expression matches."""
+    line, counted = 1, 0
+    for found in re.finditer(pattern, text):
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        node = node_id(path, files.outline(path).symbol_at(line))
+        yield Place(node, path, line, text[counted : found.end() + 200])

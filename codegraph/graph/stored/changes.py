@@ -1,10 +1,12 @@
 """Lists the reads of `recording_files` whose answers differ between two snapshots."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from codegraph.graph.stored import recording_files as reads
 from codegraph.graph.stored.lines import LineIds
+from codegraph.graph.stored.tables import Tables
 from codegraph.index.files import IndexedFiles
 from codegraph.languages.core.facts import Definition, Outline, Use
 from codegraph.languages.core.paths import folders_above
@@ -60,8 +62,11 @@ class Side:
         return id_of(path, definition.line), spans, definition.signatures, definition.value
 
 
-def changed_reads(old: Side, new: Side, paths: Sequence[str]) -> Iterator[Read]:
-    """Yield the reads that the differences in some files give another answer."""
+def changed_reads(old: Side, new: Side, paths: Sequence[str], tables: Tables) -> Iterator[Read]:
+    """Yield the reads that the differences in some files give another answer.
+
+    The derived answers in `tables` are brought up to date.
+    """
     keys = {side.files.key(path) for side in (old, new) for path in paths}
     mentions = new.files.loader.store.mentions_of(keys - {""})
     folders: set[str] = set()
@@ -76,11 +81,23 @@ def changed_reads(old: Side, new: Side, paths: Sequence[str]) -> Iterator[Read]:
         before, after = (mentions.get(side.files.key(path), set()) for side in (old, new))
         for name in before ^ after:
             yield from ((reads.MENTIONING, name), (path, reads.MENTIONS, name))
+            for other in tables.get(reads.ASKED_TOGETHER, name) or ():
+                if other in before or other in after:
+                    yield reads.MENTIONING, *sorted((name, other))
+        yield from _derive_again(new.files, path, tables)
         yield from _changed_outline(old, new, path)
-        tables = zip((reads.USES, reads.LINE), old.uses_by(path), new.uses_by(path), strict=True)
-        for read, *sides in tables:
+        uses = zip((reads.USES, reads.LINE), old.uses_by(path), new.uses_by(path), strict=True)
+        for read, *sides in uses:
             yield from ((path, read, key) for key in _differing_keys(*sides))
     yield from ((reads.FOLDER, f) for f in folders if old.has_folder(f) != new.has_folder(f))
+
+
+def _derive_again(files: IndexedFiles, path: str, tables: Tables) -> Iterator[Read]:
+    for question in list(tables.get(reads.DERIVED, path) or ()):
+        module, function, word = question.split(" ", 2)
+        found = files.derive(getattr(import_module(module), function), path, word)
+        if tables.put(reads.DERIVED, path, question, found):
+            yield path, reads.DERIVED.name, question
 
 
 def _changed_outline(old: Side, new: Side, path: str) -> Iterator[Read]:

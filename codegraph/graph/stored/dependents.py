@@ -7,8 +7,9 @@ import marshal
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from typing import Any
 
 from codegraph.base.memo import memo
@@ -16,8 +17,8 @@ from codegraph.graph.fans import MARK, Fan
 from codegraph.graph.graph import Graph, SharedUses
 from codegraph.graph.schema import DependsOn, Impacts, Link, is_key_node, split_id
 from codegraph.graph.stored.lines import LineIds
-from codegraph.graph.stored.tables import Table, Tables, freeze
-from codegraph.graph.stored.tasks import Row, TaskKind
+from codegraph.graph.stored.tables import Row, Table, Tables, freeze
+from codegraph.graph.stored.tasks import TaskKind
 from codegraph.graph.stored.uses import LinkUses, StoredLinker
 
 STEPS = Table("steps", is_read_whole=True)
@@ -135,13 +136,17 @@ class FanReader:
 class StoredDependents:
     """What a graph reads from the tables in place of linking."""
 
-    def __init__(self, tables: Tables) -> None:
-        self.tables, self._reader = tables, FanReader(tables, LINKS)
+    def __init__(self, tables: Tables, *, is_for_tasks: bool = False) -> None:
+        self._reader = FanReader(tables, LINKS)
+        # A walk asks for most rows. Only a task's reads are noted.
+        self._row: Callable[[str], Any] = (
+            partial(tables.get, STEPS) if is_for_tasks else tables.whole(STEPS).get
+        )
 
     def fans(self, visit: str, reported: set[str] | None) -> list[Fan] | None:
         """Return the fans of `Graph.fans`, or None for a node that is not stored."""
-        tables, reader = self.tables, self._reader
-        if (row := tables.get(STEPS, visit)) is None:
+        reader = self._reader
+        if (row := self._row(visit)) is None:
             return None
         node = visit.partition(MARK)[0] if MARK in visit else visit
         fans: list[Fan] = [StoredFan(reader, visit, row, node, row[0])]
@@ -150,9 +155,9 @@ class StoredDependents:
                 if name in reported:
                     continue
                 reported.add(name)
-            fans.append(StoredFan(reader, key, tables.get(STEPS, key), node, size))
+            fans.append(StoredFan(reader, key, self._row(key), node, size))
             if keyed:
-                more = tables.get(STEPS, keyed)
+                more = self._row(keyed)
                 fans.append(StoredFan(reader, keyed, more, node, more[0]))
         return fans
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from codegraph.graph.export import Level, levels_in, links_under
 from codegraph.graph.schema import Link
 from codegraph.graph.stored.dependents import pack_links, unpack_links
-from codegraph.graph.stored.tables import Table, Tables, freeze
-from codegraph.graph.stored.tasks import Row, TaskKind
+from codegraph.graph.stored.tables import Row, Table, Tables, freeze
+from codegraph.graph.stored.tasks import TaskKind
 from codegraph.model.graph import ExportLevel
 
 _LISTED = Table("listed")  # By a level and a path.

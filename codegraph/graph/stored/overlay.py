@@ -14,8 +14,8 @@ from codegraph.graph.stored import base_files
 from codegraph.graph.stored.changes import Side, changed_reads
 from codegraph.graph.stored.lines import LineIds, match_lines
 from codegraph.graph.stored.reads import FIRST_TASK, merge_runs, read_id, tasks_resting_on
-from codegraph.graph.stored.tables import Packed, Table, Tables
-from codegraph.graph.stored.tasks import Outcome, Row, Runner, Task, TaskKind, run_on_all_cores
+from codegraph.graph.stored.tables import Packed, Row, Table, Tables
+from codegraph.graph.stored.tasks import Outcome, Runner, Task, TaskKind, run_on_all_cores
 from codegraph.index.files import IndexedFiles
 from codegraph.index.indexer import Indexer
 
@@ -93,12 +93,12 @@ class StoredGraph:
             return
         lines = LineIds(edited)
         new_lines = lines.after({path: match_lines(old, self._files, path) for path in paths})
-        self.tables, self._tasks, self._reads = Tables(pages, new_lines), kinds, reads
+        self.tables, self._tasks, self._reads = Tables(pages, new_lines, file), kinds, reads
         self.broken_manifests = broken.difference(paths)
         for each in kinds.values():
             each.paths.update(paths)
         sides = Side(old, base.blobs, lines), Side(self._files, self._blobs, new_lines)
-        self._outdate({read_id(*words) for words in changed_reads(*sides, paths)})
+        self._outdate({read_id(*words) for words in changed_reads(*sides, paths, self.tables)})
 
     def _outdate(self, reads: Iterable[int]) -> None:
         by_number = {each.number: each for each in self._tasks.values()}

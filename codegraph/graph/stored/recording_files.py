@@ -9,7 +9,8 @@ from typing import Any
 
 from codegraph.graph.stored.lines import LineIds
 from codegraph.graph.stored.reads import ReadLog, read_id
-from codegraph.index.files import IndexedFiles
+from codegraph.graph.stored.tables import Row, Table
+from codegraph.index.files import Finder, IndexedFiles
 from codegraph.languages.core.facts import UNREAD, Definition, Outline, Use
 
 CONTENT, EXISTS, MENTIONS, MEMBER, USES, LINE = "content", "is", "has", "member", "uses", "line"
@@ -18,6 +19,10 @@ STARS = "star_imports"
 ALL = "*"  # In place of a name: the names of a mapping, or all their values.
 BY_NAME = ("definitions", "bindings", "exports")
 """The fields of an outline whose entries are read one by one."""
+DERIVED = Table("derived", is_read_whole=True)
+"""By a path, and a function's module and name with a word: what `derive` has answered."""
+ASKED_TOGETHER = Table("asked together", is_read_whole=True)
+"""By a name: the others with which `mentioning_both` was asked for it."""
 APART = ("line", "spans", "signatures", "value")
 """The fields of a definition that are read apart from the rest, since they change often."""
 
@@ -127,13 +132,16 @@ for _field in Outline._fields:
 class RecordingFiles(IndexedFiles):
     """The same files as `plain`, with each read noted in a log.
 
-    It has no `snapshot`, so a method that would read one unnoticed fails.
+    It has no `snapshot`, so a method that would read one unnoticed fails. `rows` has
+    what `changes` needs to know of the questions.
     """
 
     def __init__(self, plain: IndexedFiles, log: ReadLog, lines: LineIds) -> None:
         self._line_ids = lines
         self.loader, self.broken_manifests = plain.loader, {}
         self._plain, self._log, self._note = plain, log, log.note
+        self.rows: list[Row] = []
+        self._asked: set[tuple[str, str]] = set()
         self._outlines = {}
         self._ids: dict[str, _Ids] = {}
         self._exists_ids: dict[str, int] = {}
@@ -237,6 +245,22 @@ class RecordingFiles(IndexedFiles):
     def mentioning(self, name: str) -> list[str]:
         self._note(self._mentioning_ids[name])
         return self._plain.mentioning(name)
+
+    def mentioning_both(self, first: str, second: str) -> list[str]:
+        self._note(read_id(MENTIONING, *sorted((first, second))))
+        if (first, second) not in self._asked:
+            self._asked.add((first, second))
+            self.rows += ((ASKED_TOGETHER, first, second, 1), (ASKED_TOGETHER, second, first, 1))
+        return self._plain.mentioning_both(first, second)
+
+    def derive(self, find: Finder, path: str, word: str) -> list[str]:
+        question = f"{find.__module__} {find.__name__} {word}"
+        self._note(read_id(path, DERIVED.name, question))
+        found = self._plain.derive(find, path, word)
+        if (path, question) not in self._asked:
+            self._asked.add((path, question))
+            self.rows.append((DERIVED, path, question, found))
+        return found
 
     def mentions(self, path: str, name: str) -> bool:
         self._note(read_id(path, MENTIONS, name))

@@ -3,10 +3,13 @@
 import marshal
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from codegraph.graph.stored.lines import LineIds
 from codegraph.graph.stored.reads import read_id
+from codegraph.index.store import IndexOutdated
 
 _PAGES = 4096
 
@@ -21,19 +24,22 @@ class Table(NamedTuple):
     is_read_whole: bool = False
 
 
+Row = tuple[Table, str, str | None, object]
+"""The arguments of `Tables.put`."""
+
 Packed = bytes | memoryview
 Pages = dict[tuple[str, int], Packed]
 """Packed pages, by their table's name and their number."""
 
 
 class Tables:
-    """A base's pages, with what has been written since.
+    """The pages of the base in a `file`, with what has been written since.
 
     While a task runs, `note` is told of each read. `lines` gives the ids that stand for lines.
     """
 
-    def __init__(self, pages: Pages, lines: LineIds) -> None:
-        self.lines = lines
+    def __init__(self, pages: Pages, lines: LineIds, file: Path | None = None) -> None:
+        self.lines, self._file = lines, file
         self.note: Callable[[int], None] | None = None
         self._packed = pages
         self._unpacked: dict[tuple[str, int], dict[str, Any]] = {}
@@ -42,7 +48,15 @@ class Tables:
     def _page(self, table: Table, place: tuple[str, int]) -> dict[str, Any]:
         if place not in self._unpacked:
             packed = self._packed.get(place)
-            self._unpacked[place] = marshal.loads(zlib.decompress(packed)) if packed else {}
+            try:
+                self._unpacked[place] = marshal.loads(zlib.decompress(packed)) if packed else {}
+            except zlib.error:
+                # Only this base need go, and the call starts again. If it stays, the index goes.
+                with suppress(OSError):
+                    if self._file:
+                        self._file.unlink()
+                        raise IndexOutdated from None
+                raise
         return self._unpacked[place]
 
     def whole(self, table: Table) -> dict[str, Any]:

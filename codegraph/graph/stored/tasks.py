@@ -18,13 +18,10 @@ from codegraph.graph.graph import Graph
 from codegraph.graph.stored.lines import LineIds
 from codegraph.graph.stored.reads import ReadLog
 from codegraph.graph.stored.recording_files import RecordingFiles
-from codegraph.graph.stored.tables import Table, Tables
+from codegraph.graph.stored.tables import Row, Tables
 from codegraph.index.fact_loader import FactLoader
 from codegraph.index.files import IndexedFiles
 from codegraph.index.store import IndexStore
-
-Row = tuple[Table, str, str | None, object]
-"""The arguments of `Tables.put`."""
 
 Task = tuple[int, str]
 """A task's number, and its subject: a path or a node."""
@@ -76,20 +73,22 @@ class Runner:
         if self._batches % _BATCHES_PER_GRAPH == 0:
             self._log = ReadLog()
             with self._log.recording():
-                files = RecordingFiles(self._files, self._log, self._tables.lines)
-                self._tasks = self._kind(Graph(files), self._tables)
+                self._recording = RecordingFiles(self._files, self._log, self._tables.lines)
+                self._tasks = self._kind(Graph(self._recording), self._tables)
         self._batches += 1
-        rows: list[Any] = []
+        rows: list[Row] = []
         self._tables.note = self._log.note
         try:
             with self._log.recording():
                 for number, subject in batch:
-                    rows += [(*table, *rest) for table, *rest in self._tasks.run(subject)]
+                    rows += self._tasks.run(subject)
                     self._log.end_task(number)
         finally:
             self._tables.note = None
+        plain = [(*row[0], *row[1:]) for row in (*rows, *self._recording.rows)]
+        self._recording.rows = []
         further, self._tasks.further_subjects = self._tasks.further_subjects, []
-        return rows, self._log.take_pairs(), further, list(self._tasks.graph.files.broken_manifests)
+        return plain, self._log.take_pairs(), further, list(self._recording.broken_manifests)
 
 
 def run_on_all_cores(

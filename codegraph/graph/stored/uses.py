@@ -5,11 +5,12 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
+from codegraph.base.memo import memo
 from codegraph.graph.graph import Graph
 from codegraph.graph.linker import Budget, Linker, Site, in_order, passes_name_on
 from codegraph.graph.schema import Link, edge_type_of, node_id
-from codegraph.graph.stored.tables import Table, Tables, freeze
-from codegraph.graph.stored.tasks import Row, TaskKind
+from codegraph.graph.stored.tables import Row, Table, Tables, freeze
+from codegraph.graph.stored.tasks import TaskKind
 from codegraph.languages import family_of
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Use
@@ -63,11 +64,14 @@ class StoredLinker(Linker):
     def __init__(self, graph: Graph, tables: Tables) -> None:
         super().__init__(graph.files)
         self._evaluators, self._tables = graph.linker._evaluators, tables
+        self._packed: dict[str, dict[str, bytes]] = memo()
         self._ends: dict[int, Any] = {}  # By the identity of a use that `_unpacked` holds.
         self._unpacked: dict[bytes, dict[str, list[Use]]] = {}
 
     def _stored(self, key: str) -> dict[str, bytes]:
-        return self._tables.get(_USES, key) or {}
+        if (found := self._packed.get(key)) is None:
+            found = self._packed[key] = self._tables.get(_USES, key) or {}
+        return found
 
     def _unpack(self, path: str, data: bytes | None) -> list[Use]:
         if data is None:

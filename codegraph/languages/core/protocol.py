@@ -1,6 +1,6 @@
 """The interfaces between a language and the rest of the engine."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from codegraph.languages.core.facts import Arguments, Definition, Facts, Outline, Parameter
@@ -38,6 +38,14 @@ class Files(Protocol):
 
     def mentioning(self, key: str) -> list[str]:
         """Return the paths of the files that are indexed under a key."""
+
+    def mentioning_both(self, first: str, second: str) -> list[str]:
+        """Return the paths of the files that are indexed under two keys."""
+
+    def derive(
+        self, find: Callable[["Files", str, str], list[str]], path: str, word: str
+    ) -> list[str]:
+        """Return what a function finds for a word in one file, reading no other file."""
 
     def mentions(self, path: str, key: str, /) -> bool:
         """Return whether a file is indexed under a key."""

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 from codegraph.base.memo import memo
 from codegraph.graph.schema import Link, node_id, split_id
+from codegraph.index.files import IndexedFiles
 from codegraph.languages import family_of, language_name
 from codegraph.languages.core import facts
 from codegraph.languages.core.facts import Definition
 from codegraph.languages.core.values import Value
-from codegraph.selection.suite import Suite
+from codegraph.selection.suite import Suite, places_in
 from codegraph.selection.ways.way import Way
 
 # The methods that libraries look for in any object, with no base class or interface to show it.
@@ -27,7 +28,7 @@ _PROTOCOLS = {
     "ruby": r"to_\w+|each|call|as_json|coerce|read|write|close|perform",
     "php": r"(?:get|set|is)[A-Z]\w*|handle|boot\w*|scope[A-Z]\w*|toArray",
 }
-BY_COMPUTED_NAME = {
+_BY_COMPUTED_NAME = {
     "python": r"""getattr\(\s*(?:self|cls)\s*,(?!\s*["']\w+["']\s*[,)])""",
     "typescript": r"\bthis\[(?!['\"\d])",
     "ruby": r"(?<![\w.])(?:self\.)?(?:public_send|send|__send__)[( ](?!:\w+\b(?!\"))",
@@ -42,11 +43,16 @@ _ANNOTATED = (
 
 def picks_members_by_name(suite: Suite, cls: Value) -> bool:
     """Return whether a class calls members of its own whose names it computes."""
-    pattern = BY_COMPUTED_NAME.get(language_name(cls.path) or "")
+    pattern = _BY_COMPUTED_NAME.get(language_name(cls.path) or "")
     definition = suite.files.outline(cls.path).definitions.get(cls.name)
     return bool(
         pattern and definition and re.search(pattern, suite.source_of(cls.path, definition))
     )
+
+
+def find_symbols(files: IndexedFiles, path: str, pattern: str) -> list[str]:
+    """Return the symbol or file around each match of a regular expression in a file."""
+    return [place.node for place in places_in(files, path, files.text(path) or "", pattern)]
 
 
 class ImplicitCalls(Way):
@@ -115,9 +121,11 @@ class ImplicitCalls(Way):
     def _dispatchers_of(self, cls: str, owner: Value) -> list[str]:
         """Return the methods of a class and its bases that call members by a computed name."""
         if cls not in self._dispatchers:
-            pattern = BY_COMPUTED_NAME.get(language_name(owner.path) or "")
+            pattern = _BY_COMPUTED_NAME.get(language_name(owner.path) or "")
             ancestors = self.graph.ancestors(cls) if pattern else []
             paths = dict.fromkeys(split_id(each)[0] for each in ancestors)
-            found = (n for path in paths for n in self.suite.symbols_matching(pattern or "", path))
+            found = (
+                n for path in paths for n in self.files.derive(find_symbols, path, pattern or "")
+            )
             self._dispatchers[cls] = [n for n in found if n.rpartition(".")[0] in ancestors]
         return self._dispatchers[cls]
