@@ -21,6 +21,7 @@ from codegraph.index.extraction import DamagedFacts, PackedFacts
 from codegraph.languages import GRAMMARS
 from codegraph.languages.core.confinement import OVERRUNS
 
+_MAX_MANIFESTS = 5000
 _CACHE_KILOBYTES = 16_000  # Each batch of a first index touches most pages of `mentions`.
 _MAX_IDLE_LOG_BYTES = 1_000_000
 WEEK = 7 * 24 * 60 * 60
@@ -37,6 +38,7 @@ CREATE TABLE IF NOT EXISTS mentions (name TEXT, blob INTEGER, PRIMARY KEY (name,
 CREATE TABLE IF NOT EXISTS places (blob INTEGER, path BLOB, PRIMARY KEY (blob, path))
     WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS covered (part TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS valid_manifests (key TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS commits (
     hash TEXT PRIMARY KEY, trace TEXT, is_fix INTEGER, reverts TEXT, patch INTEGER, inverse INTEGER,
     packed_info BLOB, has_decision INTEGER, time INTEGER, signers TEXT
@@ -269,6 +271,17 @@ class IndexStore:
             " WHERE name >= ? AND name < ?"
         )
         return self._db.execute(query, (prefix, f"{prefix}\U0010ffff"))
+
+    def valid_manifests(self) -> set[str]:
+        """Return the keys that `add_valid_manifests` was given lately."""
+        return {row[0] for row in self.query("SELECT key FROM valid_manifests")}
+
+    def add_valid_manifests(self, keys: Iterable[str]) -> None:
+        """Record that some manifests parse, and forget the oldest."""
+        with self.writing() as db:
+            db.executemany("INSERT OR IGNORE INTO valid_manifests VALUES (?)", zip(keys))
+            oldest = "(SELECT max(rowid) - ? FROM valid_manifests)"
+            db.execute(f"DELETE FROM valid_manifests WHERE rowid <= {oldest}", (_MAX_MANIFESTS,))
 
     def mentions_of(self, keys: Collection[str]) -> dict[str, set[str]]:
         """Return the names that each of some blobs mentions. This reads the whole table."""

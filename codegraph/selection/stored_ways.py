@@ -27,8 +27,22 @@ from codegraph.selection.ways import WAYS
 _STEPS, _LINKS = Table("refined steps", is_read_whole=True), Table("refined links")
 """The fan that takes the place of a node's own, where the ways change it."""
 _NOT_STORED = "not stored"  # In `_STEPS`: the ways' work depends on the fans that are shared.
-# This rests on all files, and seldom changes, so the tasks read it from a table.
-_HAS_ONLY_TESTS = Table("has only tests", is_read_whole=True)
+_TESTS = Table("tests", is_read_whole=True)  # By a test's path: whether it has only tests.
+
+
+class FindTests(TaskKind):
+    """Finds the test files in one task, which rests on many files but seldom gives others."""
+
+    DOING, BATCH_SIZE = "Finding tests", 1
+
+    @staticmethod
+    def subjects_in(graph: Graph, path: str) -> list[str]:
+        return ["all"]
+
+    def run(self, subject: str) -> Iterator[Row]:
+        suite = Suite(self.graph)
+        for path in suite.tests.union(self.tables.whole(_TESTS)):
+            yield _TESTS, path, None, suite.has_only_tests(path) if path in suite.tests else None
 
 
 class _TaskSuite(Suite):
@@ -39,13 +53,13 @@ class _TaskSuite(Suite):
         self._tables = tables
 
     def has_only_tests(self, path: str) -> bool:
-        return bool(self._tables.get(_HAS_ONLY_TESTS, path))
+        return bool(self._tables.get(_TESTS, path))
 
 
 class RefineLinks(TaskKind):
     """Lets the ways refine the links to each file and symbol."""
 
-    AFTER = (ListDependents,)
+    AFTER = (ListDependents, FindTests)
     DOING, BATCH_SIZE = "Following tests", 1200
 
     def __init__(self, graph: Graph, tables: Tables) -> None:
@@ -121,15 +135,15 @@ def open_suite(graph: Graph, indexer: Indexer) -> Suite:
     suite, stored = Suite(graph), open_stored(graph, indexer)
     if stored is None:
         return suite
-    stored.update(ListDependents)
+    for kind in RefineLinks.AFTER:
+        stored.update(kind)
     if not all(map(is_test_data, stored.broken_manifests)):
         # Only linking on demand tells whether this question needs the manifest.
         stored.save()
         return suite
-    paths = {*suite.tests, *stored.tables.whole(_HAS_ONLY_TESTS)}
-    stored.put((_HAS_ONLY_TESTS, p, None, suite.has_only_tests(p) or None) for p in paths)
     stored.update(RefineLinks)
     stored.save()
     suite.graph = with_stored_dependents(graph, stored.tables)
+    suite.tests = frozenset(stored.tables.whole(_TESTS))
     suite.refined = RefinedFans(stored.tables)
     return suite

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph import settings as config
 from codegraph.base.errors import UserError
+from codegraph.base.text import digest
 from codegraph.git.blobs import UnreadableBlob
 from codegraph.git.snapshots import Comparison, Snapshot, Snapshots
 from codegraph.graph.graph import Graph
@@ -84,12 +85,16 @@ class Session:
 
         return OtherWorktrees(context.repository, self.indexer, self.memory, own, worktree_agent)
 
-    def _warn_of_broken_manifests(self, files: IndexedFiles, paths: Iterable[str]) -> None:
-        if manifests := list(filter(ecosystem_of, paths)):
-            from codegraph.impact.manifests import broken_manifests
+    def _warn_of_broken_manifests(self, files: IndexedFiles, paths: Iterable[str]) -> bool:
+        """Warn of the broken manifests among some paths, and return whether there are any."""
+        if not (manifests := list(filter(ecosystem_of, paths))):
+            return False
+        from codegraph.impact.manifests import broken_manifests
 
-            for warning in broken_manifests(files, manifests):
-                self.context.warn(warning)
+        warnings = list(broken_manifests(files, manifests))
+        for warning in warnings:
+            self.context.warn(warning)
+        return bool(warnings)
 
     def _open_history(self, head: str | None) -> History:
         """Return a commit's history, with the new commits mined as far as the limit allows."""
@@ -218,7 +223,15 @@ class TreeSession(Session):
         }
 
     def warn_of_broken_manifests(self) -> None:
-        self._warn_of_broken_manifests(self.graph.files, self.graph.files.paths)
+        """Warn of all manifests. Parsing needs a child process, so the valid ones are noted."""
+        files, store = self.graph.files, self.indexer.store
+        blobs = files.snapshot.blobs
+        keys = {p: digest(f"{blobs[p]} {p!r}") for p in files.paths if ecosystem_of(p)}
+        known = store.valid_manifests() if keys else set()
+        new = [path for path, key in keys.items() if key not in known]
+        valid = [keys[path] for path in new if not self._warn_of_broken_manifests(files, [path])]
+        if valid and not files.lacks_content:
+            store.add_valid_manifests(valid)
 
     def warn_of_history_gaps(self) -> None:
         for gap in self.history.gaps:

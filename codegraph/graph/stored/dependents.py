@@ -29,6 +29,9 @@ the key of a fan with the keyed links that its uses bring, if there are any.
 """
 LINKS = Table("links")
 """By the key of a fan: its links without their target, and what else few readers need."""
+_CHUNK = (
+    32  # A chain needs one link of a fan that may have thousands, so they are packed in chunks.
+)
 
 
 def pack_links(links: Iterable[Link], lines: LineIds, target: str = "") -> list[tuple[Any, ...]]:
@@ -71,7 +74,8 @@ def rows_of_fan(
     counts = array("I", fan.count_visits()).tobytes() if len(best) < fan.size else b""
     yield tables[0], sys.intern(key), None, (fan.size, steps, counts, more)
     links = pack_links(fan.links(), lines, target)
-    yield tables[1], key, None, freeze((links, best)) if links else None
+    chunks = [freeze(links[at : at + _CHUNK]) for at in range(0, len(links), _CHUNK)]
+    yield tables[1], key, None, freeze((chunks, array("I", best).tobytes())) if links else None
 
 
 class StoredFan(Fan):
@@ -89,7 +93,8 @@ class StoredFan(Fan):
 
     def stored_links(self) -> list[Link]:
         """Return the links. Those of a shared fan include the node's uses of itself."""
-        return unpack_links(self._reader.packed(self.key)[0], self._reader.lines, self._node)
+        rows = (row for chunk in self._reader.packed(self.key)[0] for row in marshal.loads(chunk))
+        return unpack_links(rows, self._reader.lines, self._node)
 
     def links(self) -> list[Link]:
         links = self.stored_links()
@@ -104,7 +109,7 @@ class StoredFan(Fan):
         return None
 
     def link_at(self, position: int) -> Link:
-        row = self._reader.packed(self.key)[0][position]
+        row = marshal.loads(self._reader.packed(self.key)[0][position // _CHUNK])[position % _CHUNK]
         return unpack_links([row], self._reader.lines, self._node)[0]
 
     def size_without(self, sources: Container[str]) -> int:
@@ -123,13 +128,14 @@ class FanReader:
 
     def __init__(self, tables: Tables, table: Table) -> None:
         self.lines, self._tables, self._table = tables.lines, tables, table
-        self._unpacked: dict[str, tuple[list[Any], list[int]]] = memo()
+        self._unpacked: dict[str, tuple[list[bytes], Sequence[int]]] = memo()
 
-    def packed(self, key: str) -> tuple[list[Any], list[int]]:
+    def packed(self, key: str) -> tuple[list[bytes], Sequence[int]]:
         """Return a fan's packed links, and the place of the best one for each of its visits."""
         if key not in self._unpacked:
             data = self._tables.get(self._table, key)
-            self._unpacked[key] = marshal.loads(data) if data else ([], [])
+            chunks, best = marshal.loads(data) if data else ([], b"")
+            self._unpacked[key] = chunks, memoryview(best).cast("I")
         return self._unpacked[key]
 
 

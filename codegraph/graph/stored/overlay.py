@@ -106,7 +106,7 @@ class StoredGraph:
             number, position = divmod(task - FIRST_TASK, 1 << _SUBJECT_BITS)
             by_number[number].outdated.add(position)
 
-    def put(self, rows: Iterable[Row], *, is_new: bool = False) -> None:
+    def _put(self, rows: Iterable[Row], *, is_new: bool) -> None:
         """Write rows, and outdate the tasks that have read a value which now differs.
 
         No task has read a table that `is_new`.
@@ -137,7 +137,7 @@ class StoredGraph:
                 subjects += further
                 self.broken_manifests.update(broken)
             found = ((Table(*table), key, part, value) for *table, key, part, value in all_rows)
-            self.put(found, is_new=is_first)
+            self._put(found, is_new=is_first)
             tasks.outdated = set()  # A task may read its own rows, to delete those that are gone.
         self._reads += [merge_runs(runs)] if len(runs) > 1 else runs
         if is_first:

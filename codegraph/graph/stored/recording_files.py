@@ -7,9 +7,8 @@ and not the file, and a definition's place or signature apart from the rest of i
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from codegraph.graph.stored.lines import LineIds
 from codegraph.graph.stored.reads import ReadLog, read_id
-from codegraph.graph.stored.tables import Row, Table
+from codegraph.graph.stored.tables import Row, Table, Tables
 from codegraph.index.files import Finder, IndexedFiles
 from codegraph.languages.core.facts import UNREAD, Definition, Outline, Use
 
@@ -19,7 +18,7 @@ STARS = "star_imports"
 ALL = "*"  # In place of a name: the names of a mapping, or all their values.
 BY_NAME = ("definitions", "bindings", "exports")
 """The fields of an outline whose entries are read one by one."""
-DERIVED = Table("derived", is_read_whole=True)
+DERIVED = Table("derived")
 """By a path, and a function's module and name with a word: what `derive` has answered."""
 ASKED_TOGETHER = Table("asked together", is_read_whole=True)
 """By a name: the others with which `mentioning_both` was asked for it."""
@@ -136,8 +135,8 @@ class RecordingFiles(IndexedFiles):
     what `changes` needs to know of the questions.
     """
 
-    def __init__(self, plain: IndexedFiles, log: ReadLog, lines: LineIds) -> None:
-        self._line_ids = lines
+    def __init__(self, plain: IndexedFiles, log: ReadLog, tables: Tables) -> None:
+        self._line_ids, self._tables = tables.lines, tables
         self.loader, self.broken_manifests = plain.loader, {}
         self._plain, self._log, self._note = plain, log, log.note
         self.rows: list[Row] = []
@@ -256,6 +255,9 @@ class RecordingFiles(IndexedFiles):
     def derive(self, find: Finder, path: str, word: str) -> list[str]:
         question = f"{find.__module__} {find.__name__} {word}"
         self._note(read_id(path, DERIVED.name, question))
+        found: list[str] | None = (self._tables.peek(DERIVED, path) or {}).get(question)
+        if found is not None:
+            return found
         found = self._plain.derive(find, path, word)
         if (path, question) not in self._asked:
             self._asked.add((path, question))

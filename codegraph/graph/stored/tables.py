@@ -67,6 +67,10 @@ class Tables:
         """Return a value, or None if there is none."""
         if self.note:
             self.note(read_id(table.name, key))
+        return self.peek(table, key)
+
+    def peek(self, table: Table, key: str) -> Any:
+        """Return what `get` does, without noting the read."""
         return self._page(table, _place_of(table, key)).get(key)
 
     def put(self, table: Table, key: str, part: str | None, value: object) -> bool:

@@ -73,7 +73,7 @@ class Runner:
         if self._batches % _BATCHES_PER_GRAPH == 0:
             self._log = ReadLog()
             with self._log.recording():
-                self._recording = RecordingFiles(self._files, self._log, self._tables.lines)
+                self._recording = RecordingFiles(self._files, self._log, self._tables)
                 self._tasks = self._kind(Graph(self._recording), self._tables)
         self._batches += 1
         rows: list[Row] = []

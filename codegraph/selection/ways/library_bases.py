@@ -7,6 +7,7 @@ import re
 
 from codegraph.base.memo import memoized
 from codegraph.graph.schema import Link, split_id
+from codegraph.index.files import IndexedFiles
 from codegraph.languages import language_name
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Definition
@@ -25,6 +26,7 @@ _HOOKS = {
     r"sqlalchemy\.orm\.DeclarativeBase|(?:Base)?Exception|[A-Z]\w+Error": r"add_note",
 }
 _PLAIN_DECORATORS = ("property", "staticmethod", "classmethod", "setter", "atomic")
+_QUOTED, _MEMBER = r"""["'](\w++(?:\.\w++){0,2})["']""", r"\.(\w+)"
 _TEMPLATE = r"(?:^|/)templates?/|\.(?:html?|j2|jinja2?|djhtml|mako)$"
 
 
@@ -56,17 +58,18 @@ class LibraryBases(Way):
     def _quoted_names(self) -> set[str]:
         """The names that stand in strings, as a serializer's `fields` and `source` do."""
         code = (p for p in self.files.ending_with(".py") if not self.suite.is_test_code(p))
-        found = (
-            re.findall(r"""["'](\w++(?:\.\w++){0,2})["']""", self.suite.text(path)) for path in code
-        )
-        return {name for strings in found for each in strings for name in each.split(".")}
+        return {name for path in code for name in self.files.derive(find_names, path, _QUOTED)}
 
     @memoized
     def _names_in_templates(self) -> set[str]:
         templates = (path for path in self.files.paths if re.search(_TEMPLATE, path))
-        return {
-            name for path in templates for name in re.findall(r"\.(\w+)", self.suite.text(path))
-        }
+        return {name for path in templates for name in self.files.derive(find_names, path, _MEMBER)}
+
+
+def find_names(files: IndexedFiles, path: str, pattern: str) -> list[str]:
+    """Return the parts of the dotted names that a regular expression finds in a file."""
+    found = re.findall(pattern, files.text(path) or "")
+    return sorted({name for each in found for name in each.split(".")})
 
 
 def _never_calls(base: Value, name: str) -> bool:
