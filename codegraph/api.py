@@ -130,7 +130,7 @@ class Workspace:
 
     def export(self, level: ExportLevel = "file") -> GraphExport:
         """Return the whole graph. The level `all` adds the memory that the reader sees."""
-        return operations.graph.export(self._context, level)
+        return operations.whole_graph.export(self._context, level)
 
     def export_to(self, url: str, level: ExportLevel = "all") -> "DatabaseReport":
         """Bring the Neo4j database at `url` up to date with `export(level)`."""
@@ -138,11 +138,11 @@ class Workspace:
 
     def schema(self) -> Schema:
         """Count the nodes of each label and the edges of each type, as the reader sees them."""
-        return operations.graph.schema(self._context)
+        return operations.whole_graph.schema(self._context)
 
     def query(self, cypher: str, *, limit: int = 1000) -> QueryResult:
         """Read the code and the reader's memory with Cypher. A `limit` of 0 means no limit."""
-        return operations.graph.query(self._context, cypher, limit)
+        return operations.whole_graph.query(self._context, cypher, limit)
 
     # Changes
 

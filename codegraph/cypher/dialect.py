@@ -1,7 +1,7 @@
 """Rewrites a validated query for a projection's tables, and finds what it asks for."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from codegraph.base.errors import UserError
 from codegraph.base.text import close_matches
@@ -73,14 +73,11 @@ def _label_runs(tokens: list[Token]) -> Iterator[tuple[int, int, frozenset[str]]
         yield run.start(), run.end(), frozenset(named)
 
 
-def types_walked(tokens: list[Token], every: Iterable[str]) -> Iterable[str]:
-    """Return the relationship types that the query names, or all if it leaves one open."""
-    for at, token in enumerate(tokens):
-        if token.keyword == "-":
-            ahead = [each.keyword for each in tokens[at + 1 : at + 4]]
-            if ahead[:1] == ["-"] or (ahead[:1] == ["["] and ":" not in ahead):
-                return every
-    return [token.name for token in tokens if token.role == "type"]
+def properties_read(tokens: list[Token]) -> list[str]:
+    """Return the properties that the query names, and those that its functions read."""
+    named = [token.name for token in tokens if token.role == "property"]
+    called = {t.name.lower() for _, t, after in with_neighbours(tokens) if after.keyword == "("}
+    return [*named, *(name for name in ("id", "label") if called & {name, f"{name}s"})]
 
 
 def can_append_limit(tokens: list[Token]) -> bool:

@@ -9,10 +9,10 @@ from codegraph.base.text import shorten
 from codegraph.cypher import dialect, worker
 from codegraph.cypher.guard import EXAMPLE
 from codegraph.cypher.projection import Projection
+from codegraph.cypher.subgraph import Subgraph
 from codegraph.cypher.tokens import Token
 from codegraph.cypher.values import to_json_value
 from codegraph.cypher.worker import Answer, Job, Limits
-from codegraph.model.graph import GraphExport
 from codegraph.model.knowledge import QueryResult
 
 _MAX_LOADING_SECONDS = 120
@@ -29,13 +29,13 @@ _DIALECT_HINTS = {
 }
 
 
-def run(tokens: list[Token], graph: GraphExport, limits: Limits) -> QueryResult:
-    properties = [token.name for token in tokens if token.role == "property"]
-    projection = Projection(graph, properties, dialect.label_sets(tokens))
+def run(tokens: list[Token], graph: Subgraph, limits: Limits) -> QueryResult:
+    """Run a query on the subgraph of its scope."""
+    projection = Projection(graph, dialect.properties_read(tokens), dialect.label_sets(tokens))
     query = dialect.rewrite_for_engine(tokens, projection)
     # The engine would otherwise make every row before it gives the first.
     ending = f" LIMIT {limits.rows + 1}" if limits.rows and dialect.can_append_limit(tokens) else ""
-    statements = [*projection.statements(dialect.types_walked(tokens, projection.types))]
+    statements = [*projection.statements(token.name for token in tokens if token.role == "type")]
     statements += [(macro, {}) for macro in dialect.MACROS]
     answer = run_job(Job(statements, query + ending, limits))
     if answer.error is not None:

@@ -4,12 +4,13 @@ All nodes share one table, and a label is a column. With a table for each label,
 node for the one at the same row of another table, in OPTIONAL MATCH and in subqueries.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any
 
-from codegraph.model.graph import Edge, GraphExport, Node
+from codegraph.cypher.subgraph import Subgraph
+from codegraph.model.graph_tables import EdgeColumns
 
 # These can be asked for even where the graph has none of them.
 LABELS = ["CodeFile", "Symbol", "APIEndpoint", "Dependency", "Trace", "Rule", "Skill", "Commit"]
@@ -24,77 +25,89 @@ _NUMBERS = {"confidence": "DOUBLE"}
 EDGE_COLUMNS = {"kind": "STRING", "certainty": "STRING", "path": "STRING", "line": "INT64"}
 
 Statement = tuple[str, dict[str, Any]]
+Column = tuple[str, Sequence[Any]]
+"""A column's type in the engine, and its values."""
+
+_NO_EDGES = EdgeColumns((), (), (), ())
+_ROW_BITS = 32
 
 
 class Projection:
     """Holds what one query can read: the properties that it names, and its sets of labels.
 
-    `types`, `properties` and `label_tests` give the engine's names for those.
+    `types`, `properties` and `label_tests` give the engine's names for those. On one thread, the
+    engine numbers rows as they are inserted, so whole nodes and edges are looked up here.
     """
 
     def __init__(
-        self, graph: GraphExport, asked: Iterable[str], label_sets: Iterable[frozenset[str]]
+        self, graph: Subgraph, asked: Iterable[str], label_sets: Iterable[frozenset[str]]
     ) -> None:
-        self._nodes = sorted(graph.nodes, key=attrgetter("id"))
-        self._edges: dict[str, list[Edge]] = {name: [] for name in TYPES}
-        for edge in graph.edges:
-            self._edges.setdefault(edge.type, []).append(edge)
-        self._asked = list(dict.fromkeys(["id", "label", *asked]))
-        self.labels = {*LABELS, *(node.label for node in graph.nodes)}
-        self.types = _spellings(sorted(self._edges))
+        self._graph, self._asked = graph, list(dict.fromkeys(asked))
+        self.labels = {*LABELS, *graph.all_labels}
+        self.types = _spellings(sorted({*TYPES, *graph.all_types}))
         self.properties = _spellings(["id", "label", *EDGE_COLUMNS, *self._asked])
         self.label_tests = {labels: f"`_is{at}`" for at, labels in enumerate(label_sets)}
 
-    def node_at(self, offset: int) -> Node:
-        """Return the node in a row. On one thread, the engine numbers rows as they are inserted."""
-        return self._nodes[offset]
+    def node_at(self, row: int) -> dict[str, Any]:
+        """Return the properties of a node."""
+        return self._graph.properties(self._graph.ids[row])
 
-    def statements(self, types: Iterable[str]) -> Iterator[Statement]:
-        """Yield the statements that load the nodes, and only these types of edge, for speed."""
-        kinds, rows = self._node_table()
-        yield f"CREATE NODE TABLE _Node({_declared(kinds)}, PRIMARY KEY(id))", {}
-        yield from _copy("_Node", kinds.values(), rows)
-        ids = {node.id for node in self._nodes}
-        for name in sorted({*types}):
-            table = self.types[name]
-            yield f"CREATE REL TABLE {table}(FROM _Node TO _Node, {_declared(EDGE_COLUMNS)})", {}
-            joined = (e for e in self._edges[name] if e.source in ids and e.target in ids)
-            rows = [*map(attrgetter("source", "target", *EDGE_COLUMNS), joined)]
-            rows.sort(key=itemgetter(0, 1, 2))
-            yield from _copy(table, ["STRING", "STRING", *EDGE_COLUMNS.values()], rows)
+    def edge_at(self, edge_type: str, row: int) -> dict[str, Any]:
+        """Return an edge with its ends and its properties."""
+        edges = self._graph.edges[edge_type]
+        ends = {"source": edges.sources[row], "target": edges.targets[row], "type": edge_type}
+        values = *edges.details[row][:3], edges.lines[row]
+        return ends | dict(zip(EDGE_COLUMNS, values, strict=True))
 
-    def _node_table(self) -> tuple[dict[str, str], list[tuple[Any, ...]]]:
-        properties = [properties_of(node) for node in self._nodes]
+    def statements(self, named_types: Iterable[str]) -> Iterator[Statement]:
+        """Yield the statements that load the graph. A type that is named gets a table even so."""
+        ids, columns = self._graph.ids, self._node_columns()
+        declared = "".join(f", {name} {kind}" for name, (kind, _) in columns.items())
+        yield f"CREATE NODE TABLE _Node(_row SERIAL{declared}, PRIMARY KEY(_row))", {}
+        yield from _copy("_Node", list(columns.values()), "c1")
+        row_of = dict(zip(ids, count())).__getitem__
+        asked = [name for name in EDGE_COLUMNS if name in self._asked]
+        declared = "".join(f", {name} {EDGE_COLUMNS[name]}" for name in asked)
+        # With no table of edges, the engine would refuse a pattern that names no type.
+        for name in sorted({*named_types, *self._graph.edges, TYPES[0]}):
+            table, edges = self.types[name], self._graph.edges.get(name, _NO_EDGES)
+            yield f"CREATE REL TABLE {table}(FROM _Node TO _Node{declared})", {}
+            # One number for both ends loads three times faster than two.
+            rows = zip(map(row_of, edges.sources), map(row_of, edges.targets), strict=True)
+            ends = "INT64", [source << _ROW_BITS | target for source, target in rows]
+            cells = [ends, *((EDGE_COLUMNS[each], _edge_column(edges, each)) for each in asked)]
+            yield from _copy(table, cells, f"c1 / {1 << _ROW_BITS}, c1 % {1 << _ROW_BITS}")
+
+    def _node_columns(self) -> dict[str, Column]:
+        ids = self._graph.ids
+        labels = list(map(self._graph.labels.__getitem__, ids))
+        known: dict[str, Sequence[Any]] = {"id": ids, "label": labels}
+        properties = [] if known.keys() >= {*self._asked} else [*map(self._graph.properties, ids)]
         named = {*chain.from_iterable(self.label_tests)}
-        kinds, columns = {}, []
-        for name in self._asked:
-            values = [each.get(name) for each in properties]
+        columns: dict[str, Column] = {}
+        # A table cannot be filled without a column.
+        for name in self._asked or ["label"]:
+            values = known.get(name) or [each.get(name) for each in properties]
             # An invented `confidence` is text, but a question about traces is about their numbers.
-            labelled_values = [each.get(name) for each in properties if each["label"] in named]
-            kind = _kind_of(labelled_values) or _kind_of(values) or _NUMBERS.get(name, "STRING")
+            labelled = (each for each, label in zip(values, labels, strict=True) if label in named)
+            kind = _kind_of(labelled) or _kind_of(values) or _NUMBERS.get(name, "STRING")
             if kind != "STRING":
-                values = [None if isinstance(value, str) else value for value in values]
-            kinds[self.properties[name]] = kind
-            columns.append(values)
-        for labels, column in self.label_tests.items():
-            kinds[column] = "BOOLEAN"
-            columns.append([node.label in labels for node in self._nodes])
-        return kinds, list(zip(*columns, strict=True))
+                columns[self.properties[name]] = kind, [_number(each) for each in values]
+            else:
+                columns[self.properties[name]] = kind, values
+        for tested, column in self.label_tests.items():
+            columns[column] = "BOOLEAN", list(map(tested.__contains__, labels))
+        return columns
 
 
-def properties_of(node: Node) -> dict[str, Any]:
-    common = {"id": node.id, "label": node.label, "name": _name_of(node), "path": node.path}
-    return {**node.properties, **common}
+def _number(value: object) -> object:
+    return None if isinstance(value, str) else value
 
 
-def _name_of(node: Node) -> str:
-    if node.name is not None:
-        return node.name
-    if node.label == "Symbol":
-        return node.id.removeprefix(f"{node.path}::")
-    if node.label == "Dependency":
-        return node.id.partition("/")[2]
-    return node.id.rpartition("/")[2] if node.label == "CodeFile" else node.id
+def _edge_column(edges: EdgeColumns, name: str) -> Sequence[Any]:
+    if name == "line":
+        return edges.lines
+    return list(map(itemgetter(list(EDGE_COLUMNS).index(name)), edges.details))
 
 
 def _spellings(names: Iterable[str]) -> dict[str, str]:
@@ -111,32 +124,35 @@ def _spellings(names: Iterable[str]) -> dict[str, str]:
 
 
 def _kind_of(values: Iterable[object]) -> str | None:
-    kinds = {type(value) for value in values if value is not None}
+    kinds = set(map(type, values)) - {type(None)}
     return ("DOUBLE" if kinds <= {int, float} else "STRING") if kinds else None
 
 
-def _declared(columns: dict[str, str]) -> str:
-    return ", ".join(f"{name} {kind}" for name, kind in columns.items())
+def _copy(table: str, columns: Sequence[Column], first: str) -> Iterator[Statement]:
+    """Yield a COPY of the columns as one string, which loads many times faster than lists.
 
-
-def _copy(
-    table: str, kinds: Collection[str], rows: Sequence[Sequence[object]]
-) -> Iterator[Statement]:
-    """Yield a COPY of the rows, each as one string, which loads seven times faster than a list."""
-    if not rows:
+    `first` is what the table gets of the first column, `c1`.
+    """
+    if not columns[0][1]:
         return
-    text = "".join([cell for row in rows for cell in row if isinstance(cell, str)])
-    unused = (mark for mark in map(chr, chain(range(1, 9), count(0xF0000))) if mark not in text)
-    between, null, empty = next(unused), next(unused), next(unused)
-    lines = [
-        between.join([null if cell is None else str(cell) or empty for cell in row]) for row in rows
-    ]
+    strings = (filter(None, values) for kind, values in columns if kind == "STRING")
+    used = "".join(map(str, set(chain.from_iterable(strings))))
+    unused = (mark for mark in map(chr, chain(range(1, 9), count(0xF0000))) if mark not in used)
+    after_row, between, null, empty = next(unused), next(unused), next(unused), next(unused)
+    texts: list[Iterable[str]] = []
+    casts = []
+    for at, (kind, values) in enumerate(columns, 1):
+        cell = f"cells[{at}]" if len(columns) > 1 else "cells"
+        if None in values or (kind == "STRING" and "" in values):
+            texts.append([null if each is None else str(each) or empty for each in values])
+            cell = f"CASE {cell} WHEN '{null}' THEN NULL WHEN '{empty}' THEN '' ELSE {cell} END"
+        else:
+            texts.append(map(str, values))
+        casts.append(f"CAST({cell} AS {kind}) AS c{at}")
+    text = after_row.join(map(between.join, zip(*texts, strict=True)))
     if not text.isascii():  # A path that is not UTF-8 holds lone surrogates.
-        lines = [line.encode(errors="backslashreplace").decode() for line in lines]
-    cells = ", ".join(
-        f"CAST(CASE cells[{at}] WHEN '{null}' THEN NULL WHEN '{empty}' THEN '' "
-        f"ELSE cells[{at}] END AS {kind}) AS c{at}"
-        for at, kind in enumerate(kinds, 1)
-    )
-    split = f"UNWIND $lines AS line WITH string_split(line, '{between}') AS cells"
-    yield f"COPY {table} FROM ({split} RETURN {cells})", {"lines": lines}
+        text = text.encode(errors="backslashreplace").decode()
+    cells = f"string_split(line, '{between}')" if len(columns) > 1 else "line"
+    rows = f"UNWIND string_split($text, '{after_row}') AS line WITH {cells} AS cells"
+    returned = ", ".join([first, *(f"c{at}" for at in range(2, len(columns) + 1))])
+    yield f"COPY {table} FROM ({rows} WITH {', '.join(casts)} RETURN {returned})", {"text": text}

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from codegraph.cypher.projection import EDGE_COLUMNS, properties_of
+from codegraph.cypher.projection import EDGE_COLUMNS
+from codegraph.cypher.subgraph import properties_of
 from codegraph.model.graph import Edge, GraphExport, Node
 
 # A live export keeps its state under these names, so their first letter is encoded too.

@@ -48,7 +48,7 @@ class Token(NamedTuple):
         return self.text.upper() if self.role in ("word", "sign") else ""
 
 
-_NOTHING = Token("sign", "")
+NOTHING = Token("sign", "")
 
 
 def tokens_of(cypher: str) -> list[Token]:
@@ -68,11 +68,11 @@ def tokens_of(cypher: str) -> list[Token]:
 
 
 def with_neighbours(tokens: list[Token]) -> Iterator[tuple[Token, Token, Token]]:
-    return zip([_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING], strict=False)
+    return zip([NOTHING, *tokens], tokens, [*tokens[1:], NOTHING], strict=False)
 
 
 def _role_of_name(earlier: list[Token], after: Token, inside: str) -> Role | None:
-    second_last, last = [_NOTHING, _NOTHING, *earlier[-2:]][-2:]
+    second_last, last = [NOTHING, NOTHING, *earlier[-2:]][-2:]
     if last.keyword == "." or (inside == "{" and last.keyword in ("{", ",") and after.text == ":"):
         return "property"
     if last.keyword == "|" and second_last.role in ("label", "type"):

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from codegraph.cypher.projection import EDGE_COLUMNS, Projection, properties_of
+from codegraph.cypher.projection import Projection
 
 
 def to_json_value(value: Any, projection: Projection) -> Any:
@@ -34,20 +34,13 @@ def _plain_mapping(value: dict[Any, Any], projection: Projection) -> Any:
     if value.keys() >= {"_ID", "_LABEL"}:
         if value["_ID"] is None:
             return None
-        return _relationship(value, projection) if "_SRC" in value else _node(value, projection)
+        if "_SRC" in value:
+            return projection.edge_at(value["_LABEL"].rstrip(), value["_ID"]["offset"])
+        return _node(value, projection)
     return {str(key).rstrip(" "): to_json_value(item, projection) for key, item in value.items()}
 
 
 def _node(value: dict[str, Any], projection: Projection) -> dict[str, Any]:
-    properties = properties_of(projection.node_at(value["_ID"]["offset"]))
+    properties = projection.node_at(value["_ID"]["offset"])
     common = {name: properties.pop(name) for name in ("id", "label", "name", "path")}
     return {**common, "properties": dict(sorted(properties.items()))}
-
-
-def _relationship(value: dict[str, Any], projection: Projection) -> dict[str, Any]:
-    return {
-        "source": projection.node_at(value["_SRC"]["offset"]).id,
-        "target": projection.node_at(value["_DST"]["offset"]).id,
-        "type": value["_LABEL"].rstrip(),
-        **{name: value.get(name) for name in EDGE_COLUMNS},
-    }

@@ -1,12 +1,21 @@
 """Exports memory as nodes and edges, beside those of the code."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
-from codegraph.graph.schema import CodeFile, DependsOn, Impacts, label_of, path_of
+from codegraph.graph.schema import (
+    KEY_NODES,
+    CodeFile,
+    Dependency,
+    DependsOn,
+    Impacts,
+    label_of,
+    path_of,
+)
 from codegraph.knowledge.documents.authors import credits_of
 from codegraph.knowledge.documents.visible_documents import Library
-from codegraph.knowledge.entities import edge_case_entity
+from codegraph.knowledge.entities import EntityGraph, edge_case_entity
 from codegraph.knowledge.people.identities import People
+from codegraph.memory.names import entity_id
 from codegraph.model.graph import Edge, GraphExport, Node
 from codegraph.model.knowledge import Entity, Relationship
 from codegraph.model.memory import Event
@@ -14,18 +23,39 @@ from codegraph.model.rules import Rule
 from codegraph.model.skills import Skill
 from codegraph.model.traces import Trace
 
+# The costly parts of memory are left out for a query that cannot match them. Each edge that a part
+# draws, or that ends at one of its nodes, has one of its types and an end with one of its labels.
+TRACE_LABELS = ("Trace", "Commit", "Agent", "Person", "EdgeCase")
+TRACE_TYPES = (
+    *("MADE", "COMES_FROM", "EXPLAINS", "HANDLES", "SUPPORTS", "CLOSES"),
+    *("AUTHORED", "REVIEWED", "DECIDED", "ASKED", "TOUCHED", "RETRIEVED"),
+)
+EVENT_LABELS = ("Event", "Query", "Session", "Agent", "Person")
+EVENT_TYPES = ("DID", "LED_TO", "ASKED", "WORKED_IN", "CONTAINS", "TOUCHED", "RETRIEVED")
+ANCHOR_LABELS = tuple(each.__name__ for each in (CodeFile, Dependency, *KEY_NODES.values()))
+"""The labels of the nodes that may be in the graph only because a trace explains them."""
+
+
+def links_to_edge_case(entities: EntityGraph) -> bool:
+    """Return whether a recorded link ends at an edge case that only a trace can name."""
+    ends = {end for link in entities.links for end in (link.source, link.target)}
+    prefix = entity_id("EdgeCase", "")
+    return any(end.startswith(prefix) for end in ends.difference(entities.recorded))
+
 
 class ExportBuilder:
-    """Builds a graph export by adding memory to the code graph."""
+    """Builds what memory adds to the code's graph, whose nodes are `code`."""
 
-    def __init__(self, code: GraphExport) -> None:
+    def __init__(self, code: Container[str]) -> None:
         self._code = code
-        self._nodes = {node.id: node for node in code.nodes}
+        self._nodes: dict[str, Node] = {}
         self._edges: dict[tuple[str, str, str], Edge] = {}
 
     def graph(self) -> GraphExport:
-        edges = (*self._code.edges, *self._edges.values())
-        return GraphExport(nodes=tuple(self._nodes.values()), edges=edges)
+        return GraphExport(nodes=tuple(self._nodes.values()), edges=tuple(self._edges.values()))
+
+    def _has(self, id: str) -> bool:
+        return id in self._nodes or id in self._code
 
     def _node(self, id: str, label: str, name: str, /, **properties: str | float | None) -> str:
         known = {key: value for key, value in properties.items() if value is not None}
@@ -34,8 +64,9 @@ class ExportBuilder:
 
     def _code_node(self, id: str) -> str:
         """Add a node for code that the graph may lack, such as a non-source file."""
-        label = CodeFile.__name__ if path_of(id) else label_of(id)
-        self._nodes.setdefault(id, Node(id=id, label=label, path=path_of(id)))
+        if not self._has(id):
+            label = CodeFile.__name__ if path_of(id) else label_of(id)
+            self._nodes[id] = Node(id=id, label=label, path=path_of(id))
         return id
 
     def _edge(
@@ -46,7 +77,7 @@ class ExportBuilder:
         kind: str = "recorded",
         at: tuple[str | None, int | None] = (None, None),
     ) -> None:
-        if source in self._nodes and target in self._nodes:
+        if self._has(source) and self._has(target):
             edge = Edge(
                 source=source,
                 target=target,
@@ -87,6 +118,11 @@ class ExportBuilder:
                 self._edge(trace.id, "EXPLAINS", self._code_node(anchor.id), kind, at)
                 if case:
                     self._edge(anchor.id, "HANDLES", self._entity(edge_case_entity(case)), kind, at)
+
+    def add_anchors(self, anchors: Iterable[str]) -> None:
+        """Add the nodes of code that `add_traces` would, without the traces."""
+        for anchor in anchors:
+            self._code_node(anchor)
 
     def add_rules(self, rules: Sequence[Rule], skills: Sequence[Skill]) -> None:
         for rule in rules:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         teamwork,
         traces,
         view,
+        whole_graph,
     )
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "teamwork",
     "traces",
     "view",
+    "whole_graph",
 ]
 
 

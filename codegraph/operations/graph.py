@@ -1,8 +1,7 @@
-"""Builds the index, and answers questions about the graph: dependencies, exports and Cypher."""
+"""Builds the index, and answers questions about the graph: its state and its dependencies."""
 
 import os
 from collections import Counter
-from typing import get_args
 
 from codegraph.base.errors import UserError
 from codegraph.graph import queries
@@ -11,14 +10,11 @@ from codegraph.index.indexer import Indexer
 from codegraph.model.graph import (
     Chain,
     DepsReport,
-    ExportLevel,
-    GraphExport,
     PathReport,
     Skipped,
     Status,
     Unsupported,
 )
-from codegraph.model.knowledge import QueryResult, Schema
 from codegraph.session import TreeSession, retry
 from codegraph.session.context import RepoContext
 from codegraph.settings import read_settings
@@ -73,7 +69,7 @@ def _update_index(session: TreeSession, semantic: bool) -> int:
 
 @retry.on_tree
 def status(session: TreeSession) -> Status:
-    from codegraph.graph.stored.questions import all_links
+    from codegraph.graph.stored.questions import whole_graph
     from codegraph.operations.rule_listing import every_rule
     from codegraph.operations.unsynced import find_unsynced
 
@@ -85,7 +81,7 @@ def status(session: TreeSession) -> Status:
     return Status(
         files=sum(1 for _ in files.sources()),
         symbols=sum(len(files.outline(path).definitions) for path in files.sources()),
-        edges=len(all_links(session.graph, session.indexer, "all")),
+        edges=whole_graph(session.graph, session.indexer).count_links(),
         traces=session.traces.count(),
         skipped=tuple(Skipped(path=path, reason=why) for path, why in reasons if why),
         unknown=tuple(queries.find_blind_spots(files)),
@@ -137,60 +133,3 @@ def path(session: TreeSession, source: str, target: str) -> PathReport:
 def callers_over_http(session: TreeSession, target: str) -> list[Chain]:
     """Find the chains from the handlers in the target to their endpoints, and on to requests."""
     return queries.find_http_chains(session.graph, session.targets.find(target))
-
-
-def export(context: RepoContext, level: ExportLevel) -> GraphExport:
-    if level not in get_args(ExportLevel):
-        raise UserError(f"{level!r} is not a level.", hint="Use file, symbol or all.")
-    return _export_code_and_memory(context) if level == "all" else _export_code(context, level)
-
-
-def schema(context: RepoContext) -> Schema:
-    graph = _export_code_and_memory(context)
-    labels = Counter(node.label for node in graph.nodes)
-    types = Counter(edge.type for edge in graph.edges)
-    return Schema(labels=dict(sorted(labels.items())), relationships=dict(sorted(types.items())))
-
-
-def query(context: RepoContext, cypher: str, limit: int) -> QueryResult:
-    from codegraph.cypher.availability import why_unavailable
-
-    if refusal := why_unavailable():
-        raise refusal
-    from codegraph.cypher import engine, guard
-    from codegraph.cypher.worker import Limits
-
-    require_limit(limit, 0)
-    tokens = guard.validate_query(cypher)  # First, since linking a large repository takes seconds.
-    return engine.run(tokens, _export_code_and_memory(context), Limits(rows=limit))
-
-
-@retry.on_tree
-def _export_code(session: TreeSession, level: ExportLevel) -> GraphExport:
-    return _code_at_level(session, level)
-
-
-def _code_at_level(session: TreeSession, level: ExportLevel) -> GraphExport:
-    from codegraph.graph.export import export
-    from codegraph.graph.stored.questions import all_links
-
-    return export(session.graph, level, all_links(session.graph, session.indexer, level))
-
-
-@retry.on_tree
-def _export_code_and_memory(session: TreeSession) -> GraphExport:
-    """Build one graph of everything that the reader sees."""
-    from codegraph.knowledge.export import ExportBuilder
-    from codegraph.memory.events import events
-    from codegraph.rules.skills import skills_of
-
-    builder = ExportBuilder(_code_at_level(session, "all"))
-    traces = session.traces.all_traces()
-    builder.add_traces(traces)
-    builder.add_people(session.people, traces)
-    rules = session.rulebook.active()
-    builder.add_rules(rules, skills_of(rules))
-    builder.add_entities(session.entity_graph.recorded.values(), session.entity_graph.links)
-    builder.add_documents(session.library, session.people, traces)
-    builder.add_events(events(session.memory)[::-1])
-    return builder.graph()

@@ -5,7 +5,7 @@ from codegraph.bolt.owner import identify, open_exports
 from codegraph.bolt.update import update
 from codegraph.model.graph import ExportLevel
 from codegraph.model.live_export import DatabaseReport
-from codegraph.operations import graph
+from codegraph.operations import whole_graph
 from codegraph.session.context import RepoContext
 
 
@@ -15,7 +15,7 @@ def export_to(context: RepoContext, url: str, level: ExportLevel) -> DatabaseRep
     # The connection comes first, since linking a large repository takes seconds.
     with connect(url) as session:
         identity = identify(context.repository)
-        exported = graph.export(context, level)
+        exported = whole_graph.export(context, level)
         if level == "all" and context.repository.is_shallow:
             context.warn("this clone is shallow, so the export loses the traces of older commits.")
         exports = open_exports(session, identity, reader)

@@ -27,7 +27,7 @@ class Locator:
     def __init__(self, files: IndexedFiles, history: History, uncommitted: Collection[str]) -> None:
         self.files = files
         self._history = history
-        self._uncommitted = uncommitted
+        self.uncommitted = uncommitted
         self._lines: dict[str, list[str]] = {}
         self._fingerprints: dict[str, TextFingerprints] = {}
         self._symbols: dict[str, list[str]] = {}
@@ -55,7 +55,7 @@ class Locator:
         """Return the path, then where its code moved to, or came from. See `History.lineage`."""
 
         def uncommitted_peers(each: str) -> Collection[str]:
-            return self._uncommitted if each in self._uncommitted else ()
+            return self.uncommitted if each in self.uncommitted else ()
 
         return list(
             self._history.lineage(
@@ -64,7 +64,7 @@ class Locator:
         )
 
     def is_uncommitted(self, path: str) -> bool:
-        return path in self._uncommitted
+        return path in self.uncommitted
 
     def current_path(self, path: str) -> str:
         """Return the file's current path, or `path` itself if the file is gone."""
@@ -108,7 +108,7 @@ class Locator:
             "prints": sampled,
             "line": sorted(each for each, lines in occurrences.items() if line in lines),
             "twins": self._lookalikes[node],
-            "committed": path not in self._uncommitted,
+            "committed": path not in self.uncommitted,
         }
 
     def similarity(self, anchor: StoredAnchor, node: str) -> float:

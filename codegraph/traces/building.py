@@ -9,7 +9,7 @@ from codegraph.memory import entries
 from codegraph.memory.entries import TraceEntry
 from codegraph.memory.payloads import StoredSource
 from codegraph.memory.sharing.gate import Memory
-from codegraph.model.traces import Anchor, Constraint, Quote, Source, Trace
+from codegraph.model.traces import Anchor, Constraint, GuardingTest, Quote, Source, Trace
 from codegraph.traces.anchors import Locator
 from codegraph.traces.commit_store import CommitRow
 from codegraph.traces.history import History
@@ -53,8 +53,7 @@ class TraceBuilder:
     def anchors_of(self, matches: Iterable[PieceMatch]) -> tuple[Anchor, ...]:
         """Return an anchor for each symbol that has one of the matches."""
         places = (each for match in matches for each in self._locator.commits.symbols_of(match))
-        first_lines = dict(sorted(places, reverse=True))
-        return sorted_anchors(first_lines.items())
+        return anchors_at(places)
 
     def preview_anchors(self, row: CommitRow) -> tuple[Anchor, ...]:
         """Return one definition that a commit changed, without searching for its lines."""
@@ -75,6 +74,7 @@ class TraceBuilder:
         *,
         info: CommitInfo | None = None,
         partial_revert: CommitRow | None = None,
+        tests: tuple[GuardingTest, ...] | None = None,
     ) -> Trace:
         """Build a mined commit's trace, with its current votes and status."""
         info = info or self._history.info(row)
@@ -96,7 +96,8 @@ class TraceBuilder:
         reverts_unknown_commit = (
             row.reverts is not None and self._history.find_reverted_by(row) is None
         )
-        tests, subjects = tuple(self.evidence.guarding_tests(info)), self._shown.vote_subjects(row)
+        tests = tuple(self.evidence.guarding_tests(info)) if tests is None else tests
+        subjects = self._shown.vote_subjects(row)
         votes = self._votes.votes(subjects, build_implicit_votes(revert, tests))
         action, rewritten = info.action, self._shown.rewrites.find_rewritten(row)
         if rewritten:
@@ -172,6 +173,11 @@ class TraceBuilder:
             observer=payload.get("observer"),
             rule=payload["lesson"]["id"] if "lesson" in payload else None,
         )
+
+
+def anchors_at(places: Iterable[tuple[str, int]]) -> tuple[Anchor, ...]:
+    """Return an anchor for each node, at the first of its lines."""
+    return sorted_anchors(dict(sorted(places, reverse=True)).items())
 
 
 def sorted_anchors(places: Iterable[tuple[str, int | None]]) -> tuple[Anchor, ...]:

@@ -246,6 +246,10 @@ class HistoryTables:
         """Return where the code of a file or symbol moved to, or came from if not `forwards`."""
         return sorted({other for other, _ in self.moved_code(node, forwards=forwards)})
 
+    def all_moves(self) -> list[tuple[str, str, bytes]]:
+        """Return the source, target and packed fingerprints of every move, in order."""
+        return self._query_with_paths(0, "SELECT source, target, code FROM moves ORDER BY 1, 2, 3")
+
     def moved_code(self, node: str, *, forwards: bool) -> list[tuple[str, bytes]]:
         """Return each move from or to a node, with its packed fingerprints. Renames come first."""
         wanted, known = ("target", "source") if forwards else ("source", "target")

@@ -1,16 +1,18 @@
 """Looks up the traces, mined and recorded, that one reader sees on one snapshot."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
+from codegraph.graph.schema import split_id
 from codegraph.memory import entries
 from codegraph.memory.entries import Entry, TraceEntry
 from codegraph.memory.sharing.gate import Memory
-from codegraph.model.traces import Trace, Vote
+from codegraph.model import Progress
+from codegraph.model.traces import Anchor, Trace, Vote
 from codegraph.traces.anchors import Locator
-from codegraph.traces.building import TraceBuilder
+from codegraph.traces.building import TraceBuilder, anchors_at
 from codegraph.traces.commit_store import CommitRow
 from codegraph.traces.history import History
 from codegraph.traces.ranking import Question, Ranking
@@ -100,13 +102,55 @@ class Traces(BaseTraces):
 
     def count(self) -> int:
         """Return how many traces the reader is shown, recorded and mined."""
-        return len(deduplicate_traces(self.memory.select(entries.TRACE))) + len(self.mined_rows())
+        return len(self._recorded_entries()) + len(self.mined_rows())
 
-    def all_traces(self) -> list[Trace]:
+    def all_traces(self, progress: Progress | None = None) -> list[Trace]:
         """Return all recorded traces, and the mined ones whose code still exists."""
-        recorded = map(self.from_entry, deduplicate_traces(self.memory.select(entries.TRACE)))
-        mined = (self.from_commit(row) for row in self.mined_rows())
-        return [*recorded, *(trace for trace in mined if trace.anchors)]
+        from codegraph.traces.stored_places import StoredPlaces
+
+        stored, placed = StoredPlaces(self.history, self.locator), self._placing_commits()
+        stored.find_all(placed.values(), progress)
+
+        def find_anchors(row: CommitRow) -> tuple[Anchor, ...]:
+            return anchors_at(stored.places(row.hash))
+
+        mined = [
+            self.builder.from_commit(row, find_anchors, tests=stored.guarding_tests(row))
+            for row, commit in placed.items()
+            if stored.places(commit)
+        ]
+        stored.save()
+        return [*map(self.from_entry, self._recorded_entries()), *mined]
+
+    def all_anchors(self, *, mined_in: Iterable[str]) -> set[str]:
+        """Return the nodes that `all_traces` is anchored on, but of commits only in some files."""
+        from codegraph.traces.stored_places import StoredPlaces
+
+        anchored = map(self.recorded.resolve_anchors, self._recorded_entries())
+        found = {node for anchors in anchored for _, node in anchors if node}
+        paths = set(filter(self.locator.commits.is_mined, mined_in))
+        origins, new = set[str](), paths
+        while new:
+            origins |= new
+            new = {each for p in new for each in self.locator.lineage(p, forwards=False)} - origins
+        if commits := {commit for p in origins for commit, _ in self.history.tables.edits_in(p)}:
+            stored = StoredPlaces(self.history, self.locator)
+            for commit in commits.intersection(self._placing_commits().values()):
+                found.update(n for n, _ in stored.places(commit) if split_id(n)[0] in paths)
+            stored.save()
+        return found
+
+    def _recorded_entries(self) -> Sequence[TraceEntry]:
+        return deduplicate_traces(self.memory.select(entries.TRACE))
+
+    def _placing_commits(self) -> dict[CommitRow, str]:
+        """Map each mined trace to the commit whose lines show it: its revert, or else its own."""
+        rows = self.mined_rows()
+        near = self.history.tables.near_reverts([row.hash for row in rows if row.reverts is None])
+        return {
+            row: ((row.hash in near and self.history.find_revert_of(row)) or row).hash
+            for row in rows
+        }
 
     def find(self, trace_id: str) -> TraceEntry | CommitRow | None:
         """Find a trace by its id, by the id that it had when it was voted on, or by commit hash."""

@@ -14,7 +14,7 @@ import networkx
 from codegraph.graph import schema
 from codegraph.graph.graph import Graph
 from codegraph.graph.queries import find_blind_spots
-from codegraph.graph.stored.questions import all_links
+from codegraph.graph.stored.questions import whole_graph
 from codegraph.index.indexer import Indexer
 from codegraph.model.graph import describe_kind
 from codegraph.model.traces import Trace
@@ -38,7 +38,7 @@ def overview_content(
     caveats: Iterable[str],
 ) -> Overview:
     """Build the page's data from the graph and the reader's traces."""
-    found = [k for k in all_links(graph, indexer, "file") if k.certainty != "possible"]
+    found = [k for k in whole_graph(graph, indexer).links("file") if k.certainty != "possible"]
     # A template or a file of settings is drawn only if it has a link.
     linked = filter(graph.files.has_facts, {end for k in found for end in (k.source, k.target)})
     paths, suite = sorted({*graph.files.sources(), *linked}), find_suite_files(graph)
@@ -49,7 +49,8 @@ def overview_content(
     imports = [pair for pair in in_code if links[pair].kind == "import"]
 
     traces_by_node = TracesByNode(
-        sorted(traces.all_traces(), key=_weight, reverse=True), lambda each: each.path
+        sorted(traces.all_traces(indexer.progress), key=_weight, reverse=True),
+        lambda each: each.path,
     )
     nodes = tuple(
         FileNode(

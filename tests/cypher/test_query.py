@@ -8,7 +8,11 @@ import pytest
 
 from codegraph.base.errors import UserError
 from codegraph.cypher import engine, guard, projection
+from codegraph.cypher.scope import scope_of
+from codegraph.cypher.subgraph import Subgraph
 from codegraph.cypher.worker import Job, Limits
+from codegraph.graph.stored.lines import LineIds
+from codegraph.graph.whole import WholeGraph
 from codegraph.model.graph import Edge, GraphExport, Node
 from support.repo import PROJECT
 from support.shop import PAY, RATE, TOTAL
@@ -23,6 +27,7 @@ def edge(source, how, target):
     return Edge(source=source, target=target, type=how, **evidence)
 
 
+NO_CODE = WholeGraph([], {}, lambda path, key: (), LineIds({}))
 INVENTED = GraphExport(
     nodes=(
         node("a", "Order", set="x", order="1", Order="2", confidence="high"),
@@ -35,7 +40,9 @@ INVENTED = GraphExport(
 
 
 def ask(cypher, graph=INVENTED, **limits):
-    return engine.run(guard.validate_query(cypher), graph, Limits(**{"rows": 1000} | limits))
+    tokens = guard.validate_query(cypher)
+    subgraph = Subgraph(NO_CODE, graph, scope_of(tokens))
+    return engine.run(tokens, subgraph, Limits(**{"rows": 1000} | limits))
 
 
 def rows(cypher, graph=INVENTED):

@@ -1,13 +1,12 @@
 """Compares what the stored graph gives with what a fresh graph links."""
 
 from collections import Counter
-from functools import partial
 
 from codegraph.api import context_of
-from codegraph.graph.export import links_at_level, links_under
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import is_key_node
-from codegraph.graph.stored.questions import all_links, for_walks
+from codegraph.graph.shares import best_of, share_of
+from codegraph.graph.stored.questions import for_walks, whole_graph
 from codegraph.graph.walk import Seed, walk_impacts
 from codegraph.index.files import IndexedFiles
 from codegraph.selection.stored_ways import open_suite
@@ -48,8 +47,12 @@ def _compare(session, chance, questions, walks):
             )
             assert first == second, seeds
     if "links" in questions:
-        linked = links_at_level(fresh, "all", partial(links_under, fresh))
-        assert _counted(all_links(session.graph, indexer, "all")) == _counted(linked)
+        shares = [share_of(fresh, file.path) for file in fresh.code_files()]
+        linked = best_of(link for each in shares for link in (*each["symbol"], *each["file"]))
+        whole = whole_graph(session.graph, indexer)
+        assert _counted(whole.links("all")) == _counted(linked)
+        defined = Counter(link for each in shares for link in each["definitions"])
+        assert Counter(whole.definitions()) == defined
     if "tests" in questions:
         suites = open_suite(session.graph, indexer), Suite(fresh)
         for seeds in starts:

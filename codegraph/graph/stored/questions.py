@@ -1,13 +1,15 @@
 """Gives wide questions what they need, from the stored graph wherever that serves."""
 
-from functools import partial
+from typing import TYPE_CHECKING
 
 from codegraph.graph.graph import Graph
-from codegraph.graph.schema import Link
 from codegraph.graph.stored.dependents import ListDependents, with_stored_dependents
+from codegraph.graph.stored.lines import LineIds
 from codegraph.graph.stored.overlay import open_stored
 from codegraph.index.indexer import Indexer
-from codegraph.model.graph import ExportLevel
+
+if TYPE_CHECKING:
+    from codegraph.graph.whole import WholeGraph
 
 
 def for_walks(graph: Graph, indexer: Indexer, depth: int | None = None) -> Graph:
@@ -20,14 +22,17 @@ def for_walks(graph: Graph, indexer: Indexer, depth: int | None = None) -> Graph
     return with_stored_dependents(graph, stored.tables)
 
 
-def all_links(graph: Graph, indexer: Indexer, level: ExportLevel) -> list[Link]:
-    """Return the links of the whole graph: one for each source, target and kind."""
-    from codegraph.graph.export import links_at_level, links_under
-    from codegraph.graph.stored.listing import ListLinks, stored_links_under
+def whole_graph(graph: Graph, indexer: Indexer) -> "WholeGraph":
+    """Return all nodes and edges of a graph."""
+    from codegraph.graph.shares import share_of
+    from codegraph.graph.stored.listing import ListLinks, stored_whole_graph
+    from codegraph.graph.whole import WholeGraph, pack_groups
 
-    stored = open_stored(graph, indexer)
-    if stored is None:
-        return links_at_level(graph, level, partial(links_under, graph))
-    stored.update(ListLinks)
-    stored.save()
-    return links_at_level(graph, level, partial(stored_links_under, stored.tables, level))
+    paths = [file.path for file in graph.code_files()]
+    if stored := open_stored(graph, indexer):
+        stored.update(ListLinks)
+        stored.save()
+        return stored_whole_graph(stored.tables, paths)
+    lines = LineIds({})
+    groups = {path: pack_groups(share_of(graph, path), lines) for path in paths}
+    return WholeGraph(paths, groups, lambda path, key: groups[path][key], lines)
