@@ -186,7 +186,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     if not words or words == ["help"]:
         _top_parser(in_full=bool(words)).print_help()
         return 0
-    name, *rest = words
+    name, *rest = [words[1], "--help"] if words[0] == "help" else words
     if name not in known:
         similar = close_matches(name, known, limit=1, cutoff=0.6)
         hint = (

@@ -87,6 +87,8 @@ def test_help_fits_one_screen_and_names_every_command(capsys):
     assert main(["help"]) == 0
     full = capsys.readouterr().out
     assert [name for name, _, summary in commands if summary not in full] == []
+    assert main(["help", "why"]) == 0
+    assert capsys.readouterr().out.startswith("usage: codegraph why")
 
 
 def test_version(capsys):
