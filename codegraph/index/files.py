@@ -152,13 +152,15 @@ class IndexedFiles:
         The value that a setting or a script gives an environment variable is hidden.
         """
         if path not in self._lines:
-            lines = (self.text(path) or "").split("\n")
-            for key in () if language_name(path) else self.keys(path):
-                if (key.role, key.namespace) == (PROVIDES, "env") and 0 < key.line <= len(lines):
-                    from codegraph.languages.keys.dotenv import without_value_of
+            text, keys = self.text(path) or "", () if language_name(path) else self.keys(path)
+            setters = {(k.word, k.line) for k in keys if (k.role, k.namespace) == (PROVIDES, "env")}
+            if setters:
+                from codegraph.languages.keys.env_values import lines_without_values
 
-                    lines[key.line - 1] = without_value_of(key.word, lines[key.line - 1])
-            self._lines[path] = lines
+                is_yaml = format_of(path) == "yaml"
+                self._lines[path] = lines_without_values(text, setters, is_yaml=is_yaml)
+            else:
+                self._lines[path] = text.split("\n")
         return self._lines[path]
 
     def outline(self, path: str) -> Outline:

@@ -1,7 +1,6 @@
 """Shows how each changed symbol or file was edited: its two signatures, and a diff."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from textwrap import dedent
 
@@ -11,10 +10,8 @@ from codegraph.impact.diff import Diff
 from codegraph.impact.file_version import FileVersion
 from codegraph.index.files import IndexedFiles
 from codegraph.languages import language_name
-from codegraph.languages.core.facts import PROVIDES
 from codegraph.languages.core.manifests import ecosystem_of
 from codegraph.languages.formats import DOTENV, format_of, mined_format_of
-from codegraph.languages.keys.dotenv import HIDDEN
 from codegraph.memory.secrets import redact
 from codegraph.model.changes import Changed
 from codegraph.view.content import Edit
@@ -23,8 +20,6 @@ MAX_LINES_OF_EDIT, MAX_LINES_OF_PAGE = 80, 4000
 _CONTEXT_LINES, _MAX_LINE_LENGTH, _MAX_SIGNATURE_LENGTH = 2, 240, 800
 # Differing lines times all lines, which is what difflib's time follows.
 _MAX_TO_ALIGN = 2_000_000
-_VALUE_LABEL = r"""[\s-]*+["']?value["']?: """
-_NAME_BEFORE_BLOCK = r"""\s*+["']?[A-Z]\w*+["']?:\s*+(?:[|>]|$)"""
 
 _Lines = list[tuple[int, str]]
 
@@ -125,8 +120,6 @@ class _Side:
             return []
         path, name = split_id(node)
         lines = self._files.quotes(path)
-        if not language_name(path):
-            lines = _without_further_values(self._files, path, lines)
         numbers = self._numbers(path, name) if name else range(1, len(lines) + bool(lines[-1]))
         return [(at, lines[at - 1].rstrip()) for at in sorted(numbers) if at <= len(lines)]
 
@@ -142,24 +135,6 @@ class _Side:
     def _numbers(self, path: str, name: str) -> set[int]:
         spans = self._files.outline(path).definitions[name].spans
         return {at for *_, first, last in spans for at in range(first, last + 1)}
-
-
-def _without_further_values(files: IndexedFiles, path: str, lines: Sequence[str]) -> Sequence[str]:
-    """Hide the values of environment variables that are not on the line of their name."""
-    setting = {k.line for k in files.keys(path) if (k.role, k.namespace) == (PROVIDES, "env")}
-    if not setting or format_of(path) == DOTENV:
-        return lines
-    shown, holder = [], None
-    for at, line in enumerate(lines, 1):
-        indent = len(line) - len(line.lstrip())
-        if label := re.match(_VALUE_LABEL, line):
-            line, holder = label[0] + HIDDEN, indent
-        elif line.strip() and holder is not None and indent > holder:
-            line = line if at in setting and HIDDEN in line else line[:indent] + HIDDEN
-        elif line.strip():
-            holder = indent if at in setting or re.match(_NAME_BEFORE_BLOCK, line) else None
-        shown.append(line)
-    return shown
 
 
 def _unified(old: _Lines, new: _Lines) -> Iterator[tuple[str, int, str]]:

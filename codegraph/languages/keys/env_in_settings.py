@@ -72,7 +72,7 @@ def _yaml(file: KeySource) -> Iterator[Key]:
         if each.value.startswith("*") and not {*each.keys[-3:]}.isdisjoint(_YAML_HOLDERS)
     }
     official = _services_with_official_images(entries)
-    for keys, value, line, anchors in entries:
+    for keys, value, line, anchors, _ in entries:
         if keys[-3:] in (("env", "-", "name"), ("envVars", "-", "key")):
             name, has_value = value, True
         elif len(keys) > 1 and (
@@ -98,7 +98,7 @@ def _services_with_official_images(entries: "list[Entry]") -> dict[tuple[str, ..
     built = {each.keys[:2] for each in entries if each.keys[2:3] == ("build",)}
     return {
         keys[:2]: line
-        for keys, value, line, _ in entries
+        for keys, value, line, *_ in entries
         if keys[:1] + keys[2:] == ("services", "image") and keys[:2] not in built
         if re.fullmatch(r"[a-z-]+:\d[\w.-]*", value) and value.partition(":")[0] not in _RUNTIMES
     }

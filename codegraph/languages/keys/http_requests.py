@@ -112,7 +112,7 @@ def _in_commands(file: KeySource) -> Iterator[Request | None]:
                 yield _request(
                     method if is_plain else ANY, url[0] if has_origin else f"//{url[0]}", line
                 )
-    for keys, value, line, _ in entries:
+    for keys, value, line, *_ in entries:
         if value.startswith("/") and any(keys[-len(probe) :] == probe for probe in _PROBES):
             yield _request("GET", value, line)
 

@@ -16,7 +16,7 @@ _TEMPLATE_VALUE = r"(?<!\$)\{\{[^{}\n]*+\}\}"
 
 
 class Entry(NamedTuple):
-    """A scalar, and the line on which its text starts. An alias has the value `*NAME`.
+    """A scalar, and the lines on which its text starts and ends. An alias has the value `*NAME`.
 
     `anchors` are the names of the anchors on the scalar and on what holds it.
     """
@@ -24,7 +24,8 @@ class Entry(NamedTuple):
     keys: tuple[str, ...]
     value: str
     line: int
-    anchors: tuple[str, ...] = ()
+    anchors: tuple[str, ...]
+    last_line: int
 
 
 class InvalidYaml(Exception):
@@ -75,4 +76,6 @@ def _entries(text: str) -> Iterator[Entry]:
             stack.append(_Open(keys, anchors, is_list=isinstance(event, yaml.SequenceStartEvent)))
         elif key is not None:
             is_block = getattr(event, "style", None) in ("|", ">")
-            yield Entry(keys, value, line + is_block, anchors)
+            end = event.end_mark  # That of a block is at the start of the next line.
+            last_line = end.line + bool(end.column) if end else line
+            yield Entry(keys, value, line + is_block, anchors, last_line)
