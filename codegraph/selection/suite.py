@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from codegraph.selection.stored_ways import RefinedFans
 
 _TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:(?:\w+[-_.])?(?:[Tt]ests?|specs?)|__tests__|e2e|cypress|features|\w*testutils?)/"
+    r"(?:^|/)(?:(?:\w+[-_.])?(?:[Tt]ests?|specs?)|__tests__|e2e|cypress|\w*testutils?)/"
     r"|(?:^|/)(?:conftest|test)\.py$"
 )
 # Where a file's content decides whether it is a test, the name of an unread one must do.
@@ -67,7 +67,15 @@ class Suite:
 
     def is_test_code(self, path: str) -> bool:
         """Return whether a file is a test, or lies where their helpers do."""
-        return self.has_only_tests(path) or _TEST_FOLDER.search(path) is not None
+        if self.has_only_tests(path) or _TEST_FOLDER.search(path):
+            return True
+        return "features/" in path and path.startswith(self._cucumber_folders)
+
+    @memoized
+    def _cucumber_folders(self) -> tuple[str, ...]:
+        """The folders named `features` that hold scenarios. Many products have one for code."""
+        found = (re.match(r"(?:.*/)?features/", p) for p in self.files.ending_with(".feature"))
+        return tuple({each[0] for each in found if each})
 
     @memoized
     def test_code(self) -> list[str]:

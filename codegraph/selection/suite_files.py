@@ -8,7 +8,10 @@ from codegraph.graph.file_kinds import is_in_test_folder
 from codegraph.graph.graph import Graph
 from codegraph.selection.suite import Suite
 
-_FOR_TESTS = r"(?:\w+[_.-])?(?:[Tt]ests?|[Tt]esting|specs?|test[_-]?(?:utils?|helpers?|suite))"
+_FOR_TESTS = (
+    r"(?:\w+[_.-])?(?:[Tt]ests?|[Tt]esting|specs?|test[_-]?(?:utils?|helpers?|suite))"
+    r"|tests[_-]\w+|test[_-](?:e2e|integration|unit)"
+)
 _MIN_TEST_SHARE = 0.25
 
 
@@ -32,7 +35,7 @@ def find_suite_files(graph: Graph) -> set[str]:
         if len(tests) >= _MIN_TEST_SHARE * len(paths):
             found.update(by_folder[folder])
     for paths in by_folder.values():
-        if not found.issuperset(paths) and _only_tests_import(graph, paths, found):
+        if not found.issuperset(paths) and _is_tied_to_tests_alone(graph, paths, found):
             found.update(paths)
     return found
 
@@ -51,11 +54,14 @@ def _has_subject(graph: Graph, test: str) -> bool:
     return subject != test and subject in graph.files
 
 
-def _only_tests_import(graph: Graph, paths: Collection[str], tests: set[str]) -> bool:
-    inside, is_used = set(paths), False
+def _is_tied_to_tests_alone(graph: Graph, paths: Collection[str], tests: set[str]) -> bool:
+    """Return whether some files import tests or are imported by them, and by nothing else."""
+    inside, is_tied = set(paths), False
+    outside = tests - inside
     for path in filter(graph.files.is_source, paths):
         users = {site.path for site in graph.importers(path)} - inside
         if users - tests:
             return False
-        is_used |= bool(users)
-    return is_used
+        imported = (module.path for module, _ in graph.linker.imports(path))
+        is_tied = is_tied or bool(users) or not outside.isdisjoint(imported)
+    return is_tied

@@ -190,6 +190,36 @@ CASES = {
         {"test_load.py"},
         "load.py:2 loads code by a computed name",
     ),
+    "a computed import of product code in a folder named features": (
+        """
+        #- src/features/vat.py
+        def run(): return 10
+        #- load.py
+        import importlib
+        def load(name): return importlib.import_module(name)
+        #- test_load.py
+        from load import load
+        def test_load(name): load(name).run()
+        """,
+        {"test_load.py"},
+        "load.py:2 loads code by a computed name",
+    ),
+    "Cucumber's steps, which the product does not load": (
+        """
+        #- features/steps/vat.py
+        def run(): return 10
+        #- features/vat.feature
+        Feature: VAT
+        #- load.py
+        import importlib
+        def load(name): return importlib.import_module(name)
+        #- test_load.py
+        from load import load
+        def test_load(name): load(name).run()
+        """,
+        set(),
+        None,
+    ),
     "a test's computed import of a module that has other users": (
         """
         #- vat.py
