@@ -252,13 +252,14 @@ def test_the_overview_tells_source_from_tests_as_the_engine_does(make, visit):
         "testing/helpers.py": "",
         "testing/test_cart.py": test,
         "shop/testing/fakes.py": "",
+        "shop/tests_e2e/buying.py": "import testing.helpers\n",
         "qa/check_cart.py": f"import shop.testing.fakes\nimport shop.test.client\n{test}",
         "src/testing/client.test.ts": 'import "./client"\n',
     }
     repo = make(source | suites | {"pytest.ini": "[pytest]\npython_files = check_*.py test_*.py\n"})
     html = repo.workspace.view()
     assert {node["path"] for node in content(html)["nodes"] if node["is_test"]} == set(suites)
-    assert visit(html).texts(".figures div")[:2] == ["3source files", "6in test suites"]
+    assert visit(html).texts(".figures div")[:2] == ["3source files", "7in test suites"]
 
 
 def test_search_puts_an_exact_name_first_and_can_show_all_matches(make, visit):
@@ -323,9 +324,18 @@ def test_commands_name_the_change_and_never_what_it_removed(shop, monkeypatch, v
         tab.node(TOTAL).click()
         diff, tests = tab.texts("#panel .command")
         assert "it has 1 more line." in tab.panel()
-        assert "-def total" in paste(shop, diff)
+        assert "-def total" in paste(shop, f"cd tests; {diff}")
         assert shlex.split(tests) == ["codegraph", "tests", *options, "--all-agents"]
     assert "tests/test_checkout.py" in paste(shop, tests)
+
+
+def test_the_command_for_a_new_file_works_in_any_folder(shop, monkeypatch, visit):
+    shop.write({"-it's [new].py": "def new():\n    return 1\n"})
+    monkeypatch.setattr(edits, "MAX_LINES_OF_EDIT", 1)
+    tab = visit(shop.workspace.view())
+    tab.find("-it's [new].py::new")
+    command = tab.section("The edit").locator(".command").text_content()
+    assert "+    return 1" in paste(shop, f"cd tests; {command} | cat")
 
 
 def test_the_address_holds_the_selection_and_lists_stay_open(shop, visit):

@@ -32,11 +32,13 @@ class Commands {
     return [this.on(words, [node.id]), where];
   }
 
+  /** Builds a git command that shows one file's edit, from any folder of the repository. */
   gitDiff(path, isNewFile) {
-    const literal = /^[:-]/.test(path) ? `./${path}` : path;
-    // git compares a file that it does not track yet with nothing else.
-    const mayBeUntracked = isNewFile && this.is_working_tree;
-    const sides = mayBeUntracked ? ["--no-index", "--", "/dev/null"] : [...this.git_diff, "--"];
-    return commandLine(["git", "diff", ...sides, literal]);
+    // git compares a file that it does not track yet with nothing else, and takes no pathspec then.
+    if (isNewFile && this.is_working_tree) {
+      const file = `"$(git rev-parse --show-toplevel)"/${shellWord(path)}`;
+      return element("code.command", `git diff --no-index -- /dev/null ${file}`);
+    }
+    return commandLine(["git", "diff", ...this.git_diff, "--", `:(top,literal)${path}`]);
   }
 }
