@@ -65,7 +65,7 @@ class Navigator:
             if not self._engine.has_blame(self._snapshots, path):
                 later = partial(EditorEngine.read_blame, path=path)
             elif origin := self._engine.origin_of_line(self._snapshots, path, position.line + 1):
-                text = f"{text}\n\n{writer.origin(origin)}".lstrip()
+                text = f"{text}\n\n{writer.origin(origin, details)}".lstrip()
         if details and details.is_partial:
             later = partial(EditorEngine.symbol_details, node=details.symbol.id)
         kind = lsp.MarkupKind.Markdown if markdown else lsp.MarkupKind.PlainText

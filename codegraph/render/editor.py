@@ -13,6 +13,7 @@ from codegraph.operations.editor import Mention, SymbolDetails
 from codegraph.render.chains import describe_link, short_name
 from codegraph.render.markdown import prose
 from codegraph.render.text import nodes_to_show
+from codegraph.render.traces import origin_note
 
 LinkTarget = Callable[[str, int | None], str]
 """A function that returns the link target for a path and a line."""
@@ -58,12 +59,11 @@ class EditorText:
         parts += map(self._trace, others[: _MAX_TRACES - len(line_traces[:2])])
         return "\n\n".join(parts)
 
-    def origin(self, origin: Origin) -> str:
+    def origin(self, origin: Origin, details: SymbolDetails | None) -> str:
         """Return the part of a hover for a line that has no trace: the commit that wrote it."""
-        if origin.subject is None:
-            return f"{origin.commit[:7]} (wrote this line; its message is not shown)"
-        subject = self._text(origin.subject)
-        return f"{origin.commit[:7]} {subject} (wrote this line; no stated reason)"
+        subject = f"{self._text(origin.subject)} " if origin.subject else ""
+        note = origin_note(origin, tuple(details.traces if details else ()))
+        return f"{origin.commit[:7]} {subject}({note})"
 
     def _dependent(self, user: Mention) -> str:
         name = self._text(short_name(user.source)) if user.source != user.path else ""

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from codegraph.base.text import one_line, shorten
-from codegraph.model.traces import Issue, Trace, WhyReport
+from codegraph.model.traces import Issue, Origin, Trace, WhyReport
 from codegraph.render import knowledge
 from codegraph.render.chains import short_name
 from codegraph.render.terminal import NO_LIMIT, Page, Piece, Styled, bold, dim, identifier, location
@@ -38,7 +38,8 @@ def write_why(page: Page, report: WhyReport, limit: int) -> None:
     page.gap()
     if origin := report.origin:
         subject = f"{one_line(origin.subject)}  " if origin.subject else ""
-        page.line(identifier(origin.commit[:7]), " ", subject, dim(f"({origin_note(report)})"))
+        note = dim(f"({origin_note(origin, report.traces)})")
+        page.line(identifier(origin.commit[:7]), " ", subject, note)
         page.gap()
     for link in report.links:
         knowledge.write_link(page, link, report.entities)
@@ -48,12 +49,11 @@ def write_why(page: Page, report: WhyReport, limit: int) -> None:
     page.more(len(report.rules) - len(rules), "codegraph rules")
 
 
-def origin_note(report: WhyReport) -> str:
+def origin_note(origin: Origin, traces: tuple[Trace, ...]) -> str:
     """Return the words that keep a line's origin from passing for a reason."""
-    commit = report.origin and report.origin.commit
-    if report.origin and report.origin.subject is None:
+    if origin.subject is None:
         return "wrote this line; its message is not shown"
-    has_trace = any(trace.is_mined and trace.source.ref == commit for trace in report.traces)
+    has_trace = any(trace.is_mined and trace.source.ref == origin.commit for trace in traces)
     return "wrote this line" if has_trace else "wrote this line; no stated reason"
 
 

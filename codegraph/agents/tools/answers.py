@@ -145,7 +145,7 @@ def why_answer(report: WhyReport) -> Answer:
     )
     if origin := report.origin:
         subject = f" {lines.quoted(origin.subject, 200)}" if origin.subject else ""
-        summary += f" Commit {origin.commit[:7]}{subject} {origin_note(report)}."
+        summary += f" Commit {origin.commit[:7]}{subject} {origin_note(origin, report.traces)}."
     return Answer(
         summary,
         (*trace_items(report.traces, 10), *rules, *link_items(report.links, report.entities)),
