@@ -1,6 +1,6 @@
 """The checks of a change, with one module for each kind of finding.
 
-To add a kind, write a module that fits `Check`, and list it in `CHECKS` and in `FINDING_KINDS`.
+To add a kind, write a module that fits `Check`, and describe it in `FINDING_KINDS`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ from codegraph.impact.affected_uses import altered_names
 from codegraph.impact.analysis import summarize_change
 from codegraph.impact.diff import Diff
 from codegraph.impact.interfaces import alters_used_interface
-from codegraph.model.changes import CheckReport, Finding, ImpactSummary, SummaryMode
+from codegraph.model.changes import FINDING_KINDS, CheckReport, Finding, ImpactSummary, SummaryMode
 
 
 class Check(Protocol):
@@ -32,11 +32,7 @@ def _always(context: CheckContext) -> bool:
 
 # Each kind, with a cheap question: can there be such a finding? If not, its module is not loaded.
 CHECKS: dict[str, Callable[[CheckContext], object]] = {
-    "broken-reference": _always,
-    "broken-call": _always,
-    "broken-override": _always,
-    "broken-route": _always,
-    "stale-reference": _always,
+    **dict.fromkeys(FINDING_KINDS, _always),
     "collides": lambda context: context.others,
     "undoes-fix": lambda context: context.undone_commits,
     "repeats-reverted": lambda context: context.undone_commits,

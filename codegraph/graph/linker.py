@@ -110,7 +110,7 @@ class Linker:
 
     def files_using(self, name: str, *, only_passing_on: bool = False) -> list[str]:
         """Return the files in which a search looks for `uses` of a name, in order."""
-        return self.files.mentioning(name)
+        return self.files.mentioning(facts.PASSES_ON_KEY + name if only_passing_on else name)
 
     def links(self, path: str, use: Use) -> list[Link] | None:
         """Return the edges that a use makes.

@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from codegraph.base import words
 from codegraph.base.errors import CodegraphError, UserError
 from codegraph.base.sqlite import (
     IN_JSON_LIST,
@@ -19,7 +18,6 @@ from codegraph.base.sqlite import (
 )
 from codegraph.memory import search_keys
 from codegraph.memory.entries import Entry, from_row
-from codegraph.memory.secrets import REDACTED
 from codegraph.memory.sharing import prompts
 from codegraph.memory.store import Cursors, Streams
 
@@ -240,6 +238,8 @@ def _mark_secrets(db: sqlite3.Connection) -> None:
 
     Their text is kept, since a redaction can be mistaken. Marking spares reads of all the others.
     """
+    from codegraph.memory.secrets import REDACTED
+
     marked = [
         (json.dumps({**entry.payload, _HAS_SECRET: True}), entry.id)
         for entry in map(_entry, db.execute("SELECT * FROM entries"))
@@ -256,6 +256,8 @@ def _redacted(entry: Entry) -> Entry:
 
 def _index(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     """Add entries to the index of keys and to the full-text index."""
+    from codegraph.base.words import join_words  # A check writes nothing.
+
     for entry in entries:
         db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", _key_rows(entry))
         forms: dict[str, Entry] = {entry.kind: prompts.without_prompt(entry)}
@@ -266,7 +268,7 @@ def _index(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
                 row = (
                     entry.id,
                     _owner_token(kind, entry.owner),
-                    words.join_words(" ".join(wording)),
+                    join_words(" ".join(wording)),
                 )
                 db.execute("INSERT INTO words VALUES (?, ?, ?)", row)
 

@@ -18,8 +18,9 @@ from codegraph.session.context import RepoContext
 # Every check needs these. They are imported while it waits for git, and the last for the parser.
 _NEEDED_LATER = (
     *("impact.analysis", "impact.interfaces", "graph.keyed.paths", "graph.removed_endpoints"),
-    "graph.keyed.env",
+    *("graph.keyed.env", "graph.keyed.messages", "graph.keyed.attributes", "graph.keyed.dotted"),
     *("checks", "checks.broken_reference", "checks.broken_call", "checks.broken_route"),
+    "checks.broken_override",
 )
 
 

@@ -4,7 +4,7 @@ from codegraph.checks import CHECKS, load_check
 from codegraph.model.changes import FINDING_KINDS
 
 
-def test_each_kind_of_finding_has_one_check():
+def test_each_check_is_of_a_described_kind():
     assert list(CHECKS) == list(FINDING_KINDS)
 
 

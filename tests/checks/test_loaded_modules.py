@@ -14,6 +14,7 @@ NOT_NEEDED = (
     *("checks.absence", "checks.breaks_rule", "checks.collides", "checks.undone_commits"),
     *("git.history", "git.worktrees", "graph.endpoints", "graph.fields", "graph.templates"),
     *("knowledge", "languages.core.routes", "languages.typescript", "rules", "search"),
+    *("base.words", "index.pruning", "index.workers", "memory.secrets", "traces.dismissals"),
     *("selection.ways", "teamwork", "traces.anchors", "traces.lookup", "traces.pieces"),
 )
 

@@ -355,6 +355,8 @@ class Collector:
                 if expression not in own or kind in ("export", "inherit"):
                     yield name
                     break
+        passed_on = {use[0] for use in self._uses if use[5] & facts.ALIAS or use[4] == "inherit"}
+        yield from (facts.PASSES_ON_KEY + name for name in passed_on)
         for name in self.definitions:
             yield facts.DEFINES_KEY + name.rpartition(".")[2]
         yield from self.index_keys

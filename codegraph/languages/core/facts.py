@@ -198,6 +198,7 @@ UNREAD = Outline({}, (), {}, None, None, frozenset(), True, (), (), (), {}, {}, 
 
 # Besides the names that it uses, a file is indexed under keys with these prefixes.
 DEFINES_KEY, GLOBAL_KEY, IMPORTS_KEY, BLIND_SPOT_KEY = "defines ", "global ", "imports ", "is blind"
+PASSES_ON_KEY = "passes on "  # Followed by a name that the file inherits from, or gives an alias.
 IN_STRING_KEY = "in a string "  # Followed by a name in a dotted path.
 ANNOTATES_KEY = "annotates "  # Followed by a name that a query adds to its rows.
 UNREAD_WORD_KEY = "unread word "  # For a word in a body that has a syntax error.

@@ -6,9 +6,12 @@ A key is the last name in a path. Its detail is the path, and the way in which i
 import re
 from collections.abc import Iterator
 from posixpath import basename, normpath
+from typing import TYPE_CHECKING
 
 from codegraph.languages.core.facts import CONSUMES, Key
-from codegraph.languages.keys.source import KeySource
+
+if TYPE_CHECKING:
+    from codegraph.languages.keys.source import KeySource
 
 # The ways in which a path is looked up.
 BESIDE = "beside"  # From the file's own folder.
@@ -21,7 +24,7 @@ Found = tuple[int, str, str, tuple[str, ...]]
 """A line, the path on it, the way, and the working folders that the file names."""
 
 
-def find_keys(file: KeySource) -> Iterator[Key]:
+def find_keys(file: "KeySource") -> Iterator[Key]:
     # Loaded late, so that a change to one kind of file does not pay for the other.
     if file.is_code or file.format == "template":
         from codegraph.languages.keys.paths_in_source import find_paths

@@ -17,7 +17,6 @@ from codegraph.base.sqlite import file_lock
 from codegraph.memory import entries, search_keys
 from codegraph.memory.entries import Entry, JudgementEntry, Kind, Payload
 from codegraph.memory.payloads import EventPayload
-from codegraph.memory.secrets import redact
 from codegraph.memory.sharing import prompts
 from codegraph.memory.sharing.policy import Policy
 from codegraph.memory.sqlite_store import MIGRATIONS, MemoryFile
@@ -294,6 +293,8 @@ class Memory:
         An event with a target is seen only by those who see the first entry.
         """
         self._writable()
+        from codegraph.memory.secrets import redact  # A check writes nothing.
+
         session = redact(self._session or os.environ.get("CODEGRAPH_SESSION", ""))[:200] or None
         payload = EventPayload(action=action, target=target, session=session)
         cites = [entry.id for entry in written[:1] if target]
