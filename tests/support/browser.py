@@ -50,15 +50,18 @@ def chromium_with_extension(profile, extension):
 class Tab:
     """`trouble` gathers script errors, policy violations, dialogs and requests for anything."""
 
-    def __init__(self, browser, file, **options):
-        self.page = page = browser.new_page(viewport={"width": 1440, "height": 860}, **options)
-        self.trouble = []
+    def __init__(self, browser):
+        self.page = page = browser.new_page(viewport={"width": 1440, "height": 860})
+        self.trouble, self._url = [], None
         page.set_default_timeout(15_000)
         page.on("pageerror", self.trouble.append)
         page.on("console", lambda message: self.trouble.append(message.text))
         page.on("dialog", lambda dialog: (self.trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: r.url == file.as_uri() or self.trouble.append(r.url))
-        page.goto(file.as_uri())
+        page.on("request", lambda r: r.url == self._url or self.trouble.append(r.url))
+
+    def open(self, file):
+        self._url = file.as_uri()
+        self.page.goto(self._url)
 
     def texts(self, selector):
         return self.page.locator(selector).all_text_contents()

@@ -1,5 +1,6 @@
 """What the page of `codegraph view` does in a browser."""
 
+import itertools
 import shlex
 import sys
 
@@ -15,25 +16,26 @@ MARKUP = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$script\u2028"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
+def one_tab():
+    """All tests share a tab, since each new one starts a process."""
+    with chromium() as browser:
+        yield Tab(browser)
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
-    tabs = []
+def visit(one_tab, tmp_path):
+    numbers = itertools.count()
 
-    def open_tab(html, **options):
-        file = tmp_path / f"page{len(tabs)}.html"
+    def open_page(html, color_scheme="light"):
+        file = tmp_path / f"page{next(numbers)}.html"
         file.write_text(html, encoding="utf-8")
-        tabs.append(Tab(browser, file, **options))
-        return tabs[-1]
+        one_tab.page.emulate_media(color_scheme=color_scheme)
+        one_tab.open(file)
+        return one_tab
 
-    yield open_tab
-    for tab in tabs:
-        tab.page.close()
-        assert tab.trouble == []
+    one_tab.trouble.clear()
+    yield open_page
+    assert one_tab.trouble == []
 
 
 def test_a_cap_keeps_whole_chains_and_every_finding(shop, monkeypatch, visit):
@@ -164,10 +166,12 @@ def test_it_follows_the_systems_theme_until_told_otherwise(shop, visit):
     def background(tab):
         return tab.page.evaluate("getComputedStyle(document.body).backgroundColor")
 
-    light, dark = (visit(shop.workspace.view(), color_scheme=each) for each in ("light", "dark"))
-    assert background(light) != background(dark)
-    dark.page.click("#theme")
-    assert background(light) == background(dark)
+    html = shop.workspace.view()
+    light = background(visit(html))
+    tab = visit(html, color_scheme="dark")
+    assert background(tab) != light
+    tab.page.click("#theme")
+    assert background(tab) == light
 
 
 def test_pages_with_little_or_odd_content_open(make, shop, visit):
