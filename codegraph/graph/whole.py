@@ -80,11 +80,16 @@ class WholeGraph:
             for key in keys.get(path, ()):
                 self._groups.setdefault(key[1:], []).append((path, key))
         self._ids: dict[str, set[str]] = {}
+        self._label_of = cache(label_of)
 
-    label_of, path_of = staticmethod(label_of), staticmethod(path_of)
+    def label_of(self, node: str) -> str:
+        return self._label_of(node)
+
+    def path_of(self, node: str) -> str | None:
+        return path_of(node)
 
     def __contains__(self, node: object) -> bool:
-        return isinstance(node, str) and node in self.ids(label_of(node))
+        return isinstance(node, str) and node in self.ids(self._label_of(node))
 
     def labels(self) -> Collection[str]:
         return {CodeFile.__name__, *chain.from_iterable(self._groups)}
