@@ -1,6 +1,6 @@
 """Measures how often `ask` finds the source of an answer, against keyword search.
 
-python benchmarks/answers.py ~/src/flask
+python benchmarks/ask.py ~/src/flask
 
 `questions.jsonl` has model-labelled questions over Flask's `docs/` at one commit, each with the
 lines where the paragraphs that answer it begin. A two-hop question describes a thing by what the

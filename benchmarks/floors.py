@@ -1,4 +1,4 @@
-"""Does the least work that any tool on Python and tree-sitter must, as `speed.py`'s baseline."""
+"""Does the least work that any tool on Python and tree-sitter must, as a baseline for times."""
 
 import subprocess
 import sys
@@ -38,7 +38,7 @@ def parse_what_is_staged() -> None:
     import sqlite3
 
     sqlite3.connect(":memory:").close()
-    staged = git_paths("diff", "--staged", "--name-only", "-z")
+    staged = git_paths("diff", "--staged", "--name-only", "-z", "--diff-filter=d", "--", "*.py")
     print(json.dumps(list(map(count_identifiers, staged))))
 
 

@@ -9,8 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Container
 from pathlib import Path
 from statistics import median
 
@@ -20,10 +19,12 @@ IDENTITY = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com
 DIVERGED_FILES = 100
 
 
-def run(command: list[str], folder: Path) -> float:
-    """Run a command, and return the seconds that it took."""
+def run(command: list[str], folder: Path, statuses: Container[int] = (0,)) -> float:
+    """Run a command that must end with one of the statuses, and return the seconds that it took."""
     started = time.perf_counter()
-    subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    status = subprocess.call(command, cwd=folder, stdout=subprocess.DEVNULL)
+    if status not in statuses:
+        raise subprocess.CalledProcessError(status, command)
     return time.perf_counter() - started
 
 
@@ -35,25 +36,19 @@ def compare(
     for number in range(rounds):
         folder = prepare(number)
         pairs.append((run(ours, folder), run(floor, folder)))
+    report(name, pairs)
+
+
+def report(name: str, pairs: list[tuple[float, float]]) -> None:
+    """Print the median ratio of some times to their floors, and the median of each."""
     seconds, floor_seconds = (median(side) for side in zip(*pairs, strict=True))
     ratio = median(a / b for a, b in pairs)
     print(f"{name:32}{ratio:5.2f} x   {seconds:.3f} s against {floor_seconds:.3f} s", flush=True)
 
 
-def memory_mb(command: list[str], folder: Path) -> int:
-    """Return the peak proportional set size of a command and its children. Linux only."""
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, start_new_session=True)
-    peak = 0
-    while process.poll() is None:
-        now = 0
-        for status in Path("/proc").glob("[0-9]*/stat"):
-            with suppress(OSError, IndexError):
-                if int(status.read_text().rpartition(")")[2].split()[3]) == process.pid:
-                    rollup = status.with_name("smaps_rollup").read_text()
-                    now += int(rollup.partition("Pss:")[2].split()[0])
-        peak = max(peak, now)
-        time.sleep(0.05)
-    return peak // 1024
+def delete_index(clone: Path) -> Path:
+    shutil.rmtree(clone / ".git/codegraph", ignore_errors=True)
+    return clone
 
 
 def stage_an_edit(worktree: Path, location: str, number: int) -> Path:
@@ -79,17 +74,8 @@ def diverged_worktree(clone: Path, number: int) -> Path:
 
 
 def measure(clone: Path, location: str) -> None:
-    def without_index(_: int = 0) -> Path:
-        shutil.rmtree(clone / ".git/codegraph", ignore_errors=True)
-        return clone
-
     index, check = [*CODEGRAPH, "index"], [*CODEGRAPH, "check", "--staged"]
-    compare("first index", index, [*FLOORS, "index"], 3, without_index)
-    compare(
-        "the same, against git log -p", index, ["git", "log", "-p", "-U0", "-M"], 3, without_index
-    )
-    if sys.platform == "linux":
-        print(f"{'its memory':32}{memory_mb(index, without_index())} MB")
+    compare("first index", index, [*FLOORS, "index"], 3, lambda _: delete_index(clone))
     floor = [*FLOORS, "check"]
     compare(
         "check of a one-file edit", check, floor, 15, lambda n: stage_an_edit(clone, location, n)
