@@ -319,13 +319,28 @@ class CommitPlaces:
                 yield node_id(match.path, symbol), lines[0]
 
 
+def _may_be_renamed(home: Scope, scope: Scope, then: Scopes, today: Scopes) -> bool:
+    """Return whether a definition that is gone may be the new one, by another name or owner."""
+    if today.has(home) or home[-1:] == scope[-1:]:
+        return not today.has(home)
+    # If only its class was renamed, it still stands beside the new one.
+    if len(home) != len(scope) or today.has(scope[:-1] + home[-1:]):
+        return False
+    old, new = (
+        set(TextFingerprints(list(text.lines_in(each)), text.conventions).fingerprints)
+        for text, each in ((then, home), (today, scope))
+    )
+    return 4 * len(old & new) >= min(len(old), len(new))
+
+
 def _has_moved(
     piece: Piece, share: float, matches: int, scope: Scope, then: Scopes, today: Scopes
 ) -> bool:
     """Return whether code that matches a piece, in a scope that it did not change, is its own."""
     if not then.has(scope):
         # The definition is new. It is the old one by another name, or code was taken out into it.
-        was_renamed = not all(map(today.has, then.written_in(piece)))
+        homes = then.written_in(piece)
+        was_renamed = any(_may_be_renamed(home, scope, then, today) for home in homes)
         return was_renamed or (share >= MIN_SHARE_ELSEWHERE and matches >= MIN_MATCHES_ELSEWHERE)
     if share < MIN_SHARE_ELSEWHERE or matches < MIN_MATCHES_WITHOUT_CONTEXT:
         return False

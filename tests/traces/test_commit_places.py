@@ -131,3 +131,13 @@ def test_a_trace_does_not_jump_to_like_code_in_another_callback(make):
     assert repo.commits_on("a.js") == [fix]
     repo.commit("wip", {"a.js": route.format("a", "") + route.format("b", guard)})
     assert fix not in repo.commits_on("a.js")
+
+
+def test_a_renamed_class_does_not_hand_a_trace_to_a_new_method_with_like_code(make):
+    column = "class {}:\n    def {}(self):\n        if {}:\n            return self.table.name\n"
+    label = "\n    def label(self):\n        return lookup(self)\n"
+    repo = make({"a.py": column.format("_Column", "label", "self.table")})
+    fix = repo.commit(FIX, {"a.py": column.format("_Column", "label", "self.table is not None")})
+    assert repo.commits_on("label") == [fix]
+    repo.commit("wip", {"a.py": column.format("Column", "clone", "self.table is not None") + label})
+    assert fix not in repo.commits_on("clone")
