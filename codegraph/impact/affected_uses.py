@@ -1,6 +1,7 @@
 """Finds the uses whose meaning a change may have altered. Only these are resolved again."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from operator import itemgetter
 from posixpath import basename, dirname
 
@@ -10,7 +11,7 @@ from codegraph.graph.schema import node_id
 from codegraph.impact.blind_spots import DefinedName
 from codegraph.impact.diff import Diff
 from codegraph.languages import language_name, language_of_manifest
-from codegraph.languages.core import calls, facts
+from codegraph.languages.core import calls, facts, values
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core.facts import Definition, Use
 
@@ -23,8 +24,10 @@ def find_affected_uses(diff: Diff) -> list[Site]:
     for path in diff.sources:
         found.update(find_new_uses(diff, path))
         if path in diff.old.files:
-            for name, with_subclasses in _altered_names(diff, path):
+            for name, with_subclasses in _redefined_names(diff, path):
                 found.update(_sites(diff, name, path, with_subclasses))
+            for name in _rebound_names(diff, path):
+                found.update(_without_namesakes(diff, _sites(diff, name, path, False)))
     for path in diff.paths:
         if path not in diff.new.files:
             importers = {site.path for site in diff.old.importers(path)}
@@ -38,7 +41,9 @@ def altered_names(diff: Diff) -> Iterator[DefinedName]:
     """Yield the names whose uses the change may break. A removed module has the name ""."""
     for path in diff.sources:
         if path in diff.old.files:
-            yield from (DefinedName(name, path) for name, _ in _altered_names(diff, path))
+            rebound = ((name, False) for name in _rebound_names(diff, path))
+            altered = _redefined_names(diff, path).union(rebound)
+            yield from (DefinedName(name, path) for name, _ in altered)
             if path not in diff.new.files:
                 yield DefinedName("", path)
 
@@ -62,6 +67,24 @@ def _sites(diff: Diff, name: str, home: str, with_subclasses: bool) -> Iterator[
         return now.path in diff.touched or now != diff.old.linker.target(*site)
 
     return diff.new.linker.sites(name, home, follow)
+
+
+def _without_namesakes(diff: Diff, sites: Iterable[Site]) -> Iterator[Site]:
+    """Leave out the uses that mean the same thing in an unedited file, before and after.
+
+    When one file drops an import, thousands of others may still import that name for themselves.
+    """
+
+    @cache
+    def is_unaffected(path: str, expression: str) -> bool:
+        now = diff.new.linker.evaluator(path).evaluate(path, expression)
+        if now.kind not in (values.SYMBOL, values.MODULE) or now.path in diff.touched:
+            return False
+        return not now.others and now == diff.old.linker.evaluator(path).evaluate(path, expression)
+
+    return (
+        s for s in sites if s.path in diff.touched or not is_unaffected(s.path, s.use.expression)
+    )
 
 
 def _imports_of(graph: Graph, paths: Iterable[str]) -> Iterator[Site]:
@@ -90,13 +113,9 @@ def _imports_under_new_layout(diff: Diff) -> Iterator[Site]:
             yield from _imports_of(diff.new, paths if old != new else ())
 
 
-def _altered_names(diff: Diff, path: str) -> set[tuple[str, bool]]:
-    """Return the names whose definition in a file changed in a way that matters to their uses.
-
-    Each comes with whether uses of its subclasses count too, as they do for a constructor.
-    """
+def _rebound_names(diff: Diff, path: str) -> set[str]:
+    """Return the names that a file no longer imports, exports or supplies as it did."""
     old, new = diff.old.files.outline(path), diff.new.files.outline(path)
-    rules = diff.old.linker.evaluator(path).resolver
     names = {
         name
         for before, after in ((old.bindings, new.bindings), (old.exports or {}, new.exports or {}))
@@ -113,18 +132,29 @@ def _altered_names(diff: Diff, path: str) -> set[tuple[str, bool]]:
             if path in diff.new.files
             else ()
         )
-        names |= set(rules.star_names(path)) - set(still_exported)
+        names |= set(diff.old.linker.evaluator(path).resolver.star_names(path)) - set(
+            still_exported
+        )
     names |= old.hidden_names - new.hidden_names if not old.syntax_errors else set()
     names |= {name for name, home in old.packages.items() if new.packages.get(name) != home} - {""}
-    altered = {(name, False) for name in names}
+    return names
 
+
+def _redefined_names(diff: Diff, path: str) -> set[tuple[str, bool]]:
+    """Return the names whose definition in a file changed in a way that matters to their uses.
+
+    Each comes with whether uses of its subclasses count too, as they do for a constructor.
+    """
+    old, new = diff.old.files.outline(path), diff.new.files.outline(path)
+    rules = diff.old.linker.evaluator(path).resolver
+    altered: set[tuple[str, bool]] = set()
     for name in old.definitions.keys() | new.definitions.keys():
         before, after = old.definitions.get(name), new.definitions.get(name)
         definition = before or after
         if before and after:
             lost = before.fields.keys() - after.fields.keys()
             altered |= {(field, False) for field in lost if field.isidentifier()}
-        if definition is None or _contract(before) == _contract(after):
+        if definition is None or _has_same_contract(before, after):
             continue
         owner, short_name = definition.owner, definition.short_name
         # It comes or goes with its class, unless that lives on in another file of the package.
@@ -146,6 +176,12 @@ def _is_constructor_field(before: Definition | None, after: Definition | None) -
     if after is None:
         return bool(before and before.flags & facts.FIELD)
     return bool(after.flags & facts.FIELD and after.flags & facts.REQUIRED)
+
+
+def _has_same_contract(before: Definition | None, after: Definition | None) -> bool:
+    # Most definitions of an edited file differ at most in where they stand.
+    has_only_moved = before and after and before.kind == after.kind and before[4:] == after[4:]
+    return bool(has_only_moved) or _contract(before) == _contract(after)
 
 
 def _contract(definition: Definition | None) -> object:

@@ -20,7 +20,8 @@ _MARSHAL_VERSION = 4
 
 Job = tuple[str, bytes | None]
 """A blob's key, and its content where git does not have it."""
-_BATCH_SIZE = 32
+_MAX_BATCH_SIZE = 32
+_MIN_BATCHES = 24  # With fewer, one core would finish long before another.
 _MIN_BYTES_TO_SHARE = 60_000  # Less is parsed sooner than a second child starts.
 _USES_PER_PART = 300
 
@@ -190,10 +191,10 @@ def extract_on_all_cores(
         return key, _read_from_worktree(repository, paths[key], key) if content is None else content
 
     _load_grammars(key for key, _ in jobs)
-    starts = range(0, len(jobs), _BATCH_SIZE)
+    size = min(_MAX_BATCH_SIZE, len(jobs) // _MIN_BATCHES + 1)
+    starts = range(0, len(jobs), size)
     batches = (
-        _read_batch((with_content(*job) for job in jobs[at : at + _BATCH_SIZE]), reader)
-        for at in starts
+        _read_batch((with_content(*job) for job in jobs[at : at + size]), reader) for at in starts
     )
     return in_confined_children(_pack_batch, batches, len(starts))
 

@@ -293,3 +293,16 @@ def test_what_super_no_longer_finds_is_said_of_the_bases(make):
     repo.edit("a.py", "User(Base)", "User")
     (finding,) = repo.workspace.check().findings
     assert finding.message == "no base class has `save` any more"
+
+
+def test_a_dropped_import_breaks_only_those_who_took_the_name_from_that_file(make):
+    repo = make(
+        {
+            "tax.py": "def rate(): ...\n",
+            "cart.py": "from tax import rate\n",
+            "direct.py": "from tax import rate\nrate()\n",
+            "through.py": "from cart import rate\n",
+        }
+    )
+    repo.write({"cart.py": ""})
+    assert [each.path for each in repo.workspace.check().findings] == ["through.py"]
