@@ -7,9 +7,8 @@ from functools import partial
 from lsprotocol import types as lsp
 
 from codegraph.git.editor_snapshots import EditorSnapshots
-from codegraph.languages.formats import mined_format_of
 from codegraph.lsp.positions import PositionMapper
-from codegraph.operations.editor import EditorEngine, Mention, Symbol
+from codegraph.operations.editor import EditorEngine, Mention, Symbol, is_mined_text
 from codegraph.render import editor
 
 SlowWork = Callable[[EditorEngine, EditorSnapshots], object]
@@ -61,7 +60,7 @@ class Navigator:
         text = writer.hover(line_traces, details)
         later: SlowWork | None = None
         # In code, a commit alone is not worth a hover on every word.
-        if not line_traces and (text or mined_format_of(path)):
+        if not line_traces and (text or is_mined_text(path)):
             if not self._engine.has_blame(self._snapshots, path):
                 later = partial(EditorEngine.read_blame, path=path)
             elif origin := self._engine.origin_of_line(self._snapshots, path, position.line + 1):

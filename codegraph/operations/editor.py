@@ -19,6 +19,7 @@ from codegraph.impact import analysis
 from codegraph.index.fact_loader import FactCache
 from codegraph.index.warm import Interrupted as Interrupted
 from codegraph.languages.core.facts import DEFAULT
+from codegraph.languages.formats import mined_format_of
 from codegraph.model import Progress
 from codegraph.model.changes import Change, ImpactSummary
 from codegraph.model.traces import Origin, Trace
@@ -65,6 +66,11 @@ class SymbolDetails(NamedTuple):
     users: list[Mention]
     is_partial: bool
     traces: list[Trace]
+
+
+def is_mined_text(path: str) -> bool:
+    """Tell whether a file has traces but no symbols, as a template or configuration does."""
+    return mined_format_of(path) is not None
 
 
 class Worktree:
