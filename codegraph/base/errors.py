@@ -23,6 +23,10 @@ class TokenRefused(UserError):
     """The team server does not accept this token for this reader."""
 
 
+class TokenMismatch(TokenRefused):
+    """The token is for another agent, tenant or project than the one that was named."""
+
+
 def install_hint(extra: str) -> str:
     """Return the command that installs an extra, as a hint.
 

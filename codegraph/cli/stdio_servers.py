@@ -36,7 +36,8 @@ def mcp_command(parser: ArgumentParser) -> Action:
         "--tools",
         choices=("core", "all"),
         default="all",
-        help="core is the six main tools; default: all",
+        help="core is only impact, why, check_change, read_context, read_code and "
+        "record_decision; default: all",
     )
     parser.epilog = f"Examples:\n  {parser.prog}\n  {parser.prog} --agent qa --tools core"
 

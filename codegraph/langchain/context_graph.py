@@ -11,6 +11,7 @@ from langchain_core.tools import BaseTool
 
 from codegraph.agents.middleware.backend import CheckoutBackend, Models
 from codegraph.agents.middleware.steps import Steps
+from codegraph.langchain.backlog import Backlog
 from codegraph.langchain.config import ContextGraphConfig
 from codegraph.langchain.lifecycle import Lifecycle
 from codegraph.langchain.middleware import ContextGraphMiddleware
@@ -26,13 +27,16 @@ class ContextGraph:
     """
 
     def __init__(self, _backend: CheckoutBackend, _steps: Steps) -> None:
-        self.middleware: list[AgentMiddleware[Any, Any]] = [ContextGraphMiddleware(_steps, _warn)]
+        self._backlog = Backlog(partial(_log.error, "codegraph: %s"))
+        middleware = ContextGraphMiddleware(_steps, self._backlog, _warn)
+        self.middleware: list[AgentMiddleware[Any, Any]] = [middleware]
         self.tools: list[BaseTool] = build_tools(_steps)
         self.lifecycle = Lifecycle(_backend)
         self._open_backends = [_backend]
 
     def close(self) -> None:
         """Wait for pending writes, and release the index. A program that exits can skip this."""
+        self._backlog.close()
         while self._open_backends:
             self._open_backends.pop().close()
 

@@ -26,7 +26,9 @@ from langgraph.types import Command
 from codegraph.agents.middleware.messages import Marks, Message, marks
 from codegraph.agents.middleware.run_state import Run, new_run, update_run, with_retrieved
 from codegraph.agents.middleware.steps import NO_CONTEXT, Steps
+from codegraph.base.sqlite import escape_surrogates
 from codegraph.base.text import one_line, shorten
+from codegraph.langchain.backlog import Backlog
 from codegraph.langchain.tools import in_session
 from codegraph.model.search import Context
 
@@ -46,8 +48,8 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
 
     state_schema = State
 
-    def __init__(self, steps: Steps, warn: Callable[[str], None]) -> None:
-        self._steps, self._warn = steps, warn
+    def __init__(self, steps: Steps, backlog: Backlog, warn: Callable[[str], None]) -> None:
+        self._steps, self._backlog, self._warn = steps, backlog, warn
 
     def before_agent(self, state: State, runtime: Runtime[Any]) -> dict[str, Any]:
         return {"codegraph_run": _new_run(state, runtime), "codegraph_trace": None}
@@ -97,10 +99,11 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
             return await handler(request)
 
     def after_agent(self, state: State, runtime: Runtime[Any]) -> dict[str, Any]:
-        with self._warn_on_error("this run may not be recorded"):
+        with self._warn_on_error("this run may not be recorded yet"):
             conversation = _read_messages(state)
             run = update_run(_current_run(state, runtime), conversation)
-            recorded = self._steps.record_run(run, conversation)
+            write = self._steps.prepare_write(run, conversation, os.urandom(16).hex())
+            recorded = self._backlog.record(write, self._steps.options.timeout)
             return {
                 "codegraph_run": None,
                 "codegraph_trace": recorded.trace,
@@ -122,8 +125,15 @@ class ContextGraphMiddleware(AgentMiddleware[State, Any]):
             self._warn(f"{outcome} ({detail}).")
 
     def _add_context(self, request: ModelRequest[Any], context: Context) -> ModelRequest[Any]:
-        """Return the request with the context added to its system prompt."""
-        added, system_message = self._steps.prompt_with(context), request.system_message
+        """Return the request with the context added to its system prompt.
+
+        What changes from call to call comes last, so a provider can cache all before it.
+        """
+        options = self._steps.options
+        role = options.agent_description and f"Your role: {options.agent_description}"
+        domain = options.domain and f"Your domain: {options.domain}"
+        parts = (options.base_system_prompt, role, domain, escape_surrogates(context.text))
+        added, system_message = "\n\n".join(filter(None, parts)), request.system_message
         if not added:
             return request
         if system_message is None or not system_message.content:

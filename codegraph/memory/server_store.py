@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from codegraph.base import words
-from codegraph.base.errors import CodegraphError, TokenRefused
+from codegraph.base.errors import CodegraphError, TokenMismatch, TokenRefused
 from codegraph.memory import entries, search_keys
 from codegraph.memory.entries import Entry, JudgementEntry, Kind, Payload
 from codegraph.memory.local_documents import WithLocalFile
@@ -54,7 +54,7 @@ class RemoteStore:
 
     def _require_own(self, agent: str) -> None:
         if agent != self._reader:
-            raise TokenRefused(
+            raise TokenMismatch(
                 f"A token fixes the reader. This one is {agent}'s, and not {self._reader}'s.",
                 hint=f"Set CODEGRAPH_TOKEN to one for {self._reader}, or add that to git config: "
                 "git config --add codegraph.server.token TOKEN",
@@ -72,7 +72,7 @@ class RemoteStore:
         self._require_own(opened["agent"])
         for key in ("tenant", "project"):
             if (named := getattr(self._login, key)) not in (None, opened[key]):
-                raise TokenRefused(f"The token's {key} is {opened[key]!r}, and not {named!r}.")
+                raise TokenMismatch(f"The token's {key} is {opened[key]!r}, and not {named!r}.")
         if not opened["more"]:
             self._remember(_ALWAYS_READ, _entries(opened["entries"]))
         return settings_from_json(opened["policy"])

@@ -32,6 +32,7 @@ def note(
     query: str | None,
     targets: Sequence[str],
     retrieved: Sequence[str],
+    entry_id: str | None = None,
 ) -> Event:
     payload = new_entries.interaction_payload(summary, query, action)
     if user := query and context.repository.try_git("config", "user.name"):
@@ -44,6 +45,7 @@ def note(
     memory = context.memory()
     payload["targets"] = nodes[: new_entries.MAX_TARGETS]
     interaction = memory.new(entries.INTERACTION, payload)
+    interaction = interaction._replace(id=entry_id or interaction.id)
     retrievals = retrieval_entries(memory, interaction.id, retrieved)
     (event,) = memory.write(payload["action"], interaction.id, interaction, *retrievals)
     return as_event(memory, event, retrievals)

@@ -1,19 +1,20 @@
 """Briefs an agent that runs inside a program, and records its run afterwards."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple, Protocol
 
 from codegraph.base import words
-from codegraph.base.errors import UserError
+from codegraph.base.errors import CodegraphError, UserError
 from codegraph.base.text import shorten
 from codegraph.graph.schema import node_id, path_of
 from codegraph.knowledge.entities import EntityGraph
 from codegraph.languages.core import facts
 from codegraph.memory import entries
+from codegraph.memory.entries import Entry
 from codegraph.memory.secrets import redact
 from codegraph.memory.sharing.gate import Memory
 from codegraph.model.changes import Change
@@ -42,9 +43,11 @@ class RunActivity(NamedTuple):
 
     `named` are its tools' arguments that may be code, and `written` those of them that the tools
     may have changed. `is_guarded` says that its words are known not to be for everyone.
-    `shown_before` are the ids that its conversation was shown, in any turn.
+    `shown_before` are the ids that its conversation was shown, in any turn. The ids of its entries
+    are derived from `key`.
     """
 
+    key: str
     started: float
     named: Sequence[str]
     written: Sequence[str]
@@ -63,6 +66,10 @@ class RecordedRun(NamedTuple):
 class Recorder(Protocol):
     """Where one run is recorded: in a checkout, or on the team server, which has no code."""
 
+    reader: str
+
+    def find_entries(self, ids: Sequence[str]) -> Mapping[str, Entry]: ...
+
     def find_nodes(self, names: Sequence[str]) -> list[str]:
         """Return the files and symbols among the names."""
 
@@ -76,12 +83,12 @@ class Recorder(Protocol):
         """Make all that is written from now on private."""
 
     def note(
-        self, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
+        self, id: str, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
     ) -> None: ...
 
     def capture_correction(self, prompt: str) -> None: ...
 
-    def capture(self, decision: Decision, targets: Sequence[str]) -> Trace | None: ...
+    def capture(self, id: str, decision: Decision, targets: Sequence[str]) -> Trace | None: ...
 
 
 class MemoryView(Protocol):
@@ -113,19 +120,29 @@ def build_task_context(
 def record_run(
     recorder: Recorder, run: Transcript, activity: RunActivity, decision: Decision | None
 ) -> RecordedRun:
-    """Log a run, and capture the rule in its query and its decision."""
+    """Log a run, and capture the rule in its query and its decision.
+
+    What an earlier try has stored is left as it is, even if it has been forgotten since.
+    """
+    kinds = (entries.INTERACTION, entries.TRACE)
+    note_id, trace_id = (entries.owned_id(k[0], recorder.reader, activity.key) for k in kinds)
+    stored = recorder.find_entries([note_id, trace_id])
     touched, retrieved = recorder.find_nodes(activity.named), activity.retrieved
     shown = [*retrieved, *activity.shown_before]
     is_private = activity.is_guarded or recorder.has_restricted(shown)
     if is_private:
         # Nobody chose to publish these words, and they may repeat what not all may see.
         recorder.isolate()
-    summary = _redact_and_shorten(run.answer) or "Ended without an answer"
-    recorder.note(summary, _redact_and_shorten(run.query), touched, retrieved)
+    if trace_id in stored:
+        return RecordedRun(trace_id, is_private)
+    if note_id not in stored:
+        summary = _redact_and_shorten(run.answer) or "Ended without an answer"
+        recorder.note(note_id, summary, _redact_and_shorten(run.query), touched, retrieved)
     recorder.capture_correction(run.query)
     if not decision or (not run.writing_tools and recorder.is_echo(decision, retrieved)):
         return RecordedRun(None, is_private)
-    trace = recorder.capture(decision, recorder.find_edited(activity) or touched[:MAX_TARGETS])
+    targets = recorder.find_edited(activity) or touched[:MAX_TARGETS]
+    trace = recorder.capture(trace_id, decision, targets)
     return RecordedRun(trace.id if trace else None, is_private)
 
 
@@ -133,7 +150,14 @@ class CheckoutRecorder:
     """Implements `Recorder`. It may narrow the context's sharing, so that must serve it alone."""
 
     def __init__(self, context: RepoContext) -> None:
-        self._context = context
+        self._context, self.reader = context, context.reader
+
+    def find_entries(self, ids: Sequence[str]) -> Mapping[str, Entry]:
+        memory = self._context.memory()
+        # This waits only briefly for a server that hangs, while other runs wait for their context.
+        if problem := memory.read_error():
+            raise CodegraphError(problem)
+        return memory.get_all(ids)
 
     def find_nodes(self, names: Sequence[str]) -> list[str]:
         return _find_nodes(self._context, names, MAX_TOUCHED)
@@ -152,22 +176,29 @@ class CheckoutRecorder:
         self._context.options = self._context.options._replace(narrowing=narrowing)
 
     def note(
-        self, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
+        self, id: str, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
     ) -> None:
         note(
-            self._context, summary, action="run", query=query, targets=targets, retrieved=retrieved
+            self._context,
+            summary,
+            action="run",
+            query=query,
+            targets=targets,
+            retrieved=retrieved,
+            entry_id=id,
         )
 
     def capture_correction(self, prompt: str) -> None:
         capture_correction(self._context, prompt)
 
-    def capture(self, decision: Decision, targets: Sequence[str]) -> Trace | None:
+    def capture(self, id: str, decision: Decision, targets: Sequence[str]) -> Trace | None:
         return capture(
             self._context,
             **decision._asdict(),
             targets=targets,
             visible_to=None,
             from_conversation=True,
+            entry_id=id,
         )
 
 

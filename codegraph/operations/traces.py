@@ -134,13 +134,14 @@ def capture(
     visible_to: Sequence[str] | None,
     *,
     from_conversation: bool,
+    entry_id: str | None = None,
 ) -> Trace | None:
     payload = new_entries.decision_payload(
         intent, action, justification or None, constraints, concepts
     )
     if from_conversation:
         payload["source"] = {"kind": "conversation", "ref": None}
-    if not (prepared := _prepare_capture(context, payload, targets, visible_to)):
+    if not (prepared := _prepare_capture(context, payload, targets, visible_to, entry_id)):
         return None
     trace, write = prepared
     write.commit()
@@ -164,10 +165,12 @@ def _prepare_capture(
     payload: TraceContent,
     targets: Sequence[str],
     visible_to: Sequence[str] | None,
+    entry_id: str | None,
 ) -> tuple[Trace, PendingWrite] | None:
     from codegraph.traces.capture import is_worth_keeping
 
     entry = _new_trace_entry(session, payload, targets, visible_to)
+    entry = entry._replace(id=entry_id or entry.id)
     if not is_worth_keeping(session.traces, entry):
         return None
     return session.traces.from_entry(entry), PendingWrite(session, "capture", entry.id, [entry])

@@ -1,6 +1,6 @@
 """Serves the TypeScript SDK where it has no codegraph of its own, and so no code.
 
-A request carries the conversation. As with any client, the user's message is never stored.
+A request has the agent's side of the conversation. The SDK keeps all prompts on its own machine.
 """
 
 import re
@@ -13,7 +13,9 @@ from codegraph.agents.middleware.backend import ToolAnswer, completed
 from codegraph.agents.middleware.requests import Reply, Request, read_request
 from codegraph.agents.middleware.steps import Steps
 from codegraph.base.errors import UserError
-from codegraph.memory.secrets import redact
+from codegraph.base.text import shorten
+from codegraph.memory.entries import Entry
+from codegraph.memory.store import MAX_BATCH_SIZE
 from codegraph.model.search import Context
 from codegraph.model.skills import EvolveReport
 from codegraph.model.traces import Trace
@@ -28,6 +30,8 @@ from codegraph.session.embed_options import make_narrowing, refuse_team
 
 # With no code to look a name up in, only the extension tells a file from a version or a URL.
 _FILE = re.compile(r"[^:]*\.[A-Za-z]\w*(?:::.+)?")
+_MAX_LISTED = 20 * MAX_BATCH_SIZE  # Ids or agents in one request, as in the other operations.
+_MAX_COMPARED = 200
 
 
 def answer_request(memory: ServedMemory, body: Mapping[str, Any]) -> Reply:
@@ -50,7 +54,10 @@ def _admit(memory: ServedMemory, request: Request) -> None:
         ("project", options.project, project.name),
     ):
         if wanted not in (None, actual):
-            raise Denied(f"The token is for the {key} {actual!r}, and not for {wanted!r}.")
+            named = shorten(str(wanted), 80)
+            raise Denied(f"The token is for the {key} {actual!r}, and not for {named!r}.", 400)
+    if len(options.allowed_agents or ()) > _MAX_LISTED:
+        raise UserError(f"allowed_agents must be at most {_MAX_LISTED:,} names.")
     if request.observer or request.embedding:
         raise UserError(
             "`observer` and `embedding` need a local codegraph.",
@@ -70,8 +77,7 @@ class _ServedBackend:
         self, task: str, names: Sequence[str], read: Sequence[str], budget: int
     ) -> Future[Context]:
         targets = _find_files(names, self._root)[: runs.MAX_TARGETS]
-        task = redact(task[: 2 * runs.MAX_TEXT_LENGTH])
-        return completed(tools.build_context(self._memory, task, targets, budget))
+        return completed(tools.build_context(self._memory, targets, budget))
 
     def call_tool(
         self, name: str, arguments: Mapping[str, Any], session: str | None
@@ -104,7 +110,10 @@ class _ServedRecorder:
     """Implements `runs.Recorder`. It takes the files that a run names on trust."""
 
     def __init__(self, memory: ServedMemory, root: str) -> None:
-        self._memory, self._root = memory, root
+        self._memory, self._root, self.reader = memory, root, memory.reader
+
+    def find_entries(self, ids: Sequence[str]) -> Mapping[str, Entry]:
+        return self._memory.get_all(ids)
 
     def find_nodes(self, names: Sequence[str]) -> list[str]:
         return _find_files(names, self._root)[: runs.MAX_TOUCHED]
@@ -113,25 +122,30 @@ class _ServedRecorder:
         return self.find_nodes(activity.written)
 
     def has_restricted(self, ids: Sequence[str]) -> bool:
-        return runs.has_restricted(ServedWorkspace(self._memory), ids)
+        distinct = list(set(ids))
+        if len(distinct) > _MAX_LISTED:
+            return True  # They are too many to look up, and private is the safe choice.
+        return runs.has_restricted(ServedWorkspace(self._memory), distinct)
 
     def is_echo(self, decision: Decision, ids: Sequence[str]) -> bool:
-        return runs.is_echo(ServedWorkspace(self._memory), decision, ids)
+        return runs.is_echo(ServedWorkspace(self._memory), decision, ids[-_MAX_COMPARED:])
 
     def isolate(self) -> None:
         self._memory = self._memory.narrowed(make_narrowing("isolated", None))
 
     def note(
-        self, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
+        self, id: str, summary: str, query: str, targets: Sequence[str], retrieved: Sequence[str]
     ) -> None:
         workspace = ServedWorkspace(self._memory)
-        workspace.note(summary, query="", targets=targets, retrieved=retrieved, action="run")
+        workspace.note(
+            summary, query="", targets=targets, retrieved=retrieved, action="run", entry_id=id
+        )
 
     def capture_correction(self, prompt: str) -> None:
-        ServedWorkspace(self._memory).capture_correction(prompt)
+        """Do nothing, since the server is sent no prompt."""
 
-    def capture(self, decision: Decision, targets: Sequence[str]) -> Trace | None:
-        return ServedWorkspace(self._memory).capture(decision, targets)
+    def capture(self, id: str, decision: Decision, targets: Sequence[str]) -> Trace | None:
+        return ServedWorkspace(self._memory).capture(id, decision, targets)
 
 
 def _find_files(names: Sequence[str], root: str) -> list[str]:

@@ -11,7 +11,6 @@ from codegraph.memory import entries
 from codegraph.memory.entries import TraceEntry
 from codegraph.memory.events import as_event
 from codegraph.memory.payloads import TraceContent, TracePayload
-from codegraph.memory.rule_definitions import RuleDefinition
 from codegraph.memory.sharing.prompts import without_prompt
 from codegraph.model.knowledge import EntitiesReport, Entity, Relationship
 from codegraph.model.memory import Event
@@ -19,7 +18,6 @@ from codegraph.model.rules import ExplicitRule, Rule
 from codegraph.model.skills import Correction, EvolveReport, SkillsReport
 from codegraph.model.traces import Constraint, Quote, Trace, WhyReport
 from codegraph.operations.activity import retrieval_entries
-from codegraph.operations.rules import rule_in_prompt
 from codegraph.rules import corrected_code, lifecycle, listing
 from codegraph.rules.corrections import apply_explicit_rule, checked_rule, parse_thread
 from codegraph.rules.rulebook import Rulebook, applies_to
@@ -85,29 +83,16 @@ class ServedWorkspace:
             "record", payload, targets, new_entries.checked_audience(self.memory, visible_to)
         )
 
-    def capture(self, decision: Decision, targets: Sequence[str]) -> Trace | None:
+    def capture(self, id: str, decision: Decision, targets: Sequence[str]) -> Trace | None:
         """Record the decision of a conversation, unless it adds nothing."""
         payload = new_entries.decision_payload(*decision)
         payload["source"] = {"kind": "conversation", "ref": None}
-        entry = self._new_trace(payload, targets, None)
+        entry = self._new_trace(payload, targets, None)._replace(id=id)
         if not is_worth_keeping(self.traces, entry):
             return None
         stored = without_prompt(entry)
         self.memory.write("capture", stored.id, stored)
         return self.show(stored.id)
-
-    def capture_correction(self, prompt: str) -> None:
-        """Record the rule that a prompt states, if it is new, and none of the rest."""
-        rule = rule_in_prompt(prompt)
-        if (
-            rule
-            and rule.id not in self.rulebook.decided
-            and not self.rulebook.candidates([rule.id])
-        ):
-            quote = Quote(author="user", text=rule.text)
-            payload = parse_thread([quote], "Heard in a prompt", None).payload
-            rule = listing.with_known_id(self.rulebook, rule)
-            self._save_correction(payload, quote, rule, "conversation", ())
 
     def correct(self, text: str, targets: Sequence[str], explicit: ExplicitRule) -> Correction:
         """Record a correction. Its rule is only a candidate, for any token."""
@@ -115,21 +100,11 @@ class ServedWorkspace:
         payload = parse_thread([quote], "Gave a correction", None).payload
         files = sorted(set(filter(None, (path_of(node_of(each)) for each in targets))))
         rule = apply_explicit_rule(payload, quote.text, checked_rule(quote.text, explicit), files)
-        trace = self._save_correction(payload, quote, rule, "correction", targets)
-        return Correction(trace=trace, rule=listing.rule_for(self.rulebook, rule.id))
-
-    def _save_correction(
-        self,
-        payload: TraceContent,
-        quote: Quote,
-        rule: RuleDefinition,
-        source: str,
-        targets: Sequence[str],
-    ) -> Trace:
         payload["lesson"] = rule.to_stored()
         asked = corrected_code.request_fingerprints([], None, None)
-        new_entries.mark_as_correction(payload, quote, source, asked)
-        return self._save_trace("correct", payload, targets, None)
+        new_entries.mark_as_correction(payload, quote, "correction", asked)
+        trace = self._save_trace("correct", payload, targets, None)
+        return Correction(trace=trace, rule=listing.rule_for(self.rulebook, rule.id))
 
     def unconfirmed_rules(self) -> list[Rule]:
         return listing.unconfirmed_rules(self.rulebook)
@@ -156,10 +131,12 @@ class ServedWorkspace:
         targets: Sequence[str],
         retrieved: Sequence[str],
         action: str = "interaction",
+        entry_id: str | None = None,
     ) -> Event:
         payload = new_entries.interaction_payload(summary, query, action)
         payload["targets"] = list(map(node_of, targets[: new_entries.MAX_TARGETS]))
         entry = self.memory.new(entries.INTERACTION, payload)
+        entry = entry._replace(id=entry_id or entry.id)
         retrievals = retrieval_entries(self.memory, entry.id, retrieved)
         (event,) = self.memory.write(action, entry.id, entry, *retrievals)
         return as_event(self.memory, event, retrievals)

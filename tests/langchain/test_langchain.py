@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +26,8 @@ from langgraph.types import Command
 import codegraph.langchain
 from codegraph import UserError, Workspace
 from codegraph.agents.tools.catalogue import TOOLS
-from codegraph.langchain import EmbeddingConfig
+from codegraph.base.text import digest
+from codegraph.langchain import EmbeddingConfig, backlog
 from codegraph.operations import runs
 from codegraph.rules.transcripts import Transcript, extract_decision
 from support.langchain_agent import Model, Rig, asking, scripted
@@ -141,6 +143,66 @@ def test_no_failure_ends_the_run(shop, rig, how, harm, caplog):
     assert result["messages"][2].status == "error"
     assert qa.prompts[0].startswith("Mine.")
     assert "may not be recorded" in caplog.text
+
+
+@pytest.mark.both_stores
+def test_runs_that_fail_to_be_recorded_are_stored_once_later(rig, monkeypatch, caplog):
+    record_run, tries, is_back = runs.record_run, threading.Semaphore(0), threading.Event()
+
+    def lose_the_answer(*given):
+        recorded = record_run(*given)
+        if not is_back.is_set():
+            raise OSError("The answer was lost")
+        tries.release()
+        return recorded
+
+    monkeypatch.setattr(runs, "record_run", lose_the_answer)
+    qa = rig()
+    assert qa.run("Fix it.", edit(), BECAUSE)["codegraph_trace"] is None
+    is_back.set()
+    assert tries.acquire(timeout=PATIENCE)
+    qa.cg.close()
+    events = qa.repo.as_agent("qa").log().events
+    assert sorted(event.action for event in events) == ["capture", "run"]
+    assert "could not be recorded" not in caplog.text
+
+
+@pytest.mark.on_server
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_with_a_refused_token_runs_go_on_and_wait(rig, shop, monkeypatch, caplog, comes_back):
+    monkeypatch.setattr(backlog, "MAX_RUNS", 2)
+    token = digest(shop.tokens["qa"])
+    shop.store.sql(f"UPDATE tokens SET hash = 'x{token}' WHERE hash = '{token}'")
+    qa = rig()
+    assert "starts without memory" in caplog.text
+    for word in ("One", "Two", "Three"):
+        qa.run("Count.", word)
+    assert "this run is lost, since 2 others wait" in caplog.text
+    if not comes_back:
+        qa.cg.close()
+    shop.store.sql(f"UPDATE tokens SET hash = '{token}' WHERE hash = 'x{token}'")
+    qa.cg.close()
+    assert [event.summary for event in qa.runs()] == ["Two", "One"] * comes_back
+    assert ("2 runs could not be recorded: " in caplog.text) != comes_back
+
+
+@pytest.mark.slow
+def test_a_program_that_exits_without_closing_tries_its_runs_again(shop):
+    script = """if True:
+        import os
+        from codegraph.agents.middleware.run_state import new_run
+        from codegraph.langchain import ContextGraphConfig, create_context_graph
+
+        (middleware,) = create_context_graph(ContextGraphConfig(agent="qa")).middleware
+        os.mkdir(".git/codegraph/memory.db")
+        run = new_run("late", 0, None, None, is_private=False)
+        middleware.after_agent({"messages": [], "codegraph_run": run}, None)
+        os.rmdir(".git/codegraph/memory.db")
+    """
+    (shop.root / ".git/codegraph").mkdir(exist_ok=True)
+    done = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True)
+    assert b"may not be recorded yet" in done.stderr
+    assert [event.session for event in shop.as_agent("qa").log().events] == ["late"]
 
 
 @both_ways

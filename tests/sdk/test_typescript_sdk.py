@@ -17,7 +17,15 @@ from codegraph.agents.tools.catalogue import TOOLS
 from support.cluster import free_port
 from support.langchain_agent import Rig
 from support.shop import RATE, TOTAL
-from support.typescript_sdk import CODEGRAPH, SOURCES, Node, has_build_tools, install_in
+from support.typescript_sdk import (
+    CODEGRAPH,
+    KNOWN_TOOLS,
+    SOURCES,
+    Node,
+    has_build_tools,
+    install_in,
+    known_tools,
+)
 
 pytestmark = pytest.mark.slow
 needs_signals = pytest.mark.skipif(os.name == "nt", reason="It uses sh and signals.")
@@ -107,7 +115,9 @@ def test_an_agent_gets_context_is_recorded_and_evolves_its_memory(node, shop):
     run = got["run"]
     assert (run["errors"], run["keys"]) == ([], ["codegraphTrace", "messages"])
     assert all(p.startswith("Mine.\n\nBe brief.\n\nYour domain: Billing") for p in run["prompts"])
-    assert ["Monaco" in prompt for prompt in run["prompts"]] == [False] * 3 + [True] * 3
+    # Until a file is named, the server has only the newest traces to give.
+    has_monaco = [not is_local] * 3 + [True] * 3
+    assert ["Monaco" in prompt for prompt in run["prompts"]] == has_monaco
     assert [status for status, _ in run["tools"]] == ["error"] * 2 + ["success"] * 3
     assert "target (required)" in run["tools"][0][1]
     assert "Monaco" in run["tools"][3][1]
@@ -119,7 +129,7 @@ def test_an_agent_gets_context_is_recorded_and_evolves_its_memory(node, shop):
     session = shop.as_agent("qa").log(session=event.session).events
     assert "Risk Forgery" in [each.summary for each in session]
     rules = shop.workspace.rules(all=True).rules
-    assert [rule.status for rule in rules if rule.forbid == "eval"] == ["candidate"]
+    assert [rule.status for rule in rules if rule.forbid == "eval"] == ["candidate"] * is_local
     stored = shop.store.everything(shop)
     assert ("Zebra" in stored, "abc123" in stored) == (is_local, False)
 
@@ -202,31 +212,62 @@ def test_runs_that_overlap_do_not_mix_and_only_the_one_told_a_secret_is_private(
 def test_the_server_keeps_what_the_options_or_a_restricted_context_make_private(node, shop):
     shop.record("A buyer could forge the country", RATE, agent="security", visible_to=["qa"])
     shop.record("Set by the ministry", TOTAL, agent="architect")
-    before = shop.as_agent("other").export_memory()
     script = """
         const [qa, alone, picky] = await Promise.all(
             [{}, { contextSharing: "isolated" }, { allowedAgents: ["security"] }]
                 .map((options) => open({ ...config, ...options })));
         const isolated = await alone.run("See shop/cart.py", ["I left it because zebras bite."]);
-        const selective = await picky.run("See shop/cart.py and shop/tax.py");
-        const earlierRun = await qa.run("What did qa do about zebras?", ["They bite."]);
+        const reading = (path) => ["edit_file", { path, old: "", text: "" }];
+        const steps = [reading("shop/cart.py"), reading("shop/tax.py"), "Done."];
+        const selective = await picky.run("See them.", steps);
+        const unrelated = await qa.run("Hello", ["Hello to you."]);
 
         // A structured response updates no state, and without a checkpointer none would last.
         const responseFormat = langchain.toolStrategy(
             { title: "verdict", type: "object", properties: { safe: { type: "boolean" } } });
-        const first = await qa.agent(scripted(["verdict", { safe: false }]), { responseFormat })
-            .invoke(asking("Is shop/tax.py safe?"));
+        const model = scripted(steps[1], ["verdict", { safe: false }]);
+        const first = await qa.agent(model, { responseFormat }).invoke(asking("Is it safe?"));
         const blind = await open({ ...config, budget: 0 });
         await blind.agent(scripted("It can be forged.")).invoke(asking("Pardon?", first.messages));
-        return [isolated, selective, earlierRun, first.structuredResponse];
+        return [isolated, selective, unrelated, first.structuredResponse];
     """
-    isolated, selective, earlier_run, verdict = node(script, config=config_of(shop))
+    isolated, selective, unrelated, verdict = node(script, config=config_of(shop))
     assert isolated["trace"]
-    assert "ministry" not in isolated["prompts"][0] + selective["prompts"][0]
-    assert "forge" in selective["prompts"][0]
-    assert "zebras bite" in earlier_run["prompts"][0]
+    assert "ministry" not in repr([isolated, selective])
+    assert "forge" in selective["prompts"][-1]
     assert (verdict, len(runs_of(shop))) == ({"safe": False}, 5)
-    assert shop.as_agent("other").export_memory() == before
+    # A private run must not make all later ones private, by being in their first context.
+    assert "ministry" in unrelated["prompts"][0]
+    assert [event.summary for event in runs_of(shop, "other")] == ["Hello to you."]
+    assert "zebras" not in shop.as_agent("other").export_memory()
+
+
+@pytest.mark.on_server
+def test_no_word_of_a_prompt_is_sent_to_the_server(node, shop):
+    shop.record("Monaco has no law of its own", RATE)
+    shop.record("Prices come net", TOTAL)
+    script = """
+        const [proxied, proxy] = await behindProxy(config);
+        const qa = await open({ ...proxied, baseSystemPrompt: "Zebra", agentDescription: "Zebra" });
+        const model = scripted(...steps, "You are welcome.");
+        const agent = qa.agent(model, { systemPrompt: "Zebra", checkpointer: new MemorySaver() });
+        const thread = { configurable: { thread_id: "one" } };
+        const earlier = ["system", "developer"].map((role) => ({ role, content: "Zebra" }));
+        await agent.invoke(asking("Never use `zebra`. See zebra/stripes.py", earlier), thread);
+        await agent.invoke(asking([{ type: "text", text: "Zebra" }]), thread);
+        return [proxy.requests, model.prompts, qa.errors];
+    """
+    steps = [
+        [EDIT[0], EDIT[1] | {"notes": [{"request": "Zebra"}]}],
+        ["write_interaction", {"summary": "Edited it", "query": "Zebra"}],
+        BECAUSE,
+    ]
+    requests, prompts, errors = node(script, config=config_of(shop), steps=steps)
+    assert (len(requests), errors) == (8, [])
+    assert [each for each in requests if "zebra" in each.lower()] == []
+    assert prompts[1].startswith("Zebra\n\nZebra\n\nYour role: Zebra\n\n")
+    assert [("Monaco" in p, "come net" in p) for p in prompts[:2]] == [(True, True), (True, False)]
+    assert [event.targets for event in runs_of(shop)] == [(), ("shop/tax.py",)]
 
 
 @pytest.mark.on_server
@@ -293,7 +334,6 @@ def test_the_programs_models_serve_and_a_child_that_dies_loses_no_run(node, shop
         ("broken", "codegraph ended with status 3. No module named codegraph"),
         ("token", "The token is unknown, or has been revoked."),
         ("no token", "The request has no token."),
-        ("tenant", "and not for 'another'"),
         ("down", "did not answer (ECONNREFUSED)"),
         ("path", "gave HTTP 404"),
     ],
@@ -307,40 +347,52 @@ def test_a_failure_names_its_cause_and_the_run_goes_on(node, shop, fault, cause)
         "broken": {"server": None, "command": ["node", "-e", crash, "--"]},
         "token": {"server": server | {"token": "cgt_7161_wrong\n☃"}},
         "no token": {"server": {"url": server["url"]}},
-        "tenant": {"tenant": "another"},
         "down": {"server": server | {"url": f"http://127.0.0.1:{free_port()}"}},
         "path": {"server": server | {"url": f"{server['url']}/elsewhere"}},
     }[fault]
     script = """
         const qa = await open({ ...config, baseSystemPrompt: "Be brief." });
         const run = await qa.run("Fix shop/tax.py", steps, { systemPrompt: "Mine." });
-        return [run, await failureOf(qa.lifecycle.synthesizeRules())];
+        const lifecycle = await failureOf(qa.lifecycle.synthesizeRules());
+        await qa.close();
+        return [run, lifecycle, qa.errors, qa.tools.map((tool) => tool.name)];
     """
-    run, lifecycle = node(script, config=config, steps=[EDIT, BECAUSE])
+    run, lifecycle, (loss,), tools = node(script, config=config, steps=[EDIT, BECAUSE])
     assert (run["answer"], run["trace"]) == (BECAUSE, None)
     assert run["prompts"] == ["Mine.\n\nBe brief."] * 2
     assert [cause in each for each in (*run["errors"], lifecycle)] == [True] * 5, run["errors"]
-    assert "may not be recorded" in run["errors"][-1]
+    assert "may not be recorded yet" in run["errors"][-1]
+    assert loss.startswith("1 run could not be recorded: ")
+    assert cause in loss
+    assert ("why" in tools, "impact" in tools) == (True, config["server"] is None)
     assert "cgt_" not in repr(run)
     assert shop.store.everything(shop) == before
 
 
 @pytest.mark.on_server
-def test_a_run_that_ends_while_the_server_restarts_is_recorded_once(node, shop):
-    config, port = config_of(shop), free_port()
-    config["server"]["url"] = f"http://127.0.0.1:{port}"
+@pytest.mark.parametrize("occasion", ["timer", "next run", "close"])
+def test_runs_that_end_in_an_outage_are_recorded_once_when_it_is_over(node, shop, occasion):
     script = """
-        const net = await import("node:net"), { hostname, port: realPort } = new URL(realUrl);
-        const proxy = net.createServer((client) => {
-            const server = net.connect(realPort, hostname).on("error", () => client.destroy());
-            client.on("error", () => server.destroy()).pipe(server).pipe(client);
-        });
-        const answer = () => (setTimeout(() => proxy.listen(port, "127.0.0.1"), 500), BECAUSE);
-        return (await open(config)).run("Fix it.", [answer]).finally(() => proxy.close());
+        const [proxied, proxy] = await behindProxy(config);
+        proxy.fault = "down";
+        const qa = await open({ ...proxied, budget: 0 }), traces = [];
+        for (proxy.fault of ["no answer", "down"]) {
+            traces.push((await qa.run("Fix it.", [`I left it because of ${proxy.fault}.`])).trace);
+        }
+        proxy.fault = null;
+        if (occasion === "timer") while (proxy.answered < 2) await sleep(100);
+        if (occasion === "next run") {
+            await qa.run("Is it back?", [["why", { target: "shop/tax.py" }], "Yes."]);
+            while (proxy.answered < 6) await sleep(100);
+        }
+        await qa.close();
+        return [traces, qa.errors];
     """
-    run = node(script, config=config, port=port, realUrl=shop.store.url, BECAUSE=BECAUSE)
-    assert shop.as_agent("qa").show(run["trace"]).justification == REASON
-    assert (len(run["errors"]), len(runs_of(shop))) == (2, 1)
+    assert node(script, config=config_of(shop), occasion=occasion) == [[None, None], []]
+    events = shop.as_agent("qa").log().events
+    for action in ("run", "capture"):
+        summaries = [e.summary for e in events if e.action == action and e.summary != "Yes."]
+        assert len(summaries) == 2, summaries
 
 
 @pytest.mark.on_server
@@ -392,6 +444,7 @@ def test_wrong_options_are_refused_at_once(node, shop):
         "timeout is 0": {"timeout": 0},
         "chat model": {"observer": "a-name"},
         "provider": {"embedding": {"dimensions": 2}},
+        "and not for 'another'": {"tenant": "another"},
         "stands for people": config_of(shop, "team"),
         "server.url": {"server": {"url": "localhost:1", "token": ""}},
     }
@@ -415,17 +468,16 @@ def has_ended(pid):
 
 
 @needs_signals
-def test_a_child_that_hangs_is_replaced_and_the_run_is_recorded(node, shop, tmp_path):
+def test_a_child_that_hangs_is_replaced_and_its_run_is_recorded(node, shop, tmp_path):
     config = config_of(shop) | {"command": noting_pid(tmp_path / "pid"), "timeout": 2}
     script = """
-        const qa = await open(config), pid = readFileSync(pidFile, "utf8").trim();
-        process.kill(Number(pid), "SIGSTOP");
-        return [pid, await qa.run("Fix it.", [BECAUSE])];
+        const qa = await open({ ...config, budget: 0 }), pid = readFileSync(pidFile, "utf8").trim();
+        return [pid, await qa.run("Fix it.", [() => (process.kill(pid, "SIGSTOP"), BECAUSE)])];
     """
     pid, run = node(script, config=config, pidFile=str(tmp_path / "pid"), BECAUSE=BECAUSE)
-    assert "no context: codegraph gave no answer in 7 seconds, and was ended." in run["errors"][0]
+    assert "recorded yet: codegraph gave no answer in 7 seconds, and was ended." in run["errors"][0]
     assert has_ended(pid)
-    assert [event.summary for event in runs_of(shop)] == [BECAUSE]
+    assert [(event.query, event.summary) for event in runs_of(shop)] == [("Fix it.", BECAUSE)]
 
 
 @needs_signals
@@ -464,6 +516,11 @@ def test_the_readmes_example_has_the_right_types_in_both_kinds_of_module(app):
     options = ["--strict", "--noEmit", "--skipLibCheck", "--module", "node16"]
     done = subprocess.run(["node", compiler, *options, *files], cwd=app, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
+
+
+def test_the_package_knows_todays_tools():
+    is_current = KNOWN_TOOLS.read_text() == known_tools()
+    assert is_current, "Run: python tests/support/typescript_sdk.py --tools"
 
 
 def test_the_package_has_our_version_and_its_lock_file_names_no_registry():

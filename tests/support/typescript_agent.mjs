@@ -1,15 +1,17 @@
 // A LangChain.js agent with the middleware and a scripted model, for the scripts of the tests.
 
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
 import { createContextGraph } from "codegraph-context";
 import { createAgent, tool } from "langchain";
 
-export { readFileSync };
+export { readFileSync, sleep };
 export { RemoveMessage, SystemMessage } from "@langchain/core/messages";
 export { Command, MemorySaver } from "@langchain/langgraph";
 export * as langchain from "langchain";
@@ -88,6 +90,29 @@ export async function open(config) {
     };
   }
   return { ...cg, errors, agent, run };
+}
+
+/**
+ * Return a config whose requests reach the server through a proxy, which notes all of them.
+ *
+ * While `proxy.fault` is "down" it passes nothing on, and with "no answer" it loses the answers.
+ */
+export async function behindProxy(config) {
+  const proxy = { fault: null, requests: [], answered: 0 };
+  const server = createServer(async (request, response) => {
+    const { url, headers } = request;
+    const body = await readText(request);
+    proxy.requests.push(`${url} ${JSON.stringify(headers)} ${body}`);
+    if (proxy.fault === "down") return response.destroy();
+    const options = { method: "POST", headers: { authorization: headers.authorization }, body };
+    const answer = await fetch(config.server.url + url, options);
+    if (proxy.fault === "no answer") return response.destroy();
+    response.writeHead(answer.status).end(await answer.text());
+    proxy.answered += 1;
+  });
+  await new Promise((listening) => server.unref().listen(0, "127.0.0.1", listening));
+  const url = `http://127.0.0.1:${server.address().port}`;
+  return [{ ...config, server: { ...config.server, url } }, proxy];
 }
 
 /** Return the message that a promise is rejected with. */

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parents[2] / "sdk/typescript"
+KNOWN_TOOLS = SOURCES / "src/known-tools.ts"
 CODEGRAPH = [sys.executable, "-m", "codegraph"]
 QUIET = ("--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
 
@@ -70,5 +71,25 @@ class Node:
             self.process.kill()
 
 
+def known_tools():
+    """Return what known-tools.ts must hold."""
+    from codegraph.agents.middleware.requests import describe_tools
+    from codegraph.agents.tools.catalogue import TOOLS
+    from codegraph.server.tools import TOOLS as SERVER_TOOLS
+
+    text = (
+        "// The tools to offer if codegraph cannot be asked for them. This file is written by:\n"
+        "// python tests/support/typescript_sdk.py --tools\n\n"
+        'import type { ToolDescription } from "./protocol.js";\n'
+    )
+    for name, tools in (("LOCAL_TOOLS", TOOLS), ("SERVER_TOOLS", SERVER_TOOLS.values())):
+        lines = "".join(f"  {json.dumps(tool)},\n" for tool in describe_tools(tools))
+        text += f"\nexport const {name}: ToolDescription[] = [\n{lines}];\n"
+    return text
+
+
 if __name__ == "__main__":
-    install_build_tools()
+    if "--tools" in sys.argv:
+        KNOWN_TOOLS.write_text(known_tools(), newline="\n")
+    else:
+        install_build_tools()

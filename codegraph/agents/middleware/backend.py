@@ -10,6 +10,7 @@ from codegraph.agents.middleware.options import AgentOptions
 from codegraph.agents.tools.catalogue import Tool
 from codegraph.agents.tools.toolbox import Toolbox
 from codegraph.api import Workspace, context_of
+from codegraph.base.errors import TokenMismatch, TokenRefused
 from codegraph.model.search import Context
 from codegraph.model.skills import EvolveReport
 from codegraph.model.traces import Trace
@@ -82,7 +83,7 @@ class CheckoutBackend:
             agent = reader_for(os.fspath(repository), None, "langchain")
         self._options, self._workspace = options, Workspace.open(repository, agent)
         embedded = _embed_options(options, models, warn)
-        self._observer = embedded.observer
+        self._observer, self._warn = embedded.observer, warn
         # The cache shows each warning once, rather than at every model call.
         self._pool = WorkspacePool(
             repository, self._workspace.agent, embedded, lru_cache(100)(warn)
@@ -90,9 +91,18 @@ class CheckoutBackend:
         self.tools = Toolbox(self._pool).tools
 
     def admit(self) -> None:
-        """Raise `UserError` if the agent's writes would fail or go astray."""
+        """Raise `UserError` if an option would make the agent's writes fail or go astray.
+
+        A token that the server does not know only gives a warning: the agent can run without
+        memory, and the tools about code work all the same.
+        """
         options = self._options
-        embed_options.admit_agent(context_of(self._workspace), options.tenant, options.project)
+        try:
+            embed_options.admit_agent(context_of(self._workspace), options.tenant, options.project)
+        except TokenMismatch:
+            raise
+        except TokenRefused as refusal:
+            self._warn(f"the agent starts without memory: {refusal}")
 
     def start_indexing(self) -> None:
         """Get ready for the first model call."""

@@ -5,7 +5,7 @@ any process can answer any request, and one that dies takes no run with it. The 
 module is sdk/typescript/src/protocol.ts.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -16,7 +16,8 @@ from codegraph.agents.middleware import messages
 from codegraph.agents.middleware.messages import Message
 from codegraph.agents.middleware.options import AgentOptions
 from codegraph.agents.middleware.run_state import Run, new_run, update_run, with_retrieved
-from codegraph.agents.middleware.steps import NO_CONTEXT, Outcome, Steps, take_outcome
+from codegraph.agents.middleware.steps import Outcome, Steps, take_outcome
+from codegraph.agents.tools.catalogue import Tool
 from codegraph.agents.tools.strict_mode import to_strict_mode, with_all_required
 from codegraph.base.errors import UserError
 from codegraph.base.record import as_json
@@ -46,18 +47,20 @@ class Request(msgspec.Struct, tag_field="method", kw_only=True):
 
 
 class _Describe(Request, tag="describe"):
-    """Asks for the tools, and for what a model call gets when there is no context."""
-
     def answer(self, steps: Steps) -> Reply:
-        tools = [
-            {
-                "name": tool.name,
-                "description": tool.description,
-                "schema": with_all_required(to_strict_mode(tool.schema)),
-            }
-            for tool in steps.backend.tools.values()
-        ]
-        return {"tools": tools, "prompt": steps.prompt_with(NO_CONTEXT)}
+        return {"tools": describe_tools(steps.backend.tools.values())}
+
+
+def describe_tools(tools: Iterable[Tool]) -> list[dict[str, Any]]:
+    """Return the tools as the SDK shows them to a model."""
+    return [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "schema": with_all_required(to_strict_mode(tool.schema)),
+        }
+        for tool in tools
+    ]
 
 
 class _Start(msgspec.Struct):
@@ -104,15 +107,21 @@ class _BuildContext(_InRun, tag="context"):
         finally:
             pending.cancel()  # After a timeout, drop the job if it has not started.
         return {
-            "prompt": steps.prompt_with(context),
+            "text": escape_surrogates(context.text),
             "marks": messages.marks(context.ids),
             "notes": {"run": with_retrieved(run, context.ids)},
         }
 
 
-class _RecordRun(_InRun, tag="record"):
+class _RecordRun(_InRun, tag="record", kw_only=True):
+    """Records a run once, however often it is sent. The last try has no `timeout`."""
+
+    key: str
+    is_last_try: bool = False
+
     def answer(self, steps: Steps) -> Reply:
-        recorded = steps.record_run(self.current_run(), self.messages)
+        write = steps.prepare_write(self.current_run(), self.messages, self.key)
+        recorded = write().result(None if self.is_last_try else self.options.timeout)
         return {"trace": recorded.trace, "notes": {"is_private": recorded.is_private}}
 
 

@@ -22,7 +22,7 @@ from codegraph.agents.middleware.backend import CheckoutBackend, Models
 from codegraph.agents.middleware.requests import Reply, Request, read_request
 from codegraph.agents.middleware.steps import Steps
 from codegraph.agents.tools.toolbox import failure_message
-from codegraph.base.errors import CodegraphError, TokenRefused, UserError
+from codegraph.base.errors import CodegraphError, TokenMismatch, TokenRefused, UserError
 from codegraph.pool import WorkspacePool
 
 _MAX_THREADS = 1000  # A request only waits in its thread, and its timeout must start at once.
@@ -66,8 +66,7 @@ class _Agent:
             problem = "codegraph took longer than `timeout`. The work may still finish."
             return {"error": problem, "unfinished": True}
         except CodegraphError as error:
-            is_invalid = isinstance(error, UserError) and not isinstance(error, TokenRefused)
-            return {"error": str(error), "invalid": is_invalid}
+            return {"error": str(error), "invalid": _is_invalid(error)}
         except Exception as error:
             return {"error": failure_message(error)}
 
@@ -81,10 +80,7 @@ class _Agent:
                     (embedding.name, program, embedding.dimensions) if embedding else None,
                 )
                 backend = CheckoutBackend(request.repository, options, models, program.warn)
-                try:
-                    backend.admit()
-                except TokenRefused as refusal:  # The tools about code work all the same.
-                    program.warn(str(refusal))
+                backend.admit()
                 backend.start_indexing()
                 self._opened = backend, Steps(backend, options)
             return self._opened[1]
@@ -94,6 +90,13 @@ class _Agent:
         with self._lock:
             if self._opened:
                 self._opened[0].close()
+
+
+def _is_invalid(error: CodegraphError) -> bool:
+    """Tell whether the fault lies in the request. A revoked token is no fault of the program's."""
+    if isinstance(error, TokenRefused):
+        return isinstance(error, TokenMismatch)
+    return isinstance(error, UserError)
 
 
 def serve() -> None:

@@ -1,7 +1,8 @@
 """The work before each model call, in a tool call, after a run, and in the lifecycle."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, Literal
 
 from codegraph.agents.middleware import messages
@@ -10,7 +11,6 @@ from codegraph.agents.middleware.messages import Message
 from codegraph.agents.middleware.options import AgentOptions
 from codegraph.agents.middleware.run_state import MAX_NAMES, Run, merge_unique
 from codegraph.agents.tools.strict_mode import from_strict_mode
-from codegraph.base.sqlite import escape_surrogates
 from codegraph.base.text import one_line
 from codegraph.model.search import Context
 from codegraph.model.skills import EvolveReport
@@ -19,6 +19,7 @@ from codegraph.operations import runs
 NO_CONTEXT = Context(text="", omitted=0)
 
 Outcome = Literal["promoted", "pruned", "skills"]
+RunWrite = Callable[[], Future[runs.RecordedRun]]
 
 
 class Steps:
@@ -38,17 +39,6 @@ class Steps:
         task = run["query"] or options.agent_description or ""
         return self.backend.build_context(task, names[:MAX_NAMES], run["named"], options.budget)
 
-    def prompt_with(self, context: Context) -> str:
-        """Return the text to add to the system prompt.
-
-        What changes from call to call comes last, so a provider can cache all before it.
-        """
-        options = self.options
-        role = options.agent_description and f"Your role: {options.agent_description}"
-        domain = options.domain and f"Your domain: {options.domain}"
-        parts = (options.base_system_prompt, role, domain, escape_surrogates(context.text))
-        return "\n\n".join(filter(None, parts))
-
     def call_tool(
         self, name: str, arguments: Mapping[str, Any], session: str | None
     ) -> Future[ToolAnswer]:
@@ -57,8 +47,11 @@ class Steps:
             arguments = from_strict_mode(arguments, tool.schema)
         return self.backend.call_tool(name, arguments, session)
 
-    def record_run(self, run: Run, conversation: Sequence[Message]) -> runs.RecordedRun:
-        """Record the run's event, and its decision if it made one."""
+    def prepare_write(self, run: Run, conversation: Sequence[Message], key: str) -> RunWrite:
+        """Return a function that records the run's event, and its decision if it made one.
+
+        However often it is called, a run with this random `key` is stored once.
+        """
         transcript = messages.build_transcript(
             run["query"], messages.after(conversation, run["follows"])
         )
@@ -66,6 +59,7 @@ class Steps:
         if decision and (domain := one_line(self.options.domain or "").casefold()):
             decision = decision._replace(concepts=merge_unique(decision.concepts, [domain]))
         activity = runs.RunActivity(
+            key=key,
             started=run["started"],
             named=run["named"][::-1],
             written=run["written"],
@@ -73,8 +67,7 @@ class Steps:
             shown_before=messages.retrieved_ids(conversation),
             is_guarded=run["is_guarded"],
         )
-        pending = self.backend.record_run(transcript, activity, decision, run["session"])
-        return pending.result(self.options.timeout)
+        return partial(self.backend.record_run, transcript, activity, decision, run["session"])
 
 
 def take_outcome(report: EvolveReport, outcome: Outcome, unreported: dict[str, str]) -> list[str]:

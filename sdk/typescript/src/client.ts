@@ -1,10 +1,12 @@
 /** Sends requests with the agent's options, to a local codegraph or to the team server. */
 
 import { resolve } from "node:path";
-import { CodegraphError, type ContextGraphConfig } from "./config.js";
+import { Backlog } from "./backlog.js";
+import { CodegraphError, type ContextGraphConfig, messageOf } from "./config.js";
 import { LocalTransport } from "./local.js";
 import { describeModels, modelHandlers } from "./models.js";
-import { type Methods, PROTOCOL, type Transport } from "./protocol.js";
+import { withoutPrompts } from "./prompts.js";
+import { type FinishedRun, type Methods, PROTOCOL, type Transport } from "./protocol.js";
 import { ServerTransport } from "./server.js";
 
 // codegraph keeps to its own timeouts, so one that is this much later is taken to hang.
@@ -16,11 +18,18 @@ export class Client {
   readonly #common: object;
   readonly #onError: (error: CodegraphError) => void;
   readonly #pending = new Set<Promise<unknown>>();
+  readonly #isRemote: boolean;
+  readonly #backlog = new Backlog(
+    (run) => this.#send("record", run),
+    (loss) => this.#onError(new CodegraphError(loss)),
+  );
+  readonly #finishAtExit = () => void this.#finish();
   #isClosed = false;
 
   constructor(config: ContextGraphConfig) {
     const { repository, command, server, onError, observer, embedding, ...options } = config;
     this.#onError = onError ?? ((error) => console.warn(`codegraph: ${error.message}`));
+    this.#isRemote = Boolean(server);
     this.#common = {
       protocol: PROTOCOL,
       repository: resolve(repository ?? "."),
@@ -39,12 +48,38 @@ export class Client {
 
   async ask<M extends keyof Methods>(method: M, given: Methods[M][0]): Promise<Methods[M][1]> {
     if (this.#isClosed) throw new CodegraphError("The context graph is closed.");
-    const body = JSON.stringify({ ...this.#common, method, ...given });
-    const sent = this.#transport.send(method, body);
-    this.#pending.add(sent);
-    const reply = await sent.finally(() => this.#pending.delete(sent));
-    if ("error" in reply) throw new CodegraphError(reply.error, reply.invalid);
-    return reply.result as Methods[M][1];
+    return this.#track(this.#send(method, given));
+  }
+
+  /** Record a run. If that fails, the error is thrown, and the run is kept for another try. */
+  async record(run: FinishedRun): Promise<Methods["record"][1]> {
+    if (this.#isClosed) throw new CodegraphError("The context graph is closed.");
+    const recorded = this.#send("record", run).then(
+      (result) => {
+        this.#backlog.resume();
+        return result;
+      },
+      (error: unknown) => {
+        this.#backlog.keep(run);
+        this.#waitAtExit();
+        throw error;
+      },
+    );
+    return this.#track(recorded);
+  }
+
+  async #send<M extends keyof Methods>(method: M, given: Methods[M][0]): Promise<Methods[M][1]> {
+    const request = { ...this.#common, method, ...given };
+    const body = JSON.stringify(this.#isRemote ? withoutPrompts(request) : request);
+    const reply = await this.#transport.send(body, "is_last_try" in given);
+    if ("result" in reply) return reply.result as Methods[M][1];
+    if (reply.unfinished && method !== "context") this.#waitAtExit();
+    throw new CodegraphError(reply.error, reply.invalid);
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    this.#pending.add(work);
+    return work.finally(() => this.#pending.delete(work));
   }
 
   /** Tell the program what the agent goes without, and why. */
@@ -52,19 +87,21 @@ export class Client {
     this.#onError(new CodegraphError(`${outcome}: ${messageOf(error)}`));
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
     this.#isClosed = true;
+    return this.#finish();
+  }
+
+  #waitAtExit(): void {
+    process.off("beforeExit", this.#finishAtExit).once("beforeExit", this.#finishAtExit);
+  }
+
+  async #finish(): Promise<void> {
     await Promise.allSettled(this.#pending);
+    await this.#backlog.finish();
+    process.off("beforeExit", this.#finishAtExit);
     await this.#transport.close();
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-export function isInvalid(error: unknown): boolean {
-  return error instanceof CodegraphError && error.isInvalid;
 }
 
 function withSnakeCaseKey([key, value]: [string, unknown]): [string, unknown] {

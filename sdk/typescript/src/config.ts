@@ -14,6 +14,14 @@ export class CodegraphError extends Error {
   }
 }
 
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function isInvalid(error: unknown): boolean {
+  return error instanceof CodegraphError && error.isInvalid;
+}
+
 /** The options for one agent. codegraph checks them, and has the defaults. */
 export interface ContextGraphConfig {
   /** The reader, who also owns what is written. */
@@ -40,7 +48,7 @@ export interface ContextGraphConfig {
   embedding?: { provider: EmbeddingsInterface; dimensions: number };
   /** The local program and its first arguments. The default is `codegraph` on the PATH. */
   command?: string | readonly string[];
-  /** A team server to use in place of a local program. It is sent the conversation. */
+  /** A team server to use in place of a local program. It is sent no prompt. */
   server?: { url: string; token: string };
   /** Gets each failure that the agent's run survives. The default is `console.warn`. */
   onError?: (error: CodegraphError) => void;

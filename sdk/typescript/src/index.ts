@@ -1,8 +1,9 @@
 /** codegraph's middleware, tools and lifecycle for LangChain.js agents. */
 
 import type { DynamicStructuredTool } from "@langchain/core/tools";
-import { Client, isInvalid } from "./client.js";
-import type { ContextGraphConfig } from "./config.js";
+import { Client } from "./client.js";
+import { type ContextGraphConfig, isInvalid } from "./config.js";
+import { LOCAL_TOOLS, SERVER_TOOLS } from "./known-tools.js";
 import { Lifecycle } from "./lifecycle.js";
 import { buildMiddleware } from "./middleware.js";
 import { buildTool } from "./tools.js";
@@ -23,21 +24,21 @@ export interface ContextGraph {
 /**
  * Create the `ContextGraph` of one agent. An invalid option or repository throws.
  *
- * If codegraph cannot be reached, `onError` is told and `tools` is empty. The middleware and the
- * lifecycle try again at each call.
+ * If codegraph cannot be reached, `onError` is told. The middleware, the tools and the lifecycle
+ * try again at each call.
  */
 export async function createContextGraph(config: ContextGraphConfig = {}): Promise<ContextGraph> {
   const client = new Client(config);
-  const { tools, prompt } = await client.ask("describe", {}).catch(async (error: unknown) => {
+  const { tools } = await client.ask("describe", {}).catch(async (error: unknown) => {
     if (isInvalid(error)) {
       await client.close();
       throw error;
     }
-    client.report("the agent starts without memory or codegraph's tools", error);
-    return { tools: [], prompt: config.baseSystemPrompt ?? "" };
+    client.report("the agent starts without memory", error);
+    return { tools: config.server ? SERVER_TOOLS : LOCAL_TOOLS };
   });
   return {
-    middleware: [buildMiddleware(client, prompt)],
+    middleware: [buildMiddleware(client, config)],
     tools: tools.map((described) => buildTool(client, described)),
     lifecycle: new Lifecycle(client),
     close: () => client.close(),

@@ -6,7 +6,7 @@ import { PassThrough } from "node:stream";
 import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
 import { CodegraphError } from "./config.js";
 import type { Handlers } from "./models.js";
-import type { Methods, Reply, Transport } from "./protocol.js";
+import type { Reply, Transport } from "./protocol.js";
 
 const MAX_STDERR_LENGTH = 600;
 const STARTUP_SECONDS = 30; // With a short timeout, a busy machine could otherwise never start it.
@@ -20,8 +20,7 @@ interface Callbacks {
 
 export class LocalTransport implements Transport {
   #child: Child | undefined;
-  #hasUnfinishedWrite = false;
-  readonly #closeAtExit = () => void this.close();
+  #hasUnfinishedWork = false;
 
   constructor(
     private readonly command: readonly string[],
@@ -29,22 +28,22 @@ export class LocalTransport implements Transport {
     private readonly callbacks: Callbacks,
   ) {}
 
-  async send(method: keyof Methods, body: string): Promise<Reply> {
+  async send(body: string, isLastTry: boolean): Promise<Reply> {
     if (!this.#child?.isRunning) this.#child = new Child(this.command, this.callbacks);
-    const reply = await this.#child.request<Reply>(this.seconds, "request", body);
-    if ("unfinished" in reply && method !== "context" && !this.#hasUnfinishedWrite) {
-      this.#hasUnfinishedWrite = true;
-      process.once("beforeExit", this.#closeAtExit);
-    }
+    const reply = await this.#child.request<Reply>(this.#patience(isLastTry), "request", body);
+    this.#hasUnfinishedWork ||= "unfinished" in reply;
     return reply;
+  }
+
+  #patience(isClosing: boolean): number {
+    return this.seconds * (isClosing && this.#hasUnfinishedWork ? PATIENCE_FOR_WRITES : 1);
   }
 
   async close(): Promise<void> {
     const child = this.#child;
-    const seconds = this.seconds * (this.#hasUnfinishedWrite ? PATIENCE_FOR_WRITES : 1);
-    process.off("beforeExit", this.#closeAtExit);
+    const seconds = this.#patience(true);
     this.#child = undefined;
-    this.#hasUnfinishedWrite = false;
+    this.#hasUnfinishedWork = false;
     if (!child?.isRunning) return;
     await child.request(seconds, "close").catch(() => undefined);
     await child.stop();

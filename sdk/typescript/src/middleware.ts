@@ -5,12 +5,13 @@
  * It has no `wrapToolCall`, since with one LangChain ends the run when any tool throws.
  */
 
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { AIMessage, type BaseMessage, SystemMessage } from "@langchain/core/messages";
 import { Command, ReducedValue, StateSchema } from "@langchain/langgraph";
 import { createMiddleware } from "langchain";
 import { z } from "zod";
 import type { Client } from "./client.js";
+import type { ContextGraphConfig } from "./config.js";
 import { onlyMarks, readMessage } from "./messages.js";
 import type { Marks, Message, RunState } from "./protocol.js";
 
@@ -31,15 +32,18 @@ interface Runtime {
   configurable?: { thread_id?: unknown };
 }
 
-/** `plainPrompt` is what a model call gets when there is no context to be had. */
-export function buildMiddleware(client: Client, plainPrompt: string) {
+export function buildMiddleware(client: Client, config: ContextGraphConfig) {
+  const { baseSystemPrompt, agentDescription, domain } = config;
+  const role = agentDescription && `Your role: ${agentDescription}`;
+  const opening = [baseSystemPrompt, role, domain && `Your domain: ${domain}`];
+
   async function fetchContext(run: RunState, messages: Message[]) {
     try {
-      const { prompt, marks, notes } = await client.ask("context", { ...run, messages });
-      return { prompt, marks, updated: { ...run, notes, missed: [] } };
+      const { text, marks, notes } = await client.ask("context", { ...run, messages });
+      return { text, marks, updated: { ...run, notes, missed: [] } };
     } catch (error) {
       client.report("this model call has no context", error);
-      return { prompt: plainPrompt, marks: {}, updated: withMissed(run, messages) };
+      return { text: "", marks: {}, updated: withMissed(run, messages) };
     }
   }
 
@@ -52,7 +56,9 @@ export function buildMiddleware(client: Client, plainPrompt: string) {
     wrapModelCall: async (request, handler) => {
       const { state, runtime } = request;
       const run = currentRun(state, runtime);
-      const { prompt, marks, updated } = await fetchContext(run, state.messages.map(readMessage));
+      const { text, marks, updated } = await fetchContext(run, state.messages.map(readMessage));
+      // What changes from call to call comes last, so a provider can cache all before it.
+      const prompt = [...opening, text].filter(Boolean).join("\n\n");
       const systemMessage = withText(request.systemMessage, prompt);
       const response = await handler({ ...request, systemMessage });
       if (AIMessage.isInstance(response)) {
@@ -68,10 +74,10 @@ export function buildMiddleware(client: Client, plainPrompt: string) {
       const run = currentRun(state, runtime);
       const messages = state.messages.map(readMessage);
       try {
-        const { trace, notes } = await client.ask("record", { ...run, messages });
+        const { trace, notes } = await client.record({ ...run, messages, key: randomUUID() });
         return { _codegraph: { notes, missed: [] }, codegraphTrace: trace };
       } catch (error) {
-        client.report("this run may not be recorded", error);
+        client.report("this run may not be recorded yet", error);
         return { _codegraph: { ...withMissed(run, messages), start: undefined } };
       }
     },

@@ -32,6 +32,13 @@ export interface RunState {
   notes?: Opaque;
 }
 
+/** A run with the same `key` is stored once, however often it is sent. */
+export interface FinishedRun extends RunState {
+  messages: Message[];
+  key: string;
+  is_last_try?: boolean;
+}
+
 export interface ToolDescription {
   name: string;
   description: string;
@@ -58,9 +65,9 @@ export type Outcome = "promoted" | "pruned" | "skills";
 
 /** For each method, its arguments and its result. */
 export interface Methods {
-  describe: [object, { tools: ToolDescription[]; prompt: string }];
-  context: [RunState & { messages: Message[] }, { prompt: string; marks: Marks; notes: Opaque }];
-  record: [RunState & { messages: Message[] }, { trace: string | null; notes: Opaque }];
+  describe: [object, { tools: ToolDescription[] }];
+  context: [RunState & { messages: Message[] }, { text: string; marks: Marks; notes: Opaque }];
+  record: [FinishedRun, { trace: string | null; notes: Opaque }];
   tool: [
     { name: string; arguments: unknown; session: string | null },
     { text: string; marks: Marks },
@@ -70,10 +77,12 @@ export interface Methods {
 }
 
 /** `unfinished` means that codegraph stopped waiting for work that goes on. */
-export type Reply = { result: unknown } | { error: string; invalid?: boolean; unfinished?: boolean };
+export type Reply =
+  | { result: unknown }
+  | { error: string; invalid?: boolean; unfinished?: boolean };
 
 /** Carries a request's JSON to codegraph. It throws a `CodegraphError` if no reply comes. */
 export interface Transport {
-  send(method: keyof Methods, body: string): Promise<Reply>;
+  send(body: string, isLastTry: boolean): Promise<Reply>;
   close(): Promise<void>;
 }

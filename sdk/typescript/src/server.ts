@@ -1,10 +1,7 @@
 /** Talks to the team server over HTTP, for a program with no codegraph of its own. */
 
-import { setTimeout as sleep } from "node:timers/promises";
 import { CodegraphError } from "./config.js";
-import type { Methods, Reply, Transport } from "./protocol.js";
-
-const RETRY_MILLISECONDS = [250, 750, 2000, 5000];
+import type { Reply, Transport } from "./protocol.js";
 
 export class ServerTransport implements Transport {
   readonly #url: URL;
@@ -24,21 +21,12 @@ export class ServerTransport implements Transport {
     this.#token = encodeURIComponent(token?.trim() ?? "");
   }
 
-  async send(method: keyof Methods, body: string): Promise<Reply> {
-    // A finished run outlasts a restart of the server. Only a request that surely did not arrive
-    // is sent again, so none is stored twice.
-    const pauses = method === "record" ? [...RETRY_MILLISECONDS] : [];
-    for (;;) {
-      try {
-        return await this.#post(body);
-      } catch (error) {
-        const cause = this.#causeOf(error);
-        const pause = cause === "ECONNREFUSED" ? pauses.shift() : undefined;
-        if (pause === undefined) {
-          throw new CodegraphError(`The server at ${this.#url.origin} did not answer (${cause}).`);
-        }
-        await sleep(pause);
-      }
+  async send(body: string): Promise<Reply> {
+    try {
+      return await this.#post(body);
+    } catch (error) {
+      const cause = this.#causeOf(error);
+      throw new CodegraphError(`The server at ${this.#url.origin} did not answer (${cause}).`);
     }
   }
 
@@ -49,7 +37,7 @@ export class ServerTransport implements Transport {
       method: "POST",
       headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
       body,
-      redirect: "manual", // The conversation goes to the given address and to no other.
+      redirect: "manual", // The request goes to the given address and to no other.
       signal: AbortSignal.timeout(Math.ceil(this.seconds * 1000)),
     });
     const reply = parseReply(await response.text());

@@ -2,7 +2,8 @@
 
 import { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type ToolRunnableConfig } from "@langchain/core/tools";
-import { type Client, isInvalid, messageOf } from "./client.js";
+import type { Client } from "./client.js";
+import { isInvalid, messageOf } from "./config.js";
 import { sessionOf, type State } from "./middleware.js";
 import type { ToolDescription } from "./protocol.js";
 
