@@ -72,7 +72,8 @@ def _memory(session: TreeSession, code: WholeGraph, scope: Scope) -> GraphExport
     if scope.may_match(drawn.TRACE_LABELS, drawn.TRACE_TYPES) or drawn.links_to_edge_case(entities):
         traces = session.traces.all_traces(session.context.progress)
         builder.add_traces(traces)
-        builder.add_people(session.people, traces)
+        if scope.may_match(("Person",), drawn.TRACE_TYPES):
+            builder.add_people(session.people, traces)
     elif has_events or scope.may_match(drawn.ANCHOR_LABELS, ()):
         unlinked = set(session.graph.files.paths).difference(code.paths)
         builder.add_anchors(session.traces.all_anchors(mined_in=unlinked))

@@ -2,6 +2,7 @@
 
 import os
 import random
+import zlib
 
 import pytest
 
@@ -96,6 +97,7 @@ def test_a_damaged_file_is_replaced(steps, kept):
     context = context_of(steps.workspace)
     first = all_traces(context)
     (file,) = (steps.root / ".git/codegraph/index").glob("*.places")
+    assert b"vendor" not in zlib.decompress(file.read_bytes())  # It holds places, and no reason.
     file.write_bytes(damaged := file.read_bytes()[:kept])
     assert all_traces(context) == first
     assert file.read_bytes() != damaged
