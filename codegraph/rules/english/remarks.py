@@ -68,7 +68,7 @@ _CAUSE = re.compile(
       | since(?!\ (?:v?\d|then|version|last|python\ \d))
       | (?<!such\ )(?<!same\ )(?<!long\ )(?<!far\ )(?<!soon\ )(?<!well\ )
         as(?=\ (?:it|they|we|there|this\ (?:is|will|would|can))\b
-           (?!\ (?:is\W*$|do\b|did\b))) ),?\ """
+           (?!\ (?:(?:is|are|was|were)\W*(?:$|\b(?:because|since)\b)|do\b|did\b))) ),?\ """
 )
 _PURPOSE = re.compile(
     r"""(?ix) \b(?: otherwise,?\ \w | or\ else\b | so\ that\b
