@@ -204,7 +204,8 @@ class Graph:
             if path == home or not private:
                 source, passive = node_id(path, use.scope), bool(use.flags & facts.SCRIPT)
                 edge = edge_type_of(use.kind)
-                yield edge(source, member, use.kind, "possible", path, use.line, passive)
+                rest = passive, False, False, None, "", bool(use.flags & facts.DEFERRED)
+                yield edge(source, member, use.kind, "possible", path, use.line, *rest)
 
     def fans(self, visit: str, reported: set[str] | None) -> list[Fan]:
         """Return the links of `dependents` for a walk. `visit` is a node, with its home if any."""
@@ -287,17 +288,19 @@ class Graph:
         for importer, use in self.importers(file.path, budget):
             source = node_id(importer, use.scope)
             yield DependsOn(source, file.path, "import", "resolved", importer, use.line)
-        yield from self._uses_of_module(file.path, budget)
+        yield from self.uses_of_module(file.path, budget)
 
-    def _uses_of_module(self, path: str, budget: Budget | None) -> list[Link]:
+    def uses_of_module(self, path: str, budget: Budget | None) -> list[Link]:
         """Return the uses that pass the module itself on, and do not just take a name from it."""
         if not budget and path in self._module_uses:
             return self._module_uses[path]
+        if not budget and (stored := self.searcher.stored_uses_of_module(path)) is not None:
+            return stored
         evaluate = self.linker.evaluator
         names = dict.fromkeys(
             (importer, use.name)
             for importer, use in self.importers(path, budget)
-            if evaluate(importer).evaluate(importer, use.expression).kind == values.MODULE
+            if (self.linker if budget else self.searcher).binds_module(importer, use)
         )
         for key in evaluate(path).resolver.import_keys(path) if language_name(path) else ():
             in_strings = self.files.mentioning(facts.IN_STRING_KEY + key)
@@ -328,7 +331,7 @@ class Graph:
         if not budget:
             exports = self.files.outline(path).exports
             if exports is None or definition.name in exports:
-                for link in self._uses_of_module(path, None):
+                for link in self.uses_of_module(path, None):
                     yield link._replace(target=node, certainty="possible")
             if definition.decorators and not named and not self.is_test(path):
                 # Nothing names it, so a decorator must have put it where it is called from.

@@ -131,6 +131,7 @@ class Linker:
         found: list[Link] = []
         passive = bool(use.flags & facts.SCRIPT) or (use.kind == "import" and not use.scope)
         on_load = use.kind == "call" and not use.flags & (facts.DEFERRED | facts.SCRIPT)
+        rest = on_load, None, "", bool(use.flags & facts.DEFERRED)
         for meaning in (value, *value.others) if value.kind != values.COLLECTION else ():
             targets = []
             if meaning.kind == values.SYMBOL:
@@ -146,9 +147,7 @@ class Linker:
             certainty: Certainty = "resolved" if value.exact else "inferred"
             exclusive = meaning.via == values.SUPER
             found += [
-                edge(
-                    source, target, use.kind, certainty, path, use.line, passive, exclusive, on_load
-                )
+                edge(source, target, use.kind, certainty, path, use.line, passive, exclusive, *rest)
                 for target in targets
                 if target != source
             ]
@@ -171,6 +170,14 @@ class Linker:
                 for each in (module.alternatives if module.exact and not use.detail else (module,))
             ]
         return self._imports[path]
+
+    def binds_module(self, path: str, use: Use) -> bool:
+        """Return whether an import gives a file a module, and not a name from one."""
+        return self.evaluator(path).evaluate(path, use.expression).kind == values.MODULE
+
+    def stored_uses_of_module(self, path: str) -> list[Link] | None:
+        """Return what `Graph.uses_of_module` gives, if that is stored."""
+        return None
 
     def import_edges(self, file: CodeFile) -> Iterator[DependsOn]:
         """Yield an edge from a file to each other file that it imports."""

@@ -74,6 +74,7 @@ class Link(NamedTuple):
     imports it, or only uses it when run as a program. If `exclusive`, an override is never meant.
     If `on_load`, it is a call that runs when the file is imported. `detail` is shown beside it.
     Two applications may declare a node with one id, so `home` is the file that declares the source.
+    If `deferred`, the use is known to stand in a function's body.
     """
 
     source: str
@@ -87,6 +88,7 @@ class Link(NamedTuple):
     on_load: bool = False
     detail: str | None = None
     home: str = ""
+    deferred: bool = False
 
 
 class DependsOn(Link):

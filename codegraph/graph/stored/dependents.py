@@ -7,7 +7,7 @@ import marshal
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from copy import copy
 from functools import partial
 from typing import Any
@@ -15,11 +15,12 @@ from typing import Any
 from codegraph.base.memo import memo
 from codegraph.graph.fans import MARK, Fan
 from codegraph.graph.graph import Graph, SharedUses
-from codegraph.graph.schema import DependsOn, Impacts, Link, is_key_node, split_id
+from codegraph.graph.schema import Link, is_key_node, split_id
 from codegraph.graph.stored.lines import LineIds
+from codegraph.graph.stored.links import pack_links, unpack_links
 from codegraph.graph.stored.tables import Row, Table, Tables, freeze
 from codegraph.graph.stored.tasks import TaskKind
-from codegraph.graph.stored.uses import LinkUses, StoredLinker
+from codegraph.graph.stored.uses import ListModuleUses, StoredLinker
 
 STEPS = Table("steps", is_read_whole=True)
 """By the key of a fan: its size, its steps, and for a node's own fan the fans that it shares.
@@ -32,36 +33,6 @@ LINKS = Table("links")
 _CHUNK = (
     32  # A chain needs one link of a fan that may have thousands, so they are packed in chunks.
 )
-
-
-def pack_links(links: Iterable[Link], lines: LineIds, target: str = "") -> list[tuple[Any, ...]]:
-    """Return links as plain tuples. What most have in common, such as `target`, is left out."""
-    id_of = lines.id_of
-    return [
-        (
-            link.source,
-            None if link.target == target else link.target,
-            link.path,
-            id_of(link.path, link.line),
-            (isinstance(link, DependsOn), *link[2:4], *link[6:]),
-        )
-        for link in links
-    ]
-
-
-def unpack_links(rows: Iterable[Sequence[Any]], lines: LineIds, target: str = "") -> list[Link]:
-    edited, new = lines.edited, tuple.__new__
-    return [
-        new(
-            DependsOn if rest[0] else Impacts,
-            (
-                *(source, to or target, rest[1], rest[2], path),
-                lines.line_of(path, line) if path in edited else line,
-                *rest[3:],
-            ),
-        )
-        for source, to, path, line, rest in rows
-    ]
 
 
 def rows_of_fan(
@@ -179,7 +150,7 @@ def with_stored_dependents(graph: Graph, tables: Tables) -> Graph:
 class ListDependents(TaskKind):
     """Lists the dependents of each file and symbol, and of the key nodes that those lead to."""
 
-    AFTER = (LinkUses,)
+    AFTER = (ListModuleUses,)
     DOING, BATCH_SIZE = "Storing the graph", 600
 
     def __init__(self, graph: Graph, tables: Tables) -> None:

@@ -9,6 +9,7 @@ from codegraph.base.memo import memo
 from codegraph.graph.graph import Graph
 from codegraph.graph.linker import Budget, Linker, Site, in_order, passes_name_on
 from codegraph.graph.schema import Link, edge_type_of, node_id
+from codegraph.graph.stored.links import pack_links, unpack_links
 from codegraph.graph.stored.tables import Row, Table, Tables, freeze
 from codegraph.graph.stored.tasks import TaskKind
 from codegraph.languages import family_of
@@ -16,9 +17,13 @@ from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Use
 
 _USES = Table("uses")
-"""By a key and a file: its uses, each with its links. A key is one of these, and then a name."""
+"""By a key and a file: its uses, each with its links, or with whether it imports a module.
+
+A key is one of the following words, and then a name or a path.
+"""
 _ALL, _PASSING_ON, _IMPORTING = "all ", "passing on ", "importing "
 _KEYS_OF_FILE = Table("keys of file")  # With a checksum of the file's uses under each.
+_MODULE_USES = Table("module uses")
 
 
 class LinkUses(TaskKind):
@@ -53,16 +58,37 @@ class LinkUses(TaskKind):
                 found.setdefault(_PASSING_ON + use.name, []).append(row)
         for module, use in linker.imports(path):
             if module.kind == values.MODULE and module.path != path:
-                row = (*use[:3], id_of(path, use.line), *use[4:]), []
+                row = (*use[:3], id_of(path, use.line), *use[4:]), linker.binds_module(path, use)
                 found.setdefault(_IMPORTING + module.path, []).append(row)
         return found
+
+
+class ListModuleUses(TaskKind):
+    """Lists the uses of each file as a whole module.
+
+    All its top-level symbols rest on these, which most edits to its importers leave as they are.
+    """
+
+    AFTER = (LinkUses,)
+    DOING, BATCH_SIZE = "Linking modules", 300
+
+    def __init__(self, graph: Graph, tables: Tables) -> None:
+        super().__init__(graph, tables)
+        graph.searcher = StoredLinker(graph, tables, has_module_uses=False)
+
+    def run(self, subject: str) -> Iterator[Row]:
+        found = None
+        if self.graph.files.has_facts(subject):
+            found = freeze(pack_links(self.graph.uses_of_module(subject, None), self.tables.lines))
+        yield _MODULE_USES, subject, None, found
 
 
 class StoredLinker(Linker):
     """A linker that searches the stored uses. It evaluates with the linker of `graph`."""
 
-    def __init__(self, graph: Graph, tables: Tables) -> None:
+    def __init__(self, graph: Graph, tables: Tables, *, has_module_uses: bool = True) -> None:
         super().__init__(graph.files)
+        self._has_module_uses = has_module_uses
         self._evaluators, self._tables = graph.linker._evaluators, tables
         self._packed: dict[str, dict[str, bytes]] = memo()
         self._ends: dict[int, Any] = {}  # By the identity of a use that `_unpacked` holds.
@@ -90,12 +116,6 @@ class StoredLinker(Linker):
         key = (_PASSING_ON if only_passing_on else _ALL) + name
         return self._unpack(path, self._stored(key).get(path))
 
-    def files_using(self, name: str, *, only_passing_on: bool = False) -> list[str]:
-        if not only_passing_on:
-            return super().files_using(name)
-        # The search for subclasses is then not outdated by each new file that only calls a class.
-        return sorted(p for p in self._stored(_PASSING_ON + name) if self.files.mentions(p, name))
-
     def links(self, path: str, use: Use) -> list[Link] | None:
         if not (ends := self._ends[id(use)]):
             return None if ends is None else []
@@ -104,6 +124,14 @@ class StoredLinker(Linker):
             new(edge, (source, target, use.kind, certainty, path, use.line, *rest))
             for target, certainty, rest in ends
         ]
+
+    def binds_module(self, path: str, use: Use) -> bool:
+        found: bool | None = self._ends.get(id(use))
+        return super().binds_module(path, use) if found is None else found
+
+    def stored_uses_of_module(self, path: str) -> list[Link] | None:
+        data = self._tables.get(_MODULE_USES, path) if self._has_module_uses else None
+        return unpack_links(marshal.loads(data), self._tables.lines) if data else None
 
     def importers(self, path: str, budget: Budget | None = None) -> list[Site]:
         if budget:

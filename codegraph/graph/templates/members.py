@@ -54,6 +54,7 @@ class Members(Part):
     def __init__(self, kind: "Kind") -> None:
         super().__init__(kind)
         self._by_name: dict[str, list[str]] = memo()
+        self._by_target: dict[str, dict[str, list[Link]]] = memo()
 
     def _owners(self, read: KeyAt) -> Types:
         return self.kind.variables.types_of(read.path, read.key.detail)
@@ -93,8 +94,7 @@ class Members(Part):
                 node_id(path, each.name)
                 for wanted in dict.fromkeys((name, _declared_name(name)))
                 for path in self.defining(wanted)
-                for each in self.files.outline(path).definitions.values()
-                if each.owner and each.short_name == wanted
+                for each in self.files.members_named(path, wanted)
             ]
         return self._by_name[name]
 
@@ -108,7 +108,11 @@ class Members(Part):
         typed = {node_id(f.path, f.name) for owner in owners if (f := self._member(owner, name))}
         classes = {node_id(each.path, each.name) for each in owners}
         # The owner may be an instance of a subclass, which overrides the member or adds it.
-        meant = [each for each in namesakes if each in typed or classes & self._family_of(each)]
+        meant = [
+            each
+            for each in namesakes
+            if each in typed or (classes and classes & self._family_of(each))
+        ]
         if typed or meant:
             return [self.kind.link(read, each) for each in meant]
         if not namesakes or len(namesakes) > _MAX_NAMESAKES or values.PLAIN in owners:
@@ -129,12 +133,20 @@ class Members(Part):
 
     def dependents(self, node: str, budget: Budget | None) -> Iterator[Link]:
         path, symbol = split_id(node)
-        for read in (
-            self._reads_of(symbol.rpartition(".")[2], budget)
-            if self.is_application_code(path)
-            else ()
-        ):
-            yield from (link for link in self._links(read) if link.target == node)
+        if self.is_application_code(path):
+            yield from self._links_by_target(symbol.rpartition(".")[2], budget).get(node, ())
+
+    def _links_by_target(self, member: str, budget: Budget | None) -> dict[str, list[Link]]:
+        """Return the links to all members of one name, of which there may be hundreds."""
+        if not budget and member in self._by_target:
+            return self._by_target[member]
+        found: dict[str, list[Link]] = {}
+        for read in self._reads_of(member, budget):
+            for link in self._links(read):
+                found.setdefault(link.target, []).append(link)
+        if not budget:
+            self._by_target[member] = found
+        return found
 
     def stale_uses(self, before: "Kind", change: GraphChange) -> Iterator[StaleUse]:
         """Yield the reads of the members that a change takes from a class."""

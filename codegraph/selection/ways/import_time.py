@@ -44,6 +44,7 @@ class ImportTime(Way):
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
         self._eager: dict[str, dict[str, list[Use]]] = memo()
+        self._variables: dict[str, bool] = memo()
 
     def refine(self, node: str, links: list[Link]) -> list[Link]:
         path, name = split_id(node)
@@ -62,9 +63,17 @@ class ImportTime(Way):
             links = self.graph.dependents(node_id(path, definition.owner))
             loading = {link.path for link in links if link.path and self._uses_at_load(link)}
         else:
-            loading = {link.path for link in links if link.path and self._runs(link, definition)}
+            # Most links come from a function's body. Only in a variable's value may that run.
+            eager = (k for k in links if k.path and (not k.deferred or self._is_variable(k.source)))
+            loading = {link.path for link in eager if link.path and self._runs(link, definition)}
         for each in sorted(loading):
             yield self.link(each, node, f"{each} runs the changed code when it is loaded")
+
+    def _is_variable(self, node: str) -> bool:
+        if node not in self._variables:
+            definition = self.graph.definition(node)
+            self._variables[node] = definition is not None and definition.kind == "variable"
+        return self._variables[node]
 
     def _is_class_hook(self, node: str, member: Definition) -> bool:
         if member.short_name in ("__new__", "__init__") and member.owner:

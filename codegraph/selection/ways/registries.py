@@ -90,29 +90,34 @@ class Registries(Way):
     def _users_of(self, registry: str) -> list[str]:
         """Return the code that uses a registry, other than to add to it or to mount it."""
         if registry not in self._users:
-            self._users[registry] = []  # Two may hold each other.
-            links = (each for each in self.graph.dependents(registry) if each.kind != "import")
-            found = [user for link in links for user in self._users_through(link)]
-            self._users[registry] = list(dict.fromkeys(found))
+            holders, users, reported = [registry], dict[str, None](), set[str]()
+            seen = {registry}  # Two may hold each other.
+            for holder in holders:
+                for link in self.graph.dependents(holder, reported=reported):
+                    is_user, further = self._follow(link)
+                    if is_user:
+                        users[link.source] = None
+                    holders += (each for each in further if each not in seen)
+                    seen.update(further)
+            self._users[registry] = list(users)
         return self._users[registry]
 
-    def _users_through(self, link: Link) -> list[str]:
+    def _follow(self, link: Link) -> tuple[bool, list[str]]:
+        """Return whether a link's source uses a registry, and what it hands the registry to."""
         path = split_id(link.source)[0]
-        if link.passive or link.path != path or not language_name(path):
-            return []  # An endpoint, or a script that serves the app, runs in no test.
+        if link.kind == "import" or link.passive or link.path != path or not language_name(path):
+            return False, []  # An endpoint, or a script that serves the app, runs in no test.
+        if self.suite.has_only_tests(path):
+            return True, []
         on_line = self.files.uses_on(path, link.line)
-        if any(use.flags & facts.DEFERRED for use in on_line) or self.suite.has_only_tests(path):
-            return [link.source]
+        if any(use.flags & facts.DEFERRED for use in on_line):
+            return True, []
         if user := self.graph.definition(link.source):
             # The header of another handler only adds to it, or a variable holds it in turn.
-            return self._users_of(link.source) if user.kind == "variable" else []
+            return False, [link.source] if user.kind == "variable" else []
         # A statement such as `app.include_router(router)` gives it to another registry.
         calls = (use for use in on_line if use.kind == "call")
         evaluate = self.graph.linker.evaluator(path).evaluate
         receivers = [evaluate(path, use.expression.rpartition(ex.STEP)[0]) for use in calls]
-        holders = [
-            node_id(each.path, each.name) for each in receivers if each.kind == values.SYMBOL
-        ]
-        if not holders:
-            return [link.source]
-        return [user for holder in holders for user in self._users_of(holder)]
+        holders = [node_id(e.path, e.name) for e in receivers if e.kind == values.SYMBOL]
+        return not holders, holders
