@@ -439,12 +439,7 @@ class Graph:
         """Link the uses of a name as a base class, and perhaps others."""
         if budget:
             return self._search(name, home, budget).links
-        # The search gives the same from any file, unless only that file passes the name on.
-        is_own = name == facts.DEFAULT or (
-            self.searcher.uses(home, name, only_passing_on=True)
-            and not self.files.mentions(home, name)
-        )
-        key = language_name(home), name, home if is_own else ""
+        key = language_name(home), name, home if name == facts.DEFAULT else ""
         if key not in self._inheriting_uses:
             sites = self.searcher.sites(name, home, only_passing_on=True)
             found = self._link_sites(site for site in sites if site.use.kind == "inherit")
@@ -492,6 +487,10 @@ class Graph:
                 others = self._search(name, first, None, subclasses=subclasses)
                 self._name_uses[key] = _merge_uses(own, others) if own.links else others
         return self._name_uses[key]
+
+    def forget_searches(self) -> None:
+        """Drop the links that were found by name, which take most of a graph's memory."""
+        self._name_uses = memo()
 
     def _link_sites(self, sites: Iterable[Site]) -> _NameUses:
         found = _NameUses(defaultdict(list), [])

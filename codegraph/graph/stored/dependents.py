@@ -175,6 +175,10 @@ class ListDependents(TaskKind):
         else:
             yield from ((STEPS, node, None, None), (LINKS, node, None, None))
 
+    def end_batch(self) -> None:
+        self.graph.forget_searches()
+        self.graph.searcher, self._shared = StoredLinker(self.graph, self.tables), memo()
+
     def _rows_of_code(self, node: str) -> Iterator[Row]:
         graph, found = self.graph, list(self.graph.uses_of(node, None))
         uses = [each for each in found if not isinstance(each, SharedUses)]

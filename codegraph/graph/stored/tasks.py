@@ -61,6 +61,9 @@ class TaskKind:
         """Yield a task's rows. Its subject may be gone, and its rows must then be deleted."""
         raise NotImplementedError
 
+    def end_batch(self) -> None:
+        """Drop what later batches are unlikely to need."""
+
 
 class Runner:
     """Runs tasks of one kind, on a graph of its own that records what they read."""
@@ -83,6 +86,7 @@ class Runner:
                 for number, subject in batch:
                     rows += self._tasks.run(subject)
                     self._log.end_task(number)
+                self._tasks.end_batch()
         finally:
             self._tables.note = None
         plain = [(*row[0], *row[1:]) for row in (*rows, *self._recording.rows)]
