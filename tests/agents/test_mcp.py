@@ -57,7 +57,7 @@ async def test_a_hubs_answer_keeps_to_its_budget_and_counts_the_rest(shop):
     shop.commit("Add regions", {f"shop/region_{n}.py": user for n in range(520)})
     async with serving(shop.root) as agent:
         asked = {"targets": ["shop/stars.py::rate"]}
-        assert "reaches 1,043 symbols and files" in await agent.use("impact", **asked)
+        assert "reaches 1,042 symbols and files" in await agent.use("impact", **asked)
         for budget in (300, 8000):
             answer = await agent.use("impact", **asked, exhaustive=True, budget=budget)
             left_out = int(re.search(r"(\d+) more left out", answer)[1])

@@ -58,8 +58,9 @@ class LinkUses(TaskKind):
                 found.setdefault(_PASSING_ON + use.name, []).append(row)
         for module, use in linker.imports(path):
             if module.kind == values.MODULE and module.path != path:
-                row = (*use[:3], id_of(path, use.line), *use[4:]), linker.binds_module(path, use)
-                found.setdefault(_IMPORTING + module.path, []).append(row)
+                fields = (*use[:3], id_of(path, use.line), *use[4:])
+                is_whole = linker.binds_module(path, use)
+                found.setdefault(_IMPORTING + module.path, []).append((fields, is_whole))
         return found
 
 

@@ -19,7 +19,7 @@ def test_linking_caches_only_in_memos():
     plain = {
         f"{file.name} {name}"
         for file in files
-        if file.name != "changes.py"  # It compares two snapshots, for a check.
+        if file.name not in ("changes.py", "whole.py")  # No task runs these.
         for name in map("".join, re.findall(PLAIN, file.read_text("utf-8")))
         if name not in HARMLESS
     }
