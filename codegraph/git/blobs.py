@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from codegraph.base import meanwhile, processes
+from codegraph.base import processes
 from codegraph.git.repository import GitProcess, Repository
 
 MAX_FILE_BYTES = 2_000_000
@@ -52,14 +52,18 @@ class BlobReader:
             raise BlobTooLarge
         return content
 
-    def _request(self, blob: str, max_bytes: int) -> bytes | None:
+    def start(self) -> GitProcess:
+        """Start git unless it runs. A caller with other work to do first need not wait for it."""
         self._cat_file = self._cat_file or self._repository.start("cat-file", "--batch")
-        process = self._cat_file.process
+        return self._cat_file
+
+    def _request(self, blob: str, max_bytes: int) -> bytes | None:
+        running = self.start()
+        process = running.process
         assert process.stdin and process.stdout
         with suppress(OSError):  # If git has ended, its answer says so.
             process.stdin.write(f"{blob}\n".encode())
             process.stdin.flush()
-        meanwhile.do_one()
         header = process.stdout.readline().split()
         if header[1:] == [b"missing"]:
             self._stop()  # Its error messages would fill a pipe that nobody reads.
@@ -72,8 +76,8 @@ class BlobReader:
             content: bytes = process.stdout.read(size + 1)
             if len(content) > size:
                 return content[:-1]
-        ended, self._cat_file = self._cat_file, None
-        ended.finish()  # In a partial clone git gives up altogether.
+        self._cat_file = None
+        running.finish()  # In a partial clone git gives up altogether.
         return None
 
     def _list_missing(self) -> list[str]:

@@ -3,7 +3,7 @@
 import marshal
 import os
 import zlib
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -168,15 +168,17 @@ def unpack_uses(data: bytes) -> dict[str, UsesOfName] | UsesInParts:
     return first if isinstance(first, dict) else UsesInParts(data, first)
 
 
-def extract(jobs: Iterable[Job], reader: BlobReader) -> list[PackedFacts]:
+def extract(jobs: Collection[Job], reader: BlobReader) -> list[PackedFacts]:
     """Read and pack the blobs of a few jobs. One that the clone lacks is left out."""
+    if any(content is None for _, content in jobs):
+        reader.start()
+    _load_grammars(key for key, _ in jobs)
     readable, skipped = _read_batch(jobs, reader)
     readable.sort(key=lambda blob: -len(blob[1]))
     if sum(len(content) for _, content in readable[1:]) < _MIN_BYTES_TO_SHARE or not may_fork():
         return skipped + pack_all(readable)
     from codegraph.index.workers import in_confined_children
 
-    _load_grammars(key for key, _ in readable)
     packed = in_confined_children(pack_all, zip(readable), len(readable))
     return [*skipped, *chain.from_iterable(packed)]
 

@@ -12,7 +12,7 @@ import pytest
 from codegraph import Workspace
 from codegraph.git import listing
 from codegraph.git.repository import Repository
-from codegraph.index import indexer, store
+from codegraph.index import pruning, store
 from codegraph.model.changes import Change
 from codegraph.session.context import WarmRepoContext
 from support.repo import Repo
@@ -89,7 +89,7 @@ def test_any_sequence_of_work_gives_what_a_new_index_gives(make, monkeypatch, se
     repo.git("tag", "first")
     if seed % 2:  # As in a large repository: a listing of many parts, and blobs that are collected.
         monkeypatch.setattr(listing, "_PART_START", b"\0H 100644 ")
-        monkeypatch.setattr(indexer, "_GRACE_DAYS", 0)
+        monkeypatch.setattr(pruning, "_GRACE_SECONDS", 0)
     context = WarmRepoContext(Repository.discover(repo.root), None)
     with closing(context):
         for _ in range(14):
