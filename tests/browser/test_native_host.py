@@ -9,6 +9,7 @@ import pytest
 from codegraph.base.errors import UserError
 from codegraph.browser import clones
 from codegraph.git.repository import Repository
+from codegraph.knowledge.connectors import stored_tokens
 from codegraph.knowledge.connectors.observed_project import find_observed_project
 from codegraph.memory import entries
 from codegraph.memory.retention import DAY
@@ -170,3 +171,63 @@ def test_the_config_alone_says_which_forge_it_is(make, remote, apis, forge):
         assert forge is None
     else:
         assert (project.forge, project.api_url) == (forge, apis.get(forge))
+
+
+OWN, UNDER_A_PATH = "https://x.test:8443/api/v4", "https://x.test/lab/api/v4/"
+
+
+@pytest.mark.parametrize(
+    ("remote", "scope", "api", "site", "is_used"),
+    [
+        ("work:a/b.git", "--local", OWN, "https://x.test:8443", True),
+        ("git@gitlab-work:a/b", "--local", OWN, "https://x.test:8443", True),
+        ("ssh://git@x.test:2222/a/b", "--global", OWN, "https://x.test:8443", True),
+        ("git@x.test:a/b", "--global", UNDER_A_PATH, "https://x.test/lab", True),
+        ("https://x.test/lab/a/b.git", "--global", UNDER_A_PATH, "https://x.test/lab", True),
+        ("https://y.test/a/b", "--local", OWN, "https://y.test", True),
+        ("ssh://git@ssh.github.com:443/a/b", "--local", OWN, "https://github.com", False),
+        # The employer's server is not told what the user reads elsewhere.
+        ("git@gitlab.com:a/b", "--global", OWN, "https://gitlab.com", False),
+        ("git@gitlab-private:a/b", "--global", OWN, "https://gitlab.com", False),
+        ("git@y.test:a/b", "--global", OWN, None, False),
+    ],
+)
+def test_the_pages_are_where_the_api_says(
+    make, tmp_path, monkeypatch, remote, scope, api, site, is_used
+):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    repo = make()
+    repo.git("remote", "add", "origin", remote)
+    repo.git("config", scope, "codegraph.gitlab.url", api)
+    try:
+        project = find_observed_project(Repository.discover(repo.root))
+    except UserError:
+        assert site is None
+    else:
+        assert (project.site, project.name) == (site, "a/b")
+        assert project.api_url == (api if is_used else None)
+
+
+def test_gitlab_under_a_sub_path_is_asked_for_the_project_alone(clone, forge):
+    clone.git("config", "--unset", "codegraph.github.url")
+    clone.git("config", "codegraph.gitlab.url", f"{forge.origin}/lab/api/v4")
+    clone.git("remote", "set-url", "origin", f"{forge.origin}/lab/{PROJECT}.git")
+    opt_in(clone)
+    address = f"{forge.origin}/lab/{PROJECT}/-/issues/2"
+    forge.intercept = lambda request: Reply(404, {"message": "Not found"})
+    look(address)
+    for name in (address, "2"):
+        with pytest.raises(UserError):
+            clone.workspace.fetch("gitlab", name)
+    asked = [each.path for each in forge.requests if "/issues/" in each.path]
+    assert asked == ["/lab/api/v4/projects/acme%2Fshop/issues/2"] * 3
+
+
+def test_the_login_of_gh_is_not_borrowed_for_plain_http(clone, monkeypatch):
+    monkeypatch.setattr(stored_tokens, "_ask_gh", lambda host: f"for {host}")
+    clone.git("config", "--unset", "credential.helper")
+    repository = Repository.discover(clone.root)
+    for api, token in (("https://x.test", "for x.test"), ("http://x.test", "")):
+        project = find_observed_project(repository)._replace(api_url=api)
+        with stored_tokens.borrowed_token(repository, project):
+            assert os.environ["GITHUB_TOKEN"] == token

@@ -92,11 +92,14 @@ function askHost(message) {
   });
 }
 
-async function retryAll() {
-  await changeLooks((looks) => {
-    for (const look of Object.values(looks)) if (!look.sent) look.due = 0;
+/** Try every look again. This waits for a try that is under way, whose failure would put it off. */
+function retryAll() {
+  return sending(async () => {
+    await changeLooks((looks) => {
+      for (const look of Object.values(looks)) if (!look.sent) look.due = 0;
+    });
+    await sendDue();
   });
-  await sending(sendDue);
 }
 
 const onFocusEvent = () => void watching(checkFocus);

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from urllib.parse import urlsplit
 
 from codegraph.base.errors import UserError
+from codegraph.git.remotes import web_root
 from codegraph.knowledge.documents.markdown import close_open_block
 from codegraph.knowledge.forges import github, gitlab
 from codegraph.knowledge.forges.client import Client, NotFound, connect
@@ -103,7 +104,8 @@ class ForgeConnector:
         text = request.resource.strip()
         if found := ISSUE_URL.match(text):
             self._require_api(found["site"], request)
-            project, sign = found["project"], number_prefix(found)
+            project = _project_at(f"{found['site']}/{found['project']}", request)
+            sign = number_prefix(found)
         elif found := _SHORT_REFERENCE.fullmatch(text):
             project, sign = found["project"] or self._own_project(request), found["sign"] or "#"
         else:
@@ -123,7 +125,7 @@ class ForgeConnector:
             )
         remote = urlsplit(request.remote)
         self._require_api(f"{remote.scheme}://{remote.netloc}", request)
-        return remote.path.strip("/")
+        return _project_at(request.remote, request)
 
     def _require_api(self, site: str, request: FetchRequest) -> None:
         host = site.partition("://")[2].lower().removeprefix("www.")
@@ -134,6 +136,12 @@ class ForgeConnector:
                 hint=f"If that server runs {self._name} and may have your token, add --api-url "
                 f"{example}, or set that once: git config codegraph.{self._name.lower()}.url URL",
             )
+
+
+def _project_at(address: str, request: FetchRequest) -> str:
+    """Return the project's name in its web address, without the server's own sub-path."""
+    sub_path = urlsplit(web_root(request.api_url or "") or "").path
+    return urlsplit(address).path.removeprefix(f"{sub_path}/").strip("/")
 
 
 def _as_markdown(issue: Issue) -> str:

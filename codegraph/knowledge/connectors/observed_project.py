@@ -6,7 +6,7 @@ Both come from git's config alone, so that a page cannot choose where a token go
 from typing import NamedTuple
 
 from codegraph.base.errors import UserError
-from codegraph.git.remotes import find_hosted_project
+from codegraph.git.remotes import find_project_and_apis
 from codegraph.git.repository import Repository
 from codegraph.traces.issues import ISSUE_URL, number_prefix
 
@@ -36,23 +36,22 @@ class ObservedProject(NamedTuple):
 
 def find_observed_project(repository: Repository) -> ObservedProject:
     """Find the project of the clone's remote. Raise if its API is not known."""
-    if (home := find_hosted_project(repository)) is None:
+    home, apis = find_project_and_apis(repository)
+    if home is None:
         raise UserError(
             "No remote of this repository is on GitHub or GitLab, so there is nothing to observe.",
             hint="Add one with `git remote add origin URL`.",
         )
-    apis = {name: repository.try_git("config", f"codegraph.{name}.url") for name in _PUBLIC_SITES}
-    configured = [name for name, url in apis.items() if url]
-    host = home.site.partition("://")[2]
+    host = home.site.split("/")[2]
     # The surest sign of which forge it is comes first.
     for candidates in (
         [name for name, site in _PUBLIC_SITES.items() if site == home.site],
-        [name for name in configured if host in (apis[name] or "").lower().split("/")],
-        [name for name in configured if home.forge in (name, None)],
+        [name for name in apis if host.lower() in apis[name].lower().split("/")],
+        [name for name in apis if home.forge in (name, None)],
     ):
         if len(candidates) == 1:
             forge = candidates[0]
-            return ObservedProject(home.site, home.project, forge, apis[forge] or None)
+            return ObservedProject(home.site, home.project, forge, apis.get(forge))
     raise UserError(
         f"It is not known which API serves {host}.",
         hint=f"Set just one: `git config codegraph.github.url {home.site}/api/v3` or "

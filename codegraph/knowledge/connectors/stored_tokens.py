@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from codegraph.base import processes
 from codegraph.base.errors import UserError
-from codegraph.base.http import parse_web_url
+from codegraph.base.http import is_loopback, parse_web_url
 from codegraph.git.repository import Repository
 from codegraph.knowledge.connectors.observed_project import ObservedProject
 from codegraph.knowledge.forges import github, gitlab
@@ -26,9 +26,11 @@ def borrowed_token(repository: Repository, project: ObservedProject) -> Iterator
         yield
         return
     # Only a token that was stored for the API's own host is sent there.
-    host = server.netloc.decode().replace("api.github.com", "github.com")
+    host = server.netloc.decode()
+    host = "github.com" if host == "api.github.com" else host
     source, token = f"gh's login for {host}", ""
-    if project.forge == "github":
+    # gh's login is for https, and nobody is there to read a warning that it goes unencrypted.
+    if project.forge == "github" and (server.scheme == "https" or is_loopback(server.host)):
         token = _ask_gh(host)
     if not token:
         source = f"git's stored password for {host}"
