@@ -153,9 +153,16 @@ class Workspace:
         change: Change | None = None,
         depth: int | None = None,
         limit: int = 50,
+        max_commits: int = 0,
     ) -> ImpactReport:
-        """Find what a change, or one to the targets, can break. A `limit` of 0 means no limit."""
-        return operations.impact.impact(self._context, targets, change, depth=depth, limit=limit)
+        """Find what a change, or one to the targets, can break. A `limit` of 0 means no limit.
+
+        `max_commits` makes it much quicker on a long history: it stops once it has so many mined
+        traces, and gives only their anchors on the nearest nodes.
+        """
+        return operations.impact.impact(
+            self._context, targets, change, depth=depth, limit=limit, max_commits=max_commits
+        )
 
     def tests(
         self,

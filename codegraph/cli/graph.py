@@ -37,11 +37,15 @@ def impact_command(parser: ArgumentParser) -> Action:
     def run(options: Namespace) -> None:
         # The text leaves out tests and bare imports, and counts files, so it needs more nodes.
         default_limit = _DEFAULT_LIMIT if options.format == "json" else 1000
+        # One more than the text shows tells whether there are more.
+        is_whole = options.format == "json" or options.limit == 0
+        max_commits = 0 if is_whole else (options.limit or text.BRIEF_TRACES) + 1
         report = open_workspace(options).impact(
             options.targets,
             change=selected_change(options),
             depth=options.depth,
             limit=default_limit if options.limit is None else options.limit,
+            max_commits=max_commits,
         )
 
         def draw(page: Page) -> None:

@@ -66,6 +66,7 @@ class SymbolDetails(NamedTuple):
     users: list[Mention]
     is_partial: bool
     traces: list[Trace]
+    has_more_traces: bool = False
 
 
 def is_mined_text(path: str) -> bool:
@@ -301,9 +302,10 @@ def _build_card(
     session.skip_broken_memory()
     budget = Budget(_SAMPLED_FILES, _SAMPLED_USES) if at_a_glance else None
     links = _find_users(session, worktree, scene, node, budget)
-    traces = session.traces.find_on_nodes([node], limit=_MAX_TRACES, max_mined=_MAX_TRACES)
+    traces = session.traces.find_on_nodes([node], limit=_MAX_TRACES + 1, max_mined=_MAX_TRACES + 1)
     is_partial = bool(budget and budget.ran_out)
-    return SymbolDetails(_as_symbol(graph, node), _as_mentions(graph, links), is_partial, traces)
+    symbol, users = _as_symbol(graph, node), _as_mentions(graph, links)
+    return SymbolDetails(symbol, users, is_partial, traces[:_MAX_TRACES], len(traces) > _MAX_TRACES)
 
 
 def _find_users(

@@ -28,10 +28,10 @@ from codegraph.session.context import RepoContext
 if TYPE_CHECKING:
     from codegraph.knowledge.people.codeowners import CodeOwners
     from codegraph.selection.coverage.ran import Evidence
+    from codegraph.traces.lookup import Traces
 
 _MAX_MINED_NODES = 30  # History is searched for this many of the nearest impacted nodes.
 _LONG_HISTORY, _MAX_FILES_IN_LONG_HISTORY = 5000, 3
-_MAX_COMMITS = 10  # Unless there is no limit.
 _MAX_EXPERT_FILES = 40
 _TEST_FILE_WEIGHT = 0.3
 
@@ -43,11 +43,13 @@ def impact(
     *,
     depth: int | None,
     limit: int,
+    max_commits: int = 0,
 ) -> ImpactReport:
     require_limit(limit, 0)
+    require_limit(max_commits, 0)
     if targets := _checked_targets(targets, change, depth):
-        return _impact_of_targets(context, targets, depth, limit)
-    return _impact_of_change(context, change or Change.working(), depth, limit)
+        return _impact_of_targets(context, targets, depth, limit, max_commits)
+    return _impact_of_change(context, change or Change.working(), depth, limit, max_commits)
 
 
 def tests(
@@ -83,14 +85,16 @@ def _checked_targets(
 
 @retry.on_tree
 def _impact_of_targets(
-    session: TreeSession, targets: Sequence[str], depth: int | None, limit: int
+    session: TreeSession, targets: Sequence[str], depth: int | None, limit: int, max_commits: int
 ) -> ImpactReport:
-    return _build_report(session, _walk_from_targets(session, targets, depth), limit)
+    return _build_report(session, _walk_from_targets(session, targets, depth), limit, max_commits)
 
 
 @retry.on_change
-def _impact_of_change(session: ChangeSession, depth: int | None, limit: int) -> ImpactReport:
-    return _build_report(session, _walk_from_change(session, depth), limit)
+def _impact_of_change(
+    session: ChangeSession, depth: int | None, limit: int, max_commits: int
+) -> ImpactReport:
+    return _build_report(session, _walk_from_change(session, depth), limit, max_commits)
 
 
 @retry.on_tree
@@ -154,12 +158,12 @@ def _walk_from_change(session: ChangeSession, depth: int | None) -> ImpactAnalys
 
 
 def _build_report(
-    session: TreeSession | ChangeSession, spread: ImpactAnalysis, limit: int
+    session: TreeSession | ChangeSession, spread: ImpactAnalysis, limit: int, max_commits: int
 ) -> ImpactReport:
     report = spread.impact(limit, _find_partners(session, spread.origins))
     reached = [node.id for node in report.impacted]
     return report._replace(
-        traces=_find_traces(session, spread.origins, reached, limit),
+        traces=_find_traces(session, spread.origins, reached, max_commits),
         people=_find_experts(session, spread.origins, report.impacted),
     )
 
@@ -183,36 +187,38 @@ def _find_traces(
     session: TreeSession | ChangeSession,
     origins: list[str],
     reached: list[str],
-    limit: int,
+    max_commits: int,
 ) -> tuple[Trace, ...]:
-    """Find the traces on what changed, and then those on what it reaches."""
+    """Find the traces on what changed, and then those on what it reaches.
+
+    With `max_commits`, the search of history ends once it has so many, and anchors elsewhere are
+    left out.
+    """
+    from codegraph.traces.ranking import Question, Ranking
+
     if not origins:
         return ()
-    commits = _MAX_COMMITS if limit else None
+    found: dict[str, Trace] = {}
+
+    def add(traces: "Traces", nodes: list[str], *, with_mined: bool = True) -> None:
+        # Each further file costs a search of its history, so none is made once there are enough.
+        has_enough = 0 < max_commits <= sum(trace.is_mined for trace in found.values())
+        mined = bool if with_mined and not has_enough else None
+        ranking = Ranking(traces, Question(nodes, mined=mined))
+        for trace in ranking.with_first_commits(max_commits or None):
+            if trace.id not in found:
+                found[trace.id] = trace if max_commits else ranking.with_all_anchors(trace)
+
     if isinstance(session, ChangeSession):
-        on_old_code = session.old_traces.find_on_nodes(origins, max_mined=commits)
-        traces = session.new_traces
-    else:
-        traces, on_old_code = session.traces, []
+        add(session.old_traces, origins)
+    traces = session.new_traces if isinstance(session, ChangeSession) else session.traces
     nearest = reached[:_MAX_MINED_NODES]
-    if limit and len(session.history.order) > _LONG_HISTORY:
+    if max_commits and len(session.history.order) > _LONG_HISTORY:
         paths = list(dict.fromkeys(map(path_of, nearest)))[:_MAX_FILES_IN_LONG_HISTORY]
         nearest = list(takewhile(lambda node: path_of(node) in paths, nearest))
-    further = reached[len(nearest) :]
-    found: dict[str, Trace] = {}
-    for trace in (
-        *on_old_code,
-        *traces.find_on_nodes(origins, max_mined=commits),
-    ):
-        found.setdefault(trace.id, trace)
-    # Each further file costs a search of its history, which is worth it only while there is room.
-    room = commits and commits - sum(trace.is_mined for trace in found.values())
-    has_room = room is None or room > 0
-    for trace in (
-        *traces.find_on_nodes(nearest, mined=bool if has_room else None, max_mined=room),
-        *traces.find_on_nodes(further, mined=None),
-    ):
-        found.setdefault(trace.id, trace)
+    add(traces, origins)
+    add(traces, nearest)
+    add(traces, reached[len(nearest) :], with_mined=False)
     return tuple(found.values())
 
 

@@ -112,6 +112,8 @@ class EditorText:
             ]
         if details.traces:
             parts += ["## Why it is so", *map(self._trace, details.traces)]
+        if details.has_more_traces:
+            parts.append("`codegraph why` shows more.")
         return "\n\n".join(parts) + "\n"
 
     def _tree(self, chains: Sequence[Chain], depth: int = 0) -> Iterator[str]:
@@ -148,5 +150,6 @@ def lens_title(details: SymbolDetails, summary: ImpactSummary) -> str:
     if summary.tests:
         parts.append(tests.replace(" ", "+ ", 1) if summary.partial else tests)
     if details.traces:
-        parts.append(format_count(len(details.traces), "trace"))
+        traces = format_count(len(details.traces), "trace")
+        parts.append(traces.replace(" ", "+ ", 1) if details.has_more_traces else traces)
     return " · ".join(parts)

@@ -24,6 +24,7 @@ from codegraph.render.terminal import NO_LIMIT, Page, Piece, Styled, bold, dim, 
 
 _COLOUR = {"error": "red", "warning": "yellow"}
 _KINDS_WITH_QUOTE = ("undoes-fix", "repeats-reverted", "breaks-rule", "collides")
+BRIEF_TRACES = 3  # An impact report shows so many, unless it is given a limit.
 _FINDING_LINES = 16
 _TREE_LINES = 14
 _SUMMARY_TREE_LINES = 7
@@ -37,12 +38,14 @@ def write_check(
     *,
     everything: bool = False,
     is_quiet: bool = False,
+    is_cut_short: bool = False,
 ) -> None:
     """Write a check's findings and impact.
 
     Nothing is written if nothing breaks and nothing beyond the changed files is reached. `flags`
     selects the same change in the commands that the hints suggest. If `is_quiet`, and there are
-    neither findings nor chains, all that was not checked shares one line.
+    neither findings nor chains, all that was not checked shares one line. A check that
+    `is_cut_short` may not know yet what changed.
     """
     if report.conflicts:
         page.paragraph(", ".join(report.conflicts), lead=bold("codegraph: git finds conflicts in "))
@@ -54,8 +57,8 @@ def write_check(
     # Only `check` has that option, and the summary suggests `tests`.
     _write_summary(page, report.summary, lead, flags.removesuffix(" --worktrees"))
     limit = None if everything else 3
-    changes = report.summary.changed
-    gaps = unchecked_reasons(report) if any(entry.change != "cosmetic" for entry in changes) else ()
+    has_real_change = any(entry.change != "cosmetic" for entry in report.summary.changed)
+    gaps = unchecked_reasons(report) if has_real_change or is_cut_short else ()
     if is_quiet and len(gaps) > 1 and not page.lines:
         gaps = [f"{gaps[0]}, and {len(gaps) - 1} more: codegraph check{flags} --all"]
     for reason in gaps[:limit]:
@@ -188,7 +191,7 @@ def write_impact(page: Page, report: ImpactReport, flags: str, *, limit: int | N
         page.line("Nothing in the graph depends on it.")
     _write_co_changes(page, report, limit_or(3))
     _write_tests(page, report.tests, flags, limit_or(_MAX_LISTED))
-    traces.write_brief(page, report.traces, limit_or(3))
+    traces.write_brief(page, report.traces, limit_or(BRIEF_TRACES))
     _write_experts(page, report.people, limit_or(3))
     _write_blind_spots(page, report.unknown, limit_or(2))
 

@@ -8,6 +8,7 @@ import math
 from bisect import insort
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -70,6 +71,7 @@ class _Ranked(NamedTuple):
     rank: _Rank
     trace: Trace
     duplicate_key: str
+    source: CommitRow | None = None  # The commit on whose lines a mined trace is shown.
 
 
 class _Pending(NamedTuple):
@@ -98,9 +100,8 @@ class Ranking:
         self._seen: set[str] = set()
         self._sources: dict[str, CommitRow] = {}
         paths = dict.fromkeys(split_id(node)[0] for node in question.nodes if question.mined)
+        self._candidates: list[CommitRow] = []
         commits = [each for path in paths for each in self._commits_on(path)]
-        # This depends on the history alone, so it tells nothing of entries that are hidden.
-        self._is_quick_to_count = len(commits) <= _MAX_COMMITS_TO_COUNT
         self._queue: list[_Pending | _Ranked] = [*self._recorded(), *commits]
         self._queue.sort(key=attrgetter("rank"))
 
@@ -123,7 +124,9 @@ class Ranking:
 
     def count_rest(self) -> int | None:
         """Count the traces that are left. Return None if there are some, but too slow to count."""
-        if self._is_quick_to_count:
+        # Whether there is a count must not tell of hidden commits.
+        visible = filter(self._traces.shown.can_see, self._candidates)
+        if not any(islice(visible, _MAX_COMMITS_TO_COUNT, None)):
             return sum(1 for _ in self)
         has_one = any(
             isinstance(each, _Ranked) and self._is_new(each) for each in self._queue
@@ -144,6 +147,8 @@ class Ranking:
                     insort(self._queue, refined, key=attrgetter("rank"))
             elif self._is_new(best):
                 self._seen.add(best.duplicate_key)
+                if best.source:
+                    self._sources[best.trace.id] = best.source
                 yield best.trace
 
     def _is_new(self, ranked: _Ranked) -> bool:
@@ -172,6 +177,7 @@ class Ranking:
         rows = self._history.tables.with_traces_among(reached)
         in_reverts = self._history.tables.near_reverts(reached)
         voted = self._traces.votes.on_commits
+        self._candidates += rows
         for row in rows:
             pieces, info = candidates[row.hash], self._history.info(row)
             # A revert or a vote can move a trace anywhere, or show another commit's in its place.
@@ -211,7 +217,7 @@ class Ranking:
         return _Pending(rank, partial(self._rank_commit, row, matches))
 
     def _rank_commit(self, row: CommitRow, matches: Sequence[PieceMatch]) -> _Ranked:
-        trace, info = self._trace_at(row, matches), self._history.info(row)
+        (trace, source), info = self._trace_at(row, matches), self._history.info(row)
         weight = _REASON_WEIGHTS[trace.reason_from] + bool(info.constraints)
         weight *= (
             _ANTI_PATTERN_FACTOR
@@ -224,10 +230,13 @@ class Ranking:
         recency = f"{trace.created} {10**9 - self._history.order[row.hash]}"
         rank = _Rank(explains, round(weight * focus * surviving, 3), recency, trace.id)
         # A change that was cherry-picked onto a merged branch is in the history twice.
-        return _Ranked(rank, trace, f"{row.patch} {info.intent}" if row.patch else trace.id)
+        return _Ranked(rank, trace, f"{row.patch} {info.intent}" if row.patch else trace.id, source)
 
-    def _trace_at(self, row: CommitRow, matches: Sequence[PieceMatch]) -> Trace:
-        """Build a commit's trace for the place that it matches, or for the line if it is there."""
+    def _trace_at(self, row: CommitRow, matches: Sequence[PieceMatch]) -> tuple[Trace, CommitRow]:
+        """Build a commit's trace for the place that it matches, or for the line if it is there.
+
+        Also return the commit whose lines show it.
+        """
         history, builder, line = self._history, self._traces.builder, self._question.line
         shown, info, partial_revert = row, None, None
         # A partial revert's lines show the commit that it names as one to avoid. No others do.
@@ -246,11 +255,14 @@ class Ranking:
                 history, row, path, text.on_lines({line} if line in numbers else numbers)
             )
 
+        sources = []
+
         def anchors_here(source: CommitRow) -> tuple[Anchor, ...]:
-            self._sources[history.info(shown).trace] = source
+            sources.append(source)
             return builder.anchors_of(matches)
 
-        return builder.from_commit(shown, anchors_here, info=info, partial_revert=partial_revert)
+        trace = builder.from_commit(shown, anchors_here, info=info, partial_revert=partial_revert)
+        return trace, sources[0]
 
     def _recorded(self) -> Iterator[_Ranked]:
         """Yield each recorded trace on the wanted nodes."""

@@ -98,3 +98,29 @@ def test_a_fix_follows_its_code_out_of_a_file_years_later(shop):
     assert fix in shop.commits_on("shop/rates.py::rate")
     shop.undo_monaco("shop/rates.py")
     assert ("undoes-fix", fix) in shop.undone()
+
+
+def test_impact_gives_programs_every_trace_with_all_its_anchors(steps):
+    for n in range(9, 13):
+        code = f"\n\ndef step{n}(total):\n    return total * rate{n} + fee{n}\n"
+        other = {f"other{n}.py": f"def other{n}(cart):\n    return cart.sum{n} - cart.off{n}\n"}
+        steps.commit(MESSAGES[1].format(n=n), {PATH: steps.read(PATH) + code, **other})
+    every = steps.workspace.why(PATH).traces
+    assert len(every) > 10
+    assert any(anchor.path == "other9.py" for trace in every for anchor in trace.anchors)
+    assert steps.workspace.impact(PATH).traces == every
+    assert len(steps.json("impact", PATH)["traces"]) == len(every)
+    few = steps.workspace.impact(PATH, max_commits=2).traces
+    assert [trace.id for trace in few] == [trace.id for trace in every[:2]]
+    assert "… and more: codegraph why" in steps.text("impact", PATH, "--limit", "10")
+
+
+def test_hidden_commits_do_not_decide_whether_the_rest_is_counted(steps, monkeypatch):
+    policy = '[agents.qa]\nsharing = "isolated"\nemails = ["qa@example.com"]\n'
+    steps.commit("Set it", {"codegraph.toml": policy})
+    monkeypatch.setattr(ranking, "_MAX_COMMITS_TO_COUNT", len(steps.workspace.why(PATH).traces))
+    before = steps.workspace.why(PATH, limit=1)
+    code = steps.read(PATH) + "\n\ndef last(total):\n    return total * rate9 + fee9\n"
+    steps.commit(f"{MESSAGES[1].format(n=9)}\n\nCo-authored-by: QA <qa@example.com>", {PATH: code})
+    assert before.more_traces
+    assert steps.workspace.why(PATH, limit=1) == before

@@ -88,7 +88,7 @@ def _impact_items(impacted: Sequence[Impacted], tests: Sequence[SelectedTest]) -
     yield from text_items(_TESTS_HEADING, 7, (test.path for test in tests))
 
 
-def impact_answer(report: ImpactReport, *, is_of_change: bool) -> Answer:
+def impact_answer(report: ImpactReport, *, is_of_change: bool, max_commits: int = 0) -> Answer:
     """Build the answer of `impact`. `is_of_change` means that no targets were given."""
     changed = [entry for entry in report.changed if entry.change != "cosmetic"]
     if is_of_change and not changed:
@@ -112,6 +112,8 @@ def impact_answer(report: ImpactReport, *, is_of_change: bool) -> Answer:
             else ""
         )
         summary += f" The effect of {unsupported[0]}{others} is unknown: that language is not read."
+    if 0 < max_commits <= sum(trace.is_mined for trace in report.traces):
+        summary += " `why` may have more traces."
     partners = (
         f"{each.path}: in {each.together} of the last {each.commits} commits of {each.of}"
         for each in report.partners

@@ -25,6 +25,7 @@ from codegraph.operations.graph import callers_over_http
 from codegraph.operations.knowledge import recorded_links
 from codegraph.operations.rules import correct, require_valid_rule
 
+_MAX_COMMITS_IN_IMPACT = 10
 _MAX_IMPACTED = 1000  # Far more than an answer has room for.
 
 
@@ -193,8 +194,9 @@ class ToolCalls(MemoryToolCalls):
         self._budget = budget
 
     def impact(self, targets: Sequence[str] = (), exhaustive: bool = False) -> Answer:
-        report = self._workspace.impact(targets, limit=0 if exhaustive else _MAX_IMPACTED)
-        return answers.impact_answer(report, is_of_change=not targets)
+        limit, commits = (0, 0) if exhaustive else (_MAX_IMPACTED, _MAX_COMMITS_IN_IMPACT)
+        report = self._workspace.impact(targets, limit=limit, max_commits=commits)
+        return answers.impact_answer(report, is_of_change=not targets, max_commits=commits)
 
     def check_change(
         self, staged: bool = False, base: str = "", merge: str = "", worktrees: bool = False
