@@ -96,6 +96,11 @@ def kill(process: Process) -> None:
     process.communicate()
 
 
+def may_leave_running() -> bool:
+    """Return whether long work may outlive this process. In CI it would race with the clean-up."""
+    return os.environ.get("CI", "").lower() in ("", "0", "false")
+
+
 def start_detached(
     command: Sequence[str], *, stdin: bytes, cwd: Path, env: Mapping[str, str]
 ) -> None:

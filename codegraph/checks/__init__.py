@@ -40,6 +40,7 @@ CHECKS: dict[str, Callable[[CheckContext], object]] = {
 }
 _HISTORY_KINDS = ("undoes-fix", "repeats-reverted")
 _HISTORY_UNCHECKED = "history was not checked, so the change may undo a fix"
+_UNREAD_UNCHECKED = "files that cannot be read were not searched for the changed names"
 
 
 def load_check(kind: str) -> Check:
@@ -54,10 +55,24 @@ def check_change(
 ) -> CheckReport:
     """Run every check, and report the findings with what could not be checked.
 
-    `keep_partial` is given the report so far: before history is read, and before the summary.
+    `keep_partial` is given the report so far after each kind of finding, for a caller that may run
+    out of time. Its `incomplete` names what is still to do.
     """
-    diff = context.diff
-    raw_findings = _run(context, (kind for kind in CHECKS if kind not in _HISTORY_KINDS))
+    diff, raw_findings = context.diff, list[RawFinding]()
+    report = CheckReport(
+        findings=(),
+        unknown=(),
+        incomplete=(),
+        fail_on=context.settings.fail_on,
+        summary=ImpactSummary(changed=(), impacted=(), tests=(), partial=True),
+    )
+    waiting = [kind for kind in CHECKS if kind not in _HISTORY_KINDS]
+    while waiting:
+        if found := _run(context, [waiting.pop(0)]):
+            raw_findings += found
+            report = report._replace(findings=_reported(context, raw_findings))
+        if keep_partial:
+            keep_partial(report._replace(incomplete=_describe_waiting(context, waiting)))
     users = blind_spots.find_unread_users(diff.new, altered_names(diff), diff.old)
     unknown = (*blind_spots.opaque_changes(diff), *(user.as_blind_spot() for user in users))
     gaps = (
@@ -67,11 +82,9 @@ def check_change(
         *context.gaps,
         *blind_spots.manifest_gaps(diff.new, diff.paths),
     )
-    report = CheckReport(
-        findings=_reported(context, raw_findings),
+    report = report._replace(
         unknown=tuple(dict.fromkeys(unknown)),
         incomplete=(_HISTORY_UNCHECKED, *gaps),
-        fail_on=context.settings.fail_on,
         summary=_summarize(context, "never"),
     )
     if keep_partial:
@@ -83,6 +96,13 @@ def check_change(
         keep_partial(report)
     mode = "always" if report.findings and summary == "auto" else summary
     return report._replace(summary=_summarize(context, mode))
+
+
+def _describe_waiting(context: CheckContext, kinds: list[str]) -> tuple[str, ...]:
+    """Say what a check that ends here leaves out."""
+    names = ", ".join(kind for kind in kinds if kind != "collides" or context.others)
+    code = f"the change was not checked for {names}" if names else _UNREAD_UNCHECKED
+    return code, _HISTORY_UNCHECKED
 
 
 def _run(context: CheckContext, kinds: Iterable[str]) -> list[RawFinding]:

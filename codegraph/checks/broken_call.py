@@ -48,7 +48,7 @@ def _finding(context: CheckContext, broken: BrokenUse) -> RawFinding | None:
         message=f"the call to `{called.name}` {broken.argument_mismatch}",
         subject=(use.scope, called.name),
         name=use.name,
-        cause=diff.real_changes.get(node_id(callee.path, callee.name)),
+        cause=diff.real_change(node_id(callee.path, callee.name)),
     )
 
 

@@ -182,7 +182,7 @@ def _matters(diff: Diff, problem: Problem) -> bool:
         if not all(each and each.contract.named(problem.method) for each in (before, old_base)):
             return False
         methods = (*owner.contract.named(problem.method), *base.contract.named(problem.method))
-        change = diff.real_changes.get(node_id(base.path, f"{base.name}.{problem.method}"))
+        change = diff.real_change(node_id(base.path, f"{base.name}.{problem.method}"))
         return any(each.marks for each in methods) or bool(change and change.change == "signature")
     is_stated = any(each.marks for each in owner.contract.named(problem.method))
     if flags & contracts.ABSTRACT_UNLESS_CREATED and (problem.kind == LACKS or not is_stated):
@@ -223,7 +223,7 @@ def _finding(diff: Diff, group: list[_Found], kind: str) -> RawFinding:
     holders = [node_id(each.path, each.name) for each in (base, owner) if each]
     if base is None and not owner.is_unnamed:
         holders = diff.new.ancestors(holders[0])[::-1]
-    causes = (diff.real_changes.get(f"{holder}.{method}") for holder in holders)
+    causes = (diff.real_change(f"{holder}.{method}") for holder in holders)
     return RawFinding(
         kind=kind,
         level="warning",

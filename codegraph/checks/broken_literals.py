@@ -70,7 +70,7 @@ def _finding(diff: Diff, path: str, use: Use, problem: Problem) -> RawFinding:
         message=problem.message,
         subject=(use.scope, problem.owner, problem.field),
         name=problem.field,
-        cause=diff.real_changes.get(field),
+        cause=diff.real_change(field),
     )
 
 

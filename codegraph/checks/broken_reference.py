@@ -64,7 +64,7 @@ def _finding(context: CheckContext, broken: BrokenUse) -> RawFinding | None:
     cause = None
     if was and was.kind != values.FOLDER:
         symbol = was.name if was.kind == values.SYMBOL else ""
-        cause = diff.real_changes.get(node_id(was.path, symbol))
+        cause = diff.real_change(node_id(was.path, symbol))
     return RawFinding(
         kind=KIND,
         level="error" if missing.exact else "warning",
@@ -73,7 +73,7 @@ def _finding(context: CheckContext, broken: BrokenUse) -> RawFinding | None:
         message=_message(use, missing, was, cause),
         subject=(use.scope, missing.name),
         name=use.name,
-        cause=cause or diff.real_changes.get(missing.path),
+        cause=cause or diff.real_change(missing.path),
     )
 
 

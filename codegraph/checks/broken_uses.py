@@ -147,7 +147,7 @@ def _use_of_old_name(diff: Diff, site: Site) -> BrokenUse | None:
     if resolve_use(diff.new, path, use) is not values.UNKNOWN:
         return None
     was = resolve_use(diff.old, diff.former_path(path), use)
-    cause = was.kind == values.SYMBOL and diff.real_changes.get(node_id(was.path, was.name))
+    cause = was.kind == values.SYMBOL and diff.real_change(node_id(was.path, was.name))
     if not cause or was.name.rpartition(".")[2] != use.name:
         return None
     gone = BrokenUse(site, Value(values.MISSING, was.path, was.name, exact=False, via="type"))

@@ -38,7 +38,7 @@ def find_missing_awaits(diff: Diff, sites: Sequence[Site]) -> Iterator[RawFindin
         is_old_call = any(_is_same_call(each, use) for each in former)
         if is_old_call and before and before.flags & facts.ASYNC:
             continue
-        is_edited = node_id(path, use.scope) in diff.real_changes
+        is_edited = diff.real_change(node_id(path, use.scope)) is not None
         gave_value = is_old_call and not is_edited and _gave_plain_value(diff, called)
         spellings = diff.new.files.outline(path).local_names(use.name)
         root = version_of(path).tree.root_node
@@ -51,7 +51,7 @@ def find_missing_awaits(diff: Diff, sites: Sequence[Site]) -> Iterator[RawFindin
                 message=f"`{called.name}` is async, and the call to it is not awaited",
                 subject=(use.scope, called.name, "await"),
                 name=use.name,
-                cause=diff.real_changes.get(node),
+                cause=diff.real_change(node),
             )
 
 

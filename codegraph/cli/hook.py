@@ -139,7 +139,7 @@ def _should_stop(options: Namespace) -> bool:
             outcome = "nothing was checked"
             if partial_reports:
                 outcome = "the check was cut short"
-                is_stopped = _print_report(partial_reports[-1], change, options, is_quiet=is_quiet)
+                is_stopped = _print_report(partial_reports[-1], change, options, is_cut_short=True)
                 sys.stdout.flush()
             flags = " --staged" if is_stopped else _flags_after_commit(change)
             hint = f"`codegraph check{flags}` runs the check with no time limit"
@@ -160,7 +160,12 @@ def _should_stop(options: Namespace) -> bool:
 
 
 def _print_report(
-    report: "CheckReport", change: "Change", options: Namespace, *, is_quiet: bool
+    report: "CheckReport",
+    change: "Change",
+    options: Namespace,
+    *,
+    is_quiet: bool = False,
+    is_cut_short: bool = False,
 ) -> bool:
     """Print a check's report, and return whether to stop the commit."""
     from codegraph.base.record import as_json
@@ -175,7 +180,7 @@ def _print_report(
         sys.stdout.write(str(page))
         return is_stopped
     page.agent = options.agent
-    text.write_check(page, report, flags, is_quiet=is_quiet)
+    text.write_check(page, report, flags, is_quiet=is_quiet, is_cut_short=is_cut_short)
     if is_stopped:
         page.gap()
         page.line(f'Stopped by fail_on = "{report.fail_on}". CODEGRAPH_SKIP=1 commits anyway.')

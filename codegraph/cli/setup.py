@@ -5,9 +5,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from codegraph.agents.hooks import HOSTS, already_reported
+from codegraph.agents.hooks import HOSTS, already_reported, background
 from codegraph.agents.install import settings
-from codegraph.api import context_of
+from codegraph.api import Workspace, context_of
+from codegraph.base import processes
 from codegraph.base.errors import UserError
 from codegraph.base.text import format_count
 from codegraph.browser import clones
@@ -18,10 +19,11 @@ from codegraph.doctor.problems import Diagnosis
 from codegraph.git import hooks
 from codegraph.git.repository import Repository
 from codegraph.operations import browsing, unsynced
+from codegraph.operations.graph import count_files
 from codegraph.render.terminal import Page, Styled, dim
 from codegraph.settings import read_settings
 
-_MAX_COMMITS_AT_INIT = 1500  # A few seconds' work.
+_MAX_FILES_AT_INIT, _MAX_COMMITS_AT_INIT = 500, 1500  # Each is a few seconds' work.
 _COLOUR = {"error": "red", "note": "yellow"}
 
 
@@ -51,12 +53,26 @@ def init_command(parser: ArgumentParser) -> Action:
         project_url = browsing.project_url(repository) if is_observed else None
         done = [*hooks.install(repository), *settings.install(repository, hosts, edits)]
         done += opt_in(repository, project_url) if project_url else []
-        context_of(workspace).limit_mining(None, _MAX_COMMITS_AT_INIT)
-        files = workspace.index()
-        lines = [f"Indexed {format_count(files, 'file')}.", *done]
-        show(options, {"files": files, "done": done}, lambda page: page.write(lines))
+        files, indexed = _start_index(workspace)
+        show(options, {"files": files, "done": done}, lambda page: page.write([indexed, *done]))
 
     return run
+
+
+def _start_index(workspace: Workspace) -> tuple[int, str]:
+    """Build the index, in the background if it is large. Return its files and a line to print."""
+    context = context_of(workspace)
+    files, unindexed = count_files(context)
+    if unindexed > _MAX_FILES_AT_INIT and processes.may_leave_running():
+        with suppress(OSError):
+            background.start_indexing(context.repository)
+            return files, (
+                f"Indexing {files:,} files in the background. Until then a hook may run out of "
+                "time; `codegraph index` waits for it."
+            )
+    context.limit_mining(None, _MAX_COMMITS_AT_INIT)
+    files = workspace.index()
+    return files, f"Indexed {format_count(files, 'file')}."
 
 
 def _parse_hosts(value: str) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from posixpath import basename
 
 from codegraph.base.errors import UserError
@@ -78,6 +79,7 @@ class Diff:
         self.new = after.without_earlier_gaps()
         self.top_level_changed: set[str] = set()
         """The files whose top-level code changed. `changes` fills it."""
+        self._compared: dict[str, dict[str, Changed]] = {}
 
     @cached_property
     def sources(self) -> list[str]:
@@ -95,34 +97,60 @@ class Diff:
     @cached_property
     def changes(self) -> dict[str, Changed]:
         """How each symbol or file changed, by id."""
-        found: dict[str, Changed] = {}
-        removed: list[UnmatchedSymbols] = []
-        added: list[UnmatchedSymbols] = []
-        for path in self.paths:
-            before, after = FileVersion(self.old.files, path), FileVersion(self.written, path)
-            kinds = dict(self._compare(before, after))
-            for name, kind in kinds.items():
-                version = before if kind == "removed" or path in self.frozen_paths else after
-                line = version.definitions[name].line if name else None
-                node = node_id(path, name)
-                found[node] = Changed(id=node, path=path, change=kind, line=line)
-            sides = (("removed", self.old.files, removed), ("added", self.written, added))
-            for side_kind, files, unmatched in sides:
-                if names := [name for name in kinds if name and kinds[name] == side_kind]:
-                    unmatched.append(UnmatchedSymbols(files, path, names))
-        renames = find_renames(removed, added, self.copies)
-        for pair in (renames | self._moved_files(renames)).items():
-            for node, other in (pair, pair[::-1]):
-                path, line = found[node].path, found[node].line
-                found[node] = Changed(
-                    id=node, path=path, change="renamed", line=line, counterpart=other
-                )
-        return found
+        entries = (entry for path in self.paths for entry in self._changes_in(path).values())
+        return {entry.id: self._with_counterpart(entry) for entry in entries}
 
     @cached_property
     def real_changes(self) -> dict[str, Changed]:
         """The changes that are not cosmetic, by id."""
         return {node: entry for node, entry in self.changes.items() if entry.change != "cosmetic"}
+
+    def real_change(self, node: str) -> Changed | None:
+        """Return one of `real_changes`, without comparing every file of a large change."""
+        entry = self._change(node)
+        return entry if entry and entry.change != "cosmetic" else None
+
+    def _change(self, node: str) -> Changed | None:
+        # Both a path and a symbol's name may hold the separator.
+        for path in filter(self.touched.__contains__, accumulate(node.split("::"), node_id)):
+            if entry := self._changes_in(path).get(node):
+                return self._with_counterpart(entry)
+        return None
+
+    def _with_counterpart(self, entry: Changed) -> Changed:
+        other = entry.change in ("removed", "added") and self._counterparts.get(entry.id)
+        return entry._replace(change="renamed", counterpart=other) if other else entry
+
+    def _changes_in(self, path: str) -> dict[str, Changed]:
+        """Return how a file and its symbols changed, by id, with no regard to renames."""
+        if path not in self._compared:
+            before, after = FileVersion(self.old.files, path), FileVersion(self.written, path)
+            found = {}
+            for name, kind in self._compare(before, after):
+                version = before if kind == "removed" or path in self.frozen_paths else after
+                line = version.definitions[name].line if name else None
+                node = node_id(path, name)
+                found[node] = Changed(id=node, path=path, change=kind, line=line)
+            self._compared[path] = found
+        return self._compared[path]
+
+    @cached_property
+    def _counterparts(self) -> dict[str, str]:
+        """The other id of each symbol or file that is renamed or moved, by its old and new id."""
+        removed: list[UnmatchedSymbols] = []
+        added: list[UnmatchedSymbols] = []
+        sides = (("removed", self.old.files, removed), ("added", self.written, added))
+        for path in self.paths:
+            old, new = (files.outline(path).definitions for _, files, _ in sides)
+            if old.keys() == new.keys():
+                continue
+            symbols = [each for each in self._changes_in(path).values() if each.id != path]
+            for kind, files, unmatched in sides:
+                if names := [s.id.removeprefix(f"{path}::") for s in symbols if s.change == kind]:
+                    unmatched.append(UnmatchedSymbols(files, path, names))
+        renames = find_renames(removed, added, self.copies)
+        pairs = (renames | self._moved_files(renames)).items()
+        return {node: other for pair in pairs for node, other in (pair, pair[::-1])}
 
     def _compare(self, before: FileVersion, after: FileVersion) -> Iterator[tuple[str, ChangeKind]]:
         path = before.path
@@ -236,7 +264,7 @@ class Diff:
 
     def former_path(self, path: str) -> str:
         """Return the path that a file had before the change."""
-        entry = self.changes.get(path) if path not in self.old.files else None
+        entry = self._change(path) if path not in self.old.files else None
         return entry.counterpart if entry and entry.counterpart else path
 
 

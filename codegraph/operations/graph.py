@@ -6,7 +6,9 @@ from collections import Counter
 from codegraph.base.errors import UserError
 from codegraph.graph import queries
 from codegraph.graph.file_kinds import unsupported_language
+from codegraph.index.files import source_keys
 from codegraph.index.indexer import Indexer
+from codegraph.languages import language_name
 from codegraph.model.graph import (
     Chain,
     DepsReport,
@@ -38,6 +40,13 @@ def index(
     if run:
         run.save(context.coverage_file)
     return _update_index(context, semantic)
+
+
+@retry.on_tree
+def count_files(session: TreeSession) -> tuple[int, int]:
+    """Return how many source files there are, and how many the index lacks. None is parsed."""
+    keys = [k for p, k in source_keys(session.working_snapshot.blobs).items() if language_name(p)]
+    return len(keys), len(set(keys)) - len(session.indexer.store.paths_of(keys))
 
 
 @retry.on_index

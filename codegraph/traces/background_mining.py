@@ -37,11 +37,8 @@ def _is_held(lock: Path, seconds: float = 0) -> bool:
 
 
 def ensure_running(repository: Repository, index_file: Path, head: str) -> bool:
-    """Start the process unless it runs already, and return whether it may be relied on.
-
-    In CI it is not started, since it would outlive the step and race with the clean-up.
-    """
-    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+    """Start the process unless it runs already, and return whether it may be relied on."""
+    if not processes.may_leave_running():
         return False
     if not _is_held(_running_lock(index_file)):
         command = processes.python_command(mine_history, str(index_file), head)

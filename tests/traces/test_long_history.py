@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
@@ -12,24 +13,28 @@ from codegraph import Workspace
 from codegraph.api import context_of
 from codegraph.base import processes
 from codegraph.base.sqlite import try_lock
+from codegraph.cli import setup
+from codegraph.cli.main import main
 from codegraph.index.store import IndexStore
 from codegraph.traces import background_mining
 from codegraph.traces.backlog import mining_lock
 from support.agent_host import BROKEN, Host, run
 
-# Runs the command line, and lets the hook's time run out just as it begins to read history.
+# Runs the command line, and lets the hook's time run out as a function is called.
 OUT_OF_TIME = """
 import sys, threading
 from codegraph.cli.main import main
+from codegraph.impact.diff import Diff
 from codegraph.traces.history import History
 
 def run_out(*_):
     (timer,) = [each for each in threading.enumerate() if isinstance(each, threading.Timer)]
     timer.function(*timer.args)
 
-History.catch_up = run_out
+{} = run_out
 sys.exit(main(sys.argv[sys.argv.index("hook"):]))
 """
+AT_HISTORY = OUT_OF_TIME.format("History.catch_up")
 
 
 @pytest.fixture
@@ -117,7 +122,7 @@ def test_the_git_hook_gives_its_findings_when_history_runs_out_of_time(shop, fai
     shop.commit("Configure", {"codegraph.toml": f'[check]\nfail_on = "{fail_on}"\ntimeout = 99\n'})
     shop.break_rate()
     shop.git("add", "-A")
-    done = shop.call(sys.executable, "-c", OUT_OF_TIME, "hook", "git", "pre-commit")
+    done = shop.call(sys.executable, "-c", AT_HISTORY, "hook", "git", "pre-commit")
     assert done.returncode == status
     assert "shop/cart.py:4" in done.stdout
     assert "history was not checked" in done.stdout
@@ -128,8 +133,57 @@ def test_the_agent_hook_gives_its_findings_when_history_runs_out_of_time(shop):
     shop.break_rate()
     host = Host(shop)
     payload = host.payload("PostToolUse", **host.editing())
-    done = run(shop, payload, "claude", python=("-c", OUT_OF_TIME))
+    done = run(shop, payload, "claude", python=("-c", AT_HISTORY))
     told = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
     assert BROKEN in told
     assert "history was not checked" in told
     assert host.edit() == ""
+
+
+@pytest.mark.parametrize("is_broken", [True, False])
+def test_the_hook_gives_its_first_findings_before_all_files_are_compared(shop, is_broken):
+    shop.break_rate() if is_broken else shop.write({"shop/new.py": "ONE = 1\n"})
+    shop.git("add", "-A")
+    program = OUT_OF_TIME.format("Diff.changes.func")
+    done = shop.call(sys.executable, "-c", program, "hook", "git", "pre-commit")
+    assert ("shop/cart.py:4" in done.stdout) == is_broken
+    (gap,) = [line for line in done.stdout.splitlines() if "was not checked for" in line]
+    assert "stale-reference" in gap
+    assert "broken-call" not in gap
+    assert "history was not checked" in done.stdout
+    assert "the check was cut short" in done.stderr
+
+
+def init(repo, capsys):
+    main(["-C", str(repo.root), "init", "--format", "json"])
+    return json.loads(capsys.readouterr().out)["files"]
+
+
+def count_blobs(repo):
+    with closing(IndexStore(index_file(repo))) as store:
+        return store.query("SELECT count(*) FROM blobs")[0][0]
+
+
+def test_init_leaves_many_files_to_the_background(shop, started, monkeypatch, capsys):
+    monkeypatch.setattr(setup, "_MAX_FILES_AT_INIT", 1)
+    shutil.rmtree(shop.root / ".git/codegraph", ignore_errors=True)
+    files = init(shop, capsys)
+    assert (shop.root / ".git/hooks/pre-commit").exists()
+    assert count_blobs(shop) == 0
+    assert shop.call(*started.pop()).returncode == 0
+    assert count_blobs(shop) > 0
+    assert (init(shop, capsys), started) == (files, [])
+
+
+def test_an_index_that_init_left_does_not_outlast_uninstall_or_ci(
+    shop, started, monkeypatch, capsys
+):
+    monkeypatch.setattr(setup, "_MAX_FILES_AT_INIT", 1)
+    shutil.rmtree(shop.root / ".git/codegraph", ignore_errors=True)
+    init(shop, capsys)
+    shop.text("uninstall")
+    shop.call(*started.pop())
+    assert not (shop.root / ".git/codegraph").exists()
+    monkeypatch.setenv("CI", "true")
+    init(shop, capsys)
+    assert (count_blobs(shop) > 0, started) == (True, [])

@@ -1,4 +1,4 @@
-"""Runs slow work in a detached process, so that no agent waits for a large repository."""
+"""Runs slow work in a detached process, so that nobody waits for a large repository."""
 
 import json
 import sys
@@ -62,9 +62,12 @@ def _index_job() -> None:
     heartbeat = _heartbeat_file(Repository.discover(Path.cwd()))
 
     def progress(stage: str, done: int, total: int) -> None:
+        if not heartbeat.parent.exists():
+            sys.exit()  # `uninstall` has deleted the index, and it must not come back.
         with suppress(OSError):
             heartbeat.touch()
 
+    progress("", 0, 0)
     try:
         workspace = Workspace.open(progress=progress)
         context_of(workspace).limit_mining(None)  # No edit is checked until this job ends.

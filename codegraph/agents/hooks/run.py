@@ -107,4 +107,5 @@ def _handle_in_worktree(
         handler.handle(workspace)
     finally:
         watchdog.cancel()
+        watchdog.join()  # If it has marked findings as told, it must get to print them.
     return handler.has_replied
