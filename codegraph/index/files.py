@@ -62,7 +62,7 @@ class IndexedFiles:
         """Return a copy in which `paths` have the content that they have in `other`."""
         blobs = self.snapshot.blobs.with_changes({p: other.snapshot.blobs.get(p) for p in paths})
         unstored = {**self.snapshot.unstored, **other.snapshot.unstored}
-        return IndexedFiles(Snapshot(blobs, unstored), self.loader)
+        return IndexedFiles(Snapshot(blobs, unstored, self.snapshot.drafts), self.loader)
 
     def __contains__(self, path: str) -> bool:
         return self.snapshot.blobs.get(path) is not None

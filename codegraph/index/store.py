@@ -89,7 +89,8 @@ class IndexOutdated(Exception):
 class IndexStore:
     """The index's database.
 
-    With no `file` it is kept in memory, for a disk that cannot be written.
+    With no `file` it is kept in memory, for a disk that cannot be written. Two stores that have the
+    same `deletions` differ only by what was added.
     """
 
     def __init__(self, file: Path | None, starting_from: Path | None = None) -> None:
@@ -106,7 +107,7 @@ class IndexStore:
                 self._db.execute("PRAGMA auto_vacuum = FULL")  # Deleting shrinks the file.
                 use_write_ahead_log(self._db)
                 self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-            self._deletions = self._last_deletion()
+            self.deletions = self._last_deletion()
         except sqlite3.Error:
             self._db.close()
             raise
@@ -155,7 +156,7 @@ class IndexStore:
         """Start a transaction. Between two of them, others may add but not delete."""
         self._end()
         self._db.execute(f"BEGIN {mode}")
-        if self._last_deletion() != self._deletions:
+        if self._last_deletion() != self.deletions:
             raise IndexOutdated
 
     def _end(self) -> None:
@@ -191,8 +192,8 @@ class IndexStore:
         """Hold a write transaction, after which the calls that are under way start again."""
         with self.writing() as db:
             yield db
-            self._deletions = db.execute("INSERT INTO deletions VALUES (NULL)").lastrowid
-            db.execute("DELETE FROM deletions WHERE id < ?", (self._deletions,))
+            self.deletions = db.execute("INSERT INTO deletions VALUES (NULL)").lastrowid
+            db.execute("DELETE FROM deletions WHERE id < ?", (self.deletions,))
 
     def query(self, statement: str, *values: object) -> list[Any]:
         if not self._db.in_transaction:

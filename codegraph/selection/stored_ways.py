@@ -135,13 +135,12 @@ def open_suite(graph: Graph, indexer: Indexer) -> Suite:
     suite, stored = Suite(graph), open_stored(graph, indexer)
     if stored is None:
         return suite
-    for kind in RefineLinks.AFTER:
+    for kind in (*RefineLinks.AFTER, RefineLinks):
         stored.update(kind)
-    if not all(map(is_test_data, stored.broken_manifests)):
-        # Only linking on demand tells whether this question needs the manifest.
-        stored.save()
-        return suite
-    stored.update(RefineLinks)
+        if not all(map(is_test_data, stored.broken_manifests)):
+            # Only linking on demand tells whether this question needs the manifest.
+            stored.save()
+            return suite
     stored.save()
     suite.graph = with_stored_dependents(graph, stored.tables)
     suite.tests = frozenset(stored.tables.whole(_TESTS))

@@ -14,6 +14,14 @@ from codegraph.languages.core.paths import folders_above
 Read = tuple[str, ...]
 """The words of a read, as `read_id` takes them."""
 
+# A base names the functions behind its derived answers. Only these are called, so that a file
+# cannot choose what runs. The answer of any other counts as changed.
+_FINDERS = (
+    "codegraph.languages.core.patches patched_members",
+    "codegraph.selection.ways.implicit_calls find_symbols",
+    "codegraph.selection.ways.library_bases find_names",
+)
+
 
 class Side:
     """One of the two snapshots. It needs only the files that differ."""
@@ -95,7 +103,9 @@ def changed_reads(old: Side, new: Side, paths: Sequence[str], tables: Tables) ->
 def _derive_again(files: IndexedFiles, path: str, tables: Tables) -> Iterator[Read]:
     for question in list(tables.get(reads.DERIVED, path) or ()):
         module, function, word = question.split(" ", 2)
-        found = files.derive(getattr(import_module(module), function), path, word)
+        found = None
+        if f"{module} {function}" in _FINDERS:
+            found = files.derive(getattr(import_module(module), function), path, word)
         if tables.put(reads.DERIVED, path, question, found):
             yield path, reads.DERIVED.name, question
 

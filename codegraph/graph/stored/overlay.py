@@ -89,7 +89,8 @@ class StoredGraph:
             return
         blobs = Blobs(Listing(), {path: base.blobs.get(path) for path in paths})
         (old,) = self._indexer.open_once(lambda files: files, Snapshot(blobs))
-        if not old.is_complete():
+        # The facts of an edit that was never committed are gone for good once they are pruned.
+        if old.loader.lacking:
             return
         lines = LineIds(edited)
         new_lines = lines.after({path: match_lines(old, self._files, path) for path in paths})

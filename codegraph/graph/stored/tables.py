@@ -54,7 +54,7 @@ class Tables:
                 # Only this base need go, and the call starts again. If it stays, the index goes.
                 with suppress(OSError):
                     if self._file:
-                        self._file.unlink()
+                        self._file.unlink(missing_ok=True)
                         raise IndexOutdated from None
                 raise
         return self._unpacked[place]

@@ -105,11 +105,12 @@ def run_on_all_cores(
     """Run batches in worker processes, which get the snapshot and the tables through a file."""
     from codegraph.index.workers import in_parallel
 
-    blobs, index = files.snapshot.blobs, str(files.loader.store.file)
+    blobs, store = files.snapshot.blobs, files.loader.store
+    index = str(store.file), store.deletions
     snapshot = blobs.listing.output, dict(blobs.changes), list(blobs.exclude)
     setup = kind.__module__, kind.__name__, index, snapshot, dict(files.snapshot.unstored)
     # Beside the index, what a killed process leaves is found and deleted later.
-    folder, name = os.path.split(index)
+    folder, name = os.path.split(str(store.file))
     handle, file = tempfile.mkstemp(dir=folder, prefix=f"{name}.graph-", suffix=".draft")
     try:
         with open(handle, "wb") as stream:
@@ -135,11 +136,12 @@ def _open_in_worker(file: str, root: str, *environment: Any) -> tuple[IndexedFil
     module, name, index, snapshot, unstored, pages, edited = marshal.loads(Path(file).read_bytes())
     listing, changes, exclude = snapshot
     reader = BlobReader(Repository(Path(root), Path(), Path(), dict(environment)))
-    store = IndexStore(Path(index))
+    store = IndexStore(Path(index[0]))
     store.query("SELECT 1")  # From here on, this process sees the index as it is now.
     blobs = Blobs(Listing(listing), changes, exclude)
     files = IndexedFiles(Snapshot(blobs, unstored), FactLoader(store, reader))
-    if not files.is_complete():
-        raise LookupError("the index was cleared")
+    # Pruning may keep a file's facts and drop its path, which would hide the file from searches.
+    if store.deletions != index[1] or not files.is_complete():
+        raise LookupError("the index was pruned or cleared")
     kind = getattr(import_module(module), name)
     return files, Runner(kind, files, Tables(pages, LineIds(edited)))

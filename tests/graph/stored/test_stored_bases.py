@@ -1,13 +1,21 @@
 """A base is reused, stays bounded, and is never trusted when it is damaged."""
 
 import random
+from contextlib import closing
 
 import pytest
 
-from codegraph.graph.stored import base_files, overlay, tasks
+from codegraph import Workspace
+from codegraph.api import context_of
+from codegraph.graph.stored import base_files, changes, overlay, tasks
 from codegraph.graph.stored.dependents import ListDependents
+from codegraph.graph.stored.lines import LineIds
+from codegraph.graph.stored.recording_files import DERIVED
+from codegraph.graph.stored.tables import Tables
 from codegraph.graph.stored.uses import LinkUses
+from codegraph.index.store import IndexStore
 from codegraph.model.changes import Change
+from codegraph.session.context import WarmRepoContext
 from support.shop import RATE, TOTAL
 from support.stored_graph import assert_as_if_fresh
 
@@ -133,3 +141,62 @@ def test_workers_give_what_a_fresh_link_gives(shop, monkeypatch, ran):
     monkeypatch.setattr(overlay, "_MIN_BATCHES_FOR_WORKERS", 99)
     shop.edit("shop/tax.py", "def rate", "def other")
     assert_as_if_fresh(shop.workspace, random.Random(0), ["walks"])
+
+
+def delete_from_index(repo, statement, *values):
+    """Delete rows as another process does when it prunes."""
+    file = IndexStore.file_in(repo.root / ".git/codegraph/index")
+    with closing(IndexStore(file)) as store, store.deleting() as db:
+        assert db.execute(statement, values).rowcount
+
+
+def test_a_server_does_not_compare_with_an_edit_whose_facts_were_pruned(shop):
+    box = "UNIT = 1\nclass Box:\n  def size(self): return UNIT\ndef pack(a): a.size()"
+    shop.commit("Add a box", {"box.py": box})
+    shop.write({"bag.py": "class Bag:\n  def size(self): ..."})
+    blob = shop.git("hash-object", "bag.py").strip()
+    with closing(WarmRepoContext(context_of(shop.workspace).repository, None)) as context:
+        server = Workspace(context)
+        server.impact("box.py::Box.size")
+        shop.write({"bag.py": "pass"})
+        delete_from_index(shop, "DELETE FROM blobs WHERE key LIKE ?", f"{blob}%")
+        server.deps(RATE)  # The first call after a pruning does without the warm index.
+        assert_as_if_fresh(server, random.Random(0), walks=99)
+
+
+def test_workers_do_not_link_from_an_index_that_was_pruned_meanwhile(shop, monkeypatch):
+    def prune_first(*args):
+        monkeypatch.setattr(overlay, "run_on_all_cores", tasks.run_on_all_cores)
+        delete_from_index(shop, "DELETE FROM places WHERE path = ?", b"shop/cart.py")
+        delete_from_index(shop, "DELETE FROM covered")
+        return tasks.run_on_all_cores(*args)
+
+    monkeypatch.setattr(overlay, "_MIN_BATCHES_FOR_WORKERS", 2)
+    monkeypatch.setattr(ListDependents, "BATCH_SIZE", 5)
+    monkeypatch.setattr(overlay, "run_on_all_cores", prune_first)
+    assert_as_if_fresh(shop.workspace, random.Random(0), ["walks"])
+
+
+@pytest.mark.parametrize(
+    "named", ["builtins print", "codegraph.index.files source_key", "codegraph.gone find"]
+)
+def test_a_base_cannot_name_a_function_to_run(named):
+    class Files:
+        def derive(self, find, path, word):
+            raise AssertionError(find)
+
+    tables = Tables({}, LineIds({}))
+    tables.put(DERIVED, "a.py", f"{named} word", ["old"])
+    assert len(list(changes._derive_again(Files(), "a.py", tables))) == 1
+    assert tables.get(DERIVED, "a.py") is None
+
+
+def test_a_damaged_page_costs_only_its_base_even_if_that_was_just_replaced(shop, monkeypatch):
+    expected = shop.impacted(RATE).keys()
+    index = IndexStore.file_in(shop.root / ".git/codegraph/index")
+    base, file, _ = base_files.read_nearest(index, {})
+    pages = {place: b"?" if place[0] == "links" else page for place, page in base.pages.items()}
+    base_files.write(index, base._replace(pages=pages), file)
+    monkeypatch.setattr(overlay, "_SECONDS_WORTH_SAVING", -1)
+    monkeypatch.setattr(IndexStore, "discard", lambda file: pytest.fail("the index went"))
+    assert shop.impacted(RATE).keys() == expected
