@@ -91,7 +91,7 @@ class Reach:
         with_links = ((node, links_in(fans)) for node, fans in passed.items())
         guesses = (g for n, links in with_links for w in self._ways for g in w.guess(n, links))
         by_target: dict[str, list[Link]] = defaultdict(list)
-        for link in (*guesses, *more):
+        for link in chain(guesses, more):
             self._reasons.add(link.detail)
             if link.source not in (self.reached if link.passive else self._finished):
                 by_target[link.target].append(link)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from posixpath import splitext
+from typing import NamedTuple
 
 from codegraph.graph.schema import Link, split_id
 from codegraph.languages import family_of
@@ -13,12 +14,20 @@ from codegraph.selection.ways.way import Way
 _SEPARATORS = {"python": ".", "typescript": "/", "ruby": "/"}
 
 
+class _Import(NamedTuple):
+    order: int
+    importer: str
+    line: int
+    module: values.Value
+
+
 class UnresolvedImports(Way):
     KIND = "import"
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
         self._seen: set[str] = set()
+        self._by_ending: dict[tuple[str, str], dict[str, list[_Import]]] = {}
 
     def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
         path = split_id(node)[0]
@@ -31,23 +40,42 @@ class UnresolvedImports(Way):
 
     def _importers(self, path: str) -> Iterator[tuple[str, int]]:
         stem = splitext(path)[0].removesuffix("/index").removesuffix("/__init__")
-        family, linker = family_of(path) or "", self.graph.linker
-        for importer in self.files.mentioning(facts.IMPORTS_KEY + stem.rpartition("/")[2]):
-            for module, use in linker.imports(importer) if family_of(importer) == family else ():
-                if module.is_local:
-                    continue
+        parts = stem.split("/")
+        by_ending = self._unresolved(family_of(path) or "", parts[-1])
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        found = {each.order: each for ending in endings for each in by_ending.get(ending, ())}
+        for _, (_, importer, line, module) in sorted(found.items()):
+            rules = self.graph.linker.evaluator(importer).resolver
+            if not (module.kind == values.EXTERNAL and rules.is_available(importer, module)):
+                yield importer, line
+
+    def _unresolved(self, family: str, word: str) -> dict[str, list[_Import]]:
+        """Return the unresolved imports of the files that import a word, by what they may mean.
+
+        Hundreds of files may have one name, such as `models.py`, so they share this.
+        """
+        if (family, word) not in self._by_ending:
+            by_ending = self._by_ending[family, word] = {}
+            importers = self.files.mentioning(facts.IMPORTS_KEY + word)
+            imports = (
+                (importer, module, use)
+                for importer in importers
+                if family_of(importer) == family
+                for module, use in self.graph.linker.imports(importer)
+                if not module.is_local
+            )
+            for order, (importer, module, use) in enumerate(imports):
                 specifier, name = ex.split_import(use.expression)
                 written = specifier.split(_SEPARATORS[family])
-                rules = linker.evaluator(importer).resolver
-                if (_may_mean(written, stem) or _may_mean([*written, name], stem)) and not (
-                    module.kind == values.EXTERNAL and rules.is_available(importer, module)
-                ):
-                    yield importer, use.line
+                found = _Import(order, importer, use.line, module)
+                for ending in {*_endings_meant(written), *_endings_meant([*written, name])}:
+                    by_ending.setdefault(ending, []).append(found)
+        return self._by_ending[family, word]
 
 
-def _may_mean(parts: list[str], stem: str) -> bool:
-    """Return whether an import's parts are the end of a path, but for an alias such as `@core`."""
+def _endings_meant(parts: list[str]) -> tuple[str, str]:
+    """Return how the path that an import means may end, leaving out an alias such as `@core`."""
     if len(parts) > 1 and not parts[0][:1].isalnum():
         parts = parts[1:]
     written = "/".join(parts)
-    return any(f"/{stem}".endswith(f"/{each}") for each in (written, splitext(written)[0]))
+    return written, splitext(written)[0]
