@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from posixpath import dirname
 
-from codegraph.base.memo import memoized
+from codegraph.base.memo import memo, memoized
 from codegraph.graph.schema import ENDPOINT_PREFIX, Link, split_id
 from codegraph.languages.core import facts
 from codegraph.selection.runners.runner import nearest
+from codegraph.selection.suite import Suite
 from codegraph.selection.ways.way import Way, is_registration
 
 _LOADED_AT_START = (
@@ -31,6 +32,16 @@ def _is_in_list_of_urls(link: Link) -> bool:
 class Django(Way):
     KIND = "framework"
 
+    def __init__(self, suite: Suite) -> None:
+        super().__init__(suite)
+        self._admin_tests: dict[str, list[str]] = memo()
+        self._has_admin: dict[str, bool] = memo()
+
+    def _names_admin(self, test: str) -> bool:
+        if test not in self._has_admin:
+            self._has_admin[test] = "admin" in self.suite.text(test)
+        return self._has_admin[test]
+
     @memoized
     def _settings(self) -> list[str]:
         return self.files.mentioning(facts.DEFINES_KEY + "INSTALLED_APPS")
@@ -51,8 +62,10 @@ class Django(Way):
         if self._runs_at_start(path, name):
             return self.to_tests(self._tests_of(path), node, f"Django loads {path} for each")
         if name and re.search(_ADMIN, path):
-            tests = (each for each in self._tests_of(path) if "admin" in self.suite.text(each))
-            return self.to_tests(tests, node, "they may open the admin's pages")
+            if path not in self._admin_tests:
+                tests = self._tests_of(path)
+                self._admin_tests[path] = [p for p in tests if self._names_admin(p)]
+            return self.to_tests(self._admin_tests[path], node, "they may open the admin's pages")
         return ()
 
     def _runs_at_start(self, path: str, name: str) -> bool:
