@@ -159,6 +159,17 @@ def summarize_nodes(graph: Graph, nodes: Iterable[str]) -> ImpactSummary:
     return _summarize(graph, walk.seeds_for_nodes(graph, nodes), (), budget)
 
 
+def summarize_wide_walk(graph: Graph, nodes: Sequence[str], indexer: Indexer) -> ImpactSummary:
+    """Return the likeliest nodes and tests among all that the nodes reach."""
+    report = ImpactAnalysis.of_targets(graph, nodes, None, indexer).impact(_SUMMARY_NODES)
+    return ImpactSummary(
+        changed=(),
+        impacted=report.impacted,
+        tests=report.tests[:_SUMMARY_NODES],
+        partial=bool(report.omitted) or len(report.tests) > _SUMMARY_NODES,
+    )
+
+
 def summarize_change(diff: Diff, sites: Sequence[Site]) -> ImpactSummary:
     """Return the part of a change's impact that is quick to find.
 

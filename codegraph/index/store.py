@@ -371,7 +371,9 @@ def extractor_version() -> str:
     folders = (each for each in sys.path if each.endswith("-packages") and os.path.isdir(each))
     installed = {name for home in folders for name in os.listdir(home)}
     libraries = (name for name in installed if name.partition("-")[0].lower() in _LIBRARIES)
-    return f"{zlib.crc32(' '.join(sorted(libraries)).encode(), checksum):08x}"
+    # Python's built-in names and standard modules are taken from the Python that runs.
+    versions = " ".join((*sorted(libraries), str(sys.version_info[:2])))
+    return f"{zlib.crc32(versions.encode(), checksum):08x}"
 
 
 def checksum_of_sources(names: Iterable[str]) -> int:

@@ -111,9 +111,10 @@ class Commands:
                 target = finding.cause.id if finding.cause and cause_exists else enclosing
             if not (details := engine.symbol_details(snapshots, target)):
                 raise UserError(f"{target} is not in the graph.")
-            summary = (
-                report.summary if finding and report else engine.nearest_impact(snapshots, target)
-            )
+            if finding and report:
+                summary = report.summary
+            else:
+                summary = engine.likeliest_impact(snapshots, target)
             return EditorText(link_to).report(details, summary, finding)
 
         text = await self._run(write_report)

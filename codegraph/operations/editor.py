@@ -225,6 +225,16 @@ class EditorEngine:
         """Summarize what a change to the node reaches first."""
         return _summarize_impact(self.context_for(scene), node)
 
+    def likeliest_impact(self, scene: EditorSnapshots, node: str) -> ImpactSummary:
+        """Summarize the node's impact, from the stored graph if a quick search stops early.
+
+        That graph is of saved files, so it is not asked while a buffer has unsaved edits.
+        """
+        summary = self.nearest_impact(scene, node)
+        if not summary.partial or scene.working().blobs != scene.saved.working().blobs:
+            return summary
+        return _summarize_saved_impact(self.context_for(scene), scene, node)
+
 
 @retry.on_change
 def _mine_history(session: ChangeSession) -> object:
@@ -340,6 +350,16 @@ def _find_mentions(
 @retry.on_tree
 def _summarize_impact(session: TreeSession, node: str) -> ImpactSummary:
     return analysis.summarize_nodes(session.graph, [node])
+
+
+@retry.on_tree
+def _summarize_saved_impact(
+    session: TreeSession, scene: EditorSnapshots, node: str
+) -> ImpactSummary:
+    # The session's own graph takes every open file for a draft, which is never stored.
+    snapshot = scene.saved.working().without(session.settings.exclude)
+    (saved,) = session.indexer.open_once(Graph, snapshot)
+    return analysis.summarize_wide_walk(saved, [node], session.indexer)
 
 
 def _as_symbol(graph: Graph, node: str) -> Symbol:

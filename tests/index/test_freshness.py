@@ -137,6 +137,13 @@ def test_another_version_of_a_library_gets_another_index(library, tmp_path, monk
     assert checksum() != before
 
 
+def test_another_version_of_python_gets_another_index(monkeypatch):
+    checksum = store.extractor_version.__wrapped__
+    before = checksum()
+    monkeypatch.setattr(store.sys, "version_info", (3, 99, 0))
+    assert checksum() != before
+
+
 def test_another_reader_of_tsconfig_gets_another_index(tmp_path, monkeypatch):
     package = tmp_path / "codegraph"
     shutil.copytree(Path(store.__file__).parents[1], package, ignore=lambda *_: ["__pycache__"])

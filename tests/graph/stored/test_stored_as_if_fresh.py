@@ -7,171 +7,10 @@ import re
 import pytest
 
 from codegraph.graph.stored import overlay
+from support.linked_projects import PROJECTS
 from support.repo import Repo, files_in
-from support.sites import BLOG, GALLERY
 from support.stored_graph import assert_as_if_fresh
 
-PYTHON = """
-    #- pyproject.toml
-    [tool.setuptools.packages.find]
-    where = ["src"]
-    #- .env.example
-    SHOP_RATE=1
-    #- src/shop/__init__.py
-    from shop.tax import *
-    from shop.cart import Cart as Basket
-    #- src/shop/tax.py
-    import os
-    HANDLERS = {}
-    def handles(function):
-        HANDLERS[function.__name__] = function
-        return function
-    def dispatch(name): return HANDLERS[name]()
-    class Rate:
-        def value(self): return os.environ["SHOP_RATE"]
-        def pick(self, name): return getattr(self, name)()
-    class Flat(Rate):
-        def value(self): return 1
-    def rate() -> Rate: ...
-    @handles
-    def refund(): ...
-    #- src/shop/cart.py
-    from shop import rate, Flat
-    current = rate()
-    class Audit:
-        def value(self): ...
-    class Cart(Audit, Flat):
-        def __init__(self): ...
-        def total(self, other):
-            other.value()
-            return self.value()
-    #- src/shop/bill.py
-    from shop.cart import current
-    from shop import Basket
-    def bill():
-        current.value()
-        return Basket().total(1)
-    #- tests/conftest.py
-    import pytest
-    from shop import Basket
-    @pytest.fixture
-    def cart(): return Basket()
-    #- tests/test_cart.py
-    def test_total(cart): cart.total(1)
-    #- tests/test_bill.py
-    from shop.bill import bill
-    from shop.tax import dispatch
-    def test_bill(): bill()
-    def test_refund(): dispatch("refund")
-    #- deploy.sh
-    python -m shop.bill
-    cat src/shop/tax.py
-"""
-WEB = """
-    #- club/schemas.py
-    from pydantic import BaseModel
-    class Person(BaseModel):
-        nickname: str
-    class Member(Person):
-        number: int
-    #- club/api.py
-    from fastapi import APIRouter
-    from club.schemas import Member, Person
-    router = APIRouter()
-    @router.get("/members/me")
-    def me() -> Member: ...
-    @router.post("/members")
-    def join(body: Person) -> Member: ...
-    #- club/main.py
-    from fastapi import FastAPI
-    from club.api import router
-    app = FastAPI()
-    app.include_router(router, prefix="/api")
-    #- tsconfig.json
-    {"compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["web/*"]}}}
-    #- package.json
-    {"name": "club", "devDependencies": {"vitest": "1"}}
-    #- web/urls.ts
-    export const ME = "/api/members/me"
-    #- web/badge.ts
-    import { ME } from "@/urls"
-    export class Badge { show() {} }
-    export default async function badge() {
-      const member = await (await fetch(ME)).json()
-      return member.nickname + member.number
-    }
-    #- web/index.ts
-    export * from "./badge"
-    export { default as label } from "./badge"
-    export const pages = import.meta.glob("./urls*.ts")
-    #- web/server.ts
-    import express from "express"
-    import { Badge, label } from "@/index"
-    class Banner extends Badge { show() {} }
-    const app = express()
-    app.get("/label", (request, response) => label(request.thing.show()))
-    #- web/badge.test.ts
-    import { Badge } from "./index"
-    test("shows", () => { new Badge().show(); fetch("/label") })
-"""
-PACKAGES = """
-    #- go.mod
-    module example.com/shop
-    #- tax/rate.go
-    package tax
-    type Rate struct{}
-    func New() *Rate { return &Rate{} }
-    #- tax/value.go
-    package tax
-    func (r *Rate) Value() int { return 1 }
-    #- cart/cart_test.go
-    package cart
-    import "example.com/shop/tax"
-    func TestTotal() { tax.New().Value() }
-    #- src/main/java/shop/Rate.java
-    package shop;
-    public class Rate {
-        public int value() { return 1; }
-        public static Flat flat() { return new Flat(); }
-    }
-    #- src/main/java/shop/Flat.java
-    package shop;
-    public class Flat extends Rate {
-        public int value() { return 2; }
-    }
-    #- src/test/java/bills/BillTest.java
-    package bills;
-    import shop.*;
-    class BillTest {
-        @Test void total() { Rate.flat().value(); }
-    }
-    #- Cargo.toml
-    [package]
-    name = "shop"
-    #- src/lib.rs
-    mod tax;
-    pub use tax::Rate;
-    fn total() { Rate::new().value(); }
-    #- src/tax.rs
-    pub struct Rate;
-    impl Rate {
-        pub fn new() -> Rate { Rate }
-        pub fn value(&self) {}
-    }
-    #- lib/rate.rb
-    class Rate
-      def value; end
-    end
-    #- spec/rate_spec.rb
-    require "rate"
-    describe(Rate) { it("works") { Rate.new.value } }
-    #- c/rate.h
-    int value(int country);
-    #- c/bill.c
-    #include "rate.h"
-    int total(void) { return value(1); }
-"""
-PROJECTS = {"python": PYTHON, "web": WEB, "packages": PACKAGES, "django": GALLERY, "flask": BLOG}
 ROUNDS = int(os.environ.get("STORED_GRAPH_ROUNDS", "1"))
 
 
@@ -197,7 +36,7 @@ def edited(text, words, chance):
 def change(repo, originals, chance):
     """Change one file at random."""
     path = chance.choice(sorted(originals))
-    file, move = repo.root / path, chance.randrange(12)
+    file, move = repo.root / path, chance.randrange(13)
     if not file.exists() or move < 3:
         repo.write({path: originals[path]})
     elif move == 3:
@@ -206,6 +45,10 @@ def change(repo, originals, chance):
         copy = os.path.join(os.path.dirname(chance.choice(sorted(originals))), file.name)
         repo.write({copy: originals.setdefault(copy, originals[path])})
     elif move == 5:
+        renamed = os.path.join(os.path.dirname(path), f"new{file.name}")
+        originals.setdefault(renamed, originals[path])
+        file.replace(repo.root / renamed)
+    elif move == 6:
         repo.write({"codegraph.toml": f'exclude = ["/{path}"]'})
     else:
         alike = "".join(text for each, text in originals.items() if each[-3:] == path[-3:])
@@ -225,13 +68,14 @@ def test_any_sequence_of_changes_gives_what_a_fresh_link_gives(make, monkeypatch
     worktrees.append(Repo(other))
     commits = ["main"]
     assert_as_if_fresh(worktrees[0].workspace, chance)
-    for _ in range(12):
-        repo, move = worktrees[chance.random() < 0.2], chance.randrange(10)
+    moves = ["commit", "checkout", "other worktree"] * 2 + ["edit"] * 5
+    for move in chance.sample(moves, len(moves)):
+        repo = worktrees[move == "other worktree" or chance.random() < 0.1]
         for _ in range(chance.randint(1, 3)):
             change(repo, originals, chance)
-        if move == 0:
+        if move == "commit":
             commits.append(repo.commit("Go on", None, "--allow-empty"))
-        elif move == 1:
+        elif move == "checkout":
             repo.git("checkout", "-q", "--force", "--detach", chance.choice(commits))
         # Some overlays become bases, and each question brings only its own tables up to date.
         monkeypatch.setattr(overlay, "_SECONDS_WORTH_SAVING", chance.choice((-1, 1e9)))

@@ -13,8 +13,10 @@ from codegraph.graph.stored.lines import LineIds
 from codegraph.graph.stored.recording_files import DERIVED
 from codegraph.graph.stored.tables import Tables
 from codegraph.graph.stored.uses import LinkUses
+from codegraph.impact import analysis
 from codegraph.index.store import IndexStore
 from codegraph.model.changes import Change
+from codegraph.operations.editor import EditorEngine, Worktree
 from codegraph.session.context import WarmRepoContext
 from support.shop import RATE, TOTAL
 from support.stored_graph import assert_as_if_fresh
@@ -200,3 +202,15 @@ def test_a_damaged_page_costs_only_its_base_even_if_that_was_just_replaced(shop,
     monkeypatch.setattr(overlay, "_SECONDS_WORTH_SAVING", -1)
     monkeypatch.setattr(IndexStore, "discard", lambda file: pytest.fail("the index went"))
     assert shop.impacted(RATE).keys() == expected
+
+
+def test_the_editors_report_reads_the_base_unless_an_edit_is_unsaved(shop, monkeypatch):
+    monkeypatch.setattr(analysis, "_SUMMARY_FILES", 1)
+    editor = EditorEngine(Worktree(shop.root, None, None), lambda *_: None, print, lambda: None)
+    with closing(editor):
+        scene, text = editor.refresh_files(None), shop.read("shop/tax.py")
+        unsaved = editor.likeliest_impact(scene.with_buffers({"shop/tax.py": f"\n{text}"}), RATE)
+        assert (unsaved.partial, unsaved.tests, bases(shop)) == (True, (), [])
+        saved = editor.likeliest_impact(scene.with_buffers({"shop/tax.py": text}), RATE)
+    assert (saved.partial, len(bases(shop))) == (False, 1)
+    assert [test.path for test in saved.tests] == ["tests/test_checkout.py"]
