@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from copy import copy
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.base.memo import memo
@@ -156,8 +157,8 @@ class Graph:
             links = self.linker.links(path, use)
             if links is not None:
                 yield from links
-            elif len(members := self._members_named(use.name, path)) <= _MAX_SAME_NAME_MEMBERS:
-                for member in members:
+            else:
+                for member in self._few_members_named(use.name, path):
                     found = self._possible_links(member, [Site(path, use)])
                     yield from (link for link in found if link.source != member)
 
@@ -175,17 +176,22 @@ class Graph:
         recorded = (link for link in self._recorded.get(node, ()) if link.source == node)
         return [*self._outgoing[path][node], *recorded]
 
-    def _members_named(self, name: str, sample_path: str) -> list[str]:
-        key = (language_name(sample_path), name)
-        if key not in self._members:
-            self._members[key] = [
-                node_id(path, definition.name)
-                for path in self.files.mentioning(facts.DEFINES_KEY + name)
-                if language_name(path) == key[0]
-                for definition in self.files.members_named(path, name)
-                if self._has_code(path, definition)
-            ]
-        return self._members[key]
+    def _few_members_named(self, name: str, sample_path: str) -> list[str]:
+        """Return the members with a name in a file's language, or none if there are too many."""
+        language, defines = language_name(sample_path), facts.DEFINES_KEY + name
+
+        def members_in(paths: Iterable[str]) -> Iterator[str]:
+            for path in (path for path in paths if language_name(path) == language):
+                found = self.files.members_named(path, name)
+                yield from (node_id(path, e.name) for e in found if self._has_code(path, e))
+
+        if (language, name) not in self._members:
+            # A few prove that there are too many, so one more `get` outdates no stored link.
+            sample = members_in(self.files.some_mentioning(defines))
+            are_many = any(islice(sample, _MAX_SAME_NAME_MEMBERS, None))
+            members = [] if are_many else list(members_in(self.files.mentioning(defines)))
+            self._members[language, name] = members
+        return self._members[language, name]
 
     def count_same_name(self, node: str) -> int:
         """Count the files that define a symbol with the node's name."""

@@ -204,6 +204,13 @@ class IndexedFiles:
             self._mentioning[name] = sorted({path for path, key in places if self.key(path) == key})
         return self._mentioning[name]
 
+    def some_mentioning(self, name: str) -> list[str]:
+        """Return files that mention a name, in which to look for proof that no other can undo.
+
+        Unlike with `mentioning`, a stored result stays when other files start or stop doing so.
+        """
+        return self.mentioning(name)
+
     def mentioning_both(self, first: str, second: str) -> list[str]:
         """Return the files that mention two names, in order."""
         return sorted(set(self.mentioning(first)).intersection(self.mentioning(second)))

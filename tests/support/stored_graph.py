@@ -3,6 +3,7 @@
 from collections import Counter
 
 from codegraph.api import context_of
+from codegraph.graph.fans import links_in
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import is_key_node
 from codegraph.graph.shares import best_of, share_of
@@ -12,6 +13,7 @@ from codegraph.index.files import IndexedFiles
 from codegraph.selection.stored_ways import open_suite
 from codegraph.selection.suite import Suite
 from codegraph.selection.tests import Selection
+from codegraph.selection.ways import WAYS
 from codegraph.session import retry
 
 
@@ -55,6 +57,19 @@ def _compare(session, chance, questions, walks):
         assert Counter(whole.definitions()) == defined
     if "tests" in questions:
         suites = open_suite(session.graph, indexer), Suite(fresh)
+        assert suites[0].tests == suites[1].tests
+        _compare_refined(*suites, nodes)
         for seeds in starts:
             first, second = (Selection(s, seeds, (), None).report((), None, "") for s in suites)
             assert first == second, seeds
+
+
+def _compare_refined(stored, fresh, nodes):
+    """Compare each node's links as the ways refine them. A selection shows only a few."""
+    ways = [way(fresh) for way in WAYS]
+    for node in nodes if stored.refined else ():
+        if fans := stored.refined.refine(node, stored.graph.fans(node, None)):
+            links = fresh.graph.dependents(node)
+            for way in ways:
+                links = way.refine(node, links)
+            assert _counted(links_in(fans)) == _counted(links), node

@@ -245,6 +245,9 @@ class RecordingFiles(IndexedFiles):
         self._note(self._mentioning_ids[name])
         return self._plain.mentioning(name)
 
+    def some_mentioning(self, name: str) -> list[str]:
+        return self._plain.mentioning(name)
+
     def mentioning_both(self, first: str, second: str) -> list[str]:
         self._note(read_id(MENTIONING, *sorted((first, second))))
         if (first, second) not in self._asked:

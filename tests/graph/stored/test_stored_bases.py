@@ -214,3 +214,37 @@ def test_the_editors_report_reads_the_base_unless_an_edit_is_unsaved(shop, monke
         saved = editor.likeliest_impact(scene.with_buffers({"shop/tax.py": text}), RATE)
     assert (saved.partial, len(bases(shop))) == (False, 1)
     assert [test.path for test in saved.tests] == ["tests/test_checkout.py"]
+
+
+def test_one_more_of_many_namesakes_links_none_of_their_users_again(make, ran):
+    members = {f"m{n}.py": "class Box:\n  def get(self): ..." for n in range(6)}
+    repo = make({**members, "user.py": "def use(box): box.get()"})
+
+    def count_targets():
+        assert_as_if_fresh(repo.workspace, random.Random(0), ["links"])
+        edges = repo.workspace.export("symbol").edges
+        return sum((e.source, e.type) == ("user.py::use", "DEPENDS_ON") for e in edges)
+
+    assert count_targets() == 0
+    ran.clear()
+    repo.write({"new.py": members["m0.py"]})
+    assert (count_targets(), set(ran)) == (0, {"new.py"})
+    repo.write({"m0.py": "pass"})
+    assert count_targets() == 0
+    (repo.root / "new.py").unlink()
+    assert count_targets() == 5
+
+
+def test_an_answer_that_was_derived_from_a_files_text_follows_the_text(make):
+    repo = make("""
+        #- visitor.py
+        class Visitor:
+            def visit(self, name): return name
+            def on_call(self): ...
+        #- tests/test_visit.py
+        from visitor import Visitor
+        def test_visit(): Visitor().visit("on_call")
+    """)
+    assert_as_if_fresh(repo.workspace, random.Random(0), walks=99)
+    repo.edit("visitor.py", "return name", "return getattr(self, name)()")
+    assert_as_if_fresh(repo.workspace, random.Random(0), walks=99)
