@@ -9,7 +9,7 @@ from codegraph.checks.missing_await import find_missing_awaits
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id
 from codegraph.impact.diff import Diff
-from codegraph.languages.core import values
+from codegraph.languages.core import calls, values
 from codegraph.languages.core.values import Value
 
 KIND = "broken-call"
@@ -45,11 +45,28 @@ def _finding(context: CheckContext, broken: BrokenUse) -> RawFinding | None:
         level="error" if called.exact else "warning",
         path=path,
         line=use.line,
-        message=f"the call to `{called.name}` {broken.argument_mismatch}",
+        message=f"the call to `{called.name}` {_describe(diff, broken, callee)}",
         subject=(use.scope, called.name),
         name=use.name,
         cause=diff.real_change(node_id(callee.path, callee.name)),
     )
+
+
+def _describe(diff: Diff, broken: BrokenUse, callee: Value) -> str:
+    """Say what is wrong with a call. One that was left as it was lacks the new parameters."""
+    (path, use), mismatch = broken.site, broken.argument_mismatch or ""
+    if callee.kind != values.SYMBOL:
+        return mismatch
+    before, now = (
+        side.definition(node_id(callee.path, callee.name)) for side in (diff.old, diff.new)
+    )
+    if not (before and now and _used_to_fit(diff, broken)):
+        return mismatch
+    if path in diff.touched:
+        old_text = diff.old.files.text(diff.former_path(path)) or ""
+        if diff.new.files.quote(path, use.line) not in old_text:
+            return mismatch
+    return calls.with_new_parameters(mismatch, before, now)
 
 
 def _used_to_fit(diff: Diff, broken: BrokenUse) -> bool:

@@ -214,3 +214,22 @@ def test_a_call_fits_exactly_when_python_accepts_it(parameters, positional, keyw
     ((read, _),) = python.extract(source.encode(), "py").outline.definitions["f"].signatures
     assert len(read) == len(inspect.signature(scope["f"]).parameters)
     assert (calls.argument_mismatch([read], (positional, tuple(keywords))) is None) == accepted
+
+
+@pytest.mark.parametrize(
+    ("parameters", "call", "expected"),
+    [
+        ("day, a, b", "f(1, 2)", "lacks the required argument `day`"),
+        ("a, day, b, hour", "f(1, 2)", "lacks the required arguments `day`, `hour`"),
+        ("day, first, b", "f(1, 2)", "lacks the required argument `b`"),
+        ("day, a, b", "f(today, 1)", "lacks the required argument `b`"),
+    ],
+)
+def test_a_call_that_is_left_alone_lacks_the_new_parameter(make, parameters, call, expected):
+    repo = make(
+        {"lib.py": "def f(a, b): ...\n", "use.py": "from lib import f\ntoday = 1\nf(1, 2)\n"}
+    )
+    repo.edit("lib.py", "a, b", parameters)
+    repo.edit("use.py", "f(1, 2)", call)
+    (finding,) = repo.workspace.check().findings
+    assert finding.message == f"the call to `f` {expected}"

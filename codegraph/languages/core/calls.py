@@ -15,6 +15,8 @@ from codegraph.languages.core.facts import (
     Parameter,
 )
 
+_LACKS = "lacks the required"
+
 
 def argument_mismatch(overloads: Iterable[Sequence[Parameter]], arguments: Arguments) -> str | None:
     """Describe what is wrong with a call, or return None if it fits one of the overloads."""
@@ -60,10 +62,24 @@ def _mismatch(
     keyword_only = [(name, required) for name, mode, required, _ in parameters if mode == KEYWORD]
     unfilled = by_position[positional_count:] + keyword_only
     passed_by_name = by_name.intersection(keywords)
-    missing = [
-        f"`{name}`" for name, required in unfilled if required and name not in passed_by_name
-    ]
-    if missing:
-        noun = "arguments" if len(missing) > 1 else "argument"
-        return f"lacks the required {noun} {', '.join(missing)}"
-    return None
+    missing = [name for name, required in unfilled if required and name not in passed_by_name]
+    return _describe_missing(missing) if missing else None
+
+
+def _describe_missing(names: Sequence[str]) -> str:
+    noun = "arguments" if len(names) > 1 else "argument"
+    return f"{_LACKS} {noun} {', '.join(f'`{name}`' for name in names)}"
+
+
+def with_new_parameters(mismatch: str, before: Definition, now: Definition) -> str:
+    """Reword what a call lacks, if it was written for `before` and parameters were only added.
+
+    By position it lacks the last parameter, even where the new one was put first.
+    """
+    if not mismatch.startswith(_LACKS) or not len(before.signatures) == len(now.signatures) == 1:
+        return mismatch
+    old, new = ([each[:3] for each in side.signatures[0][0]] for side in (before, now))
+    if [each for each in new if each in old] != old:
+        return mismatch
+    added = [name for name, mode, required in new if required and (name, mode, required) not in old]
+    return _describe_missing(added) if added else mismatch
