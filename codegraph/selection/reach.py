@@ -10,6 +10,7 @@ from codegraph.graph.walk import Reached, Seed, walk_impacts
 from codegraph.model.graph import Chain
 from codegraph.selection.suite import Suite
 from codegraph.selection.ways import WAYS
+from codegraph.selection.ways.browsers import Browsers
 
 
 class Reach:
@@ -36,6 +37,7 @@ class Reach:
         self._finished: set[str] = set()  # Those whose links an earlier round has followed.
         self._this_round: dict[str, list[Fan]] = {}
         self._reasons: set[str | None] = set()
+        self._drivers: set[str] = set()  # The files and symbols that drive a browser.
         self._is_first_round = True
         readers = [link for way in self._ways for link in way.guess_for_text(edited)]
         guesses = chain(self._guesses_for_any(seeds), readers)
@@ -82,6 +84,16 @@ class Reach:
             for way in self._ways:
                 links = way.refine(node, links)
             refined = [Fan(self._suite.graph, links)]
+        if self._drivers and split_id(node)[0] in self._drivers:
+            # Whoever holds such a helper is reached anyway. A namesake of its `Close` or `Error`
+            # would lead into the product, and from there to every test.
+            kept = [
+                link
+                for link in links_in(refined)
+                if link.certainty != "possible"
+                or self._suite.is_test_code(link.path or link.source)
+            ]
+            refined = [Fan(self._suite.graph, kept)]
         self._this_round[node] = refined
         return refined
 
@@ -93,6 +105,8 @@ class Reach:
         by_target: dict[str, list[Link]] = defaultdict(list)
         for link in chain(guesses, more):
             self._reasons.add(link.detail)
+            if link.kind == Browsers.KIND:
+                self._drivers.add(link.source)
             if link.source not in (self.reached if link.passive else self._finished):
                 by_target[link.target].append(link)
         return [

@@ -312,6 +312,32 @@ CASES = {
         {"cypress/e2e/seats.cy.js"},
         "drive a browser",
     ),
+    "a browser's helper whose method has a common name": (
+        """
+        #- seats/seats.go
+        package seats
+        func Free() int { return 10 }
+        #- go.mod
+        module depot
+        #- e2e/helper.go
+        package e2e
+        import "github.com/playwright-community/playwright-go"
+        type Helper struct { page playwright.Page }
+        func (h *Helper) Close() {}
+        #- e2e/seats_test.go
+        package e2e
+        func TestSeats() { h := Helper{}; h.Close() }
+        #- files/files.go
+        package files
+        import "os"
+        func Read() { file, _ := os.Open("a"); file.Close() }
+        #- files/files_test.go
+        package files
+        func TestRead() { Read() }
+        """,
+        {"e2e/seats_test.go"},
+        "drive a browser",
+    ),
     "a container": (
         """
         #- src/main/Clock.java
