@@ -486,3 +486,64 @@ def test_a_part_of_the_product_may_be_named_like_a_folder_of_examples(make, file
     routes = {next(iter(files)): 'urlpatterns = [path("v1/notes", print)]\n'}
     repo = make({**files, **routes, "web.ts": 'export const load = () => fetch("/v1/notes");\n'})
     assert served(repo).get("ANY /v1/notes", set()) == callers
+
+
+def test_flask_restful(make):
+    repo = make(
+        """
+        #- api.py
+        from flask import Blueprint
+        from flask_restful import Api, Resource
+        class Bills(Resource):
+            def get(self): ...
+        blueprint = Blueprint("api", __name__, url_prefix="/api")
+        api = Api(blueprint, prefix="/v1")
+        api.add_resource(Bills, "/bills", "/bills/<int:id>", endpoint="bills")
+        stack.add_resource(Bills, "bucket")
+        #- web/bills.js
+        export const all = () => fetch("/api/v1/bills");
+        """
+    )
+    assert served(repo) == {"ANY /api/v1/bills": {"all"}, "ANY /api/v1/bills/{id}": set()}
+    assert "web/bills.js::all" in repo.impacted("Bills")
+    repo.edit("api.py", '"/bills",', '"/invoices",')
+    assert repo.findings() == {"warning broken-route web/bills.js:1"}
+
+
+@pytest.mark.parametrize(
+    ("call", "is_reported"),
+    [
+        ('apiRequest(new URL("api/tags", document.baseURI))', True),
+        ('apiRequest(new URL("api/tags", document.baseURI), { method: "PUT" })', False),
+        ('putRequest("/api/tags")', False),
+        ('presetRequest("/api/tags")', False),
+        ('api.request({ path: `/api/tags`, method: "GET" }, overrides)', True),
+        ('api.request({ path: `/api/tags`, method: "PUT" }, overrides)', False),
+        ('http.request({ host: "example.com", path: "/api/tags", method: "GET" })', False),
+    ],
+)
+def test_a_wrapper_of_fetch_keeps_the_method_of_its_caller(make, call, is_reported):
+    repo = make(
+        """
+        #- server.js
+        const app = express()
+        app.get("/api/tags", list)
+        app.put("/api/tags", rename)
+        #- web/api.js
+        const preset = { method: "PUT" }
+        export function apiRequest(url, options = {}) { return fetch(url, { ...options }) }
+        export function putRequest(url) { return fetch(url, { method: "PUT" }) }
+        export function presetRequest(url) { return fetch(url, { ...preset }) }
+        """
+    )
+    imports = 'import { apiRequest, presetRequest, putRequest } from "./api.js"'
+    repo.commit("Add a page", {"web/page.js": f"{imports}\n{call}\n"})
+    repo.edit("server.js", 'get("/api/tags"', 'get("/api/labels"')
+    assert repo.findings() == ({"warning broken-route web/page.js:2"} if is_reported else set())
+
+
+def test_a_parameter_may_be_filled_by_replace(make):
+    url = '`/api/users/{id}`.replace(`{${"id"}}`, id)'
+    repo = make(APP)
+    repo.write({"web/own.ts": f'const own = (id) => api.request({{ path: {url}, method: "GET" }})'})
+    assert served(repo)["GET /api/users/{user_id}"] == {"one", "own"}

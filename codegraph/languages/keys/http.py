@@ -29,6 +29,7 @@ _ROUTE_PATTERNS = {
         rb"\.(include_router|register_blueprint|mount)\(",
         # Code that only passes a path on, or takes it from an object, names no route.
         rb"""\.(add_url_rule|add_api_route)\((?!\s*(?:[a-z_]+,|f["']\{self\.))""",
+        rb"\.(add_resource)\(",
         rb"(APIRouter)\(",
         rb"(Blueprint)\((?<!class Blueprint\()",
         rb"urlpatterns\b",
@@ -51,9 +52,10 @@ _ROUTE_PATTERNS = {
 _PYTHON_VERBS = frozenset(("get", "post", "put", "patch", "delete", "head", "options"))
 _PYTHON_ROUTE_NAMES = frozenset(
     ("route", "api_route", "include_router", "register_blueprint", "mount", "add_url_rule")
-) | {"add_api_route", "APIRouter", "Blueprint"}
+) | {"add_api_route", "add_resource", "APIRouter", "Blueprint"}
 _URL_PATTERNS = (
     rb"""= ?["'`]([\w-]+/[^\s"'`]{0,200})""",  # A constant that is relative to a base.
+    rb"""URL\(\s*+["'`]([\w-]++/[^\s"'`]{0,200})""",  # As in `new URL("api/me", base)`.
     # After a base that ends in the slash.
     rb"""\}([a-z][^\s"'`]{0,200})""",
     rb"""\+ ?["'`]([a-z][^\s"'`]{0,200})""",

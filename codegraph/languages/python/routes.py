@@ -49,6 +49,8 @@ class PythonReader(RouteReader):
     def declarations(self) -> Iterator[Route | Mount]:
         for call in self.calls(f"{_VERBS}|route|api_route|add_url_rule|add_api_route"):
             yield from self._routes(call)
+        for call in self.calls("add_resource"):
+            yield from self._resource(call)
         for call in self._wrapped_decorators():
             yield from self._routes(call)
         for call in self.calls("include_router|register_blueprint|mount"):
@@ -63,6 +65,10 @@ class PythonReader(RouteReader):
 
     def group_from(self, call: Call, depth: int) -> Group | None:
         prefix = call.keywords.get("prefix") or call.keywords.get("url_prefix")
+        if call.name == "Api" and (app := call.argument(0, "app")):
+            # Flask-RESTful adds its routes to the application or blueprint that it is given.
+            group = self.group(app, depth)
+            return group._replace(prefix=join_url(group.prefix, self.text(prefix)))
         return Group(self.router_at(call.node), self.text(prefix)) if prefix else None
 
     def _wrapped_decorators(self) -> Iterator[Call]:
@@ -94,6 +100,12 @@ class PythonReader(RouteReader):
         group, lines = self.group(call.receiver), lines_of(decorated or call.node)
         for method in verbs:
             yield Route(group, method, path, call.line, lines, bool(decorated))
+
+    def _resource(self, call: Call) -> Iterator[Route]:
+        """Yield the routes of Flask-RESTful's `api.add_resource(Handler, "/a", "/b")`."""
+        for path in map(self.text, call.arguments[1:]):
+            if call.receiver and path.startswith("/"):
+                yield Route(self.group(call.receiver), ANY, path, call.line, lines_of(call.node))
 
     def _mounts(self, call: Call) -> Iterator[Mount]:
         if call.name == "mount":

@@ -202,15 +202,31 @@ class JavaScriptReader(RouteReader):
             is_plain = len(arguments) == 1 or last.type == "object"
             is_spread = any(key.startswith("...") for key in options)
             is_standard = call.name in ("fetch", "Request", "request", "axios", "useSWR")
-            method = "GET" if is_plain and is_standard and not is_spread else ANY
+            is_get = is_plain and not is_spread and (is_standard or self._wraps_fetch(call))
+            method = "GET" if is_get else ANY
         base = self._base(call)
-        if "url" in options:
-            return reader.request(method, options["url"], self._url_line(call, arguments[-1]), base)
+        if url := options.get("url"):
+            is_inline = reader is self and last in call.arguments
+            return reader.request(method, url, line_of(url) if is_inline else call.line, base)
+        # OpenAPI Generator's clients pass `{path, method}`. Node's `http.request` adds a host.
+        first = self.entries(call.arguments[0])
+        if {"path", "method"} <= first.keys() and first.keys().isdisjoint(("host", "hostname")):
+            url = first["path"]
+            return self.request(self.method(first["method"]), url, line_of(url), base)
         return self.request(method, call.arguments[0], call.line, base)
 
-    def _url_line(self, call: Call, options: FileNode) -> int:
-        is_inline = options.reader is self and options.node in call.arguments
-        return line_of(self.entries(options.node)["url"]) if is_inline else call.line
+    def _wraps_fetch(self, call: Call) -> bool:
+        """Return whether the called function calls `fetch`, and chooses no method for it."""
+        callee = call.node.child_by_field_name("function")
+        reader, function = self.follow(callee) if callee else (self, call.node)
+        if function.type not in reader.FUNCTIONS or "method" in text_of(function).lower():
+            return False
+        # Options from anywhere but its own parameters may hold a method.
+        for leaf in reader.find_tokens(r"fetch(?=\()", function.byte_range):
+            if inner := leaf.parent and reader.call(leaf.parent):
+                given = [each for one in inner.arguments[1:] for each in _spread_into(one)]
+                return all(reader.follow(each).node == function for each in given)
+        return False
 
     def _base(self, call: Call) -> str:
         is_bare = call.name in ("fetch", "Request")
@@ -229,3 +245,10 @@ class JavaScriptReader(RouteReader):
 
 def _elements(node: Node) -> list[Node]:
     return named_children(node) if node.type == "array" else [node]
+
+
+def _spread_into(node: Node) -> list[Node]:
+    """Return what an object literal spreads, or any other expression itself."""
+    if node.type != "object":
+        return [node]
+    return [each.children[-1] for each in named_children(node) if each.type == "spread_element"]

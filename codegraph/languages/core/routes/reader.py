@@ -350,6 +350,8 @@ class RouteReader:
         if call and call.name in ("format", "Sprintf"):
             is_method = call.receiver and text_of(call.receiver) not in ("fmt", "String")
             return self.text(call.receiver if is_method else call.argument(0), depth)
+        if call and call.name == "replace" and self.text(call.argument(0), depth)[:1] == "{":
+            return self.text(call.receiver, depth)  # It fills a parameter, as `format` does.
         if call and call.name in ("URL", "urljoin"):
             return self.text(call.argument(1 if call.name == "urljoin" else 0), depth)
         resolved = self.returned_value(call, only=True) if call else None
