@@ -34,6 +34,51 @@ REPORTED = {
       story.short_url ⚠
     end
     """,
+    "a default of Flask's config": """
+    #- app/defaults.py
+    «ENABLE_CAPTCHA|USE_CAPTCHA» = False
+    #- app/web.py
+    if current_app.config.get("ENABLE_CAPTCHA", False): ⚠
+        print(os.environ["ENABLE_CAPTCHA"])
+    #- app/templates/form.html
+    {% if config['ENABLE_CAPTCHA'] %}{% endif %}⚠
+    #- entrypoint.sh
+    ENABLE_CAPTCHA=1
+    """,
+    "a setting in Flask's class of them": """
+    #- config.py
+    class Config:
+        «PAGE_SIZE|PER_PAGE» = 25
+    #- app/web.py
+    size = app.config["PAGE_SIZE"] ⚠
+    #- app/templates/list.html
+    {{ config.PAGE_SIZE }}⚠
+    """,
+    "a Python field on a value that is named after its class": """
+    #- app/models.py
+    class Project:
+        «contact_email|address» = Column(String)
+    #- app/forms.py
+    class Form:
+        contact_email = StringField()
+        def save(self, project, other):
+            project.contact_email = self.contact_email.data ⚠
+            send(g.project.contact_email) ⚠
+            send(other.contact_email)
+    def typed(project: Form):
+        return project.contact_email
+    """,
+    "a Python field whose old name stays as a key": """
+    #- app/models.py
+    class Bill:
+        «total_price|gross_price» = Column(Float)
+        def as_json(self):
+            return {"total_price": self.«total_price|gross_price»}
+    #- app/forms.py
+    def save(bill, data):
+        bill.total_price = 1 ⚠
+        return data["total_price"]
+    """,
     "a Go field": """
     #- user.go
     package m

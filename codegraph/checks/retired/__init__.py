@@ -38,7 +38,7 @@ def find_leftovers(diff: Diff, repository: Repository) -> Leftovers:
 def _retired_names(diff: Diff) -> Iterator["RetiredName"]:
     # Each module is loaded late, since most changes need none.
     edits = find_edits(diff)
-    if any(edit.lost for edit in edits):
+    if any(edit.lost for edit in edits) or any(e.counterpart for e in diff.changes.values()):
         from codegraph.checks.retired.definitions import find_retired_names
 
         yield from find_retired_names(diff, edits)

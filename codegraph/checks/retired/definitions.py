@@ -62,10 +62,22 @@ def find_retired_names(diff: Diff, edits: Sequence[Edit]) -> list[RetiredName]:
     return [
         retired
         for edit in edits
-        if (words := set(filter(is_candidate, edit.lost)))
+        if (words := set(filter(is_candidate, edit.lost | _renamed_members(diff, edit.path))))
         if not example_folder_of(edit.path, diff.old.files)
         for retired in _EditedFile(diff, edit).retired(words)
+        if retired.name in edit.lost or retired.kind.needs_unknown_type
     ]
+
+
+def _renamed_members(diff: Diff, path: str) -> set[str]:
+    """Return the old names of a Python file's renamed members.
+
+    An edited line may still have one, as in `"total_price": self.gross_price`.
+    """
+    changes = diff.changes.values() if path.endswith(".py") else ()
+    renamed = (each.id for each in changes if each.path == path and each.change == "renamed")
+    old = (split_id(node)[1] for node in renamed if node not in diff.new)
+    return distinctive_words(" ".join(name.rpartition(".")[2] for name in old if "." in name))
 
 
 class _EditedFile:
@@ -106,15 +118,18 @@ class _EditedFile:
         """Return the kinds of name that a removed symbol retires."""
         graph, language = self._diff.new, language_name(self._path)
         homes = graph.files.mentioning(DEFINES_KEY + definition.short_name)
-        if homes := [each for each in homes if not is_test_file(graph, each)]:
-            # For Python, the templates' own check knows the types.
-            is_lost = language != "python" and self._is_lost_to_class(definition, homes)
-            return [kinds.member_of(definition.owner.rpartition(".")[2])] if is_lost else []
-        if not definition.owner:
-            return [kinds.TOP_LEVEL]
-        return (
-            [kinds.MEMBER, kinds.HELPER] if language in ("ruby", "typescript") else [kinds.MEMBER]
-        )
+        homes = [each for each in homes if not is_test_file(graph, each)]
+        # In Python, `order.total = 1` elsewhere looks like a definition, so this is always tried.
+        is_lost = (homes or language == "python") and self._is_lost_to_class(definition, homes)
+        own = [kinds.member_of(definition.owner.rpartition(".")[2], language)] if is_lost else []
+        if homes:
+            return own
+        found = [kinds.MEMBER if definition.owner else kinds.TOP_LEVEL, *own]
+        if definition.owner and language in ("ruby", "typescript"):
+            found.append(kinds.HELPER)
+        if language == "python" and definition.short_name.isupper():
+            found.append(kinds.CONFIG_KEY)
+        return found
 
     def _is_lost_to_class(self, member: Definition, homes: Sequence[str]) -> bool:
         """Return whether a member's namesakes are all in classes that are unrelated to its own."""

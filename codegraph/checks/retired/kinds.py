@@ -36,6 +36,7 @@ class NameKind(NamedTuple):
 
     A removed line in one of the forms `defined_by` retires it, unless a line in one of those forms,
     or in one of `kept_by`, remains. A use in a test is reported only if `counts_in_tests`.
+    With `needs_unknown_type`, a use counts only where the graph cannot tell what it means.
     """
 
     noun: str
@@ -43,6 +44,7 @@ class NameKind(NamedTuple):
     kept_by: tuple[Form, ...]
     used_by: tuple[Form, ...]
     counts_in_tests: bool = False
+    needs_unknown_type: bool = False
 
 
 _PROGRAMS = (CODE, SCRIPT, TEMPLATE)
@@ -103,15 +105,29 @@ TOP_LEVEL = NameKind(
 MEMBER = NameKind("", (), _DEFINED, (_MEMBER_READ, _NAMED_IN_STRING))
 # Templates call these without a receiver: Rails's helpers, and a component's own members.
 HELPER = NameKind("", (), (*_DEFINED, _PASSED), (_VARIABLE_READ,))
+# Flask copies the capitals of a module or class into `config`, where a string names them.
+# A deployment's own file does not replace the default, so only Python code keeps the name.
+CONFIG_KEY = NameKind(
+    "the setting ",
+    defined_by=(),
+    kept_by=(Form((CODE,), rf"§\s*(?::[^=]{{0,100}})?=(?!=)|{_QUOTED_KEY}|{_SETTER}", r"\.py$"),),
+    used_by=(
+        Form((CODE,), r"""\bconfig(?:\[|\.get\()["']§["']""", r"\.py$", needs_rename=True),
+        Form((TEMPLATE,), r"""\bconfig(?:(?:\[|\.get\()["']§["']|\.§)""", needs_rename=True),
+    ),
+)
 
 
-def member_of(owner: str) -> NameKind:
+def member_of(owner: str, language: str | None) -> NameKind:
     """Return the kind for a member whose name other classes have too.
 
     Only a variable that is named after the class counts, such as `@order` for `Order`.
     """
     variable = "_?".join(re.findall(r"[A-Z]?[a-z\d]+|[A-Z]", owner))
     read = rf"(?i)(?<![\w-])(?:current_?)?{variable}(?:[&?]?\.|\??->)§"
+    if language == "python":  # The templates' own check knows the types.
+        in_code = Form((CODE,), read, paths=r"\.py$", needs_rename=True)
+        return NameKind("", (), (), (in_code,), needs_unknown_type=True)
     return NameKind(
         "",
         defined_by=(),

@@ -79,10 +79,11 @@ class Search:
     def _uses(self, retired: RetiredName, texts: Sequence[Text]) -> list[StaleUse]:
         """Return a name's uses, or none if any file shows that it still has a meaning."""
         found, name = [], retired.name
+        is_anyones = not retired.kind.needs_unknown_type  # Otherwise each use names its class.
         for text in texts:
             if retired.folder and not text.path.startswith(f"{retired.folder}/"):
                 continue
-            if text.role == roles.LIBRARY and text.has(name):
+            if text.role == roles.LIBRARY and is_anyones and text.has(name):
                 return []
             if text.role in (None, roles.LIBRARY):
                 continue
@@ -91,7 +92,7 @@ class Search:
             if not is_test and example_folder_of(text.path, self._diff.new.files):
                 continue
             counts = not is_test or retired.kind.counts_in_tests
-            if retired.symbol and self._is_from_library(text.path, name):
+            if retired.symbol and is_anyones and self._is_from_library(text.path, name):
                 return []
             for mention in text.mentions(name):
                 if counts and retired.is_defined_by(text, mention):
@@ -118,6 +119,10 @@ class Search:
                 return False
             if self._is_untyped_use(retired, text.path, mention):
                 return True
+            if retired.kind.needs_unknown_type and not self._is_unknown(
+                retired, text.path, mention
+            ):
+                return False
         forms = (form for form in retired.kind.used_by if retired.new_name or not form.needs_rename)
         return any(form.matches(text, mention) for form in forms)
 
@@ -126,7 +131,10 @@ class Search:
         if not (retired.new_name and retired.kind is kinds.MEMBER and path.endswith(_DYNAMIC)):
             return False
         is_member = language_name(path) == "ruby" or re.search(r"(?:\.|->|::)§", mention.line)
-        return bool(is_member) and any(
+        return bool(is_member) and self._is_unknown(retired, path, mention)
+
+    def _is_unknown(self, retired: RetiredName, path: str, mention: Mention) -> bool:
+        return any(
             use.line == mention.number and meant is values.UNKNOWN and not use.flags & facts.GUARDED
             for use, meant in self._meanings(path, retired.name)
         )
