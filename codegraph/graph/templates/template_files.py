@@ -190,11 +190,26 @@ class TemplateFiles(Part):
                 if lost.detail:  # A macro, which no view supplies in its place.
                     own = names.key_name(names.VARIABLE, lost.word)
                     uses += [use for use in self.kind.consumers(own) if self._sees(use.path, path)]
+                    members = self.kind.consumers(names.key_name(names.MEMBER, lost.word))
+                    uses += [use for use in members if self._inherits_import(use, path)]
                 message = f"`{lost.word}` is no longer defined in {path}"
                 for user, key in uses:
                     yield StaleUse(
                         user, key.line, lost.word, message, change.real_changes.get(path)
                     )
+
+    def _inherits_import(self, member: KeyAt, imported: str) -> bool:
+        """Return whether the `forms` of `forms.field` is what a layout above imports a file as."""
+        alias = re.compile(rf"\bimport\b.*\bas\s+{re.escape(member.key.detail)}\b")
+        layouts = [member.path] if member.key.detail.isidentifier() else []
+        for layout in layouts:
+            for use in self.consumed(layout, names.TEMPLATE):
+                line = self.files.quote(layout, use.key.line)
+                if alias.search(line):
+                    return imported in self.targets(use)
+                if re.search(r"\bextends\b", line):
+                    layouts += [each for each in self.targets(use) if each not in layouts]
+        return False
 
     def _sees(self, template: str, other: str) -> bool:
         """Return whether a template is `other`, or extends or includes it."""

@@ -337,3 +337,24 @@ def test_an_inherited_query_method_does_not_give_the_rows_of_another_model(make)
     """)
     repo.edit("models.py", "Post(models.Model):\n    title", "Post(models.Model):\n    heading")
     assert stale(repo) == {"home.html:2"}
+
+
+def test_a_macro_is_followed_through_the_import_of_a_layout(make):
+    repo = make(
+        """
+        #- templates/forms.html
+        {% macro field(form) %}{% endmacro %}
+        #- templates/base.html
+        {% import "forms.html" as forms %}
+        #- templates/wide.html
+        {% extends "base.html" %}
+        #- templates/edit.html
+        {% extends "wide.html" %}
+        {{ forms.field(form) }}
+        {{ other.field }}
+        #- templates/alone.html
+        {{ forms.field }}
+        """
+    )
+    repo.edit("templates/forms.html", "field", "row")
+    assert repo.findings() == {"warning stale-reference templates/edit.html:2"}
