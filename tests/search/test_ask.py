@@ -88,6 +88,13 @@ def test_a_record_answers_with_its_decision(shop):
     assert "time out at noon" in answer
 
 
+def test_who_calls_a_function_is_no_question_about_people(shop):
+    shop.fix_monaco()
+    found = [hop for path in paths(shop, "Who calls `rate`?") for hop in path]
+    assert "shop/tax.py::rate IMPACTS" in found[0]
+    assert not any("AUTHORED" in hop for hop in found)
+
+
 def test_a_record_without_deciders_is_its_committers(shop):
     commit = shop.commit("Add the queue", QUEUE.replace("* Deciders: Ada Lovelace", ""))
     shop.commit("Name the maintainer", {".mailmap": "Grace Hopper <maintainer@example.com>\n"})

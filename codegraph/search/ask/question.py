@@ -24,6 +24,11 @@ _OF_CODE = re.compile(
     r"|(?:(?<=what )|(?<=which ))(?:function|method|class|file|module)\w*"
 )
 _PEOPLE = re.compile(r"(?i)\b(?:who|whom|whose)\b")
+# In "Who calls get_bills?", the callers are code.
+_CALLERS = re.compile(
+    r"(?i:\bwho (?:else |still )?(?:calls|invokes|imports|uses|depends on|is (?:calling|using)))"
+    r" (?:`|\w*(?:[_./]\w|::|[a-z][A-Z]|\(\)))"
+)
 _REASONS = re.compile(r"(?i)\b(?:why|reasons?|rationale|deci[ds]\w+|cho+se\w*)\b")
 # With one of these, whatever else a question names is a topic to sum up.
 _SUMS_UP = re.compile(
@@ -55,11 +60,11 @@ class Question:
         self.text = one_line(unicodedata.normalize("NFC", text[:_MAX_QUESTION_LENGTH]))
         self.subject = _ASKING.sub(" ", self.text)
         self.asks_impact = bool(_IMPACT.search(self.text))
-        self.asks_who = bool(_PEOPLE.search(self.text))
+        self.asks_who = bool(_PEOPLE.search(_CALLERS.sub(" ", self.text)))
         self.asks_why = bool(_REASONS.search(self.text))
         self.types = types_asked_in(self.text)
         self.asks_use = not self.types.isdisjoint(DEPENDENCY_TYPES)
-        asks_where = bool(_CODE.search(self.text))
+        asks_where = bool(_CODE.search(self.text) or _CALLERS.search(self.text))
         self.is_about_code = self.asks_impact or self.asks_who or self.asks_why or asks_where
         self.asks_place = bool(_PLACE.search(self.text))
         self.code_subject = _OF_CODE.sub(" ", self.subject)
