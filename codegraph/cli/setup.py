@@ -101,7 +101,9 @@ def uninstall_command(parser: ArgumentParser) -> Action:
         done += opt_out(repository) if clones.is_opted_in(repository) else []
         done += _purge(repository) if options.purge else _delete_derived(repository)
         done += saved
-        lines = done or ["codegraph was not set up here."]
+        lines = [*done] or ["codegraph was not set up here."]
+        if (repository.data_dir / "memory.db").exists():
+            lines.append("What you recorded is kept. `codegraph uninstall --purge` deletes it.")
         show(options, {"done": done}, lambda page: page.write(lines))
 
     return run

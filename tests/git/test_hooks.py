@@ -245,9 +245,9 @@ def test_a_purge_leaves_no_memory_in_refs_or_in_other_worktrees(shop, tmp_path):
     Repo(tmp_path / "side").text("agents", "use", "qa")
     shop.record("The law sets it", "shop/tax.py")
     shop.text("sync")
-    shop.text("uninstall")
+    assert "What you recorded is kept" in shop.text("uninstall")
     assert "refs/codegraph/" in shop.git("for-each-ref")
-    shop.text("uninstall", "--purge")
+    assert "What you recorded is kept" not in shop.text("uninstall", "--purge")
     assert "refs/codegraph/" not in shop.git("for-each-ref")
     assert list((shop.root / ".git").glob("worktrees/*/codegraph")) == []
     assert "refs/codegraph/memory" in shop.git("ls-remote", "origin")
