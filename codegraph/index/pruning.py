@@ -26,14 +26,21 @@ _ROWS_PER_TRANSACTION = 20_000  # A hook that wants to write waits for no more t
 
 
 def prune_later(repository: Repository) -> None:
-    """Prune in a detached process, so that no hook waits for it."""
+    """Prune in a detached process, so that no hook waits for it. In CI, prune at once."""
     with suppress(OSError):
+        if not processes.may_leave_running():
+            _prune_file(repository)
+            return
         command = processes.python_command(_prune_job)
         processes.start_detached(command, stdin=b"", cwd=repository.root, env=neutral_environment())
 
 
 def _prune_job() -> None:
-    repository = Repository.discover(Path.cwd())
+    _prune_file(Repository.discover(Path.cwd()))
+
+
+def _prune_file(repository: Repository) -> None:
+    """Prune through a store of its own, so that the caller's store notices the deletions."""
     file = IndexStore.file_in(repository.data_dir / "index")
     if file.exists():  # Opening it would bring back an index that was deleted meanwhile.
         with closing(IndexStore(file)) as store:

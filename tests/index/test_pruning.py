@@ -96,7 +96,9 @@ def test_a_commit_that_was_rewritten_away_goes_and_can_come_back(shop):
     assert fix in column(shop, "SELECT hash FROM commit_words")
 
 
-def test_checks_alone_start_the_pruning_and_keep_the_file_small(shop, monkeypatch):
+@pytest.mark.parametrize("ci", ["", "true"])
+def test_checks_alone_start_the_pruning_and_keep_the_file_small(shop, monkeypatch, ci):
+    monkeypatch.setenv("CI", ci)
     started = []
 
     def run_to_the_end(command, *, stdin, **options):
@@ -108,7 +110,7 @@ def test_checks_alone_start_the_pruning_and_keep_the_file_small(shop, monkeypatc
         shop.write({"a.py": module(version)})
         shop.git("add", "a.py")
         shop.workspace.check(Change.staged())
-    assert 1 <= len(started) <= 4
+    assert not started if ci else 1 <= len(started) <= 4
     assert {"step_1_1", "step_11_1"} & names(shop) == {"step_11_1"}
     assert column(shop, "PRAGMA freelist_count") == {0}
 
