@@ -95,6 +95,7 @@ def pack_in_process(key: str, content: bytes) -> tuple[Any, ...]:
         return tuple(PackedFacts(key, f"could not be understood ({type(error).__name__})"))
     definitions = [tuple(definition) for definition in outline.definitions.values()]
     plain = (definitions, [tuple(use) for use in outline.imports], *outline[2:])
+    del outline  # `marshal` keeps a table of all the objects that have a second reference.
     return key, "", dump(plain), _pack_uses(uses), tuple(mentions)
 
 

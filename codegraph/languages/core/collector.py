@@ -60,6 +60,14 @@ class Scope:
 class Collector:
     """Walks one tree. A handler takes a node and returns an expression for its value."""
 
+    # CPython reads an object's attributes and methods slowly once its dictionary has 30 entries.
+    __slots__ = (
+        *("source", "top", "scope", "symbol", "context_flags", "definitions", "imports"),
+        *("bindings", "exports", "star_exports", "hidden_names", "is_open", "shapes"),
+        *("blind_spots", "packages", "contracts", "conversions", "blind_bodies", "index_keys"),
+        *("_uses", "_unresolved_uses", "nested_functions", "_result_use", "_rebound", "_deferred"),
+        "__dict__",
+    )
     handlers: ClassVar[Mapping[str, Handler]]
     literals: ClassVar[frozenset[str]]
 
@@ -141,7 +149,8 @@ class Collector:
         handler = self.handlers.get(kind)
         if handler:
             return handler(self, node)
-        self.visit_all(node.named_children)
+        if node.named_child_count:
+            self.visit_all(node.named_children)
         return ex.PLAIN if kind in self.literals else ex.UNKNOWN
 
     def visit_all(self, nodes: list[Node]) -> None:

@@ -32,7 +32,7 @@ ENTER = "!"  # What a `with` statement binds.
 FRAMEWORK = "#"  # Followed by text that the language's resolver interprets.
 PARAMETER = "<"  # Followed by a position: a value of that parameter's type.
 
-_NOT_KNOWN = (UNKNOWN, PLAIN, "")
+_NOT_KNOWN = frozenset((UNKNOWN, PLAIN, ""))
 _MAX_STEPS, _MAX_CHOICES = 16, 4
 _BETWEEN_CHOICES, _STEP_IN_CHOICE = "\x1f", "\x1e"
 

@@ -27,10 +27,12 @@ _SUPPLYING = (
 _OF_GENERIC_VIEWS = (".model", ".queryset", ".get_queryset")
 # A project's own helpers count too, as in `absolute_reverse`.
 _REVERSING = r"\w*(?:reverse(?!d)|redirect|url_for|url_path_for|resolve_url)\w*"
-_URL_SETTINGS = (
-    *("view_name", "viewname", "pattern_name", "login_url", "next_page", "login_view", "endpoint"),
-    *("LOGIN_URL", "LOGIN_VIEW", "LOGIN_REDIRECT_URL", "LOGOUT_REDIRECT_URL"),
-)
+# By a part that they share, so that one search rules several out.
+_URL_SETTINGS = {
+    b"": ("view_name", "viewname", "pattern_name", "next_page", "endpoint"),
+    b"login_": ("login_url", "login_view"),
+    b"LOG": ("LOGIN_URL", "LOGIN_VIEW", "LOGIN_REDIRECT_URL", "LOGOUT_REDIRECT_URL"),
+}
 _FLASK = frozenset(
     ("route", "api_route", "add_url_rule", "register_blueprint", "as_view", "Blueprint", "Flask")
 )
@@ -91,7 +93,13 @@ def _inline_templates(file: "KeySource") -> Iterator[Key]:
 def _url_uses(file: "KeySource") -> Iterator[Key]:
     likely = (each for each in file.facts.uses if "rev" in each or "redi" in each or "url" in each)
     functions = [each for each in likely if re.fullmatch(_REVERSING, each)]
-    settings = [each for each in _URL_SETTINGS if each.encode() in file.source]
+    settings = [
+        each
+        for common, words in _URL_SETTINGS.items()
+        if common in file.source
+        for each in words
+        if each.encode() in file.source
+    ]
     if (functions or settings) and file.reader:
         from codegraph.languages.templates.python_urls import url_uses
 

@@ -26,9 +26,6 @@ _MAX_QUERIED_NAMES = 20
 class PythonExtractor(Collector):
     """Reads one Python file into facts."""
 
-    global_names: frozenset[str] = frozenset()  # Those that the current function declares global.
-    returning: Draft | None = None  # The function whose result is being inferred.
-    queried = ex.UNKNOWN  # The query whose arguments are being read.
     literals = frozenset(
         ("integer", "float", "true", "false", "list", "dictionary", "set", "tuple")
     ) | {"concatenated_string", "comparison_operator", "not_operator"}
@@ -79,6 +76,9 @@ class PythonExtractor(Collector):
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
+        self.global_names = frozenset[str]()  # Those that the current function declares global.
+        self.returning: Draft | None = None  # The function whose result is being inferred.
+        self.queried = ex.UNKNOWN  # The query whose arguments are being read.
         self.unbound: set[tuple[str, str]] = set()  # Each symbol, with a name that it cannot find.
         self.may_read_user = b"request.user" in source and (
             b"from django" in source or b"from rest_framework" in source

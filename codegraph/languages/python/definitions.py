@@ -109,33 +109,36 @@ def _is_true(node: Node | None) -> bool:
     return node is not None and node.type == "true"
 
 
-def decorator_flags(source: bytes, function: Node) -> int:
+def decorator_flags(source: bytes, function: Node, params: list[ParameterNode]) -> int:
     """Return the flags that say whether a function, as a decorator, leaves calls unchanged."""
-    text = source[function.start_byte : function.end_byte]
-    if b"return" not in text:
+    start, end = function.byte_range
+    if source.rfind(b"return", start, end) < 0:
         return 0
-    inner = _inner_functions(function) if len(_DEF.findall(text)) > 1 else {}
-    if _is_transparent(function, inner):
+    inner = _inner_functions(function) if len(_DEF.findall(source, start, end)) > 1 else {}
+    if _is_transparent(function, params, inner):
         return facts.TRANSPARENT
     returned = _returned_names(function) if inner else set()
     decorators = [inner.get(name) for name in returned]
     if decorators and all(
-        each and _is_transparent(each, _inner_functions(each)) for each in decorators
+        each and _is_transparent(each, _parameters_of(each), _inner_functions(each))
+        for each in decorators
     ):
         return facts.TRANSPARENT_FACTORY
     return 0
 
 
-def _is_transparent(function: Node, inner: dict[str, Node]) -> bool:
+def _parameters_of(function: Node) -> list[ParameterNode]:
+    return parse_parameters(function.child_by_field_name("parameters"))
+
+
+def _is_transparent(function: Node, params: list[ParameterNode], inner: dict[str, Node]) -> bool:
     """Return whether a decorator returns its argument, or a wrapper that only forwards to it."""
-    parameter_list = function.child_by_field_name("parameters")
-    if parameter_list is None or not 0 < parameter_list.named_child_count < 3:
+    taken = [p for p in params if p.name not in ("self", "cls")]
+    if len(taken) != 1 or taken[0].mode == facts.KEYWORD:
         return False
-    params = [p.name for p in parse_parameters(parameter_list) if p.name not in ("self", "cls")]
-    last = _returned_at_end(function) if len(params) == 1 else ""
-    if not last or not (last == params[0] or last in inner):
+    wrapped, last = taken[0].name, _returned_at_end(function)
+    if not last or not (last == wrapped or last in inner):
         return False
-    wrapped = params[0]
     returned = _returned_names(function)
     if not all(n == wrapped or (n in inner and _forwards(inner[n], wrapped)) for n in returned):
         return False
@@ -196,7 +199,7 @@ def _assigns(function: Node, names: set[str]) -> bool:
 
 def _forwards(wrapper: Node, wrapped: str) -> bool:
     """Return whether a wrapper passes exactly its own arguments, untouched, to `wrapped`."""
-    own = parse_parameters(wrapper.child_by_field_name("parameters"))
+    own = _parameters_of(wrapper)
     splats = {p.name for p in own if p.mode in (facts.REST, facts.KEYWORDS)}
     if len(splats) != 2 or any(p.default for p in own):
         return False
@@ -298,7 +301,7 @@ def function_definition(
         draft.signatures += ((tuple([p.as_fact() for p in params]), annotated),)
         draft.value = draft.value or annotated
         if not wants_fixtures:
-            draft.flags |= decorator_flags(extractor.source, node)
+            draft.flags |= decorator_flags(extractor.source, node, params)
         if "fixture" in decorator_names:
             _record_fixture(extractor, draft, decorators[decorator_names.index("fixture")])
         if name in ("__getattr__", "__getattribute__"):
@@ -471,7 +474,7 @@ def _base(extractor: "PythonExtractor", node: Node) -> str:
 
 def lambda_(extractor: "PythonExtractor", node: Node) -> str:
     outer = extractor.scope
-    params = parse_parameters(node.child_by_field_name("parameters"))
+    params = _parameters_of(node)
     scope = _parameter_scope(extractor, params)
     if outer is extractor.top or outer.is_class:
         extractor.defer(scope, lambda: extractor.visit(node.named_children[-1]))

@@ -68,7 +68,7 @@ def _lacks_default(extractor: "PythonExtractor", default: Node | None) -> bool:
 def class_flags(source: bytes, node: Node) -> int:
     """Return the flags that a class's settings give it, if it is a model."""
     text = source[node.start_byte : node.end_byte]
-    is_open = b"extra" in text and _ALLOWS_EXTRA.search(text)
+    is_open = b"extra" in text and b"allow" in text and _ALLOWS_EXTRA.search(text)
     is_lenient = (b"alias" in text or b"_validator" in text) and _TAKES_OTHER_NAMES.search(text)
     return (facts.OPEN if is_open else 0) | (facts.LENIENT if is_lenient else 0)
 

@@ -44,6 +44,7 @@ _OWN_CLASS = ("self", "cls", "self.__class__", "type(self)")
 _NOT_POSITIONAL = frozenset(
     ("keyword_argument", "list_splat", "dictionary_splat", "comment", "line_continuation", "ERROR")
 )
+_DOT, _COLON = b".:"  # A single byte is found far sooner than a pattern fails.
 _POSITIONS = ((), (0,), (0, 1))
 _SPLATS = ("list_splat", "dictionary_splat")
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
@@ -81,7 +82,14 @@ def attribute(
 ) -> str:
     first, last = node.child(0), node.child(node.child_count - 1)
     assert first and last
-    owner = reference(extractor, first, "reference", facts.QUALIFIER)
+    first_type = first.type  # `reference` is inlined, because most names pass through here.
+    if first_type == "identifier":
+        name = extractor.source[first.start_byte : first.end_byte].decode()
+        owner = extractor.name(name, first, "reference", facts.QUALIFIER, None)
+    elif first_type == "attribute":
+        owner = attribute(extractor, first, "reference", facts.QUALIFIER, None)
+    else:
+        owner = extractor.visit(first)
     value = extractor.use_member(owner, last, kind, flags, detail)
     if extractor.may_read_user and extractor.source.endswith(b"request.user", 0, node.end_byte):
         return steps.signed_in_user()
@@ -375,10 +383,12 @@ def keyword_argument(extractor: "PythonExtractor", node: Node) -> str:
 
 
 def string(extractor: "PythonExtractor", node: Node) -> str:
-    source, (start, end) = extractor.source, node.byte_range
-    if source[start] not in b"'\"":  # Only with a prefix can it hold code.
+    text = extractor.source[node.start_byte : node.end_byte]
+    if text[0] not in b"'\"":  # Only with a prefix can it hold code.
         extractor.visit_all(node.named_children)
-    elif dotted := string_uses.DOTTED_LITERAL.fullmatch(source, start, end):
+    elif (_DOT in text or _COLON in text) and (
+        dotted := string_uses.DOTTED_LITERAL.fullmatch(text)
+    ):
         string_uses.literal(extractor, node, dotted[1].decode())
     return ex.PLAIN
 
