@@ -63,6 +63,8 @@ def _is_answered(diff: Diff, path: str, request: "Request", lost: "Endpoint") ->
     is_word = HOLE not in last and last.isalpha()
     for home in endpoints.route_files:
         for each in endpoints.served_in(home) if endpoints.may_call(path, home) else ():
+            if _may_have_moved(diff, lost, each):
+                return True
             # `/users/{id}` takes `/users/me`, but has no answer for it.
             wants_id = is_word and re.search(r"(?:id|pk)\}$", each.route, re.IGNORECASE)
             if each.match_request(request) != "inferred":
@@ -73,6 +75,19 @@ def _is_answered(diff: Diff, path: str, request: "Request", lost: "Endpoint") ->
             if not ((wants_id or is_stretched) and _existed_before(diff, each)):
                 return True
     return False
+
+
+def _may_have_moved(diff: Diff, lost: "Endpoint", other: "Endpoint") -> bool:
+    """Return whether a new route in another file may be the lost one, under a prefix of its own."""
+    if other.path == lost.path or other.path not in diff.touched:
+        return False
+    (method, whole), (other_method, end) = route_shape(lost), route_shape(other)
+    return (
+        method == other_method
+        and whole.endswith(end)
+        and not _existed_before(diff, other)
+        and http.of(diff.new).endpoints.may_have_unseen_prefix(other)
+    )
 
 
 def _existed_before(diff: Diff, endpoint: "Endpoint") -> bool:

@@ -207,6 +207,13 @@ class Endpoints:
         found = self._read(router.path, lambda reader: [reader.is_unmounted(router, settings)])
         return urls.UNMOUNTED if any(found) else ""
 
+    def may_have_unseen_prefix(self, endpoint: Endpoint) -> bool:
+        """Return whether an endpoint's router is a parameter that no known call supplies."""
+        router = endpoint.router
+        if router is None or self._mounts_of(router):
+            return False
+        return any(self._read(router.path, lambda reader: [reader.is_parameter(router)]))
+
     def _mounts_of(self, router: Router) -> list[Mount]:
         if router not in self._mounted:
             others = (

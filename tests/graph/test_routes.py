@@ -547,3 +547,19 @@ def test_a_parameter_may_be_filled_by_replace(make):
     repo = make(APP)
     repo.write({"web/own.ts": f'const own = (id) => api.request({{ path: {url}, method: "GET" }})'})
     assert served(repo)["GET /api/users/{user_id}"] == {"one", "own"}
+
+
+@pytest.mark.parametrize(
+    ("moved", "is_reported"),
+    [
+        ('func Setup(g *gin.RouterGroup) { g.GET("/:id/content", show) }', False),
+        ('func Setup(g *gin.RouterGroup) { g.GET("/:id/text", show) }', True),
+        ('func Serve() { g := gin.New(); g.GET("/:id/content", show) }', True),
+    ],
+)
+def test_a_route_may_move_to_a_group_whose_prefix_is_unseen(make, moved, is_reported):
+    header = 'package web\nimport "github.com/gin-gonic/gin"\n'
+    old = 'func Legacy(g *gin.Engine) { g.GET("/bookmark/:id/content", show) }\n'
+    repo = make({"old.go": header + old, "page.js": "fetch(`/bookmark/${id}/content`)\n"})
+    repo.write({"old.go": header, "new.go": f"{header}{moved}\n"})
+    assert repo.findings() == ({"warning broken-route page.js:1"} if is_reported else set())

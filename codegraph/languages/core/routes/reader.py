@@ -325,6 +325,12 @@ class RouteReader:
     def router_at(self, node: Node) -> Router:
         return Router(self.path, line_of(node), f"{node.start_byte}-{node.end_byte}")
 
+    def is_parameter(self, router: Router) -> bool:
+        """Return whether a router of this file is one that a function is handed."""
+        start, _, end = router.label.partition("-")
+        node = self.root.descendant_for_byte_range(int(start), int(end)) if router.line else None
+        return bool(node and node.type in self.FUNCTIONS)
+
     def text(self, node: Node | None, depth: int = 0) -> str:
         """Return the string that an expression gives, with a `HOLE` for each unknown part."""
         if node is None:
