@@ -11,9 +11,14 @@ from typing import NamedTuple
 
 from codegraph.impact.diff import Diff
 from codegraph.languages import language_name
-from codegraph.languages.core.conventions import conventions_of
+from codegraph.languages.core.conventions import Conventions, conventions_of
 from codegraph.traces.anchors import Locator
-from codegraph.traces.fingerprints import TextFingerprints, shape_fingerprints
+from codegraph.traces.fingerprints import (
+    CONDITIONS,
+    TextFingerprints,
+    line_tokens,
+    shape_fingerprints,
+)
 from codegraph.traces.former_files import edits_behind
 from codegraph.traces.history import History
 from codegraph.traces.matching import MIN_SHARE, surviving_share
@@ -87,7 +92,17 @@ class FileEdit:
 
     @cached_property
     def _removed_shapes(self) -> set[int]:
-        return set(shape_fingerprints(self._gone_lines, self._conventions))
+        old = self._edited_lines[0]
+        pairs = (old[at : at + 2] for at, line in enumerate(old) if line in self._gone_lines)
+        return {shape_fingerprints(pair, self._conventions)[0] for pair in pairs}
+
+    @cached_property
+    def _shapes_of_lost_tests(self) -> set[int]:
+        """The shapes of the tests that go, and that no new line has."""
+        old, new = self._edited_lines
+        gone = _shapes_of_tests(old, self._gone_lines, self._conventions)
+        come = _shapes_of_tests(new, set(new) - set(old), self._conventions) if gone else set()
+        return gone - come
 
     @cached_property
     def _removed_tests(self) -> list[set[int]]:
@@ -104,6 +119,10 @@ class FileEdit:
             and self.removed.isdisjoint(piece.boundary)
             and self._added.isdisjoint(piece.removed)
         )
+
+    def cuts_renamed(self, piece: Piece) -> bool:
+        """Return whether a test goes that may be the piece's, with its variables renamed since."""
+        return bool(piece.shapes) and not self._shapes_of_lost_tests.isdisjoint(piece.shapes)
 
     def is_near(self, piece: Piece) -> bool:
         """Return whether a piece may stand in the edited part of the file, under any names."""
@@ -123,6 +142,8 @@ class FileEdit:
                 for part in (piece.inner, piece.boundary)
             )
         ):
+            return True
+        if self.cuts_renamed(piece):
             return True
         may_have_test = self._removed_tests and not self.code.isdisjoint(piece.inner)
         return bool(may_have_test) and any(map({*piece.inner}.issuperset, self._removed_tests))
@@ -163,7 +184,7 @@ class EditedCode:
                 self._history, self.before, former, edit.code, guarded=True, among=edit.removed
             )
             for commit, origin, own in edits:
-                if any(map(edit.touches, own)):
+                if any(map(edit.touches, own)) or any(map(edit.cuts_renamed, own)):
                     pieces = places.carried_over(commit, origin, own)
                     is_cut = any(edit.cuts(piece) and edit.is_near(piece) for piece in pieces)
                     if (returns := edit.brings_back(pieces)) or is_cut:
@@ -195,6 +216,14 @@ def describe_unsearched_files(diff: Diff) -> list[str]:
 
 def share_among(fingerprints: set[int], among: Container[int]) -> float:
     return sum(map(among.__contains__, fingerprints)) / len(fingerprints) if fingerprints else 0
+
+
+def _shapes_of_tests(lines: list[str], among: Container[str], conventions: Conventions) -> set[int]:
+    return {
+        shape_fingerprints(lines[at : at + 2], conventions)[0]
+        for at, line in enumerate(lines)
+        if line in among and not CONDITIONS.isdisjoint(line_tokens(line, conventions))
+    }
 
 
 def _without_common_ends(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:

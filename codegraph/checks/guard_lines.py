@@ -12,13 +12,18 @@ from typing import NamedTuple
 from codegraph.base.regex import lazy_regex
 from codegraph.base.text import indent_of
 from codegraph.languages.core.conventions import Conventions
-from codegraph.traces.fingerprints import fingerprint_tokens, line_shape, line_tokens
+from codegraph.traces.fingerprints import (
+    CONDITIONS,
+    EXITS,
+    TOKENS_PER_FINGERPRINT,
+    fingerprint_tokens,
+    line_shape,
+    line_tokens,
+)
 
 _MAX_TO_ALIGN = 90_000  # The lines of one side times those of the other.
 _MAX_EXIT_LINES = 8
 _TESTS = frozenset("assert case elif elsif if match switch unless when while".split())  # noqa: SIM905
-_EXITS = frozenset("break continue next raise return throw".split())  # noqa: SIM905
-_CONDITIONS = frozenset(("if", "unless"))
 _HANDLERS = frozenset(("catch", "except", "rescue", "suppress"))
 _GUARDS = frozenset(
     """assert catch defer elif elsif ensure except finally if lock raise rescue synchronized throw
@@ -60,6 +65,11 @@ class Line(NamedTuple):
     def is_guarding(self) -> bool:
         """Whether it tests, raises, handles a failure, or holds a resource."""
         return bool(self.code & _GUARDS or _OPENS_TRANSACTION.search(self.text[:200]))
+
+    @property
+    def only_leaves(self) -> bool:
+        """Whether it is a bare exit, such as `return False`, and too short for a fingerprint."""
+        return self.tokens[0] in EXITS and len(self.tokens) < TOKENS_PER_FINGERPRINT
 
     @property
     def assigned(self) -> set[str]:
@@ -128,18 +138,18 @@ def read_lines(numbered: Iterable[tuple[int, str]], conventions: Conventions) ->
 def fingerprints_of_tests(lines: Iterable[str], conventions: Conventions) -> list[set[int]]:
     """Return the fingerprints of each line that has an `if` or an `unless`."""
     every = (line_tokens(line, conventions) for line in lines)
-    tests = (tokens for tokens in every if not _CONDITIONS.isdisjoint(tokens))
+    tests = (tokens for tokens in every if not CONDITIONS.isdisjoint(tokens))
     return [found for tokens in tests if (found := set(fingerprint_tokens(tokens)))]
 
 
 def early_exits(lines: list[Line], among: list[Line]) -> Iterator[list[Line]]:
     """Yield the lines of each short `if` that leaves early, if all of it is `among` these."""
     for at, line in enumerate(lines):
-        if line in among and line.code & _CONDITIONS and line.tokens[0] != "else":
+        if line in among and line.code & CONDITIONS and line.tokens[0] != "else":
             depth = indent_of(line.text)
             inside = [indent_of(each.text) > depth for each in lines[at + 1 : at + _MAX_EXIT_LINES]]
             block = lines[at : at + 1 + [*inside, False].index(False)]
-            if not all(inside) and block[-1].code & _EXITS and set(block) <= set(among):
+            if not all(inside) and block[-1].code & EXITS and set(block) <= set(among):
                 yield block
 
 
@@ -165,6 +175,8 @@ def is_rewritten(guard: list[Line], edit: LineEdit, helpers: Helpers) -> bool:
         added = [line for line in added if not _LOGS.match(line.text)]
     if repeats(guard, added, apart_from=subjects):
         return True
+    if all(line.only_leaves for line in guard):
+        return any(line.code & {*EXITS, "else", "elif"} for line in added)
     if not subjects and all(any(line.is_guarding for line in each) for each in (guard, added)):
         return True
     results = frozenset(name for line in guard for name in line.assigned & line.names)
@@ -177,7 +189,8 @@ def is_rewritten(guard: list[Line], edit: LineEdit, helpers: Helpers) -> bool:
                 return True
             for helper in helpers(callee.rpartition(".")[2]):
                 has_test = any(each.is_guarding or each.code & _FALLBACKS for each in helper)
-                if repeats(guard, helper) or (is_about_it and has_test):
+                takes_over = not (subjects or names_in(guard)).isdisjoint(line.names)
+                if repeats(guard, helper) or (takes_over and has_test):
                     return True
     return False
 
@@ -192,7 +205,7 @@ def _tests_or_replaces(
     if line.code & (_TESTS | {"using", "with"}) or targets & variables:
         return True
     # A fallback counts where its value reaches the old code, or it leaves the function.
-    has_effect = others or line.code & _EXITS or line.assigned & names_in(edit.kept)
+    has_effect = others or line.code & EXITS or line.assigned & names_in(edit.kept)
     return bool(line.code & _FALLBACKS and has_effect)
 
 
@@ -240,6 +253,10 @@ def names_in(lines: Iterable[Line]) -> frozenset[str]:
 
 def _unaligned(old: list[Line], new: list[Line]) -> tuple[list[Line], list[Line]]:
     """Return the lines of each side that a diff would mark. Of equal lines, it knows which goes."""
+    start = _count_equal(old, new)
+    end = _count_equal(old[start:][::-1], new[start:][::-1])
+    if len(old) * len(new) > _MAX_TO_ALIGN:
+        old, new = old[start : len(old) - end], new[start : len(new) - end]
     if len(old) * len(new) > _MAX_TO_ALIGN:
         return old, new
     from difflib import SequenceMatcher
@@ -250,6 +267,11 @@ def _unaligned(old: list[Line], new: list[Line]) -> tuple[list[Line], list[Line]
         [line for _, start, end, _, _ in edits for line in old[start:end]],
         [line for _, _, _, start, end in edits for line in new[start:end]],
     )
+
+
+def _count_equal(old: list[Line], new: list[Line]) -> int:
+    """Count the lines that both sides start with."""
+    return sum(takewhile(bool, (a.tokens == b.tokens for a, b in zip(old, new, strict=False))))
 
 
 def _unpaired(lines: Sequence[Line], others: Sequence[Line], field: str) -> list[Line]:

@@ -96,6 +96,11 @@ class LostGuards:
         reach = range(max(match.lines) - piece.lines + 1, min(match.lines) + piece.lines)
         repeated = {n for each in piece.inner for n in occurrences.get(each, ()) if n in reach}
         numbers = match.lines.keys() | (repeated & {line.number for line in gone})
+        if not piece.inner and piece.indent is None:
+            # A bare exit has no fingerprint of its own, and is known by the lines beside it.
+            exits_beside = (line.number for line in gone if line.only_leaves)
+            beside = range(min(match.lines) - 2, max(match.lines) + 3)
+            numbers = {number for number in exits_beside if number in beside} or numbers
         own = sorted(line for line in (*gone, *kept) if line.number in numbers)
         tests = {line for line in own if line.is_guarding}
         # Outside a definition, an inserted line is mostly an entry of some list.
@@ -107,10 +112,11 @@ class LostGuards:
         guard = [line for line in gone if line.number in numbers]
         # A line such as `return` may also stand elsewhere, so the test that leads to it decides.
         is_gone = _size(guard) >= _MIN_SHARE_GONE * _size(own) or (tests and tests <= {*guard})
-        if is_gone:
-            return guard
-        # One guard of several may go alone, or leave behind the lines that prepared for it.
         exits = early_exits(sorted((*gone, *kept)), gone)
+        if is_gone:
+            # Of a tiny guard only the exit may match, but its test tells what it is about.
+            return guard if tests else next((b for b in exits if {*guard} <= {*b}), guard)
+        # One guard of several may go alone, or leave behind the lines that prepared for it.
         return [
             line for block in exits if _is_written_by(block[0], piece, numbers) for line in block
         ]

@@ -5,9 +5,11 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 
 from codegraph.base.errors import UserError
+from codegraph.base.text import indent_of
 from codegraph.graph.schema import path_of
 from codegraph.knowledge import new_entries
 from codegraph.knowledge.new_entries import as_sequence, checked_text, unknown_id
+from codegraph.languages.core.conventions import conventions_of
 from codegraph.memory import entries
 from codegraph.memory.entries import TraceEntry
 from codegraph.memory.payloads import TraceContent, TracePayload
@@ -22,6 +24,7 @@ from codegraph.session import PendingWrite, TreeSession, retry
 from codegraph.session.context import RepoContext
 from codegraph.traces.commit_store import CommitRow
 from codegraph.traces.ranking import Question, Ranking
+from codegraph.traces.scopes import Scopes
 
 _MAX_ANCHORS = 200
 
@@ -43,8 +46,9 @@ def why(session: TreeSession, target: str, *, guarding: bool, limit: int = 0) ->
     links = entity_graph.links_touching(nodes)
     mined = session.traces.shown.is_guarded if guarding else bool
     line = position[1] if position else None
+    within = _unnamed_block(session, *position) if position else None
     with _finding_origin(session, position) as wait_for_origin:
-        ranking = Ranking(session.traces, Question(nodes, line, mined))
+        ranking = Ranking(session.traces, Question(nodes, line, mined, within=within))
         traces = [ranking.with_all_anchors(trace) for trace in islice(ranking, limit or None)]
         more, origin = ranking.count_rest(), wait_for_origin()
     if origin and more != 0 and all(trace.source.ref != origin.commit for trace in traces):
@@ -75,6 +79,19 @@ def find_guards(session: TreeSession, path: str, lines: range | None, limit: int
     ranking = Ranking(session.traces, question, lambda t: shown.isdisjoint((t.id, t.rule)))
     traces = tuple(islice(ranking, limit))
     return WhyReport(traces=traces, rules=rules, more_traces=ranking.count_rest())
+
+
+def _unnamed_block(session: TreeSession, path: str, line: int) -> range | None:
+    """Return the lines of the block around a line that is in no symbol, such as a callback."""
+    locator = session.traces.locator
+    if not locator.files.is_source(path) or locator.symbol_at(path, line):
+        return None
+    lines = locator.lines(path)
+    block = Scopes(lines, conventions_of(path)).top_level_block(line)
+    is_inside = line in block and any(
+        indent_of(lines[n - 1]) for n in block if lines[n - 1].strip()
+    )
+    return block if is_inside else None
 
 
 def _finding_origin(

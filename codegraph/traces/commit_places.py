@@ -11,7 +11,7 @@ from codegraph.git.blobs import UnreadableBlob
 from codegraph.graph.schema import node_id
 from codegraph.languages.core.conventions import conventions_of
 from codegraph.languages.formats import mined_format_of
-from codegraph.traces.fingerprints import TextFingerprints, shape_fingerprints
+from codegraph.traces.fingerprints import TextFingerprints, shape_fingerprints, tokens_of
 from codegraph.traces.former_files import edits_behind
 from codegraph.traces.history import History
 from codegraph.traces.matching import (
@@ -84,8 +84,8 @@ class CommitPlaces:
 
     def fingerprints_on(self, path: str, line: int) -> set[int]:
         """Return all that a piece may match on one line: its fingerprints, and its shape."""
-        lines = self._locator.lines(path)[line - 1 : line]
-        shapes = shape_fingerprints(lines, conventions_of(path))
+        lines = self._locator.lines(path)[line - 1 : line + 1]
+        shapes = shape_fingerprints(lines, conventions_of(path))[:1]
         return {*self._locator.file_fingerprints(path).on_lines({line}), *shapes}
 
     def _find_commits(self, path: str, numbers: frozenset[int]) -> Iterator[tuple[str, Piece, str]]:
@@ -225,6 +225,11 @@ class CommitPlaces:
         conventions, shapes = conventions_of(path), self._shapes_in(path, span)
         if shapes.keys().isdisjoint(piece.shapes) or not (then := self._version(piece, path)):
             return None
+        own = then.lines[piece.start - 1 : piece.start - 1 + piece.lines]
+        today = self._locator.lines(path)[span[0] - 1 : span[1]]
+        words = {each for each in tokens_of(own, conventions) if each.lstrip("$").isidentifier()}
+        if words.issubset(tokens_of(today, conventions)):
+            return None  # Nothing was renamed, so a line of this shape is about something else.
         written = (line for home in then.written_in(piece) for line in then.lines_in(home))
         return match_shapes(piece, path, shapes, shape_fingerprints(written, conventions))
 

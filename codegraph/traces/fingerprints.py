@@ -17,6 +17,8 @@ from codegraph.languages.core.conventions import Conventions
 
 TOKENS_PER_FINGERPRINT = 3
 _MIN_SHAPE_TOKENS = 4
+CONDITIONS = frozenset(("if", "unless"))
+EXITS = frozenset(("break", "continue", "next", "raise", "return", "throw"))
 
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`"""
 _BEFORE_COMMENT = {
@@ -80,16 +82,23 @@ def line_shape(line: str, conventions: Conventions) -> tuple[str, ...]:
 
 
 def shape_fingerprints(lines: Iterable[str], conventions: Conventions) -> list[int]:
-    """Hash the shape of each line. One that says too little to be recognised gives 0."""
+    """Hash the shape of each line. One that says too little to be recognised gives 0.
 
-    def fingerprint(shape: tuple[str, ...]) -> int:
-        has_name = len(shape) >= _MIN_SHAPE_TOKENS and any(
+    A test such as `if not x:` says enough together with the exit that it leads to.
+    """
+
+    def fingerprint(shape: tuple[str, ...], following: tuple[str, ...]) -> int:
+        says_enough = len(shape) >= _MIN_SHAPE_TOKENS and any(
             each != "_" and each.isidentifier() and each not in conventions.keywords
             for each in shape
         )
-        return crc32(" ".join(shape).encode()) if has_name else 0
+        if not says_enough and not CONDITIONS.isdisjoint(shape):
+            shape += following[:2] if EXITS.isdisjoint(shape) else ()
+            says_enough = not EXITS.isdisjoint(shape)
+        return crc32(" ".join(shape).encode()) if says_enough else 0
 
-    return [fingerprint(line_shape(line, conventions)) for line in lines]
+    shapes = [line_shape(line, conventions) for line in lines]
+    return list(map(fingerprint, shapes, [*shapes[1:], ()]))
 
 
 def hash_lines(lines: Iterable[str]) -> list[int]:

@@ -53,6 +53,17 @@ class Scopes:
         code = [n for n in numbers if line_tokens(self.lines[n - 1], self.conventions)]
         return set(map(self.at, code or numbers))
 
+    def top_level_block(self, number: int) -> range:
+        """Return the lines of the outermost statement that a line is part of."""
+
+        def starts_one(at: int) -> bool:
+            line = self.lines[at - 1]
+            return not line[:1].isspace() and self._is_statement(line)
+
+        end = len(self.lines) + 1
+        first = next(filter(starts_one, range(min(number, end - 1), 0, -1)), 1)
+        return range(first, next(filter(starts_one, range(number + 1, end)), end))
+
     def has(self, scope: Scope) -> bool:
         return not scope or bool(self._headings_of(scope))
 

@@ -127,3 +127,102 @@ def test_one_of_the_guards_of_a_fix_may_go_alone(make):
     assert repo.undone() == [("undoes-fix", fix)]
     repo.write(tax(limit + "    assert country\n"))
     assert repo.undone() == []
+
+
+@pytest.mark.parametrize("test", ["not country", "country is None"])
+@pytest.mark.parametrize(
+    "renames", [{"country": "place"}, {"rate(": "vat("}, {"country": "place", "rate(": "vat("}]
+)
+def test_a_tiny_guard_outlives_renames(make, test, renames):
+    def renamed(top):
+        text = tax(top)["tax.py"]
+        for old, new in renames.items():
+            text = text.replace(old, new)
+        return {"tax.py": text}
+
+    guard = f"    if {test}:\n        return 0\n"
+    repo = make({"tax.py": tax()["tax.py"]})
+    fix = repo.commit("Fix a crash without a country", {"tax.py": tax(guard)["tax.py"]})
+    repo.commit("Rename", renamed(guard))
+    repo.write(renamed(LOG))
+    assert repo.undone() == [("undoes-fix", fix)]
+    repo.write(renamed("    assert country\n"))
+    assert repo.undone() == []
+
+
+def test_a_later_guard_of_the_same_shape_is_not_the_fix(make):
+    repo = make(tax())
+    repo.commit("Fix a crash without a country", tax("    if not country:\n        return\n"))
+    repo.commit("wip", tax("    if not year:\n        return\n"))
+    repo.write(tax(LOG))
+    assert repo.undone() == []
+
+
+@pytest.mark.parametrize(("line", "is_lost"), [("print(year)", True), ("raise KeyError", False)])
+def test_a_bare_exit_is_a_guard(make, line, is_lost):
+    closed = "    if year.is_closed:\n        year.report(country)\n"
+    repo = make(tax(closed))
+    fix = repo.commit("Fix the rates of closed years", tax(f"{closed}        return\n"))
+    repo.write(tax(f"{closed}        {line}\n"))
+    assert repo.undone() == [("undoes-fix", fix)] * is_lost
+
+
+def test_a_guard_in_a_long_function_that_repeats_its_lines(make):
+    steps = "".join(f"    if year.step_{n}:\n        return 0\n" for n in range(160))
+    guard = "    if (\n        country\n        and year.is_exempt(country)\n    ):\n"
+    later = steps + guard.replace("is_exempt", "is_free") + "        return 0\n" + REST
+    repo = make(tax(rest=later))
+    fix = repo.commit("Fix exempt countries", tax(f"{guard}        return 0\n", later))
+    repo.write(tax("    print(1)\n", later))
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+@pytest.mark.parametrize(
+    ("subject", "top", "is_fix"),
+    [
+        ("Make rate handle guests", GUARD, True),
+        ("Add support for guests, fixes #7", GUARD, True),
+        ("Add support for guests, fixes #7", "    year.add_guests(country)\n", False),
+        ("Add support for guests", GUARD, False),
+        ("Fix the JSON formatter for guests", GUARD, True),
+        ("Fix the code by running the formatter", GUARD, False),
+        ("Update the wording and fix the rate for guests", GUARD, True),
+        ("Update the wording and fix some more typos", GUARD, False),
+        ("Disable guests until #7 is fixed", GUARD, False),
+        ("Fix a crash while a year is temporarily missing", GUARD, True),
+    ],
+)
+def test_which_commits_are_defended(make, subject, top, is_fix):
+    repo = make(tax())
+    fix = repo.commit(subject, tax(top))
+    repo.write(tax())
+    assert repo.undone() == [("undoes-fix", fix)] * is_fix
+
+
+@pytest.mark.parametrize(
+    ("names", "is_lost"), [(["free"], False), (["refused", "free"], True), ([], True)]
+)
+def test_a_fix_may_go_if_another_test_replaces_its_own(make, names, is_lost):
+    def tests(*names):
+        each = (f"def test_{name}():\n    assert len({name!r})\n" for name in ("rate", *names))
+        return {"tests/test_tax.py": "\n".join(each)}
+
+    repo = make(tax() | tests())
+    fix = repo.commit("Fix a crash without a country", tax(GUARD) | tests("refused"))
+    repo.write(tax() | tests(*names))
+    assert repo.undone() == [("undoes-fix", fix)] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("body", "is_lost"),
+    [
+        ("try:\n        year.load()\n    except OSError:\n        pass", False),
+        ("year.load()", True),
+    ],
+)
+def test_a_lock_may_give_way_to_a_helper_that_handles_failures(make, body, is_lost):
+    repo = make(tax())
+    locked = "    with database.atomic():\n        year.fetch_for_update(timeout)\n"
+    fix = repo.commit("Fix a race", tax(locked))
+    repo.write(tax("    refresh(year)\n", more=f"def refresh(year):\n    {body}\n"))
+    assert repo.undone() == [("undoes-fix", fix)] * is_lost

@@ -141,3 +141,15 @@ def test_a_renamed_class_does_not_hand_a_trace_to_a_new_method_with_like_code(ma
     assert repo.commits_on("label") == [fix]
     repo.commit("wip", {"a.py": column.format("Column", "clone", "self.table is not None") + label})
     assert fix not in repo.commits_on("clone")
+
+
+def test_a_line_in_a_callback_has_only_the_traces_of_that_callback(make):
+    route = "app.use((req, res) => {{\n  const {0} = req.{0};\n{1}  res.send({0});\n}});\n\n"
+    host, path = (route.format(each, "") for each in ("host", "path"))
+    repo = make({"a.js": host + path})
+    host = route.format("host", "  if (!host) return res.end();\n")
+    first = repo.commit(FIX, {"a.js": host + path})
+    path = route.format("path", "  if (path.length > 99) throw new RangeError(path);\n")
+    second = repo.commit(FIX, {"a.js": host + path})
+    assert [repo.commits_on(f"a.js:{n}") for n in (1, 4, 8)] == [[first], [first], [second]]
+    assert set(repo.commits_on("a.js")) == {first, second}

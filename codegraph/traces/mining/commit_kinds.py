@@ -18,7 +18,9 @@ _CHORE_TYPES = frozenset(
 _CHORE_SCOPES = (_CHORE_TYPES - {"build"}) | {"jsdoc", "lint"}
 _FIX_TYPES = frozenset(("bugfix", "fix", "hotfix", "security"))
 _TOOLING = _word_pattern(
-    r"""typos?|formatter|reformat\w*|^format(?:ting)?$|format(?:ted)?\ (?:code|with|using|files?)
+    r"""typos?|^(?:\w+\ )?(?:the\ |code\ )?formatter(?:\ (?:fix|change|issue|run)\w*)?$
+    |(?:run|ran|appl[iy]|with|by|satisfy)\w*\ (?:the\ )?(?:\w+\ )?formatter
+    |reformat\w*|^format(?:ting)?$|format(?:ted)?\ (?:code|with|using|files?)
     |(?:fix|apply|run|code)\ format(?:ting)?$|(?:code|coding|fix)\ style|style\ (?:fix\w*|issues?)
     |lint(?:er|ing|s)?|flake8?|pyflakes|pep-?\ ?8|isort|pyupgrade|prettier|eslint|ruff|pre-commit
     |(?:apply|run|use)\ black|(?:trailing|fix|remove)\ whitespace$
@@ -29,6 +31,7 @@ _DOCUMENTATION = _word_pattern(
     r"spelling|grammar|wording|docs?|docstrings?|documentation|jsdoc|readme|changelog|comments?$"
 )
 _FAILURE = _word_pattern(r"crash\w*|bugs?|exceptions?|\w+Error|leak\w*|hangs?|fail\w*|empty|race")
+_AND_A_FIX = re.compile(r"(?i)\band (fix\w* (?:\S+ ){2,}\S+)")
 _LABEL = re.compile(rf"^(?:(?:\[[^\]]*\]|[A-Z]+-\d+:?|[\w./-]+:|{EMOJI}) +)+")
 _TYPING = _word_pattern(
     r"""typing|mypy|pyright|type[-\ ]?(?:hint|check|annotation|cast|definition|inference|ignore)\w*
@@ -66,6 +69,11 @@ _MENTIONS_BUG = _word_pattern(
     |vulnerab\w+|correctly|is\ correct|fail(?:s|ed|ing)|restor(?:es|ing)|caused
     |(?:would|could|no\ longer)\ (?:fail|raise|throw|break|cause)s?"""
 )
+_HINTS_AT_FIX = _word_pattern(r"fix(?:e[sd])?|handl(?:e[sd]?|ing)|(?:avoid|prevent|disallow)\w*")
+_STOPGAP = _word_pattern(
+    r"""temporar(?:il)?y\ (?:disabl|skip|turn|remov|hid|comment)\w*
+    |until\ (?:\S+\ ){1,6}(?:is|are|gets?)\ (?:fixed|resolved)"""
+)
 _FIXUP_PREFIX = re.compile(r"(?:(?:fixup|squash|amend)! +)+")
 _ANSWERS_REVIEW = re.compile(
     r"""(?ix) ^(?:address|appl[iy]|incorporat|respond|resolv|fix)\w*\ (?:\S+\ ){0,3}?
@@ -98,6 +106,8 @@ def is_housekeeping(message: Message) -> bool:
     # "Fix a crash when the docs are missing" is about more than docs.
     topic = re.split(r"\b(?:when|if|so that|because|and)\b", message.subject)[0].strip()
     is_documentation = _DOCUMENTATION.search(topic) and not _FAILURE.search(message.subject)
+    if is_documentation and (second := _AND_A_FIX.search(message.subject)):
+        return is_housekeeping(message._replace(subject=second[1]))
     return bool(_RELEASE.match(topic) or _TOOLING.search(topic) or is_documentation)
 
 
@@ -135,13 +145,20 @@ def has_informative_subject(message: Message) -> bool:
 
 
 def is_fix(
-    message: Message, changelog: Sequence[ChangelogLine], patch_notes: Sequence[str]
+    message: Message,
+    changelog: Sequence[ChangelogLine],
+    patch_notes: Sequence[str],
+    *,
+    only_adds_guard: bool = False,
 ) -> bool:
-    """Return whether the commit fixes a bug. `patch_notes` are its new comments and test names."""
+    """Return whether the commit fixes a bug. `patch_notes` are its new comments and test names.
+
+    If it `only_adds_guard`, a hint in its message is enough.
+    """
     if message.type == "revert" or is_housekeeping(message) or is_about_types(message):
         return False
-    # A deprecation warning is meant to be removed later, so it is not a fix to guard.
-    if any(
+    # A stopgap or a deprecation warning is meant to be removed later, so it is not a fix to guard.
+    if _STOPGAP.search(message.subject) or any(
         "deprecation warning" in text.lower() for text in (message.subject, *message.paragraphs)
     ):
         return False
@@ -149,6 +166,8 @@ def is_fix(
         return message.type in _FIX_TYPES
     unlabelled = _LABEL.sub("", message.subject)
     if _FIX_SUBJECT.search(message.subject) or _FIX_SUBJECT.search(unlabelled):
+        return True
+    if only_adds_guard and (message.closes_issue or _HINTS_AT_FIX.search(unlabelled)):
         return True
     if _FEATURE.search(unlabelled) or _TIDYING.search(unlabelled):
         return any(line.text.lower().startswith("fix") for line in changelog)

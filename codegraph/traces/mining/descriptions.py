@@ -7,15 +7,17 @@ from posixpath import basename
 from codegraph.base.text import format_count
 from codegraph.git.history import Commit, Hunk
 from codegraph.languages.core.conventions import conventions_of
+from codegraph.traces.fingerprints import CONDITIONS, EXITS, tokens_of
 from codegraph.traces.mining import commit_kinds, evidence, reasons
 from codegraph.traces.mining.commit_info import CommitInfo
 from codegraph.traces.mining.local_reasons import PatchNotes, notes_by_piece
 from codegraph.traces.mining.messages import Message
 from codegraph.traces.mining.quieting import only_quiets_a_checker
-from codegraph.traces.pieces import ChangeBlock, Piece
+from codegraph.traces.pieces import ChangeBlock, Piece, defined_name
 
 MAX_LINES_UNEXPLAINED = 40  # A subject alone explains only a small change.
 _MAX_LINES_FOR_COMMENT = 120  # In a larger change, one comment is not the reason for it all.
+_MAX_GUARD_LINES = 15
 _MAX_TESTS = 8
 _PARTIAL = re.compile(r"(?i)\bpart(?:ial)?(?:ly)? revert|\brevert\w* (?:\w+ )?(?:parts?|some) of")
 
@@ -42,7 +44,10 @@ def describe_commit(
     names = [name for _, name, _ in tests]
     texts = [comment.text for each in comments.values() for comment in each]
     is_fix = commit_kinds.is_fix(
-        message, changelog, [*texts, *map(reasons.test_in_words, names)]
+        message,
+        changelog,
+        [*texts, *map(reasons.test_in_words, names)],
+        only_adds_guard=size <= _MAX_GUARD_LINES and _only_adds_guard(blocks),
     ) and not only_quiets_a_checker(message, blocks)
 
     subject = commit_kinds.intent_subject(message)
@@ -80,6 +85,21 @@ def describe_commit(
         says_partial=bool(message.reverts and _PARTIAL.search(commit.message)),
     )
     return info, is_fix
+
+
+def _only_adds_guard(blocks: Mapping[str, list[ChangeBlock]]) -> bool:
+    """Return whether a commit only inserts lines into one file's functions, to test and leave."""
+    if len(blocks) != 1:
+        return False
+    [(path, changed)] = blocks.items()
+    conventions = conventions_of(path)
+    added = [line for block in changed for line in block.added]
+    tokens = set(tokens_of(added, conventions))
+    return (
+        bool(tokens & CONDITIONS and tokens & EXITS)
+        and not any(tokens_of(block.removed, conventions) for block in changed)
+        and not any(defined_name(line, conventions) for line in added)
+    )
 
 
 def _places_by_reason(
