@@ -255,9 +255,9 @@ def _unaligned(old: list[Line], new: list[Line]) -> tuple[list[Line], list[Line]
     """Return the lines of each side that a diff would mark. Of equal lines, it knows which goes."""
     start = _count_equal(old, new)
     end = _count_equal(old[start:][::-1], new[start:][::-1])
-    if len(old) * len(new) > _MAX_TO_ALIGN:
+    if len(old) * len(new) >= _MAX_TO_ALIGN:
         old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if len(old) * len(new) > _MAX_TO_ALIGN:
+    if len(old) * len(new) >= _MAX_TO_ALIGN:
         return old, new
     from difflib import SequenceMatcher
 

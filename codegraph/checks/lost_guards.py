@@ -77,6 +77,23 @@ class LostGuards:
         ) and not any(new.is_cut_from(old) for new in edit.added for old in chain(*guards))
         return only_inserted and all(self._is_rewritten(guard, node, edit) for guard in guards)
 
+    def goes_with_its_member(
+        self, node: str, found: Sequence[tuple[Piece, PieceMatch]], fixed: Iterable[str]
+    ) -> bool:
+        """Return whether a fix's lines use a method or field that goes, and was not the fix's own.
+
+        `fixed` are the files that the fix edited, by their paths then.
+        """
+        guard = [line for each in found for line in self._removed_guard(node, *each)]
+        still_used = self._after.file_fingerprints(split_id(self._today(node))[0]).tokens
+        homes = self._homes_of_removed(set(_members_used(guard)).difference(still_used))
+        return bool(homes and homes - {*map(self._before.current_path, fixed), split_id(node)[0]})
+
+    def _homes_of_removed(self, names: Collection[str]) -> set[str]:
+        """Return the files from which the change removes a symbol with one of these names."""
+        removed = (id for id, change in self._diff.changes.items() if change.change == "removed")
+        return {split_id(id)[0] for id in removed if _short_name(id) in names}
+
     def _restored_lines(self, node: str, piece: Piece, guard: list[Line]) -> list[Line]:
         """Return the new lines that are the guard's own, as they were before the fix."""
         replaced = (line for line in self._edit(node).added if _was_replaced(line, piece))
@@ -157,10 +174,9 @@ class LostGuards:
         A flag that only its own file knows may be the fix's, so a test of that is still lost.
         """
         own = split_id(self._today(node))[0]
-        uses = [b for line in guard for a, b in pairwise(line.tokens) if a == "."]
+        uses = _members_used(guard)
         fields = set(uses).difference(self._after.file_fingerprints(own).tokens)
-        removed = (id for id, change in self._diff.changes.items() if change.change == "removed")
-        if any(_short_name(id) in fields and split_id(id)[0] != own for id in removed):
+        if self._homes_of_removed(fields) - {own}:
             return True
         is_test = any(line.is_guarding for line in guard)
         for path in self._diff.mined_paths if fields else ():
@@ -195,6 +211,10 @@ def _lines_of(side: Locator, node: str) -> list[Line]:
     numbers = inside if name else set(range(1, len(lines) + 1)) - inside
     numbered = ((number, lines[number - 1]) for number in sorted(numbers) if number <= len(lines))
     return list(read_lines(numbered, conventions_of(path)))
+
+
+def _members_used(lines: Iterable[Line]) -> list[str]:
+    return [b for line in lines for a, b in pairwise(line.tokens) if a == "."]
 
 
 def _is_written_by(line: Line, piece: Piece, numbers: Collection[int]) -> bool:

@@ -157,7 +157,11 @@ class _Matcher:
             own = CommitFingerprints.of([piece for piece, _, _ in located])
             fit = self._edit(node, path).fit(own, whole, is_whole=share >= MIN_SHARE_UNDONE)
             old_line = located[0][2]
-            if fit and self._guards.lives_on(node, [(piece, spot) for piece, spot, _ in located]):
+            found = [(piece, spot) for piece, spot, _ in located]
+            if fit and (
+                self._guards.lives_on(node, found)
+                or self._guards.goes_with_its_member(node, found, self._history.edits(row.hash))
+            ):
                 continue
             if not language_name(path):
                 fit = self._fit_in_settings(fit, row, located, path)

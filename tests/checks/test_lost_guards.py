@@ -226,3 +226,15 @@ def test_a_lock_may_give_way_to_a_helper_that_handles_failures(make, body, is_lo
     fix = repo.commit("Fix a race", tax(locked))
     repo.write(tax("    refresh(year)\n", more=f"def refresh(year):\n    {body}\n"))
     assert repo.undone() == [("undoes-fix", fix)] * is_lost
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_a_whole_fix_may_go_with_a_method_that_was_there_before(make, is_own):
+    bare = {"year.py": "class Year:\n    number = 1\n"}
+    full = {
+        "year.py": bare["year.py"] + "\n    def is_draft(self):\n        return self.number > 9\n"
+    }
+    repo = make(tax() | (bare if is_own else full))
+    fix = repo.commit("Fix draft rates", tax("    if year.is_draft():\n        return 0\n") | full)
+    repo.write(tax() | bare)
+    assert repo.undone() == [("undoes-fix", fix)] * is_own
