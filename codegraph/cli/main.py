@@ -252,8 +252,9 @@ def run() -> NoReturn:
     if "_ARGCOMPLETE" in os.environ:  # Set by the script that `--completion` prints.
         _complete()
     # A command builds many small objects and frees few, so frequent collections only cost time.
-    # A check is over before a single one would pay.
-    gc.set_threshold(3_000_000 if sys.argv[1:2] in (["check"], ["hook"]) else 200_000, 50, 100)
+    # A check or a walk is over before a single one would pay.
+    is_brief = sys.argv[1:2] in (["check"], ["hook"], ["impact"], ["tests"])
+    gc.set_threshold(3_000_000 if is_brief else 200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

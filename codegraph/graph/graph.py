@@ -104,6 +104,11 @@ class Graph:
         graph._recorded = self._recorded
         return graph
 
+    def nodes_with_recorded_dependents(self) -> list[str]:
+        """Return the nodes to which a recorded link leads, or which such a node holds."""
+        targets = {link.target for links in self._recorded.values() for link in links}
+        return [node for target in targets for node in self.with_members(target)]
+
     def _recorded_dependents(self, node: str) -> Iterator[Link]:
         """Yield the recorded links to a node.
 

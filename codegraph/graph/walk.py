@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from codegraph.graph.fans import MARK, Fan, best_link
 from codegraph.graph.graph import Graph
@@ -33,10 +34,11 @@ class Reached:
     """A node that a walk reached from `previous`, which is None for a seed.
 
     `visit` says by which of the `fans` of that node. The edge is only read from there for a chain.
+    Fans that are stored may be opened only then: `_fans` is then a function of the visit.
     If the walk reported the node earlier, as reached in another way, that is `reported_as`.
     """
 
-    __slots__ = ("_chain", "depth", "fans", "node", "previous", "reported_as", "score", "visit")
+    __slots__ = ("_chain", "_fans", "depth", "node", "previous", "reported_as", "score", "visit")
     EDGE: type[DependsOn] | type[Impacts] = Impacts
 
     def __init__(
@@ -44,15 +46,25 @@ class Reached:
     ) -> None:
         self.node, self.score, self.depth = node, score, depth
         self.previous, self.visit = previous, visit
-        self.fans: Sequence[Fan] = ()
+        self._fans: Sequence[Fan] | Callable[[str], list[Fan]] = ()
         self.reported_as: Reached | None = None
         self._chain: Chain | None = None
+
+    @property
+    def fans(self) -> Sequence[Fan]:
+        """The links by which the walk went on from here."""
+        return self._fans(self.visit) if callable(self._fans) else self._fans
+
+    @property
+    def took_shortcut(self) -> bool:
+        """Whether the walk went on by the node's own stored fan alone, without being steered."""
+        return callable(self._fans)
 
     @classmethod
     def by_link(cls, graph: Graph, link: Link, score: float) -> "Reached":
         """Return the source of a link, as reached in one step from a seed."""
         seed = cls(link.target, score, 0, None, link.target)
-        seed.fans = [Fan(graph, [link])]
+        seed._fans = [Fan(graph, [link])]
         return cls(link.source, score, 1, seed, link.source)
 
     def continue_from(self, earlier: "Reached") -> None:
@@ -104,6 +116,28 @@ class _Dependency(Reached):
     EDGE = DependsOn
 
 
+class Steering(NamedTuple):
+    """What a caller changes in a walk, and learns of it.
+
+    `steer` is given the links from a node that the walk leaves, and returns those to follow. If
+    it is known to change a stored fan only at some nodes, those are `only_at`, and it may be
+    skipped at the others. Each visit that the walk leaves is added to `left`.
+    """
+
+    steer: Callable[[Reached, list[Fan]], list[Fan]]
+    left: list[Reached]
+    only_at: Collection[str] | None = None
+
+
+class _Shortcut(NamedTuple):
+    """Lets a walk take the steps of most nodes straight from their stored `rows`."""
+
+    rows: Mapping[str, Any]
+    open_fan: Callable[[str], list[Fan]]
+    except_at: Container[str]
+    shared_followed: Container[str]
+
+
 def seeds_for_nodes(graph: Graph, nodes: Iterable[str]) -> list[Seed]:
     """Return a seed for each of the nodes, and for each symbol that they hold."""
     return [
@@ -118,14 +152,14 @@ def walk_impacts(
     budget: Budget | None = None,
     *,
     only: Callable[[Link], bool] | None = None,
-    steer: Callable[[Reached, list[Fan]], list[Fan]] | None = None,
+    steering: Steering | None = None,
     closed: Collection[str] = (),
     as_tree: bool = True,
 ) -> Iterator[Reached]:
     """Follow IMPACTS edges to all that a change to the seeds can break.
 
-    The best score comes first, and each node comes once. `steer` is given the links from each node
-    that the walk leaves, and returns those to follow. Links from the `closed` nodes do not count.
+    The best score comes first, and each node comes once. Links from the `closed` nodes do not
+    count.
 
     The walk may go on from a node by another way than the one that it reported, as from a file
     that was first reached by an import. If `as_tree`, the chains still extend the reported one.
@@ -151,9 +185,16 @@ def walk_impacts(
         return [Fan(graph, links)]
 
     def steered_fans(here: Reached) -> list[Fan]:
-        return steer(here, next_fans(here)) if steer else next_fans(here)
+        return steering.steer(here, next_fans(here)) if steering else next_fans(here)
 
-    return _best_first(seeds, steered_fans if steer else next_fans, depth, Reached, closed, as_tree)
+    shortcut, steered = None, steering.only_at if steering else ()
+    if graph.stored and steered is not None and not (budget or only or closed):
+        if recorded := graph.nodes_with_recorded_dependents():
+            steered = {*steered, *recorded}
+        followed = () if reported is None else reported
+        shortcut = _Shortcut(graph.stored.rows(), graph.stored.own_fan, steered, followed)
+    left = steering.left if steering else []
+    return _best_first(seeds, steered_fans, depth, Reached, closed, as_tree, shortcut, left)
 
 
 def is_named(link: Link) -> bool:
@@ -168,7 +209,7 @@ def walk_dependencies(graph: Graph, nodes: Iterable[str], depth: int | None) -> 
     def next_fans(here: Reached) -> list[Fan]:
         return [Fan(graph, graph.dependencies(here.node), to_targets=True)]
 
-    return _best_first(seeds, next_fans, depth, _Dependency, (), True)
+    return _best_first(seeds, next_fans, depth, _Dependency, (), True, None, [])
 
 
 def _best_first(
@@ -178,6 +219,8 @@ def _best_first(
     reached_type: type[Reached],
     closed: Collection[str],
     as_tree: bool,
+    shortcut: _Shortcut | None,
+    left: list[Reached],
 ) -> Iterator[Reached]:
     """Walk from the seeds. This loop meets every link of a large repository, so it is kept flat."""
     waiting: list[tuple[float, str, int, Reached | None]]
@@ -186,7 +229,10 @@ def _best_first(
     spreading = dict.fromkeys((seed.node for seed in seeds if seed.spreads), math.inf)
     # The best score that each visit waits with. Under a limit, a worse but shorter way may still
     # lead further, so each depth has its own.
-    scores: dict[int, dict[str, float]] = defaultdict(spreading.copy)
+    scores: dict[int, dict[str, float]] = defaultdict(
+        lambda: defaultdict(partial(float, -1), spreading)
+    )
+    rows, open_fan, except_at, shared_followed = shortcut or _Shortcut({}, lambda _: [], (), ())
     left_at: dict[str, int] = {}  # The least depth from which each visit was left.
     order = 0
     while waiting:
@@ -211,18 +257,27 @@ def _best_first(
                 continue
         if here.depth == max_depth:
             continue
-        here.fans = fans = next_fans(here)
-        size = 0
-        for fan in fans:
-            size += fan.size_without(closed) if closed else fan.size
+        left.append(here)
+        row = None if previous is None or here.node in except_at else rows.get(visit)
+        for shared in row[3] if row else ():
+            if shared[0] not in shared_followed:
+                row = None
+                break
+        if row:
+            here._fans, size, steps = open_fan, row[0], row[1]
+        else:
+            here._fans = fans = next_fans(here)
+            size, steps = 0, []
+            for fan in fans:
+                size += fan.size_without(closed) if closed else fan.size
+                steps += fan.steps
         # Each user of a hub is less likely to care than the only user of a helper.
         base = -negated / (1 + math.log10(size / 5) / 2) if size > 5 else -negated
         best = scores[here.depth if max_depth else 0]
         order += 1
-        for fan in fans:
-            for weight, visits in fan.steps:
-                score = base * weight
-                for visit in visits:
-                    if visit not in best or score > best[visit]:
-                        best[visit] = score
-                        heappush(waiting, (-score, visit, order, here))
+        for weight, visits in steps:
+            score = base * weight
+            for visit in visits:
+                if score > best[visit]:
+                    best[visit] = score
+                    heappush(waiting, (-score, visit, order, here))

@@ -55,6 +55,7 @@ class IndexedFiles:
         self._mentioning: dict[str, list[str]] = {}
         self._lines: dict[str, list[str]] = {}
         self._by_line: dict[str, dict[int | None, list[Use]]] = {}
+        self._by_scope: dict[str, dict[str, list[Use]]] = {}
         self._derived: dict[tuple[Finder, str, str], list[str]] = {}
         self._starting: dict[str, list[str]] = {}
 
@@ -196,6 +197,14 @@ class IndexedFiles:
             for use in self.all_uses(path):
                 by_line.setdefault(use.line, []).append(use)
         return self._by_line[path].get(line, [])
+
+    def uses_in(self, path: str, scope: str) -> list[Use]:
+        """Return the uses in one symbol of a file, without those in its members."""
+        if path not in self._by_scope:
+            by_scope = self._by_scope[path] = {}
+            for use in self.all_uses(path):
+                by_scope.setdefault(use.scope, []).append(use)
+        return self._by_scope[path].get(scope, [])
 
     def mentioning(self, name: str) -> list[str]:
         """Return the files that mention a name, in order."""

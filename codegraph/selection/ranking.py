@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from posixpath import splitext
 
 from codegraph.graph.schema import paths_of, split_id
@@ -17,14 +17,19 @@ _MAX_NAMED_SEEDS = 50
 
 
 def rank_tests(
-    is_test: Callable[[str], bool], seeds: Sequence[Seed], reached: Iterable[Reached]
+    is_test: Callable[[str], bool],
+    seeds: Sequence[Seed],
+    reached: Collection[Reached],
+    paths: Sequence[str] = (),
 ) -> list[SelectedTest]:
-    """Return the tests that changed, then those that are reached, the nearest first."""
+    """Return the tests that changed, then those that are reached, the nearest first.
+
+    `paths` are those of `reached`, if the caller has them already.
+    """
     seed_paths = {split_id(seed.node)[0] for seed in seeds}
     best: dict[str, Reached] = {}
     scores: dict[str, list[float]] = {}
-    reached = list(reached)
-    paths = paths_of(each.node for each in reached)
+    paths = paths or paths_of([each.node for each in reached])
     tests = set(filter(is_test, set(paths) - seed_paths))
     for each, path in zip(reached, paths, strict=True):
         if path in scores:

@@ -1,16 +1,18 @@
 """Walks from a change to all that it can reach: along the graph's links, and along every way."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from codegraph.graph.fans import Fan, links_in
 from codegraph.graph.schema import Link, paths_of, split_id
-from codegraph.graph.walk import Reached, Seed, walk_impacts
+from codegraph.graph.stored.dependents import StoredFan
+from codegraph.graph.walk import Reached, Seed, Steering, walk_impacts
 from codegraph.model.graph import Chain
 from codegraph.selection.suite import Suite
 from codegraph.selection.ways import WAYS
 from codegraph.selection.ways.browsers import Browsers
+from codegraph.selection.ways.way import find_signs
 
 
 class Reach:
@@ -35,7 +37,11 @@ class Reach:
         self._suite, self._ways = suite, [way(suite) for way in WAYS]
         self._passed: dict[str, Reached] = {}  # The nodes that the walk has gone on from.
         self._finished: set[str] = set()  # Those whose links an earlier round has followed.
-        self._this_round: dict[str, list[Fan]] = {}
+        self._left: list[Reached] = []  # In this round.
+        self._refined: dict[str, Sequence[Fan]] = {}  # In this round.
+        self._watching: dict[str, set[int]] = {}  # By each file that is passed: places in `WAYS`.
+        for way in self._ways:
+            way.reached, way.finished = self.reached, self._finished
         self._reasons: set[str | None] = set()
         self._drivers: set[str] = set()  # The files and symbols that drive a browser.
         self._is_first_round = True
@@ -45,15 +51,21 @@ class Reach:
         seeds = [*seeds, *(Seed(path, spreads=False) for path in sorted(read))]
         # These seeds lead only along their own links, unless the walk comes back to them.
         self._contained = {s.node for s in seeds if not s.spreads and s.node in suite.graph}
+        self.paths: list[str] = []  # Of `reached`, in its order.
         missing = set(suite.tests)
         while seeds:
+            only_at = self._nodes_to_steer() if self._is_first_round else None
+            steering = Steering(self._steer, self._left, only_at)
             for each in walk_impacts(
-                suite.graph, seeds, depth, steer=self._steer, closed=self._finished, as_tree=False
+                suite.graph, seeds, depth, steering=steering, closed=self._finished, as_tree=False
             ):
                 self.reached.setdefault(each.node, each)
-            missing.difference_update(paths_of(self.reached))
+            self.paths += paths_of(islice(self.reached, len(self.paths), None))
+            missing.difference_update(self.paths)
             # A walk to a given depth asks for what is near, and not for all that is possible.
             seeds = self._next_round(guesses) if (missing or exhaustive) and not depth else ()
+        if suite.stored:
+            suite.stored.save()
 
     def reason_for(self, steps: Chain) -> str | None:
         """Return the reason for the first guess in a chain, if it has one."""
@@ -65,19 +77,20 @@ class Reach:
         for way in self._ways if code else ():
             yield from way.guess_for_any(sorted(code))
 
+    def _nodes_to_steer(self) -> Collection[str] | None:
+        """Return the only nodes whose stored fans `_fans_from` may change, if they are known."""
+        return self._suite.stored.nodes_to_refine() if self._suite.stored else None
+
     def _steer(self, here: Reached, fans: list[Fan]) -> list[Fan]:
         node = here.node
         if not here.depth and not self._is_first_round:
             here.continue_from(self._passed[node])
             return fans
-        self._passed[node] = here
-        if here.depth or node not in self._contained:
-            fans = self._fans_from(node, fans)
-        return fans
+        return self._fans_from(node, fans) if here.depth or node not in self._contained else fans
 
     def _fans_from(self, node: str, fans: list[Fan]) -> list[Fan]:
         """Return a node's links as the ways correct them, and note it for their guesses."""
-        stored = self._suite.refined
+        stored = self._suite.stored
         refined = stored.refine(node, fans) if stored else None
         if refined is None:
             links = links_in(fans)
@@ -94,22 +107,48 @@ class Reach:
                 or self._suite.is_test_code(link.path or link.source)
             ]
             refined = [Fan(self._suite.graph, kept)]
-        self._this_round[node] = refined
+        self._refined[node] = refined
         return refined
 
     def _next_round(self, more: Iterable[Link]) -> list[Seed]:
-        passed, self._this_round, self._is_first_round = self._this_round, {}, False
+        left = [each for each in self._left if each.depth or self._is_first_round]
+        refined, self._refined, self._left, self._is_first_round = self._refined, {}, [], False
+        self._passed.update((each.node, each) for each in left)
+        passed = {
+            each.node: refined.get(each.node, ())
+            for each in left
+            if each.took_shortcut or (each.node in refined and self._was_refined(each))
+        }
         self._finished.update(passed)
-        with_links = ((node, links_in(fans)) for node, fans in passed.items())
-        guesses = (g for n, links in with_links for w in self._ways for g in w.guess(n, links))
         by_target: dict[str, list[Link]] = defaultdict(list)
-        for link in chain(guesses, more):
-            self._reasons.add(link.detail)
+        for link in chain(self._guesses(passed), more):
             if link.kind == Browsers.KIND:
                 self._drivers.add(link.source)
             if link.source not in (self.reached if link.passive else self._finished):
+                self._reasons.add(link.detail)
                 by_target[link.target].append(link)
         return [
             Seed(node, self._passed[node].score, spreads=False, links=links)
             for node, links in by_target.items()
         ]
+
+    def _was_refined(self, left: Reached) -> bool:
+        return bool(left.depth) or left.node not in self._contained
+
+    def _guesses(self, passed: Mapping[str, Sequence[Fan]]) -> Iterator[Link]:
+        """Yield the guesses for some nodes. One without fans has only its own stored one."""
+        ways, stored = self._ways, self._suite.stored
+        for (node, fans), path in zip(passed.items(), paths_of(passed), strict=True):
+            if stored and (not fans or type(fans[0]) is StoredFan):
+                signs = stored.signs(node, fans[1:])
+            else:
+                signs = find_signs(ways, node, links_in(fans))
+            if (watching := self._watching.get(path)) is None:
+                self._watching[path] = watching = {n for n, w in enumerate(ways) if w.watches(path)}
+                for place, way in enumerate(ways):
+                    yield from way.guess_for_file(path, node)
+                    if place in signs or place in watching:
+                        yield from way.guess(node, signs.get(place, ()))
+            elif signs or watching:
+                for place in sorted(watching.union(signs)):
+                    yield from ways[place].guess(node, signs.get(place, ()))

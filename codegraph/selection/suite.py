@@ -9,12 +9,12 @@ from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id
 from codegraph.index.files import IndexedFiles
 from codegraph.languages import family_of, language_name
-from codegraph.languages.core.facts import Definition
+from codegraph.languages.core.facts import Definition, Outline
 from codegraph.languages.core.source import as_source
 from codegraph.selection.runners import all_runners
 
 if TYPE_CHECKING:
-    from codegraph.selection.stored_ways import RefinedFans
+    from codegraph.selection.stored_ways import StoredWays
 
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?:\w+[-_.])?(?:[Tt]ests?|specs?)|__tests__|e2e|cypress|\w*testutils?)/"
@@ -38,7 +38,7 @@ class Suite:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.files = graph, graph.files
-        self.refined: RefinedFans | None = None  # What is stored of the ways' work.
+        self.stored: StoredWays | None = None
         self.runners = all_runners(graph)
         self._texts: dict[str, str] = memo()
 
@@ -60,6 +60,13 @@ class Suite:
         """The repository's own source files that have no facts."""
         return [p for p in self.files.paths if language_name(p) and self.files.is_unread(p)]
 
+    def is_test(self, path: str) -> bool:
+        return path in self.tests
+
+    def may_serve_tests(self, path: str) -> bool:
+        """Return whether a file is source that has tests, or that may help them."""
+        return bool(language_name(path)) and (self.is_test(path) or self.is_test_code(path))
+
     def has_only_tests(self, path: str) -> bool:
         """Return whether a file is a test, and not code with some tests beside it."""
         is_mixed = path in self.examples or (family_of(path) == "rust" and "src/" in path)
@@ -80,8 +87,7 @@ class Suite:
     @memoized
     def test_code(self) -> list[str]:
         """The source files that have tests, or that may help them."""
-        sources = (path for path in self.files.parsed if language_name(path))
-        return [path for path in sources if path in self.tests or self.is_test_code(path)]
+        return list(filter(self.may_serve_tests, self.files.parsed))
 
     def tests_below(self, folder: str, family: str | None) -> list[str]:
         """Return the tests in a folder. With a family, those of other languages are left out."""
@@ -94,6 +100,10 @@ class Suite:
         if path not in self._texts:
             self._texts[path] = self.files.text(path) or ""
         return self._texts[path]
+
+    def forget_texts(self) -> None:
+        """Drop the texts that were read, to free their memory."""
+        self._texts = memo()
 
     def source_of(self, path: str, definition: Definition, *, header: bool = False) -> str:
         """Return the source of a symbol, or only what comes before its body."""
@@ -109,8 +119,22 @@ class Suite:
 
 def places_in(files: IndexedFiles, path: str, text: str, pattern: str) -> Iterator[Place]:
     """Yield each place in a file's text where a regular expression matches."""
-    line, counted = 1, 0
+    line, counted, symbols = 1, 0, None
     for found in re.finditer(pattern, text):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
-        node = node_id(path, files.outline(path).symbol_at(line))
+        symbols = symbols or _symbols_by_line(files.outline(path))
+        node = node_id(path, symbols[line] if line < len(symbols) else "")
         yield Place(node, path, line, text[counted : found.end() + 200])
+
+
+def _symbols_by_line(outline: Outline) -> list[str]:
+    """Return what `Outline.symbol_at` gives for each line, up to the last that has a symbol."""
+    spans = [
+        (end - start, definition.name, first, last)
+        for definition in outline.definitions.values()
+        for start, _, end, first, last in definition.spans
+    ]
+    symbols = [""] * (1 + max((last for *_, last in spans), default=0))
+    for _, name, first, last in sorted(spans, reverse=True):
+        symbols[first : last + 1] = [name] * (last + 1 - first)
+    return symbols

@@ -32,7 +32,7 @@ class Selection:
     ) -> None:
         self._suite = suite
         reach = Reach(suite, seeds, depth, edited, exhaustive=evidence is not None)
-        self._tests = rank_tests(suite.tests.__contains__, seeds, reach.reached.values())
+        self._tests = rank_tests(suite.is_test, seeds, reach.reached.values(), reach.paths)
         self._reasons = {test.path: reach.reason_for(test.chain) for test in self._tests}
         self._reached = set(self._reasons)
         if evidence and seeds:
@@ -46,7 +46,7 @@ class Selection:
         from codegraph.selection.coverage.narrowing import CoveredReach, find_doubts
 
         reach = CoveredReach(self._suite, seeds, evidence, static, edited)
-        ran = rank_tests(self._suite.tests.__contains__, seeds, reach.reached.values())
+        ran = rank_tests(self._suite.is_test, seeds, reach.reached.values(), reach.paths)
         # The run knows only that a test ran the code. The graph knows how near it is.
         places = {test.path: place for place, test in enumerate(self._tests)}
         ran.sort(key=lambda test: places.get(test.path, len(places)))

@@ -103,8 +103,8 @@ def _bases_of(index: Path) -> list[Path]:
     return sorted(times, key=lambda file: -times[file])
 
 
-def write(index: Path, base: Base, replaced: Path | None) -> None:
-    """Write a new base if the disk allows it, and delete those that are too many."""
+def write(index: Path, base: Base, replaced: Path | None) -> Path | None:
+    """Write a base and return its file, if the disk allows it. Delete those that are too many."""
     file, pages = index.with_name(f"{index.name}.graph-{os.urandom(4).hex()}"), base.pages
     directory = base.state, [*map(len, base.reads)], list(pages), [*map(len, pages.values())]
     sections = [marshal.dumps(base.blobs), marshal.dumps(directory), b"".join(base.reads)]
@@ -114,7 +114,7 @@ def write(index: Path, base: Base, replaced: Path | None) -> None:
     try:
         replace_atomically(file, b"".join((header, *sections, *pages.values())))
     except OSError:
-        return
+        return None
     others = [each for each in _bases_of(index) if each not in (file, replaced)]
     for each in (*others[_MAX_BASES - 1 :], *filter(None, [replaced])):
         with suppress(OSError):
@@ -123,3 +123,4 @@ def write(index: Path, base: Base, replaced: Path | None) -> None:
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                 draft.unlink()
+    return file

@@ -19,8 +19,10 @@ Read = tuple[str, ...]
 _FINDERS = (
     "codegraph.languages.core.patches patched_members",
     "codegraph.selection.ways.implicit_calls find_symbols",
+    "codegraph.selection.ways.import_time find_variables",
     "codegraph.selection.ways.library_bases find_names",
 )
+_SCOPE = Use._fields.index("scope")
 
 
 class Side:
@@ -40,14 +42,16 @@ class Side:
         id_of = self.lines.id_of
         return [(*use[:3], id_of(path, use.line), *use[4:]) for use in uses]
 
-    def uses_by(self, path: str) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
-        """Return a file's uses by their names, and by the ids of their lines."""
+    def uses_by(self, path: str) -> tuple[dict[str, list[Any]], ...]:
+        """Return a file's uses by their names, by the ids of their lines, and by their scopes."""
         by_name: dict[str, list[Any]] = {}
         by_line: dict[str, list[Any]] = {}
+        by_scope: dict[str, list[Any]] = {}
         for use in self._placed(path, self.files.all_uses(path)):
+            by_scope.setdefault(use[_SCOPE], []).append(use)
             by_name.setdefault(use[0], []).append(use)
             by_line.setdefault(str(use[3]), []).append(use)
-        return by_name, by_line
+        return by_name, by_line, by_scope
 
     def fields_of(self, path: str) -> dict[str, object]:
         """Return the fields of a file's outline that are read whole."""
@@ -94,8 +98,8 @@ def changed_reads(old: Side, new: Side, paths: Sequence[str], tables: Tables) ->
                     yield reads.MENTIONING, *sorted((name, other))
         yield from _derive_again(new.files, path, tables)
         yield from _changed_outline(old, new, path)
-        uses = zip((reads.USES, reads.LINE), old.uses_by(path), new.uses_by(path), strict=True)
-        for read, *sides in uses:
+        kinds = reads.USES, reads.LINE, reads.SCOPE
+        for read, *sides in zip(kinds, old.uses_by(path), new.uses_by(path), strict=True):
             yield from ((path, read, key) for key in _differing_keys(*sides))
     yield from ((reads.FOLDER, f) for f in folders if old.has_folder(f) != new.has_folder(f))
 

@@ -114,11 +114,20 @@ class StoredDependents:
     """What a graph reads from the tables in place of linking."""
 
     def __init__(self, tables: Tables, *, is_for_tasks: bool = False) -> None:
-        self._reader = FanReader(tables, LINKS)
+        self._tables, self._reader = tables, FanReader(tables, LINKS)
         # A walk asks for most rows. Only a task's reads are noted.
         self._row: Callable[[str], Any] = (
             partial(tables.get, STEPS) if is_for_tasks else tables.whole(STEPS).get
         )
+
+    def rows(self) -> dict[str, Any]:
+        """Return all of `STEPS`. It is not for tasks."""
+        return self._tables.whole(STEPS)
+
+    def own_fan(self, visit: str) -> list[Fan]:
+        """Return the fans of a stored node without those that it shares."""
+        row = self._row(visit)
+        return [StoredFan(self._reader, visit, row, visit.partition(MARK)[0], row[0])]
 
     def fans(self, visit: str, reported: set[str] | None) -> list[Fan] | None:
         """Return the fans of `Graph.fans`, or None for a node that is not stored."""

@@ -61,7 +61,7 @@ class StoredGraph:
     """The tables of one snapshot: the nearest base, with an overlay of what differs from it."""
 
     def __init__(self, graph: Graph, indexer: Indexer) -> None:
-        self._started = time.process_time()
+        started = time.process_time()
         self._graph, self._files, self._indexer = graph, graph.files, indexer
         self._blobs = dict(graph.files.snapshot.blobs.items())
         self._is_worth_saving = False
@@ -73,6 +73,7 @@ class StoredGraph:
         index = indexer.store.file
         if index and (nearest := base_files.read_nearest(index, self._blobs)):
             self._start_from(*nearest)
+        self._unsaved_seconds = time.process_time() - started
 
     def _start_from(self, base: base_files.Base, file: Path, paths: list[str]) -> None:
         edited, tasks, broken, skipped = base.state
@@ -126,10 +127,11 @@ class StoredGraph:
         tasks = self._tasks[name]
         if not (tasks.paths or tasks.outdated):
             return
+        started = time.process_time()
         paths, tasks.paths = filter(self._files.has_facts, tasks.paths), set()
         subjects = [subject for path in paths for subject in kind.subjects_in(graph, path)]
         runner, runs = Runner(kind, self._files, self.tables), []
-        while waiting := tasks.take(subjects):
+        while (subjects or tasks.outdated) and (waiting := tasks.take(subjects)):
             waiting.sort(key=lambda task: (kind.sort_key(task[1]), task[1]))
             subjects, all_rows = [], []
             for rows, reads, further, broken in self._run(kind, runner, waiting):
@@ -143,6 +145,7 @@ class StoredGraph:
         self._reads += [merge_runs(runs)] if len(runs) > 1 else runs
         if is_first:
             tasks.first_reads, self._is_worth_saving = sum(map(len, self._reads[-1:])), True
+        self._unsaved_seconds += time.process_time() - started
 
     def _run(self, kind: type[TaskKind], runner: Runner, tasks: list[Task]) -> Iterator[Outcome]:
         size = kind.BATCH_SIZE
@@ -169,7 +172,7 @@ class StoredGraph:
     def save(self) -> None:
         """Write the tables as a new base, if the overlay has taken long enough to be worth it."""
         index = self._indexer.store.file
-        is_slow = time.process_time() - self._started > _SECONDS_WORTH_SAVING
+        is_slow = self._unsaved_seconds > _SECONDS_WORTH_SAVING
         if not (index and (is_slow or self._is_worth_saving)) or self._files.lacks_content:
             return
         if len(self._reads) > _MAX_RUNS:
@@ -180,7 +183,8 @@ class StoredGraph:
         tasks = {name: each.fields() for name, each in self._tasks.items()}
         state = self.tables.lines.edited, tasks, self.broken_manifests, skipped
         base = base_files.Base(self._blobs, state, self._reads, self.tables.pack())
-        base_files.write(index, base, self._replaced)
+        self._replaced = base_files.write(index, base, self._replaced) or self._replaced
+        self._is_worth_saving, self._unsaved_seconds = False, 0
 
 
 def open_stored(graph: Graph, indexer: Indexer) -> StoredGraph | None:

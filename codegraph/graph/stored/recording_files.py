@@ -14,7 +14,7 @@ from codegraph.languages.core.facts import UNREAD, Definition, Outline, Use
 
 CONTENT, EXISTS, MENTIONS, MEMBER, USES, LINE = "content", "is", "has", "member", "uses", "line"
 STARTING, ENDING, NAMED, FOLDER, MENTIONING = "starting", "ending", "named", "folder", "mentioning"
-STARS = "star_imports"
+STARS, SCOPE = "star_imports", "scope"
 ALL = "*"  # In place of a name: the names of a mapping, or all their values.
 BY_NAME = ("definitions", "bindings", "exports")
 """The fields of an outline whose entries are read one by one."""
@@ -240,6 +240,10 @@ class RecordingFiles(IndexedFiles):
     def uses_on(self, path: str, line: int | None) -> list[Use]:
         self._note(read_id(path, LINE, str(self._line_ids.id_of(path, line))))
         return self._plain.uses_on(path, line)
+
+    def uses_in(self, path: str, scope: str) -> list[Use]:
+        self._note(read_id(path, SCOPE, scope))
+        return self._plain.uses_in(path, scope)
 
     def mentioning(self, name: str) -> list[str]:
         self._note(self._mentioning_ids[name])

@@ -61,6 +61,9 @@ class CoveredReach(Reach):
         paths = self._evidence.run.paths_of(tests)
         return [Impacts(path, node, _KIND, "resolved", None, None, True) for path in paths]
 
+    def _nodes_to_steer(self) -> None:
+        return None
+
     def _fans_from(self, node: str, fans: list[Fan]) -> list[Fan]:
         return [Fan(self._suite.graph, self._links_from(node, fans))]
 

@@ -22,6 +22,9 @@ _REASON = "they drive a browser, which may run the changed code"
 class Browsers(Way):
     KIND = "browser"
 
+    def scan(self, path: str) -> bool:
+        return self.suite.may_serve_tests(path) and _has_browser(self.suite.text(path))
+
     def guess_for_any(self, changed: Sequence[str]) -> Iterable[Link]:
         return (self.link(node, changed[0], _REASON) for node in self._drivers())
 
@@ -31,7 +34,7 @@ class Browsers(Way):
             is_test = path in self.suite.tests
             if is_test and (re.search(_BY_PATH, path) or playwright.collects(path)):
                 yield path
-            elif _has_browser(self.suite.text(path)):
+            elif self.scanned(path):
                 # A `conftest.py` serves all tests, and only some ask for its fixtures.
                 is_shared = family_of(path) == "python" and not is_test
                 yield from self._users_in(path) if is_shared else self.graph.with_members(path)

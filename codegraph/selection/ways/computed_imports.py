@@ -4,13 +4,14 @@ In a test it may load any module at all, as a test that imports each of a packag
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from posixpath import basename, dirname
+from typing import Any
 
 from codegraph.graph.file_kinds import example_folder_of
 from codegraph.graph.queries import find_blind_spots
-from codegraph.graph.schema import Link, node_id, path_of, split_id
+from codegraph.graph.schema import Link, node_id, path_of
 from codegraph.languages import family_of
 from codegraph.languages.core.manifests import ecosystem_of
 from codegraph.selection.suite import Place, Suite
@@ -33,6 +34,8 @@ _NOT_FOR_A_LOADER = (
     r"(?:^|/)(?:(?:management/commands|migrations|templatetags)/"
     r"|(?:__main__|manage|setup|conftest|noxfile|[aw]sgi|admin|apps|urls)\.py$)"
 )
+_NAME_IN_STRING = r"""["'][\w./:()-]{1,199}+(?=["'])"""
+_MANIFEST, _CODE = "manifest", "code"
 
 
 class ComputedImports(Way):
@@ -40,17 +43,34 @@ class ComputedImports(Way):
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._done: set[str] = set()
+        self._places_naming: dict[str, list[Place]] = {}
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterator[Link]:
-        path = split_id(node)[0]
-        if path in self._done or not (places := self._loaders.get(family_of(path) or "")):
+    def scan(self, path: str) -> dict[str, list[tuple[Any, ...]]]:
+        """Return the strings in test code that may name a module, by each of their words."""
+        by_word: dict[str, list[tuple[Any, ...]]] = {}
+        paths = [path] if self.suite.may_serve_tests(path) else []
+        for node, _, line, text in self.suite.search(_NAME_IN_STRING, paths):
+            string = re.match(_NAME_IN_STRING, text)
+            found = node, line, text[: string.end() + 1] if string else ""
+            for word in dict.fromkeys(re.findall(r"\w+", found[2])):
+                by_word.setdefault(word, []).append(found)
+        return by_word
+
+    def survey(self, path: str) -> str:
+        """Return who names a file: a manifest, other code, or nobody."""
+        users = self._users_of(path) if self._is_for_a_loader(path) else ()
+        return _MANIFEST if any(map(ecosystem_of, users)) else _CODE if users else ""
+
+    def _is_for_a_loader(self, path: str) -> bool:
+        is_code = bool(family_of(path)) and not self.suite.has_only_tests(path)
+        return is_code and not re.search(_NOT_FOR_A_LOADER, path)
+
+    def guess_for_file(self, path: str, node: str) -> Iterator[Link]:
+        loaders = self._loaders.get(family_of(path) or "")
+        if not loaders or not self._is_for_a_loader(path):
             return
-        self._done.add(path)
-        if self.suite.has_only_tests(path) or re.search(_NOT_FOR_A_LOADER, path):
-            return
-        users = self._users_of(path)
-        if any(map(ecosystem_of, users)):  # A manifest names it as an entry point.
+        places, users = [e for e in loaders if e.node not in self.finished], self.surveyed(path)
+        if users == _MANIFEST:  # It is named as an entry point.
             places = [each for each in places if each.text in _ENTRY_POINTS]
         elif users:
             in_tests = (each for each in places if self.suite.has_only_tests(each.path))
@@ -71,20 +91,33 @@ class ComputedImports(Way):
         """Return whether a loader may be given a module. Only a test hands over a sample."""
         if not self.suite.is_test_code(loader.path):
             return not self._is_sample(path)
+        if self.suite.has_only_tests(loader.path):
+            return True
         # What all tests share is suspected only if it names the folder, or lies in it.
         example = example_folder_of(path, self.suite.files)
         folder = example.partition("/")[0] or basename(dirname(path))
         is_named = re.search(rf"""["'/.]{re.escape(folder)}["'/.]""", self.suite.text(loader.path))
         is_near = bool(is_named) or dirname(loader.path) == dirname(path)
-        return self.suite.has_only_tests(loader.path) or (is_near and self._is_sample(path))
+        return is_near and self._is_sample(path)
 
-    def _naming(self, path: str) -> Iterator[Place]:
-        """Yield the places in test code where a module's name stands in a string."""
+    def _naming(self, path: str) -> list[Place]:
+        """Return the places in test code where a module's name stands in a string."""
         stem = path.removesuffix("/__init__.py").rpartition("/")[2].partition(".")[0]
-        paths = (each for each in self.suite.test_code if stem in self.suite.text(each))
-        return self.suite.search(
-            rf"""["'][\w./-]{{0,99}}\b{re.escape(stem)}\b[\w.:()]*+["']""", paths
-        )
+        if stem not in self._places_naming:
+            word = max(re.findall(r"\w+", stem), key=len, default="")
+            pattern = rf"""["'][\w./-]{{0,99}}\b{re.escape(stem)}\b[\w.:()]*+["']"""
+            self._places_naming[stem] = [
+                Place(node, each, line, string)
+                for each, by_word in self._strings
+                if word in by_word
+                for node, line, string in by_word[word]
+                if re.match(pattern, string)
+            ]
+        return self._places_naming[stem]
+
+    @cached_property
+    def _strings(self) -> list[tuple[str, dict[str, list[tuple[Any, ...]]]]]:
+        return [(path, found) for path in self.suite.test_code if (found := self.scanned(path))]
 
     def _users_of(self, path: str) -> set[str]:
         """Return the other files that name a file or its symbols. Only a helper's tests count."""

@@ -1,12 +1,14 @@
 """Code that asks for a member or a fixture by a computed name may get any that its file spells."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from codegraph.graph.schema import Link, split_id
 from codegraph.languages import family_of
 from codegraph.languages.core import facts
 from codegraph.selection.suite import Place, Suite
+from codegraph.selection.ways.implicit_calls import find_symbols
 from codegraph.selection.ways.way import Way
 
 # For each family, words of which a file must have one, and the look-up itself.
@@ -30,6 +32,7 @@ _IN_OWN_MODULE = (
 _ONLY_CALLS = ("typescript", "php", "java")
 _SPELLED = r"""["'`:](\w++)(?=["'`,)\]])"""
 _PREFIX = r"""["'`](\w++)(?:["'] ?[+.]|[#$]?\{|%s)"""
+_TOP_LEVEL, _MEMBER = "top level", "member"
 
 
 class ComputedNames(Way):
@@ -39,45 +42,63 @@ class ComputedNames(Way):
         super().__init__(suite)
         self._tables: dict[str, tuple[dict[str, list[Place]], list[tuple[str, Place]]]] = {}
         self._in_own_module: dict[str, list[Place]] = {}
+        self._by_member: dict[tuple[str, str], list[Place]] = {}
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
+    def scan(self, path: str) -> tuple[list[Any], list[str]] | None:
+        """Return a file's look-ups, and the names in its strings."""
+        signs, lookup = _LOOKUPS.get(family_of(path) or "", ("", ""))
+        if not any(sign in self.suite.text(path) for sign in signs.split()):
+            return None
+        places = list(map(tuple, self.suite.search(lookup, [path])))
+        return (places, sorted({*re.findall(_SPELLED, self.suite.text(path))})) if places else None
+
+    def find_signs(self, node: str, links: Sequence[Link]) -> Iterator[str]:
         path, definition = split_id(node)[0], self.graph.definition(node)
         family = family_of(path)
         if definition is None or family not in _LOOKUPS:
             return
-        if not definition.owner and not definition.flags & facts.FIXTURE:
-            # The graph links a top-level name to all others that hold its module.
-            for place in self._own_lookups(path) if family == "python" else ():
+        if definition.owner or definition.flags & facts.FIXTURE:
+            if family not in _ONLY_CALLS or definition.kind != "variable":
+                yield _MEMBER
+        # The graph links a top-level name to all others that hold its module.
+        elif family == "python" and self.files.derive(find_symbols, path, _IN_OWN_MODULE):
+            yield _TOP_LEVEL
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterator[Link]:
+        path, _, name = node.rpartition("::")
+        if _TOP_LEVEL in signs:
+            if path not in self._in_own_module:
+                self._in_own_module[path] = list(self.suite.search(_IN_OWN_MODULE, [path]))
+            for place in self._in_own_module[path]:
                 reason = f"{path}:{place.line} looks a name up in its own module"
                 yield from self.to_places([place], node, reason)
             return
-        if family in _ONLY_CALLS and definition.kind == "variable":
-            return
-        if family not in self._tables:
-            self._tables[family] = self._read(family)
-        name, (by_name, by_prefix) = definition.short_name, self._tables[family]
-        starting = (place for prefix, place in by_prefix if name.startswith(prefix))
-        for place in (*by_name.get(name, ()), *starting):
+        name = name.rpartition(".")[2]
+        for place in self._looking_up(family_of(path) or "", name):
             if place.path == path or not self.suite.has_only_tests(path):
                 reason = f"{place.path}:{place.line} computes a name, perhaps `{name}`"
                 yield from self.to_places([place], node, reason)
 
-    def _own_lookups(self, path: str) -> list[Place]:
-        if path not in self._in_own_module:
-            self._in_own_module[path] = list(self.suite.search(_IN_OWN_MODULE, [path]))
-        return self._in_own_module[path]
+    def _looking_up(self, family: str, name: str) -> list[Place]:
+        if (family, name) not in self._by_member:
+            if family not in self._tables:
+                self._tables[family] = self._read(family)
+            by_name, by_prefix = self._tables[family]
+            starting = [place for prefix, place in by_prefix if name.startswith(prefix)]
+            self._by_member[family, name] = [*by_name.get(name, ()), *starting]
+        return self._by_member[family, name]
 
     def _read(self, family: str) -> tuple[dict[str, list[Place]], list[tuple[str, Place]]]:
-        """Return the look-ups by the names in their file's strings, and by their own prefixes."""
-        signs, lookup = _LOOKUPS[family]
+        """Return the look-ups by the names in their file's strings, and by their own prefixes.
+
+        Those that the walk has finished with are left out.
+        """
         by_name: dict[str, list[Place]] = {}
         by_prefix = []
         for path in self.files.parsed:
-            text = self.suite.text(path) if family_of(path) == family else ""
-            if not any(sign in text for sign in signs.split()):
-                continue
-            places = list(self.suite.search(lookup, [path]))
-            for name in set(re.findall(_SPELLED, text)) if places else ():
+            found, names = (family_of(path) == family and self.scanned(path)) or ((), ())
+            places = [Place(*each) for each in found if each[0] not in self.finished]
+            for name in names if places else ():
                 by_name.setdefault(name, []).extend(places)
             for place in places:
                 line = place.text.partition("\n")[0]

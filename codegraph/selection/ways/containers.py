@@ -27,16 +27,18 @@ _REASON = "they start the application, which finds its parts at run time"
 class Containers(Way):
     KIND = "framework"
 
+    def scan(self, path: str) -> bool:
+        pattern = _BOOTS.get(family_of(path) or "") if self.suite.may_serve_tests(path) else None
+        return bool(pattern and re.search(pattern, self.suite.text(path)))
+
     def guess_for_any(self, changed: Sequence[str]) -> Iterable[Link]:
         by_family = {family_of(split_id(node)[0]): node for node in reversed(changed)}
         # A template or a file of settings may belong to an application in any language.
-        for family, pattern in _BOOTS.items():
+        for family in _BOOTS:
             if node := by_family.get(family) or by_family.get(None):
-                yield from (
-                    self.link(each, node, _REASON) for each in self._booting(family, pattern)
-                )
+                yield from (self.link(each, node, _REASON) for each in self._booting(family))
 
-    def _booting(self, family: str, pattern: str) -> Iterator[str]:
+    def _booting(self, family: str) -> Iterator[str]:
         for path in self.suite.test_code:
-            if family_of(path) == family and re.search(pattern, self.suite.text(path)):
+            if family_of(path) == family and self.scanned(path):
                 yield from self.graph.with_members(path)

@@ -1,11 +1,12 @@
 """Django loads its settings, and some modules of every app, before it runs the first test."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from posixpath import dirname
 
-from codegraph.base.memo import memo, memoized
-from codegraph.graph.schema import ENDPOINT_PREFIX, Link, split_id
+from codegraph.base.memo import memoized
+from codegraph.graph.schema import Link, split_id
 from codegraph.languages.core import facts
 from codegraph.selection.runners.runner import nearest
 from codegraph.selection.suite import Suite
@@ -18,14 +19,12 @@ _URLS = r"::urlpatterns$|urls(?:/\w+)?\.py::\w*(?:urlpatterns|_urls|_patterns)$"
 _ADMIN = r"(?:^|/)admin(?:\.py$|/)"
 
 
-def is_routed_unseen(node: str, links: Sequence[Link]) -> bool:
-    """Return whether Django serves a symbol at a URL that the graph has no endpoint for."""
-    is_routed = any(map(_is_in_list_of_urls, links))
-    has_endpoint = any(each.source.startswith(ENDPOINT_PREFIX) for each in links)
-    return is_routed and not has_endpoint and bool(split_id(node)[1]) and not re.search(_URLS, node)
+def can_be_view(node: str) -> bool:
+    """Return whether a node that a list of URLs names may be a view, and not another list."""
+    return bool(split_id(node)[1]) and not re.search(_URLS, node)
 
 
-def _is_in_list_of_urls(link: Link) -> bool:
+def is_in_list_of_urls(link: Link) -> bool:
     return link.kind != "call" and "url" in link.source and bool(re.search(_URLS, link.source))
 
 
@@ -34,13 +33,11 @@ class Django(Way):
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._admin_tests: dict[str, list[str]] = memo()
-        self._has_admin: dict[str, bool] = memo()
+        self._tests: dict[tuple[str, bool], list[str]] = {}
 
-    def _names_admin(self, test: str) -> bool:
-        if test not in self._has_admin:
-            self._has_admin[test] = "admin" in self.suite.text(test)
-        return self._has_admin[test]
+    def scan(self, path: str) -> bool:
+        """Return whether a test names the admin."""
+        return self.suite.is_test(path) and "admin" in self.suite.text(path)
 
     @memoized
     def _settings(self) -> list[str]:
@@ -50,22 +47,23 @@ class Django(Way):
         if not self._settings:
             return links
         # A view runs when its URL is requested, and not for all who load the list of URLs.
-        links = [e._replace(passive=True) if _is_in_list_of_urls(e) else e for e in links]
+        links = [e._replace(passive=True) if is_in_list_of_urls(e) else e for e in links]
         if re.search(_ADMIN, split_id(node)[0]):
             return [link for link in links if not is_registration(link)]
         return links
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
-        path, name = split_id(node)
+    def watches(self, path: str) -> bool:
         if not self._settings or not path.endswith(".py") or self.suite.has_only_tests(path):
-            return ()
+            return False
+        return path.endswith("apps.py") or self._runs_at_start(path, "")
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterable[Link]:
+        path, name = split_id(node)
         if self._runs_at_start(path, name):
             return self.to_tests(self._tests_of(path), node, f"Django loads {path} for each")
         if name and re.search(_ADMIN, path):
-            if path not in self._admin_tests:
-                tests = self._tests_of(path)
-                self._admin_tests[path] = [p for p in tests if self._names_admin(p)]
-            return self.to_tests(self._admin_tests[path], node, "they may open the admin's pages")
+            tests = self._tests_of(path, naming_admin=True)
+            return self.to_tests(tests, node, "they may open the admin's pages")
         return ()
 
     def _runs_at_start(self, path: str, name: str) -> bool:
@@ -76,10 +74,18 @@ class Django(Way):
             return is_setting or (name.endswith(".ready") and path.endswith("apps.py"))
         return is_settings or re.search(_LOADED_AT_START, path) is not None
 
-    def _tests_of(self, path: str) -> Iterator[str]:
-        """Yield the tests of the project that a file is in."""
-        projects = set(map(dirname, self.files.named("manage.py")))
-        inside = self.suite.tests_below(nearest(projects, path) or "", "python")
-        # Tests often lie beside the folder of `manage.py`, and belong to no other project.
-        others = (p for p in self.suite.tests_below("", "python") if nearest(projects, p) is None)
-        yield from (*inside, *others)
+    @cached_property
+    def _projects(self) -> set[str]:
+        return set(map(dirname, self.files.named("manage.py")))
+
+    def _tests_of(self, path: str, *, naming_admin: bool = False) -> list[str]:
+        """Return the tests of the project that a file is in, except those reached already."""
+        projects = self._projects
+        key = nearest(projects, path) or "", naming_admin
+        if key not in self._tests:
+            inside, every = (self.suite.tests_below(each, "python") for each in (key[0], ""))
+            # Tests often lie beside the folder of `manage.py`, and belong to no other project.
+            others = (each for each in every if nearest(projects, each) is None)
+            tests = (each for each in (*inside, *others) if each not in self.reached)
+            self._tests[key] = [each for each in tests if not naming_admin or self.scanned(each)]
+        return self._tests[key]

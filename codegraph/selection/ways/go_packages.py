@@ -1,6 +1,6 @@
 """Go initializes a whole package, and all that it imports, before the first test of a binary."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from posixpath import dirname
 
@@ -12,9 +12,12 @@ from codegraph.selection.ways.way import Way
 class GoPackages(Way):
     KIND = "load"
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
+    def watches(self, path: str) -> bool:
+        return path.endswith(".go")
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterable[Link]:
         path, name = split_id(node)
-        if not path.endswith(".go") or name not in ("", "init"):
+        if name not in ("", "init"):
             return ()
         # What a test file sets up is in no other package's binary.
         folders = {dirname(path)} if path.endswith("_test.go") else self._loading(dirname(path))

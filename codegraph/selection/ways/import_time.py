@@ -1,13 +1,15 @@
 """Code that runs at import. If it fails, so does every test that loads its file."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from codegraph.base.memo import memo
 from codegraph.graph.schema import Link, node_id, split_id
+from codegraph.index.files import IndexedFiles
 from codegraph.languages import language_name
 from codegraph.languages.core import facts, values
 from codegraph.languages.core.facts import Definition, Use
+from codegraph.languages.core.source import as_source
 from codegraph.selection.suite import Suite
 from codegraph.selection.ways.way import Way
 
@@ -20,6 +22,8 @@ _LOADED_ON_USE = ("ruby", "php", "kotlin", "cpp")
 _CLASS_HOOKS = frozenset(
     ("__init_subclass__", "__set_name__", "__class_getitem__", "__mro_entries__", "__prepare__")
 ) | {"inherited", "included", "extended", "prepended"}
+_CALLS_BACK = r"(?:map|sorted|filter|min|max)\("
+_HOOK = "/hook"  # A sign that is no file's path.
 
 
 def runs_at_load(path: str, definition: Definition) -> bool:
@@ -38,12 +42,22 @@ def is_eager(use: Use) -> bool:
     return not is_later and use.kind in ("call", "reference", "inherit", "import")
 
 
+def find_variables(files: IndexedFiles, path: str, pattern: str) -> list[str]:
+    """Return the names of a file's variables whose source matches a regular expression."""
+    source, search = as_source(files.content(path) or b""), re.compile(pattern.encode()).search
+    return [
+        name
+        for name, each in files.outline(path).definitions.items()
+        if each.kind == "variable" and any(search(source, span[0], span[2]) for span in each.spans)
+    ]
+
+
 class ImportTime(Way):
     KIND = "load"
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._eager: dict[str, dict[str, list[Use]]] = memo()
+        self._calling_back: dict[str, bool] = memo()
         self._variables: dict[str, bool] = memo()
 
     def refine(self, node: str, links: list[Link]) -> list[Link]:
@@ -53,21 +67,26 @@ class ImportTime(Way):
         symbols = self.files.outline(path).definitions
         return [*links, *(self.link(node_id(path, each), node) for each in symbols)]
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
+    def find_signs(self, node: str, links: Sequence[Link]) -> Iterable[str]:
+        """Return the files whose loading runs a node, and whether it is a hook."""
         path, definition = split_id(node)[0], self.graph.definition(node)
         if node == path:
-            return
+            return ()
         if definition is None:  # It was removed, so even naming it fails.
-            loading = {link.path for link in links if link.path and self._uses_at_load(link)}
-        elif self._is_class_hook(node, definition):
-            links = self.graph.dependents(node_id(path, definition.owner))
-            loading = {link.path for link in links if link.path and self._uses_at_load(link)}
-        else:
-            # Most links come from a function's body. Only in a variable's value may that run.
-            eager = (k for k in links if k.path and (not k.deferred or self._is_variable(k.source)))
-            loading = {link.path for link in eager if link.path and self._runs(link, definition)}
-        for each in sorted(loading):
+            return self._files_naming(links)
+        # Most links come from a function's body. Only in a variable's value may that run.
+        eager = (k for k in links if k.path and (not k.deferred or self._is_variable(k.source)))
+        loading = {link.path for link in eager if link.path and self._runs(link, definition)}
+        return loading | {_HOOK} if self._is_class_hook(node, definition) else loading
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterable[Link]:
+        if _HOOK in signs:
+            signs = self._files_naming(self.graph.dependents(node.rpartition(".")[0]))
+        for each in sorted(path for path in signs if path not in self.finished):
             yield self.link(each, node, f"{each} runs the changed code when it is loaded")
+
+    def _files_naming(self, links: Iterable[Link]) -> set[str]:
+        return {link.path for link in links if link.path and self._uses_at_load(link)}
 
     def _is_variable(self, node: str) -> bool:
         if node not in self._variables:
@@ -82,13 +101,7 @@ class ImportTime(Way):
         return bool(member.owner) and member.short_name in _CLASS_HOOKS
 
     def _eager_uses(self, node: str) -> list[Use]:
-        path, name = split_id(node)
-        if path not in self._eager:
-            by_scope = defaultdict(list)
-            for use in filter(is_eager, self.files.all_uses(path)):
-                by_scope[use.scope].append(use)
-            self._eager[path] = by_scope
-        return self._eager[path].get(name, [])
+        return list(filter(is_eager, self.files.uses_in(*split_id(node))))
 
     def _uses_at_load(self, link: Link) -> list[Use]:
         """Return the uses on a link's line that are evaluated when its file is loaded."""
@@ -122,13 +135,15 @@ class ImportTime(Way):
 
         A library is taken to keep the function for later, as a route or a field's default does.
         """
-        path, definition = split_id(variable)[0], self.graph.definition(variable)
-        callees = list(self._callees(variable))
-        if callees:
-            return any(each.kind != values.EXTERNAL or not each.path for each in callees)
-        # Calls of built-in functions, such as `sorted(items, key=rank)`, leave no use.
-        source = self.suite.source_of(path, definition) if definition else ""
-        return any(f"{name}(" in source for name in ("map", "sorted", "filter", "min", "max"))
+        if variable not in self._calling_back:
+            path, name = split_id(variable)
+            if callees := list(self._callees(variable)):
+                found = any(each.kind != values.EXTERNAL or not each.path for each in callees)
+            else:
+                # Calls of built-in functions, such as `sorted(items, key=rank)`, leave no use.
+                found = name in self.files.derive(find_variables, path, _CALLS_BACK)
+            self._calling_back[variable] = found
+        return self._calling_back[variable]
 
     def _callees(self, node: str) -> Iterator[values.Value]:
         path = split_id(node)[0]

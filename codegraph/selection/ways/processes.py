@@ -1,8 +1,9 @@
 """A test that starts a process may run any of the repository's code in it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from posixpath import basename
+from typing import Any
 
 from codegraph.graph.schema import Link, split_id
 from codegraph.languages import family_of
@@ -65,28 +66,31 @@ class Processes(Way):
     def guess_for_any(self, changed: Sequence[str]) -> Iterable[Link]:
         return self.to_places(self._starters(self.suite.test_code), changed[0], _REASON)
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
+    def find_signs(self, node: str, links: Sequence[Link]) -> Iterator[str]:
+        path, name = split_id(node)
+        if name == "main" or (not name and (basename(path) == "__main__.py" or not links)):
+            yield "script"
+        if any(each.passive and each.kind == "call" for each in links):
+            yield "called under a main guard"
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterable[Link]:
         """Lead from a program's entry to the product's code that starts its own interpreter."""
-        if self._has_reached_program or not self._is_run_as_program(node, links):
+        path = split_id(node)[0]
+        family = family_of(path)
+        if self._has_reached_program or not family or self.suite.is_test_code(path):
             return ()
         self._has_reached_program = True
-        family = family_of(split_id(node)[0])
         product = (p for p in self.files.parsed if family_of(p) == family)
         starters = self._starters(p for p in product if not self.suite.is_test_code(p))
         own = (each for each in starters if re.search(_OWN_INTERPRETER, each.text))
         return self.to_places(own, node, _REASON)
 
-    def _is_run_as_program(self, node: str, links: Sequence[Link]) -> bool:
-        path, name = split_id(node)
-        if not family_of(path) or self.suite.is_test_code(path):
-            return False
-        is_script = not name and (basename(path) == "__main__.py" or not links)
-        is_under_main_guard = any(each.passive and each.kind == "call" for each in links)
-        return is_script or is_under_main_guard or name == "main"
+    def scan(self, path: str) -> list[tuple[Any, ...]]:
+        """Return the places where a file starts a process."""
+        signs, call = _STARTERS.get(family_of(path) or "", ("", ""))
+        has_sign = any(word in self.suite.text(path) for word in signs.split())
+        places = self.suite.search(call, [path] if has_sign else [])
+        return [tuple(each) for each in places if not re.match(_OTHER_PROGRAM, each.text)]
 
     def _starters(self, paths: Iterable[str]) -> Iterator[Place]:
-        for path in paths:
-            signs, call = _STARTERS.get(family_of(path) or "", ("", ""))
-            if any(word in self.suite.text(path) for word in signs.split()):
-                places = self.suite.search(call, [path])
-                yield from (each for each in places if not re.match(_OTHER_PROGRAM, each.text))
+        return (Place(*each) for path in paths for each in self.scanned(path) or ())

@@ -1,7 +1,7 @@
 """A runner loads its settings and set-up files for every test, though no test imports them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from posixpath import dirname
 
@@ -27,7 +27,10 @@ _PROJECT_FILES = ("package.json", "pyproject.toml", "setup.py", "Gemfile", ".csp
 class SetupFiles(Way):
     KIND = "setup"
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
+    def watches(self, path: str) -> bool:
+        return path in self._named_in_settings or self._is_loaded_by_name(path)
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterable[Link]:
         path = split_id(node)[0]
         if not self._runs_unasked(node):
             return ()
@@ -43,7 +46,7 @@ class SetupFiles(Way):
         for runner, (_, folder, globs) in self._named_in_settings.get(path, ()):
             tests = filter(runner.collects, self.suite.tests_below(folder, runner.FAMILY))
             yield from filter(glob_matcher(folder, globs), tests) if globs else tests
-        if path not in self._named_in_settings and self._is_loaded_by_name(path):
+        if path not in self._named_in_settings:
             yield from self.suite.tests_below(self._projects.folder_of(path), family_of(path))
 
     def _is_loaded_by_name(self, path: str) -> bool:

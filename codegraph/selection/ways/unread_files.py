@@ -1,7 +1,7 @@
 """A file that could not be read may use anything whose name it has. Such a test always runs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from posixpath import basename
 
@@ -22,9 +22,14 @@ class UnreadFiles(Way):
             if path in self.suite.tests or self._words.get(path) == set():
                 yield self.link(path, changed[0], self._reason(path))
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
+    def watches(self, path: str) -> bool:
+        return family_of(path) in self._words_by_family
+
+    def guess(self, node: str, signs: Collection[str]) -> Iterable[Link]:
         home, name = split_id(node)
         word = name.rpartition(".")[2] or basename(home).partition(".")[0]
+        if word not in self._words_by_family[family_of(home)]:
+            return
         for path, words in self._words.items():
             if word in words and path != home and family_of(path) == family_of(home):
                 users = self.graph.with_members(path)
@@ -45,6 +50,13 @@ class UnreadFiles(Way):
             if spot.reason == _SYNTAX_ERROR and family_of(spot.path):
                 texts[spot.path] = self._unparsed_text(spot.path)
         return {path: set(re.findall(r"[\w$]+", text)) for path, text in texts.items()}
+
+    @cached_property
+    def _words_by_family(self) -> dict[str | None, set[str]]:
+        found: dict[str | None, set[str]] = {}
+        for path, words in self._words.items():
+            found.setdefault(family_of(path), set()).update(words)
+        return found
 
     def _unparsed_text(self, path: str) -> str:
         """Return the words of a broken file that gave no use and no definition."""

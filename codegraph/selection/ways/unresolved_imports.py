@@ -1,10 +1,11 @@
 """An import that leads nowhere may work under a test's own search path, or an unread alias."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from posixpath import splitext
 from typing import NamedTuple
 
-from codegraph.graph.schema import Link, split_id
+from codegraph.base.memo import memo
+from codegraph.graph.schema import Link
 from codegraph.languages import family_of
 from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, values
@@ -17,7 +18,7 @@ _SEPARATORS = {"python": ".", "typescript": "/", "ruby": "/"}
 class _Import(NamedTuple):
     order: int
     importer: str
-    line: int
+    position: int
     module: values.Value
 
 
@@ -26,17 +27,19 @@ class UnresolvedImports(Way):
 
     def __init__(self, suite: Suite) -> None:
         super().__init__(suite)
-        self._seen: set[str] = set()
-        self._by_ending: dict[tuple[str, str], dict[str, list[_Import]]] = {}
+        self._by_ending: dict[tuple[str, str], dict[str, list[_Import]]] = memo()
 
-    def guess(self, node: str, links: Sequence[Link]) -> Iterable[Link]:
-        path = split_id(node)[0]
-        if path in self._seen or family_of(path) not in _SEPARATORS:
-            return
-        self._seen.add(path)
-        for importer, line in () if self.suite.has_only_tests(path) else self._importers(path):
+    def survey(self, path: str) -> list[tuple[str, int]]:
+        """Return the imports that may mean a file: each importer, and the place among its own."""
+        is_candidate = family_of(path) in _SEPARATORS and not self.suite.has_only_tests(path)
+        return list(self._importers(path)) if is_candidate else []
+
+    def guess_for_file(self, path: str, node: str) -> Iterable[Link]:
+        for importer, position in self.surveyed(path) or ():
+            line = self.files.outline(importer).imports[position].line
             reason = f"the import at {importer}:{line} is not resolved, and may mean {path}"
-            yield from (self.link(each, node, reason) for each in self.graph.with_members(importer))
+            users = (e for e in self.graph.with_members(importer) if e not in self.finished)
+            yield from (self.link(each, node, reason) for each in users)
 
     def _importers(self, path: str) -> Iterator[tuple[str, int]]:
         stem = splitext(path)[0].removesuffix("/index").removesuffix("/__init__")
@@ -44,10 +47,10 @@ class UnresolvedImports(Way):
         by_ending = self._unresolved(family_of(path) or "", parts[-1])
         endings = ("/".join(parts[start:]) for start in range(len(parts)))
         found = {each.order: each for ending in endings for each in by_ending.get(ending, ())}
-        for _, (_, importer, line, module) in sorted(found.items()):
+        for _, (_, importer, position, module) in sorted(found.items()):
             rules = self.graph.linker.evaluator(importer).resolver
             if not (module.kind == values.EXTERNAL and rules.is_available(importer, module)):
-                yield importer, line
+                yield importer, position
 
     def _unresolved(self, family: str, word: str) -> dict[str, list[_Import]]:
         """Return the unresolved imports of the files that import a word, by what they may mean.
@@ -55,7 +58,7 @@ class UnresolvedImports(Way):
         Hundreds of files may have one name, such as `models.py`, so they share this.
         """
         if (family, word) not in self._by_ending:
-            by_ending = self._by_ending[family, word] = {}
+            by_ending: dict[str, list[_Import]] = {}
             importers = self.files.mentioning(facts.IMPORTS_KEY + word)
             imports = (
                 (importer, module, use)
@@ -67,9 +70,11 @@ class UnresolvedImports(Way):
             for order, (importer, module, use) in enumerate(imports):
                 specifier, name = ex.split_import(use.expression)
                 written = specifier.split(_SEPARATORS[family])
-                found = _Import(order, importer, use.line, module)
+                position = self.files.outline(importer).imports.index(use)
+                found = _Import(order, importer, position, module)
                 for ending in {*_endings_meant(written), *_endings_meant([*written, name])}:
                     by_ending.setdefault(ending, []).append(found)
+            self._by_ending[family, word] = by_ending
         return self._by_ending[family, word]
 
 

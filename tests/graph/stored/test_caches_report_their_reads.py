@@ -13,7 +13,7 @@ from codegraph.graph.stored.reads import FIRST_TASK
 from codegraph.graph.stored.tasks import Runner
 from codegraph.graph.stored.uses import LinkUses, ListModuleUses
 from codegraph.languages.core import evaluator
-from codegraph.selection.stored_ways import RefineLinks
+from codegraph.selection.stored_ways import FindSigns, RefineLinks, ScanFiles, SurveyFiles
 from codegraph.session import retry
 from support.linked_projects import PROJECTS
 from support.repo import PROJECT
@@ -27,6 +27,7 @@ PLAIN = r"self\.(_\w+): dict\[.*\] = \{\}|@(?:cached_property|cache)\n\s+def (\w
 # These last for one evaluation, rest on one syntax tree, or are no part of a stored graph.
 HARMLESS = {"_provisional", "_active", "_scopes", "reader.py _texts", "_recorded"}
 KINDS = (LinkUses, ListModuleUses, ListDependents, RefineLinks, ListLinks)
+KINDS += (ScanFiles, SurveyFiles, FindSigns)
 
 
 def test_linking_caches_only_in_memos():
