@@ -180,6 +180,10 @@ class IndexedFiles:
         """Return the keys that a file provides and consumes."""
         return [tuple.__new__(Key, key) for key in self.outline(path).keys]
 
+    def keys_in(self, path: str, role: str, namespaces: Sequence[str]) -> list[Key]:
+        """Return a file's keys that have one role, in some namespaces."""
+        return [key for key in self.keys(path) if key.role == role and key.namespace in namespaces]
+
     def _uses(self, path: str) -> Uses:
         return self.loader.uses(self.key(path))
 

@@ -1,9 +1,12 @@
 """Finds what a change or a target can break, who knows that code, and which tests to run."""
 
 from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
+from codegraph.base import meanwhile
 from codegraph.base.errors import UserError
 from codegraph.graph.graph import Graph
 from codegraph.graph.schema import path_of
@@ -34,6 +37,8 @@ _MAX_MINED_NODES = 30  # History is searched for this many of the nearest impact
 _LONG_HISTORY, _MAX_FILES_IN_LONG_HISTORY = 5000, 3
 _MAX_EXPERT_FILES = 40
 _TEST_FILE_WEIGHT = 0.3
+_FOR_WALKS = ("graph.stored.questions",)
+_FOR_REPORTS = ("git.co_change", "traces.lookup", "traces.ranking", "knowledge.people.experts")
 
 
 def impact(
@@ -47,6 +52,7 @@ def impact(
 ) -> ImpactReport:
     require_limit(limit, 0)
     require_limit(max_commits, 0)
+    _import_meanwhile(*_FOR_WALKS, *_FOR_REPORTS)
     if targets := _checked_targets(targets, change, depth):
         return _impact_of_targets(context, targets, depth, limit, max_commits)
     return _impact_of_change(context, change or Change.working(), depth, limit, max_commits)
@@ -64,6 +70,7 @@ def tests(
         raise UserError(
             f"There is no runner {runner!r}.", hint=f"Use one of: {', '.join(RUNNERS)}."
         )
+    _import_meanwhile(*_FOR_WALKS, "selection.stored_ways", "selection.tests", "impact.loading")
     try:
         if targets := _checked_targets(targets, change, depth):
             return _tests_for_targets(context, targets, depth, runner)
@@ -71,6 +78,11 @@ def tests(
     except ChangeTooLarge as error:
         reason = error.message[0].lower() + error.message[1:].rstrip(".")
     return _all_tests(context, reason, runner)
+
+
+def _import_meanwhile(*modules: str) -> None:
+    """Import what the answer needs while git lists the changes and the parser reads them."""
+    meanwhile.add(*(partial(import_module, f"codegraph.{name}") for name in modules))
 
 
 def _checked_targets(

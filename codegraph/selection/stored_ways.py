@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from codegraph.base.memo import memo
 from codegraph.graph.fans import MARK, Fan
 from codegraph.graph.file_kinds import is_test_data
 from codegraph.graph.graph import Graph
-from codegraph.graph.schema import Link, is_key_node
+from codegraph.graph.schema import KEY_NODES, Link, is_key_node
 from codegraph.graph.stored.dependents import (
     STEPS,
     FanReader,
@@ -32,6 +32,8 @@ _STEPS, _LINKS = Table("refined steps", is_read_whole=True), Table("refined link
 """The fan that takes the place of a node's own, where the ways change it."""
 _NOT_STORED = "not stored"  # In `_STEPS`: the ways' work depends on the fans that are shared.
 _TESTS = Table("tests", is_read_whole=True)  # By a test's path: whether it has only tests.
+_EXAMPLES = Table("examples", is_read_whole=True)  # `Suite.examples_by_word`, and `_ANY`.
+_ANY = "any"
 # By a file, and a way's name.
 _SCANS, _SURVEYS = Table("scans", is_read_whole=True), Table("surveys", is_read_whole=True)
 _SIGNS = Table("signs", is_read_whole=True)  # By a node, and a shared fan's key or "" for its own.
@@ -50,20 +52,33 @@ class FindTests(TaskKind):
         suite = Suite(self.graph)
         for path in suite.tests.union(self.tables.whole(_TESTS)):
             yield _TESTS, path, None, suite.has_only_tests(path) if path in suite.tests else None
+        by_word: dict[str, object] = {**suite.examples_by_word, _ANY: bool(suite.examples) or None}
+        for key in {*by_word, *self.tables.whole(_EXAMPLES)}:
+            yield _EXAMPLES, key, None, by_word.get(key)
 
 
-class _TaskSuite(Suite):
+class _StoredSuite(Suite):
     """A suite that answers from the tables where it can."""
 
-    def __init__(self, graph: Graph, tables: Tables) -> None:
+    def __init__(self, graph: Graph, tables: Tables, *, is_for_tasks: bool = False) -> None:
         super().__init__(graph)
         self._tables = tables
+        # Only a task's reads are noted.
+        self._only_tests: Callable[[str], bool | None] = (
+            partial(tables.get, _TESTS) if is_for_tasks else tables.whole(_TESTS).get
+        )
+
+    def has_examples(self) -> bool:
+        return bool(self._tables.get(_EXAMPLES, _ANY))
+
+    def examples_with(self, key: str) -> Sequence[str]:
+        return self._tables.get(_EXAMPLES, key) or ()
 
     def is_test(self, path: str) -> bool:
-        return self._tables.get(_TESTS, path) is not None
+        return self._only_tests(path) is not None
 
     def has_only_tests(self, path: str) -> bool:
-        return bool(self._tables.get(_TESTS, path))
+        return bool(self._only_tests(path))
 
 
 class _WayTasks(TaskKind):
@@ -73,7 +88,7 @@ class _WayTasks(TaskKind):
         super().__init__(graph, tables)
         graph.searcher = StoredLinker(graph, tables)
         graph.stored = self._stored = StoredDependents(tables, is_for_tasks=True)
-        self._suite = _TaskSuite(graph, tables)
+        self._suite = _StoredSuite(graph, tables, is_for_tasks=True)
         self._ways = [way(self._suite) for way in WAYS]
 
     def _row_of_file(self, table: Table, path: str, ask: Callable[[Way], object]) -> Row:
@@ -235,7 +250,8 @@ class StoredWays:
 
     def nodes_to_refine(self) -> set[str]:
         """Return the nodes whose stored fans the ways may change."""
-        keys = filter(is_key_node, self._stored.tables.whole(STEPS))
+        prefixes = tuple(KEY_NODES)
+        keys = [visit for visit in self._stored.tables.whole(STEPS) if visit.startswith(prefixes)]
         return {*self._steps, *(visit.partition(MARK)[0] for visit in keys)}
 
     def refine(self, node: str, fans: list[Fan]) -> list[Fan] | None:
@@ -268,15 +284,16 @@ def _met_broken_manifest(stored: StoredGraph) -> bool:
 
 def open_suite(graph: Graph, indexer: Indexer) -> Suite:
     """Return a snapshot's suite, on the stored graph wherever that serves."""
-    suite, stored = Suite(graph), open_stored(graph, indexer)
+    stored = open_stored(graph, indexer)
     if stored is None:
-        return suite
+        return Suite(graph)
     for kind in (*RefineLinks.AFTER, RefineLinks):
         stored.update(kind)
         if _met_broken_manifest(stored):
             stored.save()
-            return suite
+            return Suite(graph)
     stored.save()
+    suite = _StoredSuite(graph, stored.tables)
     suite.graph = with_stored_dependents(graph, stored.tables)
     suite.tests = frozenset(stored.tables.whole(_TESTS))
     suite.stored = StoredWays(stored)

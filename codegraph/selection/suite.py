@@ -1,7 +1,7 @@
 """The tests of one snapshot, by the languages' conventions and by the runners' settings."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from codegraph.base.memo import memo, memoized
@@ -46,6 +46,22 @@ class Suite:
     def examples(self) -> dict[str, str]:
         """The code of the examples that are run as tests, by the file that documents them."""
         return {path: code for each in self.runners.values() for path, code in each.examples()}
+
+    @memoized
+    def examples_by_word(self) -> dict[str, list[str]]:
+        """The files with examples, by their language's family, a space and one of their words."""
+        found: dict[str, list[str]] = {}
+        for path, code in self.examples.items():
+            for word in set(re.findall(r"\w+", code)):
+                found.setdefault(f"{family_of(path) or 'python'} {word}", []).append(path)
+        return found
+
+    def has_examples(self) -> bool:
+        return bool(self.examples)
+
+    def examples_with(self, key: str) -> Sequence[str]:
+        """Return one entry of `examples_by_word`."""
+        return self.examples_by_word.get(key, ())
 
     @memoized
     def tests(self) -> frozenset[str]:

@@ -195,7 +195,66 @@ NAMESPACES = r"""
     class Flat : Tax() { override fun value() = 2 }
     fun total() = Flat().twice()
 """
+GUESSES = '''
+    #- pytest.ini
+    [pytest]
+    addopts = --doctest-modules
+    #- kit/tax.py
+    def rate(): return 1
+    def rank(item): return item
+    class Base:
+        def __init_subclass__(cls): ...
+        def price(self): return 2
+        def show_total(self): ...
+    class Other:
+        def price(self): return 3
+    #- kit/tables.py
+    from kit.tax import Base, rank, rate
+    import unknown
+    RATE = rate()
+    ORDER = sorted([1], key=rank)
+    PRICE = unknown.thing().price()
+    class Cart(Base): ...
+    def nothing():
+        """
+        >>> rate()
+        """
+    #- kit/dispatch.py
+    def show(thing, what): return getattr(thing, "show_" + what)()
+    def first(): return globals()[first.__name__]
+    def second(): ...
+    #- kit/loader.py
+    import importlib
+    def load(name): return importlib.import_module(name)
+    #- kit/plugin.py
+    def run(): ...
+    #- scripts/hidden.py
+    def work(): ...
+    #- tests/samples/one.py
+    def sample(): ...
+    #- tests/test_tables.py
+    from kit.tables import nothing
+    def test_nothing(): nothing()
+    #- tests/test_dispatch.py
+    from kit.dispatch import first, show
+    def test_show(): show(None, "total")
+    def test_first(): first()
+    #- tests/test_loader.py
+    from kit.loader import load
+    def test_load(): load("x")
+    #- tests/test_sample.py
+    def test_sample(run): run("samples.one")
+    #- tests/test_hidden.py
+    import hidden
+    def test_work(): hidden.work()
+    #- tests/test_process.py
+    import subprocess
+    def test_it(program): subprocess.run([program])
+    #- tests/test_nothing.py
+    def test_it(): ...
+'''
 PROJECTS = {
+    "guesses": GUESSES,
     "python": PYTHON,
     "web": WEB,
     "packages": PACKAGES,

@@ -93,11 +93,7 @@ class LinkKind:
 
     def _keys_in(self, path: str, role: str) -> list[Key]:
         if (path, role) not in self._keys:
-            self._keys[path, role] = [
-                key
-                for key in self.files.keys(path)
-                if key.role == role and key.namespace in self.NAMESPACES
-            ]
+            self._keys[path, role] = self.files.keys_in(path, role, self.NAMESPACES)
         return self._keys[path, role]
 
     def _places(self, name: str, role: str, budget: Budget | None) -> list[KeyAt]:

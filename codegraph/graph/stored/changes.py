@@ -18,6 +18,9 @@ Read = tuple[str, ...]
 # cannot choose what runs. The answer of any other counts as changed.
 _FINDERS = (
     "codegraph.languages.core.patches patched_members",
+    "codegraph.languages.python.manifests find_requirement",
+    "codegraph.languages.python.manifests find_roots",
+    "codegraph.languages.typescript.manifests find_package_settings",
     "codegraph.selection.ways.implicit_calls find_symbols",
     "codegraph.selection.ways.import_time find_variables",
     "codegraph.selection.ways.library_bases find_names",
@@ -58,10 +61,14 @@ class Side:
         outline, id_of = self.files.outline(path), self.lines.id_of
         fields: dict[str, object] = outline._asdict()
         del fields["definitions"], fields["bindings"]
-        return fields | {
+        keys = [(*key[:2], id_of(path, key[2]), *key[3:]) for key in outline.keys]
+        by_part: dict[str, list[Any]] = {}
+        for key, placed in zip(self.files.keys(path), keys, strict=True):
+            by_part.setdefault(reads.part_of_keys(key.role, key.namespace), []).append(placed)
+        return {**fields, **by_part} | {
             "exports": outline.exports is None,
             "imports": self._placed(path, outline.imports),
-            "keys": [(*key[:2], id_of(path, key[2]), *key[3:]) for key in outline.keys],
+            "keys": keys,
             reads.STARS: outline.star_imports,
         }
 

@@ -10,7 +10,7 @@ from typing import Any
 from codegraph.graph.stored.reads import ReadLog, read_id
 from codegraph.graph.stored.tables import Row, Table, Tables
 from codegraph.index.files import Finder, IndexedFiles
-from codegraph.languages.core.facts import UNREAD, Definition, Outline, Use
+from codegraph.languages.core.facts import UNREAD, Definition, Key, Outline, Use
 
 CONTENT, EXISTS, MENTIONS, MEMBER, USES, LINE = "content", "is", "has", "member", "uses", "line"
 STARTING, ENDING, NAMED, FOLDER, MENTIONING = "starting", "ending", "named", "folder", "mentioning"
@@ -24,6 +24,11 @@ ASKED_TOGETHER = Table("asked together", is_read_whole=True)
 """By a name: the others with which `mentioning_both` was asked for it."""
 APART = ("line", "spans", "signatures", "value")
 """The fields of a definition that are read apart from the rest, since they change often."""
+
+
+def part_of_keys(role: str, namespace: str) -> str:
+    """Return the name under which some of a file's keys are read, as if they were a field."""
+    return f"keys {role} {namespace}"
 
 
 class _Ids(dict[Any, int]):
@@ -229,6 +234,11 @@ class RecordingFiles(IndexedFiles):
         self._note(read_id(path, MEMBER, name))
         definitions = self.outline(path).definitions
         return [definitions[each.name] for each in self._plain.members_named(path, name)]
+
+    def keys_in(self, path: str, role: str, namespaces: Sequence[str]) -> list[Key]:
+        for namespace in namespaces:
+            self._read(path, part_of_keys(role, namespace))
+        return self._plain.keys_in(path, role, namespaces)
 
     def uses(self, path: str, name: str) -> list[Use]:
         self._note(read_id(path, USES, name))

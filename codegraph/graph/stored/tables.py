@@ -12,6 +12,7 @@ from codegraph.graph.stored.reads import read_id
 from codegraph.index.store import IndexOutdated
 
 _PAGES = 4096
+_CHECKSUM_BYTES = 4
 
 
 class Table(NamedTuple):
@@ -49,7 +50,7 @@ class Tables:
         if place not in self._unpacked:
             packed = self._packed.get(place)
             try:
-                self._unpacked[place] = marshal.loads(zlib.decompress(packed)) if packed else {}
+                self._unpacked[place] = _unpack(table, packed) if packed else {}
             except zlib.error:
                 # Only this base need go, and the call starts again. If it stays, the index goes.
                 with suppress(OSError):
@@ -90,13 +91,29 @@ class Tables:
     def pack(self) -> Pages:
         """Return all pages, with what has been written."""
         for place, table in self._written.items():
-            # Even without compression, zlib gives the page a checksum.
-            level = zlib.Z_NO_COMPRESSION if table.is_read_whole else zlib.Z_BEST_SPEED
-            self._packed[place] = zlib.compress(marshal.dumps(self._unpacked[place]), level)
+            self._packed[place] = _pack(table, self._unpacked[place])
             if not table.is_read_whole:
                 del self._unpacked[place]
         self._written = {}
         return self._packed
+
+
+def _pack(table: Table, page: dict[str, Any]) -> bytes:
+    data = marshal.dumps(page)
+    return _checksum(data) + data if table.is_read_whole else zlib.compress(data, zlib.Z_BEST_SPEED)
+
+
+def _unpack(table: Table, packed: Packed) -> Any:
+    if not table.is_read_whole:
+        return marshal.loads(zlib.decompress(packed))
+    data = memoryview(packed)[_CHECKSUM_BYTES:]  # Megabytes, which are not copied.
+    if _checksum(data) != packed[:_CHECKSUM_BYTES]:
+        raise zlib.error("incorrect data check")
+    return marshal.loads(data)
+
+
+def _checksum(data: Packed) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
 
 
 def _place_of(table: Table, key: str) -> tuple[str, int]:

@@ -36,6 +36,9 @@ class Files(Protocol):
 
     def outline(self, path: str) -> Outline: ...
 
+    def members_named(self, path: str, name: str) -> list[Definition]:
+        """Return the members with this name, of all the types in a file."""
+
     def mentioning(self, key: str) -> list[str]:
         """Return the paths of the files that are indexed under a key."""
 

@@ -31,6 +31,7 @@ _ROOT_SETTINGS = (
 _MAY_SET_ROOT = lazy_regex(
     r"""package-dir|(?:where|pythonpath|from|python-source|module-root|sources|packages)["']? *="""
 )
+_BROKEN = "\0"  # In place of the roots of a manifest that does not parse.
 
 
 class Project(NamedTuple):
@@ -45,8 +46,10 @@ def projects(files: Files) -> list[Project]:
     declared: dict[str, list[str]] = {"": []}
     for path in files.named(*BUILDS, "pytest.ini", "tox.ini"):
         folder, name = posixpath.split(path)
-        read_roots = _roots_in_toml if name.endswith(".toml") else _roots_in_text
-        roots = read_roots(files, path)
+        roots = files.derive(find_roots, path, "")
+        if roots == [_BROKEN]:
+            load(files, path, from_toml)  # This notes the problem.
+            roots = []
         if roots or name in BUILDS:
             declared.setdefault(folder, []).extend(roots)
     found = []
@@ -59,18 +62,26 @@ def projects(files: Files) -> list[Project]:
     return found
 
 
-def _roots_in_text(files: Files, path: str) -> list[str]:
+def find_roots(files: Files, path: str, _word: str) -> list[str]:
+    """Return the import roots that a manifest sets. A new version or package leaves them alone."""
     text = files.text(path) or ""
+    return _roots_in_toml(text) if path.endswith(".toml") else _roots_in_text(text)
+
+
+def _roots_in_text(text: str) -> list[str]:
     if not any(word in text for word in ("package_dir", "where", "pythonpath", "find_")):
         return []  # Most set no root, and are spared compiling the pattern.
     return [root for pair in _ROOT_IN_TEXT.findall(text) for root in "".join(pair).split()]
 
 
-def _roots_in_toml(files: Files, path: str) -> list[str]:
+def _roots_in_toml(text: str) -> list[str]:
     # Most manifests set no root, and importing the parser is a twentieth of a hook's run.
-    if not _MAY_SET_ROOT.search(files.text(path) or ""):
+    if not _MAY_SET_ROOT.search(text):
         return []
-    tools = table(load(files, path, from_toml), "tool")
+    content, problem = from_toml(text)
+    if problem:
+        return [_BROKEN]
+    tools = table(content, "tool")
     roots = [root for setting in _ROOT_SETTINGS for root in _strings(tools, setting.split("."))]
     packages = _strings(tools, ["hatch", "build", "targets", "wheel", "packages"])
     return roots + [posixpath.dirname(package) or "." for package in packages]
@@ -86,10 +97,15 @@ def _strings(value: Any, keys: list[str]) -> list[str]:
 
 def requires(files: Files, package: str) -> bool:
     """Return whether a manifest or a requirements file lists the package."""
+    paths = {*files.named(*BUILDS, "requirements.txt"), *files.starting_with("requirements")}
+    return any(files.derive(find_requirement, path, package) for path in sorted(paths))
+
+
+def find_requirement(files: Files, path: str, package: str) -> list[str]:
+    """Return the package if one file lists it, and else nothing."""
     name = re.escape(package).replace("_", "[-_.]")
     listed = re.compile(
         rf"""^[ \t]*{name}\s*(?:$|[\[<>=~!;@#])|(?<!name = )["']{name}\s*["'\[<>=~!;@]""",
         re.IGNORECASE | re.MULTILINE,
     )
-    paths = {*files.named(*BUILDS, "requirements.txt"), *files.starting_with("requirements")}
-    return any(listed.search(files.text(path) or "") for path in paths)
+    return [package] if listed.search(files.text(path) or "") else []

@@ -113,7 +113,8 @@ class Lookups:
                 ) | {
                     model: Value(values.SYMBOL, path, each.name, exact=False, via=GUESSED)
                     for path in paths
-                    for each in self._files.outline(path).definitions.values()
+                    for short_name in dict.fromkeys((own, name))
+                    for each in self._files.members_named(path, short_name)
                     if each.kind == "variable" and each.owner
                     if each.short_name == name
                     or (each.short_name == own and steps.TO_ONE in each.fields)

@@ -1,7 +1,8 @@
 """Reads `tsconfig.json` and `package.json` for the settings that decide where imports lead."""
 
+import json
 from collections.abc import Iterator
-from posixpath import dirname, normpath
+from posixpath import basename, dirname, normpath
 from typing import Any, NamedTuple
 
 from codegraph.base import globs
@@ -22,6 +23,26 @@ def import_key(specifier: str) -> str:
     """Return the last part of a specifier or a path, without its extension."""
     last = _EXTENSION.sub("", specifier.partition("?")[0].rstrip("/").rpartition("/")[2])
     return last if last.strip(".") else "."
+
+
+def find_package_settings(files: Files, path: str, _word: str) -> list[str]:
+    """Return, as JSON, the parts of a `package.json` that decide where imports lead.
+
+    A new version or script leaves these as they are. A missing or broken file gives nothing.
+    """
+    text = files.text(path)
+    content, problem = from_jsonc(text) if text else (None, "it is empty")
+    if problem:
+        return []
+    package = table(content)
+    settings = {key: package[key] for key in (*_ENTRY_FIELDS, "workspaces") if key in package}
+    for listed in DEPENDENCY_TABLES:
+        # Of a version, only a protocol such as `file:` matters.
+        settings[listed] = {
+            name: [version if ":" in version else "*" for version in strings(versions)]
+            for name, versions in table(package, listed).items()
+        }
+    return [json.dumps(settings)]
 
 
 class Config(NamedTuple):
@@ -54,7 +75,10 @@ class Projects:
     def document(self, path: str) -> dict[str, Any]:
         """Read a JSON file, which may have comments and trailing commas."""
         if path not in self._documents:
-            self._documents[path] = table(load(self._files, path, from_jsonc))
+            files, is_package = self._files, basename(path) == "package.json"
+            found = files.derive(find_package_settings, path, "") if is_package else []
+            content = json.loads(found[0]) if found else load(files, path, from_jsonc)
+            self._documents[path] = table(content)
         return self._documents[path]
 
     def is_broken(self, path: str) -> bool:

@@ -1,7 +1,5 @@
 """Examples in documentation, which a runner runs as tests. The graph sees only comments there."""
 
-import re
-from functools import cached_property
 from posixpath import basename, dirname, splitext
 
 from codegraph.graph.schema import Link, split_id
@@ -13,21 +11,13 @@ class Doctests(Way):
     KIND = "example"
 
     def refine(self, node: str, links: list[Link]) -> list[Link]:
-        if not self.suite.examples:
+        if not self.suite.has_examples():
             return links
         path, name = split_id(node)
         module = splitext(basename(path))[0]
         word = name.rpartition(".")[2] or (
             basename(dirname(path)) if module == "__init__" else module
         )
-        naming = self._files_by_word.get((family_of(path), word), ())
+        naming = self.suite.examples_with(f"{family_of(path)} {word}")
         found = self.to_tests(naming, node, None)
         return [*links, *(each._replace(certainty="possible") for each in found)]
-
-    @cached_property
-    def _files_by_word(self) -> dict[tuple[str | None, str], list[str]]:
-        found: dict[tuple[str | None, str], list[str]] = {}
-        for path, code in self.suite.examples.items():
-            for word in set(re.findall(r"\w+", code)):
-                found.setdefault((family_of(path) or "python", word), []).append(path)
-        return found

@@ -18,6 +18,7 @@ from codegraph.index.store import IndexStore
 from codegraph.model.changes import Change
 from codegraph.operations.editor import EditorEngine, Worktree
 from codegraph.session.context import WarmRepoContext
+from support.linked_projects import GUESSES
 from support.shop import RATE, TOTAL
 from support.stored_graph import assert_as_if_fresh
 
@@ -248,3 +249,67 @@ def test_an_answer_that_was_derived_from_a_files_text_follows_the_text(make):
     assert_as_if_fresh(repo.workspace, random.Random(0), walks=99)
     repo.edit("visitor.py", "return name", "return getattr(self, name)()")
     assert_as_if_fresh(repo.workspace, random.Random(0), walks=99)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("kit/tables.py", "RATE = rate()", "RATE = rate"),
+        ("kit/tables.py", "sorted([1], key=rank)", "[rank]"),
+        ("kit/tables.py", ">>> rate()", ">>> rank()"),
+        ("kit/dispatch.py", "def show", "\n\ndef show"),
+        ("kit/dispatch.py", "globals()", "dict()"),
+        ("kit/loader.py", "import importlib", "import importlib, kit.plugin"),
+        ("tests/test_hidden.py", "import hidden", "\nimport hidden"),
+        ("tests/test_sample.py", "samples.one", "samples.two"),
+    ],
+)
+def test_the_guesses_for_every_node_follow_an_edit(make, monkeypatch, path, old, new):
+    monkeypatch.setattr(overlay, "_SECONDS_WORTH_SAVING", -1)
+    repo = make(GUESSES)
+    for _ in range(2):
+        assert_as_if_fresh(repo.workspace, random.Random(0), ["tests"], walks=100)
+        repo.write({path: repo.read(path).replace(old, new)})
+
+
+def test_a_new_function_reruns_only_its_own_tasks_for_guesses(make, ran):
+    repo = make(GUESSES)
+    assert repo.workspace.tests(["kit/tax.py::rate"]).widened
+    ran.clear()
+    repo.write({"kit/tables.py": repo.read("kit/tables.py") + "\ndef added(): ...\n"})
+    repo.workspace.tests(["kit/tax.py::rate"])
+    assert set(ran) - {"all"} == {"kit/tables.py", "kit/tables.py::added"}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "before", "unrelated", "related"),
+    [
+        (
+            "pyproject.toml",
+            '[project]\nversion = "1"\n[tool.pytest]\npythonpath = ["lib"]',
+            ('"1"', '"2"'),
+            ('"lib"', '"other"'),
+        ),
+        (
+            "package.json",
+            '{"version": "1", "dependencies": {"a": "^1", "tax": "file:lib"}}',
+            ("1", "2"),
+            ("file:lib", "^1"),
+        ),
+    ],
+)
+def test_a_new_version_in_a_manifest_links_no_code_again(
+    make, ran, manifest, before, unrelated, related
+):
+    code = {"lib/tax.py": "def rate(): ...", "app/cart.py": "import tax\ntax.rate()"}
+    code |= {"lib/index.ts": "export const a = 1", "app/cart.ts": "import { a } from 'tax'"}
+    repo = make({manifest: before, **code})
+    cart = "app/cart.py" if manifest == "pyproject.toml" else "app/cart.ts"
+    assert_as_if_fresh(repo.workspace, random.Random(0))
+    ran.clear()
+    repo.write({manifest: before.replace(*unrelated)})
+    assert_as_if_fresh(repo.workspace, random.Random(0))
+    assert set(ran) <= {manifest, "all"}
+    repo.write({manifest: before.replace(*related)})
+    assert_as_if_fresh(repo.workspace, random.Random(0))
+    assert cart in ran
