@@ -14,6 +14,7 @@ from codegraph.selection.stored_ways import open_suite
 from codegraph.selection.suite import Suite
 from codegraph.selection.tests import Selection
 from codegraph.selection.ways import WAYS
+from codegraph.selection.ways.way import find_signs
 from codegraph.session import retry
 
 
@@ -65,11 +66,18 @@ def _compare(session, chance, questions, walks):
 
 
 def _compare_refined(stored, fresh, nodes):
-    """Compare each node's links as the ways refine them. A selection shows only a few."""
-    ways = [way(fresh) for way in WAYS]
-    for node in nodes if stored.refined else ():
-        if fans := stored.refined.refine(node, stored.graph.fans(node, None)):
+    """Compare each node's links as the ways refine them, and all that their guesses rest on.
+
+    A selection shows only a few.
+    """
+    ways, readers = ([way(suite) for way in WAYS] for suite in (fresh, stored))
+    for node in nodes if stored.stored else ():
+        if fans := stored.stored.refine(node, stored.graph.fans(node, None)):
             links = fresh.graph.dependents(node)
             for way in ways:
                 links = way.refine(node, links)
             assert _counted(links_in(fans)) == _counted(links), node
+            assert stored.stored.signs(node, fans[1:]) == find_signs(ways, node, links), node
+        for way, reader in zip(ways, readers, strict=True) if node in fresh.files else ():
+            assert (reader.scanned(node) or None) == (way.scan(node) or None), node
+            assert (reader.surveyed(node) or None) == (way.survey(node) or None), node

@@ -21,6 +21,7 @@ _FINDERS = (
     "codegraph.languages.python.manifests find_requirement",
     "codegraph.languages.python.manifests find_roots",
     "codegraph.languages.typescript.manifests find_package_settings",
+    "codegraph.languages.typescript.tool_settings find_json_key",
     "codegraph.selection.ways.implicit_calls find_symbols",
     "codegraph.selection.ways.import_time find_variables",
     "codegraph.selection.ways.library_bases find_names",

@@ -86,9 +86,15 @@ def config_files(files: Files, *tools: str) -> list[str]:
     return [p for p in files.ending_with(*endings) if p.rpartition("/")[2].startswith(starts)]
 
 
+def find_json_key(files: Files, path: str, key: str) -> list[str]:
+    """Return the key if a JSON file has it at its top level, and else nothing."""
+    text = files.text(path) or ""
+    return [key] if f'"{key}"' in text and key in table(from_jsonc(text).content) else []
+
+
 def jest_settings(files: Files) -> list[ToolSettings]:
     """Return all of Jest's settings in a repository."""
-    packages = (p for p in files.named("package.json") if '"jest"' in (files.text(p) or ""))
+    packages = (p for p in files.named("package.json") if files.derive(find_json_key, p, "jest"))
     own = (*config_files(files, "jest"), *files.named("jest.json", "jest-e2e.json"))
     return [
         *(ToolSettings(files, path) for path in own),
