@@ -189,6 +189,11 @@ def test_a_guard_in_a_long_function_that_repeats_its_lines(make):
         ("Update the wording and fix the rate for guests", GUARD, True),
         ("Update the wording and fix some more typos", GUARD, False),
         ("Disable guests until #7 is fixed", GUARD, False),
+        ("Fix a race by waiting until the country is resolved", GUARD, True),
+        ("Use the guests' rate\n\nfixes flake8-bugbear B904", GUARD, False),
+        ("Use the guests' rate\n\nThis fixes two pylint warnings.", GUARD, False),
+        ("Use the guests' rate\n\nFixes a pylint warning, and a crash.", GUARD, True),
+        ("Use the guests' rate\n\nFixes rounding that pylint found.", GUARD, True),
         ("Fix a crash while a year is temporarily missing", GUARD, True),
     ],
 )

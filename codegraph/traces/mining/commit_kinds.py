@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from codegraph.traces.mining.evidence import ChangelogLine
 from codegraph.traces.mining.messages import EMOJI, Message
-from codegraph.traces.mining.quieting import mends_a_failure
+from codegraph.traces.mining.quieting import mends_a_failure, without_checker_fixes
 
 
 def _word_pattern(alternatives: str) -> re.Pattern[str]:
@@ -74,6 +74,7 @@ _STOPGAP = _word_pattern(
     r"""temporar(?:il)?y\ (?:disabl|skip|turn|remov|hid|comment)\w*
     |until\ (?:\S+\ ){1,6}(?:is|are|gets?)\ (?:fixed|resolved)"""
 )
+_WAITS = _word_pattern(r"(?:a?wait|block|defer|delay|retr[iy]|poll|queu|hold|sleep)\w*")
 _FIXUP_PREFIX = re.compile(r"(?:(?:fixup|squash|amend)! +)+")
 _ANSWERS_REVIEW = re.compile(
     r"""(?ix) ^(?:address|appl[iy]|incorporat|respond|resolv|fix)\w*\ (?:\S+\ ){0,3}?
@@ -158,7 +159,9 @@ def is_fix(
     if message.type == "revert" or is_housekeeping(message) or is_about_types(message):
         return False
     # A stopgap or a deprecation warning is meant to be removed later, so it is not a fix to guard.
-    if _STOPGAP.search(message.subject) or any(
+    # In "wait until the promise is resolved", it is the program that waits.
+    is_stopgap = _STOPGAP.search(message.subject) and not _WAITS.search(message.subject)
+    if is_stopgap or any(
         "deprecation warning" in text.lower() for text in (message.subject, *message.paragraphs)
     ):
         return False
@@ -173,7 +176,8 @@ def is_fix(
         return any(line.text.lower().startswith("fix") for line in changelog)
     if message.closes_issue or "fixes" in message.trailers:
         return True
-    texts = (*message.paragraphs[:3], *(line.text for line in changelog), *patch_notes)
+    body = map(without_checker_fixes, message.paragraphs[:3])
+    texts = (*body, *(line.text for line in changelog), *patch_notes)
     return any(line.is_among_fixes for line in changelog) or any(map(_MENTIONS_BUG.search, texts))
 
 

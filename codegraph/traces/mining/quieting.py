@@ -22,6 +22,9 @@ _QUIETS = re.compile(
       | \b(?:fix|silenc|quiet|appeas|satisf|pleas|placat|mak|keep)\w*\ (?:the\ )?(?:{_CHECKERS})\b
       | \b(?:type|typing|compiler|javac|unchecked|unused\ \w+)\ (?:warning|complaint)s?\b"""
 )
+_FIXES_CHECKER = re.compile(
+    rf"(?ix) \bfix\w*(?=:?\ (?:(?:an?|the|some|all|two|few|several|new)\ ){{0,2}}(?:{_CHECKERS})\b)"
+)
 _NAMES_CHECKER = re.compile(rf"(?ix) \b(?:{_CHECKERS}|warnings?)\b")
 _MAY_QUIET = re.compile(rf"(?ix) \b(?:{_CHECKERS}|warnings?|types?|typescript|compiler|ci)\b")
 _FAILS_AT_RUN_TIME = re.compile(
@@ -73,6 +76,11 @@ def only_quiets_a_checker(message: Message, blocks: Mapping[str, list[ChangeBloc
     # Using another variable also mends real bugs, so that needs a word of a checker too.
     has_hint = _MAY_QUIET.search(words) or any(_DIRECTIVE.search(line) for _, line in new)
     return bool(has_hint) and _shapes(old) == _shapes(new) and _has_new_name(old, new)
+
+
+def without_checker_fixes(text: str) -> str:
+    """Drop the verb of a phrase such as "fixes flake8 B904", which is no sign of a bug."""
+    return _FIXES_CHECKER.sub("", text)
 
 
 def mends_a_failure(message: Message) -> bool:
