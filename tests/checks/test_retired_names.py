@@ -38,6 +38,7 @@ REPORTED = {
     #- app/defaults.py
     «ENABLE_CAPTCHA|USE_CAPTCHA» = False
     #- app/web.py
+    from flask import current_app
     if current_app.config.get("ENABLE_CAPTCHA", False): ⚠
         print(os.environ["ENABLE_CAPTCHA"])
     #- app/templates/form.html
@@ -49,6 +50,8 @@ REPORTED = {
     #- config.py
     class Config:
         «PAGE_SIZE|PER_PAGE» = 25
+    #- app/__init__.py
+    import quart
     #- app/web.py
     size = app.config["PAGE_SIZE"] ⚠
     #- app/templates/list.html
@@ -78,6 +81,19 @@ REPORTED = {
     def save(bill, data):
         bill.total_price = 1 ⚠
         return data["total_price"]
+    """,
+    "a Python field on what a library was asked for by its class": """
+    #- requirements.txt
+    loader
+    #- app/models.py
+    class Bill:
+        «total_price|gross_price» = Column(Float)
+    #- app/views.py
+    import loader
+    from app.models import Bill
+    def show(key):
+        bill = loader.load(Bill, key)
+        return bill.total_price ⚠
     """,
     "a Go field": """
     #- user.go
@@ -248,7 +264,54 @@ REPORTED = {
     <filter-class>other.AuditFilter</filter-class>
     """,
 }
+ORDER = """
+    #- shop/models.py
+    class Order:
+        def «total_price|sum_of_lines»(self):
+            return sum(line.price for line in self.lines)
+"""
+ORDER_READ = """
+    #- shop/mail.py
+    def receipt(order):
+        return order.total_price
+    #- shop/forms.py
+    class Quote:
+        total_price = 0
+"""
+RESPONSE = """
+    #- requirements.txt
+    requests
+    #- api/reply.py
+    class Response:
+        def «status_code|status»(self):
+            return self.parts[0] + 1
+    #- api/remote.py
+    import requests
+    def load(url):
+        response = requests.get(url)
+        return response.status_code
+    def is_good(response):
+        return response.status_code == 200
+"""
 NOT_REPORTED = {
+    "a constant and a key of the same name, without Flask": """
+    #- retry.py
+    «MAX_RETRIES|ATTEMPTS» = 3
+    #- job.py
+    config = yaml.safe_load(open("job.yml"))
+    print(config["MAX_RETRIES"])
+    """,
+    "a member that a query now supplies": ORDER
+    + '    orders = Order.objects.annotate(total_price=Sum("lines__price"))\n'
+    + ORDER_READ,
+    "a member that a long query supplies": ORDER
+    + ORDER_READ
+    + "    orders = Order.objects.annotate(\n        total_price=models.Sum(price),\n    )\n",
+    "a member that a relation supplies": ORDER
+    + ORDER_READ
+    + '    order = OneToOneField(Order, related_name="total_price")\n',
+    "a library's result": RESPONSE,
+    "a library's result, and a namesake": RESPONSE + "    class Log:\n        status_code = 0\n",
     "one word": MODEL.replace("short_url", "link") + SILENT_VIEW.replace("short_url", "link"),
     "defined by a subclass": MODEL
     + SILENT_VIEW

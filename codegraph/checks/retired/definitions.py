@@ -14,7 +14,7 @@ from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id, split_id
 from codegraph.impact.diff import Diff
 from codegraph.languages import language_name
-from codegraph.languages.core.facts import DEFINES_KEY, Definition
+from codegraph.languages.core.facts import DEFINES_KEY, IMPORTS_KEY, Definition
 from codegraph.model.changes import Changed
 
 # A piece of a name beside a placeholder, as in `f"add-{kind}"`, `{{ kind }}-modal` or `&-title`.
@@ -80,6 +80,11 @@ def _renamed_members(diff: Diff, path: str) -> set[str]:
     return distinctive_words(" ".join(name.rpartition(".")[2] for name in old if "." in name))
 
 
+def _uses_flask(graph: Graph) -> bool:
+    """Return whether any file imports Flask, or Quart, which has the same `config`."""
+    return any(graph.files.mentioning(IMPORTS_KEY + each) for each in ("flask", "quart"))
+
+
 class _EditedFile:
     def __init__(self, diff: Diff, edit: Edit) -> None:
         self._diff, self._edit, self._path = diff, edit, edit.path
@@ -127,7 +132,7 @@ class _EditedFile:
         found = [kinds.MEMBER if definition.owner else kinds.TOP_LEVEL, *own]
         if definition.owner and language in ("ruby", "typescript"):
             found.append(kinds.HELPER)
-        if language == "python" and definition.short_name.isupper():
+        if language == "python" and definition.short_name.isupper() and _uses_flask(graph):
             found.append(kinds.CONFIG_KEY)
         return found
 

@@ -116,6 +116,13 @@ CONFIG_KEY = NameKind(
         Form((TEMPLATE,), r"""\bconfig(?:(?:\[|\.get\()["']§["']|\.§)""", needs_rename=True),
     ),
 )
+# These give an object a member that its class does not define.
+_ADDED_AT_RUN_TIME = Form(
+    (CODE,),
+    r"\bannotate\(.{0,300}§=|^\s*§=(?:\w+\.)?[A-Z]\w*\("
+    r"""|\b(?:related_name=|to_attr=|backref[=(]|setattr\(\w+, ?)["']§["']""",
+    paths=r"\.py$",
+)
 
 
 def member_of(owner: str, language: str | None) -> NameKind:
@@ -127,7 +134,7 @@ def member_of(owner: str, language: str | None) -> NameKind:
     read = rf"(?i)(?<![\w-])(?:current_?)?{variable}(?:[&?]?\.|\??->)§"
     if language == "python":  # The templates' own check knows the types.
         in_code = Form((CODE,), read, paths=r"\.py$", needs_rename=True)
-        return NameKind("", (), (), (in_code,), needs_unknown_type=True)
+        return NameKind("", (), (_ADDED_AT_RUN_TIME,), (in_code,), needs_unknown_type=True)
     return NameKind(
         "",
         defined_by=(),

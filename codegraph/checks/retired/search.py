@@ -14,6 +14,7 @@ from codegraph.graph.file_kinds import example_folder_of
 from codegraph.graph.keyed.kind import StaleUse, describe_retirement
 from codegraph.impact.diff import Diff
 from codegraph.languages import family_of, language_name
+from codegraph.languages.core import expressions as ex
 from codegraph.languages.core import facts, values
 
 MAX_NAMES, MAX_FILES = 300, 1000
@@ -79,11 +80,12 @@ class Search:
     def _uses(self, retired: RetiredName, texts: Sequence[Text]) -> list[StaleUse]:
         """Return a name's uses, or none if any file shows that it still has a meaning."""
         found, name = [], retired.name
-        is_anyones = not retired.kind.needs_unknown_type  # Otherwise each use names its class.
+        # Such a use is on a variable named after its class, so most namesakes do not matter.
+        names_its_class = retired.kind.needs_unknown_type
         for text in texts:
             if retired.folder and not text.path.startswith(f"{retired.folder}/"):
                 continue
-            if text.role == roles.LIBRARY and is_anyones and text.has(name):
+            if text.role == roles.LIBRARY and not names_its_class and text.has(name):
                 return []
             if text.role in (None, roles.LIBRARY):
                 continue
@@ -92,7 +94,7 @@ class Search:
             if not is_test and example_folder_of(text.path, self._diff.new.files):
                 continue
             counts = not is_test or retired.kind.counts_in_tests
-            if retired.symbol and is_anyones and self._is_from_library(text.path, name):
+            if retired.symbol and self._is_from_library(retired, text):
                 return []
             for mention in text.mentions(name):
                 if counts and retired.is_defined_by(text, mention):
@@ -109,9 +111,31 @@ class Search:
         for use in graph.files.uses(path, name) if graph.files.is_source(path) else ():
             yield use, graph.linker.target(path, use)
 
-    def _is_from_library(self, path: str, name: str) -> bool:
-        meanings = (meant for _, meant in self._meanings(path, name))
-        return any(meant.kind == values.EXTERNAL and meant.path for meant in meanings)
+    def _is_from_library(self, retired: RetiredName, text: Text) -> bool:
+        """Return whether a file has a library's namesake, which a use elsewhere may mean too."""
+        lines = {
+            use.line
+            for use, meant in self._meanings(text.path, retired.name)
+            if _is_in_package(meant)
+            or (meant is values.UNKNOWN and self._is_on_library_result(retired, text, use))
+        }
+        if not (lines and retired.kind.needs_unknown_type):
+            return bool(lines)
+        mentions = (each for each in text.mentions(retired.name) if each.number in lines)
+        return any(form.matches(text, each) for each in mentions for form in retired.kind.used_by)
+
+    def _is_on_library_result(self, retired: RetiredName, text: Text, use: facts.Use) -> bool:
+        """Return whether a Python member is read from what a call such as `requests.get()` gave.
+
+        A file that names the member's class may have asked the library for one of those.
+        """
+        owner = retired.symbol.rpartition(".")[0].rpartition(".")[2]
+        root, *steps = use.expression.split(ex.STEP)
+        if not (owner and text.path.endswith(".py") and ex.CALL in steps[:2]):
+            return False
+        graph = self._diff.new
+        start = graph.linker.target(text.path, use._replace(expression=root))
+        return _is_in_package(start) and not graph.files.mentions(text.path, owner)
 
     def _is_use(self, retired: RetiredName, text: Text, mention: Mention) -> bool:
         if text.role == roles.CODE and retired.symbol:
@@ -138,6 +162,10 @@ class Search:
             use.line == mention.number and meant is values.UNKNOWN and not use.flags & facts.GUARDED
             for use, meant in self._meanings(path, retired.name)
         )
+
+
+def _is_in_package(value: values.Value) -> bool:
+    return value.kind == values.EXTERNAL and bool(value.path)
 
 
 def _is_qualified(retired: RetiredName, text: Text, mention: Mention) -> bool:
