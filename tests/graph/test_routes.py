@@ -517,6 +517,9 @@ def test_flask_restful(make):
         ('apiRequest(new URL("api/tags", document.baseURI), { method: "PUT" })', False),
         ('putRequest("/api/tags")', False),
         ('presetRequest("/api/tags")', False),
+        ('builtRequest("/api/tags")', False),
+        ('eitherRequest("/api/tags", { name })', False),
+        ('defaultRequest("/api/tags")', False),
         ('api.request({ path: `/api/tags`, method: "GET" }, overrides)', True),
         ('api.request({ path: `/api/tags`, method: "PUT" }, overrides)', False),
         ('http.request({ host: "example.com", path: "/api/tags", method: "GET" })', False),
@@ -534,9 +537,12 @@ def test_a_wrapper_of_fetch_keeps_the_method_of_its_caller(make, call, is_report
         export function apiRequest(url, options = {}) { return fetch(url, { ...options }) }
         export function putRequest(url) { return fetch(url, { method: "PUT" }) }
         export function presetRequest(url) { return fetch(url, { ...preset }) }
+        export function builtRequest(url) { return fetch(new Request(url, preset)) }
+        export function eitherRequest(url, body) { return !body ? fetch(url) : fetch(url, preset) }
+        export function defaultRequest(url, options = preset) { return fetch(url, options) }
         """
     )
-    imports = 'import { apiRequest, presetRequest, putRequest } from "./api.js"'
+    imports = f'import {{ {call.partition("(")[0].partition(".")[0]} }} from "./api.js"'
     repo.commit("Add a page", {"web/page.js": f"{imports}\n{call}\n"})
     repo.edit("server.js", 'get("/api/tags"', 'get("/api/labels"')
     assert repo.findings() == ({"warning broken-route web/page.js:2"} if is_reported else set())

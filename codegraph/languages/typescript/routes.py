@@ -31,6 +31,7 @@ _NAMED_AS_ROUTER = re.compile(r"(?:app|router|routes?|server|fastify)$", re.IGNO
 _REQUEST_FUNCTIONS = (
     r"(?<![\w$])[\w$]*(?:[Ff]etch|[Rr]equest|[Aa]xios)\w*|api\w*|http|ky|got|ajax|inject|useSWR"
 )
+_NAMED_DEFAULT = r"=\s*(?!(?:true|false|null|undefined)\b)[A-Za-z_$]"
 _NEXT_HANDLER = re.compile(r"(?:^|/)app/((?:.*/)?)route\.\w+$")
 _NEXT_PAGE = re.compile(r"(?:^|/)pages/(api/.*?)(?:/?\bindex)?\.\w+$")
 _MAX_CHAIN_LENGTH = 100
@@ -221,12 +222,16 @@ class JavaScriptReader(RouteReader):
         reader, function = self.follow(callee) if callee else (self, call.node)
         if function.type not in reader.FUNCTIONS or "method" in text_of(function).lower():
             return False
-        # Options from anywhere but its own parameters may hold a method.
-        for leaf in reader.find_tokens(r"fetch(?=\()", function.byte_range):
-            if inner := leaf.parent and reader.call(leaf.parent):
-                given = [each for one in inner.arguments[1:] for each in _spread_into(one)]
-                return all(reader.follow(each).node == function for each in given)
-        return False
+        leaves = reader.find_tokens(r"fetch(?=\()", function.byte_range)
+        fetches = [inner for leaf in leaves if (inner := leaf.parent and reader.call(leaf.parent))]
+        parameters = "".join(map(text_of, function.children_by_field_name("parameters")))
+        # Options from anywhere but its caller may hold a method: a default, or a `Request`.
+        if "new Request(" in text_of(function) or re.search(_NAMED_DEFAULT, parameters):
+            return False
+        given = (
+            each for inner in fetches for one in inner.arguments[1:] for each in _spread_into(one)
+        )
+        return bool(fetches) and all(reader.follow(each).node == function for each in given)
 
     def _base(self, call: Call) -> str:
         is_bare = call.name in ("fetch", "Request")
