@@ -24,6 +24,7 @@ from codegraph.traces.fingerprints import (
 _MAX_TO_ALIGN = 90_000  # The lines of one side times those of the other.
 _MAX_EXIT_LINES = 8
 _TESTS = frozenset("assert case elif elsif if match switch unless when while".split())  # noqa: SIM905
+_OTHER_WAYS_OUT = EXITS | {"abort", "die", "elif", "else", "exit", "Exit", "panic"}
 _HANDLERS = frozenset(("catch", "except", "rescue", "suppress"))
 _GUARDS = frozenset(
     """assert catch defer elif elsif ensure except finally if lock raise rescue synchronized throw
@@ -153,6 +154,20 @@ def early_exits(lines: list[Line], among: list[Line]) -> Iterator[list[Line]]:
                 yield block
 
 
+def inverted_exits(edit: LineEdit) -> list[Line]:
+    """Return the negated tests that lose their early exit, and return without the negation.
+
+    That is how `if not x: return` becomes an `if x:` around the rest.
+    """
+    added = {line.tokens for line in edit.added}
+    tests = (block[0] for block in early_exits(sorted((*edit.gone, *edit.kept)), edit.gone))
+    return [
+        test
+        for test in tests
+        if tuple(token for token in test.tokens if token not in ("not", "!")) in added
+    ]
+
+
 def subjects_of(guard: list[Line], edit: LineEdit) -> frozenset[str]:
     """Return the names that a guard tests, of those that the rest of its symbol has too."""
     tests = [line for line in guard if line.is_guarding]
@@ -176,7 +191,10 @@ def is_rewritten(guard: list[Line], edit: LineEdit, helpers: Helpers) -> bool:
     if repeats(guard, added, apart_from=subjects):
         return True
     if all(line.only_leaves for line in guard):
-        return any(line.code & {*EXITS, "else", "elif"} for line in added)
+        # Where the test before it goes too, a new test may lead past the code instead.
+        loses_test = any(line.code & CONDITIONS for line in others)
+        signs = _OTHER_WAYS_OUT | CONDITIONS if loses_test else _OTHER_WAYS_OUT
+        return any(line.code & signs for line in added)
     if not subjects and all(any(line.is_guarding for line in each) for each in (guard, added)):
         return True
     results = frozenset(name for line in guard for name in line.assigned & line.names)

@@ -13,6 +13,7 @@ from codegraph.checks.guard_lines import (
     Line,
     LineEdit,
     early_exits,
+    inverted_exits,
     is_rewritten,
     names_in,
     read_lines,
@@ -70,11 +71,12 @@ class LostGuards:
             return bool(guards)
         # Where a fix replaced or extended lines, the new lines may be those, coming back.
         edit = self._edit(node)
+        may_be_extended = set(chain(*guards)).difference(inverted_exits(edit))
         only_inserted = all(
             len(piece.removed) <= _MAX_SEAM_FINGERPRINTS
             and not any(_was_replaced(line, piece) for line in edit.added)
             for piece, _ in found
-        ) and not any(new.is_cut_from(old) for new in edit.added for old in chain(*guards))
+        ) and not any(new.is_cut_from(old) for new in edit.added for old in may_be_extended)
         return only_inserted and all(self._is_rewritten(guard, node, edit) for guard in guards)
 
     def goes_with_its_member(

@@ -158,13 +158,34 @@ def test_a_later_guard_of_the_same_shape_is_not_the_fix(make):
     assert repo.undone() == []
 
 
-@pytest.mark.parametrize(("line", "is_lost"), [("print(year)", True), ("raise KeyError", False)])
+@pytest.mark.parametrize(
+    ("line", "is_lost"), [("print(year)", True), ("raise KeyError", False), ("exit(1)", False)]
+)
 def test_a_bare_exit_is_a_guard(make, line, is_lost):
     closed = "    if year.is_closed:\n        year.report(country)\n"
     repo = make(tax(closed))
     fix = repo.commit("Fix the rates of closed years", tax(f"{closed}        return\n"))
     repo.write(tax(f"{closed}        {line}\n"))
     assert repo.undone() == [("undoes-fix", fix)] * is_lost
+
+
+def test_an_early_exit_may_become_a_test_around_the_rest(make):
+    inside = "".join(f"    {line}" for line in REST.splitlines(keepends=True))
+    repo = make(tax())
+    fix = repo.commit("Fix a crash without a country", tax("    if not country:\n        return\n"))
+    repo.write(tax("    if country:\n", inside))
+    assert repo.undone() == []
+    repo.write(tax())
+    assert repo.undone() == [("undoes-fix", fix)]
+
+
+def test_a_bare_exit_may_go_with_the_opposite_test(make):
+    closed = "    if year.is_closed:\n        year.report(country)\n"
+    inside = "".join(f"    {line}" for line in REST.splitlines(keepends=True))
+    repo = make(tax(closed))
+    repo.commit("Fix the rates of closed years", tax(f"{closed}        return\n"))
+    repo.write(tax("    if not year.is_closed:\n", f"{inside}    year.report(country)\n"))
+    assert repo.undone() == []
 
 
 def test_a_guard_in_a_long_function_that_repeats_its_lines(make):
