@@ -6,7 +6,7 @@ have, from its stored words alone, and is looked for only when no other trace ca
 
 import math
 from bisect import insort
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from operator import attrgetter
@@ -45,7 +45,7 @@ class Question(NamedTuple):
 
     `mined` filters the commits before the search for their code, and None leaves all out. Of a
     node's recorded traces that nobody voted on, only the newest `limit` are read. With `within`, a
-    trace counts only if it starts on one of these lines.
+    trace counts only if it is on one of these lines.
     """
 
     nodes: Collection[str]
@@ -152,17 +152,12 @@ class Ranking:
                 yield best.trace
 
     def _is_new(self, ranked: _Ranked) -> bool:
-        within, anchors = self._question.within, ranked.trace.anchors
-        return (
-            ranked.duplicate_key not in self._seen
-            and self._accepts(ranked.trace)
-            and (
-                within is None
-                or any(
-                    a.id in self._nodes and (a.line is None or a.line in within) for a in anchors
-                )
-            )
-        )
+        return ranked.duplicate_key not in self._seen and self._accepts(ranked.trace)
+
+    def _is_within(self, lines: Iterable[int | None]) -> bool:
+        """Return whether any of the lines is among those asked about. None is a whole file."""
+        within = self._question.within
+        return within is None or any(line is None or line in within for line in lines)
 
     def _commits_on(self, path: str) -> Iterator[_Pending]:
         """Yield each commit that may be on the wanted code in a file, at its highest rank."""
@@ -208,7 +203,7 @@ class Ranking:
         if not (row and accepts and accepts(row)):
             return None
         found = (self._places.match_on(*each, path, self._nodes) for each in pieces)
-        if not (matches := list(filter(None, found))):
+        if not (matches := [each for each in found if each and self._is_within(each.lines)]):
             return None
         is_on_line = any(self._question.line in match.lines for match in matches)
         # The margin covers the rounding of products that are taken in another order.
@@ -275,6 +270,8 @@ class Ranking:
             if not anchored:
                 continue
             trace = traces.from_entry(entry)
+            if not self._is_within(each.line for each in trace.anchors if each.id in wanted):
+                continue
             is_review = trace.source.kind == "review"
             weight = _RECORDED_WEIGHT
             if is_review:

@@ -153,3 +153,14 @@ def test_a_line_in_a_callback_has_only_the_traces_of_that_callback(make):
     second = repo.commit(FIX, {"a.js": host + path})
     assert [repo.commits_on(f"a.js:{n}") for n in (1, 4, 8)] == [[first], [first], [second]]
     assert set(repo.commits_on("a.js")) == {first, second}
+
+
+def test_a_callback_has_the_trace_of_a_commit_that_starts_above_it(make):
+    route = "app.use((req, res) => {{\n  const {0} = req.{0};\n  res.send({0});\n}});\n"
+    above, below = (route.format(each) for each in ("host", "path"))
+    repo = make({"a.js": above + below})
+    limit = "const LIMIT = readLimit(env);\napp.use((req, res, next) => {\n"
+    limit += "  if (req.path.length > LIMIT) throw new RangeError(req.path);\n  next();\n});\n"
+    fix = repo.commit(FIX, {"a.js": above + limit + below})
+    repo.commit("wip", {"a.js": above + limit.replace("  next()", "  count();\n  next()") + below})
+    assert [repo.commits_on(f"a.js:{n}") for n in (2, 7, 8, 12)] == [[], [fix], [fix], []]
