@@ -85,6 +85,10 @@ class ImpactAnalysis:
         graph = for_walks(self._graph, self._indexer, self._depth)
         return list(walk.walk_impacts(graph, self._seeds, self._depth))
 
+    @cached_property
+    def _reached_paths(self) -> list[str]:
+        return paths_of([each.node for each in self._reached])
+
     def _unknown(self) -> tuple[BlindSpot, ...]:
         languages = {language_name(split_id(seed.node)[0]) for seed in self._seeds}
         spots = queries.find_blind_spots(self._graph.files)
@@ -100,7 +104,7 @@ class ImpactAnalysis:
         History is too weak a sign to lead any further, or to select a test.
         """
         starts = {split_id(seed.node)[0]: seed for seed in reversed(self._seeds)}
-        seen = {*starts, *paths_of(each.node for each in self._reached)}
+        seen = {*starts, *self._reached_paths}
         added = []
         for each in partners:
             if each.path not in seen:
@@ -115,10 +119,11 @@ class ImpactAnalysis:
         """Report the best `limit` nodes that are reached, or all of them for a limit of 0."""
         reached = self._with_partners(partners) if partners else self._reached
         shown = reached[: limit or None]
+        tests = rank_tests(self._graph.is_test, self._seeds, self._reached, self._reached_paths)
         return ImpactReport(
             changed=self._changed,
             impacted=tuple(map(_as_impacted, shown)),
-            tests=tuple(rank_tests(self._graph.is_test, self._seeds, self._reached)),
+            tests=tuple(tests),
             unknown=self._unknown(),
             omitted=len(reached) - len(shown),
             partners=tuple(partners),

@@ -9,7 +9,7 @@ from codegraph.graph.graph import Graph
 from codegraph.graph.schema import node_id
 from codegraph.index.files import IndexedFiles
 from codegraph.languages import family_of, language_name
-from codegraph.languages.core.facts import Definition, Outline
+from codegraph.languages.core.facts import Definition
 from codegraph.languages.core.source import as_source
 from codegraph.selection.runners import all_runners
 
@@ -138,19 +138,6 @@ def places_in(files: IndexedFiles, path: str, text: str, pattern: str) -> Iterat
     line, counted, symbols = 1, 0, None
     for found in re.finditer(pattern, text):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
-        symbols = symbols or _symbols_by_line(files.outline(path))
+        symbols = symbols or files.outline(path).symbols_by_line()
         node = node_id(path, symbols[line] if line < len(symbols) else "")
         yield Place(node, path, line, text[counted : found.end() + 200])
-
-
-def _symbols_by_line(outline: Outline) -> list[str]:
-    """Return what `Outline.symbol_at` gives for each line, up to the last that has a symbol."""
-    spans = [
-        (end - start, definition.name, first, last)
-        for definition in outline.definitions.values()
-        for start, _, end, first, last in definition.spans
-    ]
-    symbols = [""] * (1 + max((last for *_, last in spans), default=0))
-    for _, name, first, last in sorted(spans, reverse=True):
-        symbols[first : last + 1] = [name] * (last + 1 - first)
-    return symbols

@@ -64,7 +64,9 @@ class Side:
         del fields["definitions"], fields["bindings"]
         keys = [(*key[:2], id_of(path, key[2]), *key[3:]) for key in outline.keys]
         by_part: dict[str, list[Any]] = {}
+        symbols = dict(enumerate(outline.symbols_by_line())) if keys else {}
         for key, placed in zip(self.files.keys(path), keys, strict=True):
+            fields[reads.symbol_with_key(placed[2])] = symbols.get(key.line, "")
             by_part.setdefault(reads.part_of_keys(key.role, key.namespace), []).append(placed)
         return {**fields, **by_part} | {
             "exports": outline.exports is None,

@@ -31,6 +31,11 @@ def part_of_keys(role: str, namespace: str) -> str:
     return f"keys {role} {namespace}"
 
 
+def symbol_with_key(line_id: int) -> str:
+    """Return the name under which the symbol on a line with a key is read."""
+    return f"symbol at {line_id}"
+
+
 class _Ids(dict[Any, int]):
     """The numbers of the reads that start with some words, by their last."""
 
@@ -100,15 +105,22 @@ def _definition_field(field: str) -> property:
 
 
 class _RecordingOutline(Outline):
-    """An outline, which has the attributes `note` and `ids` besides."""
+    """An outline, with more attributes. `key_lines` has the id of each line that has a key."""
 
     note: Callable[[int], None]
     ids: _Ids
+    plain: Outline
     stars: list[str]
+    key_lines: dict[int, int]
 
     def symbol_at(self, line: int) -> str:
+        line_id = self.key_lines.get(line)
+        self.note(self.ids[CONTENT if line_id is None else symbol_with_key(line_id)])
+        return self.plain.symbol_at(line)
+
+    def symbols_by_line(self) -> list[str]:
         self.note(self.ids[CONTENT])
-        return super().symbol_at(line)
+        return self.plain.symbols_by_line()
 
     @property
     def star_imports(self) -> list[str]:
@@ -228,6 +240,8 @@ class RecordingFiles(IndexedFiles):
                 fields[field] = _RecordingMapping(fields[field], self._log, path, field)
         wrapped = tuple.__new__(_RecordingOutline, fields.values())
         wrapped.note, wrapped.ids, wrapped.stars = self._note, _Ids(path), outline.star_imports
+        wrapped.plain = outline
+        wrapped.key_lines = {key[2]: self._line_ids.id_of(path, key[2]) for key in outline.keys}
         return wrapped
 
     def members_named(self, path: str, name: str) -> list[Definition]:

@@ -182,6 +182,18 @@ class Outline(NamedTuple):
         )
         return min(around, default=(0, ""))[1]
 
+    def symbols_by_line(self) -> list[str]:
+        """Return what `symbol_at` gives for each line, up to the last that has a symbol."""
+        spans = [
+            (end - start, definition.name, first, last)
+            for definition in self.definitions.values()
+            for start, _, end, first, last in definition.spans
+        ]
+        symbols = [""] * (1 + max((last for *_, last in spans), default=0))
+        for _, name, first, last in sorted(spans, reverse=True):
+            symbols[first : last + 1] = [name] * (last + 1 - first)
+        return symbols
+
     def local_names(self, name: str) -> list[str]:
         """Return a name and the aliases that the file imports it under."""
         aliases = (use.detail for use in self.imports if use.name == name)

@@ -313,3 +313,22 @@ def test_a_new_version_in_a_manifest_links_no_code_again(
     repo.write({manifest: before.replace(*related)})
     assert_as_if_fresh(repo.workspace, random.Random(0))
     assert cart in ran
+
+
+def test_a_key_follows_its_symbol_and_outlasts_other_edits_to_its_file(make, ran):
+    repo = make("""
+        #- .env.example
+        RATE=1
+        #- tax.py
+        import os
+        def rate():
+            return os.environ["RATE"]
+    """)
+    assert "tax.py::rate" in repo.impacted(".env.example")
+    ran.clear()
+    repo.write({"tax.py": repo.read("tax.py") + "\ndef added(): ...\n"})
+    assert "tax.py::rate" in repo.impacted(".env.example")
+    assert set(ran) == {"tax.py", "tax.py::added"}
+    repo.write({"tax.py": repo.read("tax.py").replace("def rate", "def vat")})
+    assert "tax.py::vat" in repo.impacted(".env.example")
+    assert_as_if_fresh(repo.workspace, random.Random(0))
