@@ -127,25 +127,25 @@ class StoredGraph:
         tasks = self._tasks[name]
         if not (tasks.paths or tasks.outdated):
             return
-        started = time.process_time()
         paths, tasks.paths = filter(self._files.has_facts, tasks.paths), set()
         subjects = [subject for path in paths for subject in kind.subjects_in(graph, path)]
         runner, runs = Runner(kind, self._files, self.tables), []
         while (subjects or tasks.outdated) and (waiting := tasks.take(subjects)):
             waiting.sort(key=lambda task: (kind.sort_key(task[1]), task[1]))
-            subjects, all_rows = [], []
+            subjects, all_rows, started = [], [], time.process_time()
             for rows, reads, further, broken in self._run(kind, runner, waiting):
                 all_rows += rows
                 runs.append(reads)
                 subjects += further
                 self.broken_manifests.update(broken)
+            # Writing the rows is not counted: it unpacks tables that a new base would need as well.
+            self._unsaved_seconds += time.process_time() - started
             found = ((Table(*table), key, part, value) for *table, key, part, value in all_rows)
             self._put(found, is_new=is_first)
             tasks.outdated = set()  # A task may read its own rows, to delete those that are gone.
         self._reads += [merge_runs(runs)] if len(runs) > 1 else runs
         if is_first:
             tasks.first_reads, self._is_worth_saving = sum(map(len, self._reads[-1:])), True
-        self._unsaved_seconds += time.process_time() - started
 
     def _run(self, kind: type[TaskKind], runner: Runner, tasks: list[Task]) -> Iterator[Outcome]:
         size = kind.BATCH_SIZE
