@@ -87,6 +87,8 @@ def test_the_commands_run(page, sample, request, monkeypatch):
         one, other = (sample.as_agent("qa").correct(f"Never use {x}.") for x in ("axios", "lodash"))
         blanks["(?<=validate )ID"], blanks["(?<=confirm )ID"] = one.trace.id, one.rule.id
         blanks[r"\bID\b"] = other.rule.id
+    if "--browser" in script:
+        sample.git("remote", "set-url", "upstream", "https://github.com/acme/shop.git")
     for blank, value in blanks.items():
         script = re.sub(blank, shlex.quote(value), script)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
