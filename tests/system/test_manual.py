@@ -11,6 +11,7 @@ import pytest
 
 from codegraph.cli.main import _COMMANDS, main
 from codegraph.settings import parse_settings
+from support.desktop import use_home
 from support.forge_server import ForgeServer, review_comment
 from support.manual import PAGES, blocks, mentioned_commands, read
 from support.repo import PROJECT
@@ -80,7 +81,7 @@ def blanks_of_the_server(request, sample):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if shown_commands(page)])
-def test_the_commands_run(page, sample, request, monkeypatch):
+def test_the_commands_run(page, sample, request, monkeypatch, tmp_path):
     script = "\n".join(shown_commands(page))
     blanks = blanks_of_the_server(request, sample) if "cgt_" in script else {}
     if " ID" in script:
@@ -88,6 +89,7 @@ def test_the_commands_run(page, sample, request, monkeypatch):
         blanks["(?<=validate )ID"], blanks["(?<=confirm )ID"] = one.trace.id, one.rule.id
         blanks[r"\bID\b"] = other.rule.id
     if "--browser" in script:
+        use_home(monkeypatch, tmp_path / "home")
         sample.git("remote", "set-url", "upstream", "https://github.com/acme/shop.git")
     for blank, value in blanks.items():
         script = re.sub(blank, shlex.quote(value), script)
