@@ -59,7 +59,7 @@ def line_tokens(line: str, conventions: Conventions) -> tuple[str, ...]:
 
 
 def tokens_of(lines: Iterable[str], conventions: Conventions) -> list[str]:
-    return [token for line in lines for token in line_tokens(line, conventions)]
+    return list(chain.from_iterable(map(line_tokens, lines, repeat(conventions))))
 
 
 def fingerprint_tokens(tokens: Sequence[str]) -> list[int]:

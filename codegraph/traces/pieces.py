@@ -3,6 +3,7 @@
 import marshal
 import zlib
 from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from codegraph.base.text import indent_of
@@ -71,33 +72,31 @@ class Piece(NamedTuple):
 def change_blocks(hunks: Iterable[Hunk], conventions: Conventions) -> Iterator[ChangeBlock]:
     """Split hunks into blocks of consecutive changed lines."""
     for hunk in hunks:
-        block = ChangeBlock([], [], [], [], hunk.section, 0, hunk.blob)
-        number = hunk.start
+        block, heading, number = None, hunk.section, hunk.start
+        unchanged: list[str] = []
         for line in hunk.lines:
-            sign, text = line[0], line[1:]
+            sign = line[0]
             if sign == " ":
-                (block.after if block.added or block.removed else block.before).append(text)
+                unchanged.append(line[1:])
                 number += 1
                 continue
-            if block.after:
-                yield block
-                block = ChangeBlock(
-                    block.after,
-                    [],
-                    [],
-                    [],
-                    _last_heading(conventions, block.heading, *block.before, *block.added),
-                    0,
-                    hunk.blob,
-                )
-            if not (block.added or block.removed):
-                block = block._replace(start=number)
-            number += sign == "+"
-            (block.added if sign == "+" else block.removed).append(text)
-        if block.added or block.removed:
+            if block is None or unchanged:
+                if block:
+                    yield block
+                    heading = _last_heading(conventions, heading, *block.before, *block.added)
+                # The lines that follow one block are those before the next.
+                block = ChangeBlock(unchanged, [], [], [], heading, number, hunk.blob)
+                unchanged = block.after
+            if sign == "+":
+                block.added.append(line[1:])
+                number += 1
+            else:
+                block.removed.append(line[1:])
+        if block:
             yield block
 
 
+@lru_cache(maxsize=50_000)
 def defined_name(line: str, conventions: Conventions) -> str:
     """Return the name that the line defines, or ""."""
     found = conventions.heading.match(line[:200])
@@ -106,7 +105,10 @@ def defined_name(line: str, conventions: Conventions) -> str:
 
 
 def _last_heading(conventions: Conventions, *lines: str) -> str:
-    return next((line for line in reversed(lines) if defined_name(line, conventions)), "")
+    for line in reversed(lines):
+        if defined_name(line, conventions):
+            return line
+    return ""
 
 
 def _enclosing_name(heading: str, changed: list[str], conventions: Conventions) -> str:

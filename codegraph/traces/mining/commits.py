@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, repeat
 from posixpath import basename
 
 from codegraph.base.errors import CodegraphError
@@ -269,10 +269,8 @@ Lines = Counter[tuple[str, ...]]
 
 
 def _code_lines(path: str, groups: Iterable[list[str]]) -> Lines:
-    conventions = conventions_of(path)
-    return Counter(
-        filter(None, (line_tokens(line, conventions) for group in groups for line in group))
-    )
+    lines = chain.from_iterable(groups)
+    return Counter(filter(None, map(line_tokens, lines, repeat(conventions_of(path)))))
 
 
 def _count_indented(path: str, hunks: Iterable[Hunk]) -> int:

@@ -118,17 +118,19 @@ def _items(hunk: Hunk) -> list[tuple[str, str]]:
 
 def added_comments(hunks: list[Hunk], conventions: Conventions) -> Iterator[Comment]:
     """Yield the comments that the hunks add, and do not just move."""
-    removed_text = _letters_only(" ".join(_lines(hunks, "-")))
+    comment = _COMMENTS[conventions.comment_mark]
+    commented = [hunk for hunk in hunks if any(map(comment.search, _lines([hunk], "+")))]
+    removed_text = _letters_only(" ".join(_lines(hunks, "-"))) if commented else ""
     # Too slow otherwise: each added comment is searched for in all the removed text.
     if len(removed_text) > _MAX_REMOVED_LENGTH:
         return
-    for hunk in hunks:
+    for hunk in commented:
         block: list[str] = []
         is_whole = True  # Half of an older comment is no sentence.
         number = hunk.start - 1
         for line in (*hunk.lines, " "):
             number += line[0] != "-"
-            found = _COMMENTS[conventions.comment_mark].search(line[1:]) if line[0] != "-" else None
+            found = comment.search(line[1:]) if line[0] != "-" else None
             if (
                 found
                 and not _DIRECTIVE.match(found[1])
@@ -136,7 +138,7 @@ def added_comments(hunks: list[Hunk], conventions: Conventions) -> Iterator[Comm
             ):
                 block.append(found[1])
                 is_whole &= line[0] == "+" and _letters_only(found[1]) not in removed_text
-            elif line[0] != "-":
+            elif block and line[0] != "-":
                 text = " ".join(block)
                 is_note = not (_LICENCE.search(text) or _is_doc_comment(text, line))
                 if is_whole and word_count(text) >= 4 and is_note:

@@ -70,6 +70,10 @@ def _match_changelog(
     changelog: Sequence[ChangelogLine],
 ) -> dict[tuple[str, str], list[ChangelogLine]]:
     """Return the changelog lines for each path and definition that the commit changed."""
+    subject, *entries = _stems([intent, *(line.text for line in changelog)])
+    # The only entry, on the subject's own topic, describes the commit as a whole.
+    if len(changelog) == 1 and entries[0] & subject:
+        return {(path, each.definition): [*changelog] for path in edits for each in edits[path]}
     code: dict[tuple[str, str], str] = {}
     for path, pieces in edits.items():
         changed = [*numbered_lines(patches[path])]
@@ -78,23 +82,20 @@ def _match_changelog(
             key = (path, piece.definition)
             code.setdefault(key, f"{splitext(path)[0].rpartition('/')[2]} {piece.definition}")
             code[key] += " " + " ".join(line for number, line in changed if number in near)
-    subject, *stems = _stems([intent, *(line.text for line in changelog), *code.values()])
-    parts = dict(zip(code, stems[len(changelog) :], strict=True))
+    parts = dict(zip(code, _stems(list(code.values())), strict=True))
     found: dict[tuple[str, str], list[ChangelogLine]] = {}
-    for line, said in zip(changelog, stems, strict=False):
+    for line, said in zip(changelog, entries, strict=True):
         shared = {key: len(said & own) for key, own in parts.items()}
         best = max(shared.values(), default=0)
-        # The only entry, on the subject's own topic, describes the commit as a whole.
-        is_for_all = len(changelog) == 1 and bool(said & subject)
         # Words in another script cannot be compared with code.
-        is_for_all |= not best and not line.text.isascii() and len(edits) == 1
+        is_for_all = not best and not line.text.isascii() and len(edits) == 1
         for key, count in shared.items():
             if is_for_all or 2 * count > best or (not best and said & subject):
                 found.setdefault(key, []).append(line)
     # Of several entries, one that says the subject again describes what no other speaks of.
     restating = [
         line
-        for line, said in zip(changelog, stems, strict=False)
+        for line, said in zip(changelog, entries, strict=True)
         if 2 * len(said & subject) > max(len(subject), 2)
     ]
     return dict.fromkeys(parts, restating) | found if len(restating) == 1 else found

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise, zip_longest
 
 from codegraph.languages import language_name
 from codegraph.languages.core.conventions import conventions_of
@@ -69,9 +69,7 @@ def only_quiets_a_checker(message: Message, blocks: Mapping[str, list[ChangeBloc
     old = [(path, line) for path, block in every for line in block.removed]
     new = [(path, line) for path, block in every for line in block.added]
     # Tokens are blind to indentation and brackets, so equal ones prove nothing by themselves.
-    if _tokens(old, as_written=True) != _tokens(new, as_written=True) and (
-        _tokens(old) == _tokens(new)
-    ):
+    if _have_same_tokens(old, new) and not _have_same_tokens(old, new, as_written=True):
         return True
     # Using another variable also mends real bugs, so that needs a word of a checker too.
     has_hint = _MAY_QUIET.search(words) or any(_DIRECTIVE.search(line) for _, line in new)
@@ -115,14 +113,18 @@ def _without_types(path: str, line: str) -> str:
     return line
 
 
-def _tokens(lines: Iterable[tuple[str, str]], *, as_written: bool = False) -> list[str]:
-    return [
-        token
-        for path, line in lines
-        for token in line_tokens(
-            line if as_written else _without_types(path, line), conventions_of(path)
-        )
-    ]
+def _tokens(lines: Iterable[tuple[str, str]], *, as_written: bool = False) -> Iterator[str]:
+    for path, line in lines:
+        code = line if as_written else _without_types(path, line)
+        yield from line_tokens(code, conventions_of(path))
+
+
+def _have_same_tokens(
+    old: Iterable[tuple[str, str]], new: Iterable[tuple[str, str]], *, as_written: bool = False
+) -> bool:
+    """Compare up to the first difference, which most commits have in their first line."""
+    pairs = zip_longest(_tokens(old, as_written=as_written), _tokens(new, as_written=as_written))
+    return all(before == after for before, after in pairs)
 
 
 def _shapes(lines: Iterable[tuple[str, str]]) -> Counter[tuple[str, ...]]:

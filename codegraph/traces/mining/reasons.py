@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from codegraph.base import words
 from codegraph.base.text import shorten
@@ -28,11 +29,13 @@ _PERMITS = re.compile(
 )
 
 
-def _word_stems(text: str) -> set[str]:
+@lru_cache(maxsize=1000)
+def _word_stems(text: str) -> frozenset[str]:
     """Return the stems of the words that are long enough to matter."""
     lower = text.lower()
     every = re.findall(r"[a-z0-9]+", lower) if lower.isascii() else words.split(lower)
-    return set(words.stems([word for word in every if len(word) >= (3 if word.isascii() else 2)]))
+    long = [word for word in every if len(word) >= (3 if word.isascii() else 2)]
+    return frozenset(words.stems(long))
 
 
 def adds_information(intent: str, text: str) -> bool:
