@@ -6,7 +6,6 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from codegraph.git.repository import Repository
 from codegraph.model.changes import Partner
 
-_MAX_PATHSPECS = 100
 # Without `--root` a first commit lists nothing. That is wanted, as its files are unrelated.
 _LIST_FILES = (
     "diff-tree",
@@ -19,28 +18,16 @@ _LIST_FILES = (
 )
 
 
-def files_touched(
-    repository: Repository, hashes: Sequence[str], paths: Collection[str]
-) -> list[list[str]]:
-    """List all the files of each commit that touches one of the paths, in the order given."""
-    if len(paths) <= _MAX_PATHSPECS:
-        hashes = list(
-            _files_by_commit(repository, hashes, [f":(top,literal){path}" for path in paths])
-        )
-    return list(_files_by_commit(repository, hashes, []).values())
-
-
-def _files_by_commit(
-    repository: Repository, hashes: Sequence[str], pathspecs: list[str]
-) -> dict[str, list[str]]:
+def files_touched(repository: Repository, hashes: Sequence[str]) -> list[list[str]]:
+    """List the files of each commit, in the order given."""
     stdin = "".join(f"{each}\n" for each in hashes).encode()
     # A clone without trees fails part of the way, and what came before still counts.
-    _, output, _ = repository.start(*_LIST_FILES, "--", *pathspecs).finish(stdin)
-    commits: dict[str, list[str]] = {}
+    _, output, _ = repository.start(*_LIST_FILES).finish(stdin)
+    commits: list[list[str]] = []
     files: list[str] = []
     for field in output.split("\0"):
         if field.startswith("\1"):
-            files = commits[field[1:]] = []
+            commits.append(files := [])
         elif field.strip():
             files.append(field if files else field.removeprefix("\n"))
     return commits
