@@ -187,8 +187,9 @@ def _find_partners(session: TreeSession | ChangeSession, origins: list[str]) -> 
     paths = list(dict.fromkeys(filter(None, map(path_of, origins))))
     if not paths:
         return []
-    recent, tables = list(islice(session.history.order, RECENT_COMMITS)), session.history.tables
-    # The index knows which commits touch a path, except for those that are not mined yet.
+    tables = session.history.tables
+    recent = list(islice(session.history.order, RECENT_COMMITS))
+    # The index knows which mined commits add or edit a path, but not which delete or rename it.
     wanted = {commit for _, commit, _ in tables.commits_touching(paths)}
     wanted.update(tables.unmined(recent))
     commits = files_touched(session.context.repository, [c for c in recent if c in wanted])

@@ -1,5 +1,7 @@
 """Files that history changes together."""
 
+from codegraph.api import context_of
+from codegraph.base import processes
 from support.shop import RATE
 
 
@@ -31,3 +33,14 @@ def test_a_partner_leads_no_further(shop):
 def test_bulk_commits_do_not_count(shop):
     change_together(shop, *(f"db/{number}.sql" for number in range(25)))
     assert shop.workspace.impact(RATE).partners == ()
+
+
+def test_commits_that_are_not_mined_yet_count(shop, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setattr(processes, "start_detached", lambda *_, **__: None)
+    change_together(shop, "db/rates.sql")
+    shop.add_fixes(48)  # The one batch of 50 that is mined at once has two of the five.
+    workspace = shop.workspace
+    context_of(workspace).limit_mining(60, max_commits=50)
+    (partner,) = workspace.impact(RATE).partners
+    assert (partner.path, partner.together, partner.commits) == ("db/rates.sql", 5, 5)
