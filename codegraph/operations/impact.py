@@ -189,8 +189,8 @@ def _find_partners(session: TreeSession | ChangeSession, origins: list[str]) -> 
         return []
     tables = session.history.tables
     recent = list(islice(session.history.order, RECENT_COMMITS))
-    # The index knows which mined commits add or edit a path, but not which delete or rename it.
-    wanted = {commit for _, commit, _ in tables.commits_touching(paths)}
+    # The index knows which commits touch a path, except for those that are not mined yet.
+    wanted = tables.hashes_touching(paths)
     wanted.update(tables.unmined(recent))
     commits = files_touched(session.context.repository, [c for c in recent if c in wanted])
     if isinstance(session, TreeSession):

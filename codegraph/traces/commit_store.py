@@ -166,12 +166,19 @@ class HistoryTables:
         return self._query("SELECT hash, time, signed FROM authors")
 
     def commits_touching(self, paths: Collection[str]) -> list[tuple[str, str, float]]:
-        """Return the path, hash and weight of each commit that changed these files."""
+        """Return the path, hash and weight of each commit that added or edited these files."""
         return self._query_with_paths(
             0,
-            f"SELECT path, hash, weight FROM touches WHERE path {IN_JSON_LIST} ORDER BY path, hash",
+            f"SELECT path, hash, weight FROM touches WHERE path {IN_JSON_LIST} AND weight > 0"
+            " ORDER BY path, hash",
             json.dumps(list(map(escape_surrogates, paths))),
         )
+
+    def hashes_touching(self, paths: Collection[str]) -> set[str]:
+        """Return the commits that added, edited, deleted or renamed one of these files."""
+        query = f"SELECT hash FROM touches WHERE path {IN_JSON_LIST}"
+        found = self._query(query, json.dumps(list(map(escape_surrogates, paths))))
+        return {row[0] for row in found}
 
     def recent_edits_by(
         self, row: CommitRow, signers: Collection[str], seconds: int

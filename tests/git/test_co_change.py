@@ -44,3 +44,22 @@ def test_commits_that_are_not_mined_yet_count(shop, monkeypatch):
     context_of(workspace).limit_mining(60, max_commits=50)
     (partner,) = workspace.impact(RATE).partners
     assert (partner.path, partner.together, partner.commits) == ("db/rates.sql", 5, 5)
+
+
+def test_a_commit_that_deleted_the_file_counts(shop):
+    change_together(shop, "db/rates.sql")
+    text = shop.read("shop/tax.py")
+    shop.git("rm", "-q", "shop/tax.py")
+    shop.commit("Drop the tax")
+    shop.commit("Bring the tax back", {"shop/tax.py": text})
+    (partner,) = shop.workspace.impact(RATE).partners
+    assert (partner.together, partner.commits) == (5, 7)
+
+
+def test_a_commit_that_renamed_the_file_counts(shop):
+    change_together(shop, "db/rates.sql")
+    for old, new in (("tax", "vat"), ("vat", "tax")):
+        shop.git("mv", f"shop/{old}.py", f"shop/{new}.py")
+        shop.commit(f"Call it {new}")
+    (partner,) = shop.workspace.impact(RATE).partners
+    assert (partner.together, partner.commits) == (5, 7)

@@ -130,7 +130,8 @@ def _only_renames(commit: Commit) -> CommitEdits:
 def _authorship(commit: Commit, is_chore: bool) -> Authorship:
     """Weigh the expertise that a commit shows in each file.
 
-    Creating a file counts most, and a sweep over many files counts least.
+    Creating a file counts most, and a sweep over many files counts least. A path that
+    the commit deletes or renames gets 0.
     """
     signers = [(commit.name, commit.email), *parse_co_authors(commit.message)]
     signed = "\n".join(f"{name.strip()} <{email}>" for name, email in signers)
@@ -141,7 +142,8 @@ def _authorship(commit: Commit, is_chore: bool) -> Authorship:
         for status, _, path in commit.files
         if status == "A" or (status != "D" and not is_bulk)
     }
-    return commit.time, signed.encode("utf-8", "replace").decode(), weights
+    removed = {old: 0.0 for status, old, _ in commit.files if status in "DR" and not is_bulk}
+    return commit.time, signed.encode("utf-8", "replace").decode(), removed | weights
 
 
 def _mine_one(commit: Commit, message: Message, patches: Mapping[str, list[Hunk]]) -> CommitEdits:
