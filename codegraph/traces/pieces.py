@@ -83,7 +83,7 @@ def change_blocks(hunks: Iterable[Hunk], conventions: Conventions) -> Iterator[C
             if block is None or unchanged:
                 if block:
                     yield block
-                    heading = _last_heading(conventions, heading, *block.before, *block.added)
+                    heading = last_heading(conventions, heading, *block.before, *block.added)
                 # The lines that follow one block are those before the next.
                 block = ChangeBlock(unchanged, [], [], [], heading, number, hunk.blob)
                 unchanged = block.after
@@ -104,7 +104,8 @@ def defined_name(line: str, conventions: Conventions) -> str:
     return "" if name in conventions.keywords else name
 
 
-def _last_heading(conventions: Conventions, *lines: str) -> str:
+def last_heading(conventions: Conventions, *lines: str) -> str:
+    """Return the last of the lines that defines a name, or ""."""
     for line in reversed(lines):
         if defined_name(line, conventions):
             return line
@@ -134,7 +135,7 @@ def literal_piece(block: ChangeBlock, conventions: Conventions) -> Piece | None:
         tokens_of((*block.before, *block.added, *block.after), conventions)
     )
     definition = _enclosing_name(
-        _last_heading(conventions, block.heading, *block.before),
+        last_heading(conventions, block.heading, *block.before),
         block.added or block.removed,
         conventions,
     )
@@ -172,17 +173,17 @@ def pieces_of(
     dropped = tuple(sorted(old.difference(new)))
     # A long block may hold several symbols, each of which can outlive the others.
     start, parts = len(before), _paragraphs(block.added, conventions)
-    heading = _last_heading(conventions, block.heading, *block.before)
+    heading = last_heading(conventions, block.heading, *block.before)
     first_line = block.start
     for number, part in enumerate(parts):
         if number:
-            heading = _last_heading(conventions, heading, *parts[number - 1])
+            heading = last_heading(conventions, heading, *parts[number - 1])
         end = start + len(tokens_of(part, conventions))
         inner = set(new[start : max(start, end - TOKENS_PER_FINGERPRINT + 1)]) - old
         boundary = set(new[max(0, start - TOKENS_PER_FINGERPRINT + 1) : end]) - old - inner
         lines = filter(None, (line_tokens(line, conventions) for line in part))
         if all(line in removed_lines for line in lines) and (
-            len(parts) > 1 or _last_heading(conventions, *part)
+            len(parts) > 1 or last_heading(conventions, *part)
         ):
             inner = boundary = set()
         context = set(new[max(0, start - _CONTEXT_TOKENS) : end + _CONTEXT_TOKENS])

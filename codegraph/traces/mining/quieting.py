@@ -9,7 +9,7 @@ from codegraph.languages import language_name
 from codegraph.languages.core.conventions import conventions_of
 from codegraph.traces.fingerprints import line_shape, line_tokens
 from codegraph.traces.mining.messages import Message
-from codegraph.traces.pieces import ChangeBlock, defined_name
+from codegraph.traces.pieces import ChangeBlock, last_heading
 
 _CHECKERS = (
     r"mypy|pyright|pylance|pytype|pyre|pylint|flake8|ruff|tsc|tslint|eslint|biome|clippy|rubocop"
@@ -95,8 +95,7 @@ def _is_read_at_run_time(path: str, block: ChangeBlock) -> bool:
     """
     if language_name(path) != "python":
         return False
-    above = (*reversed(block.before), block.heading)
-    heading = next((line for line in above if defined_name(line, conventions_of(path))), "")
+    heading = last_heading(conventions_of(path), block.heading, *block.before)
     is_in_class = heading.lstrip().startswith("class ")
     changed = (*block.removed, *block.added)
     return (is_in_class and any(map(_FIELD.match, changed))) or (
