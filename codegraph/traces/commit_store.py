@@ -47,6 +47,11 @@ Authorship = tuple[int, str, dict[str, float]]
 MinedCommit = tuple[CommitEdits, Authorship]
 
 
+def _json_paths(paths: Iterable[str]) -> str:
+    """Return the paths, escaped as they are stored, as the parameter of `IN_JSON_LIST`."""
+    return json.dumps(list(map(escape_surrogates, paths)))
+
+
 class HistoryTables:
     """The queries on the index's tables of mined commits."""
 
@@ -171,14 +176,13 @@ class HistoryTables:
             0,
             f"SELECT path, hash, weight FROM touches WHERE path {IN_JSON_LIST} AND weight > 0"
             " ORDER BY path, hash",
-            json.dumps(list(map(escape_surrogates, paths))),
+            _json_paths(paths),
         )
 
     def hashes_touching(self, paths: Collection[str]) -> set[str]:
         """Return the commits that added, edited, deleted or renamed one of these files."""
         query = f"SELECT hash FROM touches WHERE path {IN_JSON_LIST}"
-        found = self._query(query, json.dumps(list(map(escape_surrogates, paths))))
-        return {row[0] for row in found}
+        return {row[0] for row in self._query(query, _json_paths(paths))}
 
     def recent_edits_by(
         self, row: CommitRow, signers: Collection[str], seconds: int
@@ -247,7 +251,7 @@ class HistoryTables:
             "SELECT 1 FROM edits JOIN commits USING (hash)"
             f" WHERE path {IN_JSON_LIST} AND {_IS_GUARDED} LIMIT 1"
         )
-        return bool(self._query(query, json.dumps(list(map(escape_surrogates, paths)))))
+        return bool(self._query(query, _json_paths(paths)))
 
     def moves_of(self, node: str, *, forwards: bool) -> list[str]:
         """Return where the code of a file or symbol moved to, or came from if not `forwards`."""
